@@ -1,0 +1,15 @@
+# The language level, warnings and symbol visibility of every target in this project.
+function(clpix_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_compile_definitions(${target} PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 17
+    CXX_EXTENSIONS OFF
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    POSITION_INDEPENDENT_CODE ON)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${CLPIX_WARNINGS_AS_ERRORS}>:-Werror>)
+  endif()
+endfunction()

@@ -1,0 +1,11 @@
+// Everything in the core library.
+#pragma once
+
+#include "clpix/add.hpp"
+#include "clpix/device.hpp"
+#include "clpix/grayscale.hpp"
+#include "clpix/image.hpp"
+#include "clpix/lbp.hpp"
+#include "clpix/match.hpp"
+#include "clpix/minmax.hpp"
+#include "clpix/runtime.hpp"

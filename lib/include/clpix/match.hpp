@@ -1,0 +1,116 @@
+// Template matching: OpenCV's six methods, from exact integer sums.
+//
+// The image and its templates have one format. A map is gray32f, of size map_size(), and must not
+// overlap an input. A NaN or infinite pixel makes only the windows that use it NaN.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "clpix/runtime.hpp"
+#include "clpix/view.hpp"
+
+namespace clpix {
+namespace detail {
+class TemplateSet;
+}
+
+enum class Method { sqdiff, sqdiff_normed, ccorr, ccorr_normed, ccoeff, ccoeff_normed };
+
+enum class Engine {
+  automatic,  ///< The faster of fft and direct, which give the same bits.
+  fft,        ///< Exact: the FFT over prime fields.
+  direct,     ///< Exact: plain sums, for small templates.
+  clfft,      ///< Approximate: clFFT's floating-point FFT.
+};
+
+constexpr bool lower_is_better(Method method) {
+  return method == Method::sqdiff || method == Method::sqdiff_normed;
+}
+
+constexpr Size map_size(Size image, Size pattern) {
+  return {image.width - pattern.width + 1, image.height - pattern.height + 1};
+}
+
+struct Template {
+  Template(const ImageView& pixels, const ImageView& selection = {})
+      : image(pixels), mask(selection) {}
+
+  ImageView image;
+  ImageView mask;  ///< Optional: gray8, of the template's size. Pixels count where it is not 0.
+};
+
+struct MatchOptions {
+  Engine engine = Engine::automatic;
+  /// The most device memory, in bytes, that a call may use beside its inputs and outputs.
+  /// 0: a quarter of the device's, and at most 2 GB. It changes speed, never exact results.
+  std::size_t scratch_budget = 0;
+};
+
+struct FindOptions {
+  /// The most hits to return; 0 for no limit.
+  std::size_t top = 1;
+  /// Keeps scores at least this good: >= it, or <= it for the sqdiff methods.
+  std::optional<float> threshold;
+  /// Below 1, a hit must beat its eight neighbours, and is dropped if it overlaps a better hit by
+  /// more than this (intersection over union). At 1, every position can be a hit.
+  double overlap = 0.25;
+  /// Fills Match::subpixel_x and subpixel_y from a quadratic fit to the scores around the hit.
+  bool subpixel = false;
+  /// Applies `top` and `overlap` to each template alone, instead of letting them compete.
+  bool per_template = false;
+};
+
+struct Match {
+  std::size_t template_index = 0;
+  int x = 0;  ///< The window's top-left corner.
+  int y = 0;
+  float score = 0;
+  double subpixel_x = 0;  ///< Equal to x and y unless FindOptions::subpixel is set.
+  double subpixel_y = 0;
+};
+
+/// Told the share of the work that is done, rising to 1. It may throw to cancel the call.
+using Progress = std::function<void(double done)>;
+
+/// Templates prepared once for many images; they share each image's transforms.
+/// Copies share their state. Every member may be called from several threads, on any queue of the
+/// same runtime.
+class CLPIX_API Matcher {
+ public:
+  /// Copies the templates, and blocks until the caller's are no longer needed.
+  Matcher(const Queue& queue, const Template& pattern, Method method,
+          const MatchOptions& options = {}, const WaitList& wait = {});
+  Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
+          const MatchOptions& options = {}, const WaitList& wait = {});
+
+  /// Writes the score of every window, with a map for each template. These do not block.
+  Event match(const Queue& queue, const ImageView& image, const ImageView& map,
+              const WaitList& wait = {}) const;
+  Event match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,
+              const WaitList& wait = {}) const;
+
+  /// The best windows, best first; ties go by template, then in row order. NaN is never a hit.
+  /// No map leaves the device. Blocks.
+  std::vector<Match> find(const Queue& queue, const ImageView& image,
+                          const FindOptions& options = {}, const WaitList& wait = {}) const;
+
+  /// The same for an image of any size on the host, streamed through in tiles. These block.
+  void match(const Queue& queue, const ConstHostView& image, const std::vector<HostView>& maps,
+             const Progress& progress = {}, const WaitList& wait = {}) const;
+  std::vector<Match> find(const Queue& queue, const ConstHostView& image,
+                          const FindOptions& options = {}, const Progress& progress = {},
+                          const WaitList& wait = {}) const;
+
+ private:
+  std::shared_ptr<const detail::TemplateSet> templates_;
+};
+
+/// One match with nothing kept. It blocks only to check a template that is f32 or has a mask.
+CLPIX_API Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
+                               const ImageView& map, Method method,
+                               const MatchOptions& options = {}, const WaitList& wait = {});
+
+}  // namespace clpix

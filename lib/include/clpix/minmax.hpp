@@ -1,0 +1,38 @@
+// The smallest and largest pixel of a one-channel image.
+#pragma once
+
+#include "clpix/runtime.hpp"
+#include "clpix/view.hpp"
+
+namespace clpix {
+
+struct MinMax {
+  bool found = false;  ///< False if the mask and NaNs left no pixel. The rest is then 0.
+  double min = 0;
+  double max = 0;
+  Point min_at;
+  Point max_at;
+};
+
+/// MinMax as it lies in a device buffer. A float holds every u8, u16 and s16 exactly.
+struct DeviceMinMax {
+  cl_int found;
+  cl_float min, max;
+  cl_int min_x, min_y, max_x, max_y;
+  cl_int reserved;
+};
+
+/// Ties go to the first pixel in row order, NaN is skipped, and -0 ties with 0. The mask is gray8,
+/// of the image's size, and selects the pixels where it is not zero. Blocks.
+CLPIX_API MinMax minmax(const Queue& queue, const ImageView& image, const ImageView& mask = {},
+                        const WaitList& wait = {});
+
+/// The same for an image on the host, with transfers and work overlapped. Blocks.
+CLPIX_API MinMax minmax(const Queue& queue, const ConstHostView& image,
+                        const ConstHostView& mask = {}, const WaitList& wait = {});
+
+/// Writes a DeviceMinMax at byte `offset` (a multiple of 4) of `result`. Does not block.
+CLPIX_API Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& mask,
+                            cl_mem result, std::size_t offset = 0, const WaitList& wait = {});
+
+}  // namespace clpix

@@ -1,0 +1,86 @@
+// Borrowed images, on the device and on the host. Pitches and offsets are in bytes and are
+// multiples of the element size. A pitch of 0 means that rows follow each other without a gap.
+#pragma once
+
+#include "clpix/error.hpp"
+#include "clpix/format.hpp"
+
+namespace clpix {
+
+/// The size, format and pitch that all views have.
+class ViewShape {
+ public:
+  ViewShape() = default;
+  ViewShape(Size size, Format format, std::size_t pitch)
+      : size_(size), format_(format), pitch_(pitch != 0 ? pitch : row_bytes()) {}
+
+  Size size() const { return size_; }
+  int width() const { return size_.width; }
+  int height() const { return size_.height; }
+  Format format() const { return format_; }
+  std::size_t pitch() const { return pitch_; }
+  std::size_t row_bytes() const {
+    return static_cast<std::size_t>(size_.width) * pixel_bytes(format_);
+  }
+
+ protected:
+  /// The bytes from the first pixel to the corner of `rect`. Throws unless it lies in the view.
+  CLPIX_API std::size_t offset_of(Rect rect) const;
+
+ private:
+  Size size_;
+  Format format_ = Format::gray8;
+  std::size_t pitch_ = 0;
+};
+
+/// Pixels in a cl_mem buffer. The view holds no reference to it.
+class ImageView : public ViewShape {
+ public:
+  /// No image, as for an absent mask.
+  ImageView() = default;
+  ImageView(cl_mem buffer, Size size, Format format, std::size_t pitch = 0, std::size_t offset = 0)
+      : ViewShape(size, format, pitch), buffer_(buffer), offset_(offset) {}
+
+  cl_mem buffer() const { return buffer_; }
+  std::size_t offset() const { return offset_; }
+  ImageView region(Rect rect) const {
+    return {buffer_, {rect.width, rect.height}, format(), pitch(), offset_ + offset_of(rect)};
+  }
+
+ private:
+  cl_mem buffer_ = nullptr;
+  std::size_t offset_ = 0;
+};
+
+/// Pixels in host memory, to be read.
+class ConstHostView : public ViewShape {
+ public:
+  ConstHostView() = default;
+  ConstHostView(const void* data, Size size, Format format, std::size_t pitch = 0)
+      : ViewShape(size, format, pitch), data_(data) {}
+
+  const void* data() const { return data_; }
+  ConstHostView region(Rect rect) const {
+    const char* corner = static_cast<const char*>(data_) + offset_of(rect);
+    return {corner, {rect.width, rect.height}, format(), pitch()};
+  }
+
+ private:
+  const void* data_ = nullptr;
+};
+
+/// Pixels in host memory, to be read or written.
+class HostView : public ConstHostView {
+ public:
+  HostView() = default;
+  HostView(void* data, Size size, Format format, std::size_t pitch = 0)
+      : ConstHostView(data, size, format, pitch) {}
+
+  void* data() const { return const_cast<void*>(ConstHostView::data()); }
+  HostView region(Rect rect) const {
+    char* corner = static_cast<char*>(data()) + offset_of(rect);
+    return {corner, {rect.width, rect.height}, format(), pitch()};
+  }
+};
+
+}  // namespace clpix
