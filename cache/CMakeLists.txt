@@ -1,4 +1,31 @@
-add_library(clpix_cache INTERFACE)
+find_path(CLPIX_XXHASH_INCLUDE_DIR xxhash.h REQUIRED DOC "The folder that holds xxhash.h")
+
+# What the library and the loader layer share. It reaches OpenCL only through a table of functions.
+add_library(clpix_cache_core OBJECT
+  src/builder.cpp
+  src/driver.cpp
+  src/entry.cpp
+  src/error.cpp
+  src/format.cpp
+  src/hash.cpp
+  src/includes.cpp
+  src/key.cpp
+  src/lock.cpp
+  src/store.cpp
+  src/os_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
+clpix_configure_target(clpix_cache_core)
+target_include_directories(clpix_cache_core PUBLIC include src)
+target_include_directories(clpix_cache_core SYSTEM
+  PUBLIC $<TARGET_PROPERTY:OpenCL::OpenCL,INTERFACE_INCLUDE_DIRECTORIES>
+  PRIVATE ${CLPIX_XXHASH_INCLUDE_DIR})
+
+add_library(clpix_cache src/cache.cpp $<TARGET_OBJECTS:clpix_cache_core>)
 add_library(clpix::cache ALIAS clpix_cache)
-target_include_directories(clpix_cache INTERFACE include)
-target_link_libraries(clpix_cache INTERFACE OpenCL::OpenCL)
+clpix_configure_target(clpix_cache)
+set_target_properties(clpix_cache PROPERTIES
+  EXPORT_NAME cache
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  WINDOWS_EXPORT_ALL_SYMBOLS ON)
+target_include_directories(clpix_cache PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(clpix_cache PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

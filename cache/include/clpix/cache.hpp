@@ -1,6 +1,7 @@
 // A disk cache of compiled OpenCL programs. It knows nothing of images.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,7 +17,15 @@ struct CacheOptions {
   std::string directory;
   /// False: compile every time and touch no file.
   bool enabled = true;
+  /// Hears why a look-up missed (info) and why something could not be read or stored (warning).
   LogCallback log;
+  /// Read-only folders, searched after the writable one. Unset: those that
+  /// CLPIX_CACHE_SYSTEM_DIRS lists, else the machine's (/var/cache/clpix on Linux).
+  std::optional<std::vector<std::string>> system_directories = std::nullopt;
+  /// Beyond this size the least recently used programs go. Unset: CLPIX_CACHE_MAX_SIZE, else 1 GiB.
+  std::optional<std::uint64_t> max_bytes = std::nullopt;
+  /// The longest wait for another process that is compiling the same program.
+  std::chrono::milliseconds max_wait = std::chrono::seconds{30};
 };
 
 struct ProgramSource {
@@ -30,6 +39,10 @@ struct ProgramSource {
 struct CacheStatistics {
   std::uint64_t compiled = 0;
   std::uint64_t loaded = 0;
+  std::uint64_t stored = 0;       ///< Compiled, and written to the folder.
+  std::uint64_t uncacheable = 0;  ///< Compiled, and of a kind that cannot be cached safely.
+  std::uint64_t rejected = 0;     ///< Compiled, because an entry was damaged or refused.
+  std::uint64_t evicted = 0;      ///< Removed to keep within the size limit.
 };
 
 /// Copies share their state. Every member may be called from several threads.

@@ -1,0 +1,57 @@
+// The path of one build: look up, wait for whoever is compiling the same, compile, store.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "clpix/cache.hpp"
+#include "driver.hpp"
+#include "store.hpp"
+
+namespace clpix::cache {
+
+/// A macro that the library defines in its builds from source. It tells the loader layer that the
+/// build is taken care of. Its value follows the included files, which drivers' own caches have
+/// been known to overlook.
+constexpr std::string_view stamp_option = "-DCLPIX_CACHE_STAMP=";
+
+struct Request {
+  cl_context context;
+  Devices devices;
+  const ProgramSource& source;
+  /// Builds from source, given the options to use, or throws.
+  std::function<Program(const std::string&)> compile;
+};
+
+class Builder {
+ public:
+  Builder(const Driver& driver, CacheOptions options);
+
+  /// Trouble with the folders is logged and costs a compile. Only OpenCL failures throw.
+  Program build(const Request& request);
+  /// Why a build for this device would compile, or nothing if there is an entry for it.
+  std::optional<std::string> explain(cl_device_id device, const ProgramSource& source) const;
+
+  const Driver& driver() const { return driver_; }
+  const Store& store() const { return store_; }
+  CacheStatistics statistics() const;
+  void count(std::uint64_t CacheStatistics::*counter, std::uint64_t amount = 1);
+  /// Says each thing once: a read-only folder would otherwise be reported for every program.
+  void warn(const std::string& message);
+
+ private:
+  class Job;
+
+  Driver driver_;
+  CacheOptions options_;
+  Store store_;
+  mutable std::mutex mutex_;
+  CacheStatistics statistics_;
+  std::set<std::string> warned_;
+};
+
+std::string display_name(const ProgramSource& source);
+
+}  // namespace clpix::cache

@@ -1,0 +1,105 @@
+#include "driver.hpp"
+
+#include <algorithm>
+
+namespace clpix::cache {
+namespace {
+
+std::string build_log(const Driver& driver, cl_program program, const Devices& devices) {
+  std::string log;
+  for (cl_device_id device : devices) {
+    try {
+      const std::string text = query_text("reading a build log", driver.build_info, program, device,
+                                          CL_PROGRAM_BUILD_LOG);
+      if (log.find(text) == std::string::npos) log += text;
+    } catch (const Error& error) {
+      log += std::string{error.what()} + "\n";
+    }
+  }
+  return log;
+}
+
+}  // namespace
+
+std::string Driver::device_text(cl_device_id device, cl_device_info name) const {
+  return query_text("querying the device", device_info, device, name);
+}
+
+std::string Driver::platform_text(cl_device_id device, cl_platform_info name) const {
+  auto* platform =
+      query_value<cl_platform_id>("querying the device", device_info, device, CL_DEVICE_PLATFORM);
+  return query_text("querying the platform", platform_info, platform, name);
+}
+
+Devices Driver::devices_of(cl_context context) const {
+  return query_list<cl_device_id>("querying the context", context_info, context,
+                                  CL_CONTEXT_DEVICES);
+}
+
+Program Driver::compile(cl_context context, const Devices& devices, const std::string& name,
+                        const std::string& text, const std::string& options) const {
+  const std::string action = "building " + name;
+  const char* characters = text.c_str();
+  const std::size_t length = text.size();
+  cl_int status = CL_SUCCESS;
+  Program program = own(create_with_source(context, 1, &characters, &length, &status));
+  check(status, action.c_str());
+  status = build_program(program.get(), static_cast<cl_uint>(devices.size()), devices.data(),
+                         options.c_str(), nullptr, nullptr);
+  try {
+    check(status, action.c_str());
+  } catch (const Error& error) {
+    throw Error{error.kind(), error.what(), status, build_log(*this, program.get(), devices)};
+  }
+  return program;
+}
+
+Program Driver::load(cl_context context, const Devices& devices,
+                     const std::vector<std::string_view>& binaries,
+                     const std::string& options) const {
+  std::vector<std::size_t> sizes;
+  std::vector<const unsigned char*> data;
+  for (const std::string_view binary : binaries) {
+    sizes.push_back(binary.size());
+    data.push_back(reinterpret_cast<const unsigned char*>(binary.data()));
+  }
+  const auto count = static_cast<cl_uint>(devices.size());
+  cl_int status = CL_SUCCESS;
+  Program program = own(create_with_binary(context, count, devices.data(), sizes.data(),
+                                           data.data(), nullptr, &status));
+  check(status, "clCreateProgramWithBinary");
+  check(build_program(program.get(), count, devices.data(), options.c_str(), nullptr, nullptr),
+        "clBuildProgram");
+  return program;
+}
+
+std::vector<std::string> Driver::binaries(cl_program program, const Devices& devices) const {
+  constexpr const char* action = "asking for the program's binaries";
+  // These lists cover all of the program's devices, which may be more than it was built for.
+  const auto all = query_list<cl_device_id>(action, program_info, program, CL_PROGRAM_DEVICES);
+  std::vector<std::size_t> sizes(all.size());
+  check(program_info(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(std::size_t),
+                     sizes.data(), nullptr),
+        action);
+  std::vector<std::string> buffers(all.size());
+  std::vector<char*> pointers(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    buffers[i].resize(sizes[i]);
+    pointers[i] = buffers[i].data();
+  }
+  check(program_info(program, CL_PROGRAM_BINARIES, pointers.size() * sizeof(char*), pointers.data(),
+                     nullptr),
+        action);
+
+  std::vector<std::string> wanted;
+  for (cl_device_id device : devices) {
+    const std::size_t index = std::find(all.begin(), all.end(), device) - all.begin();
+    if (index == all.size() || buffers[index].empty()) {
+      throw Error{ErrorKind::unsupported, "the driver gives no binary for it"};
+    }
+    wanted.push_back(buffers[index]);
+  }
+  return wanted;
+}
+
+}  // namespace clpix::cache

@@ -1,0 +1,70 @@
+// The OpenCL calls that the cache makes. They go through a table, because the loader layer has to
+// call whatever comes after it in the chain and not the loader's own entry points.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "clpix/error.hpp"
+
+namespace clpix::cache {
+
+using Devices = std::vector<cl_device_id>;
+using Program = std::unique_ptr<std::remove_pointer_t<cl_program>, decltype(&clReleaseProgram)>;
+
+/// The values of a variable-length query, such as clGetProgramInfo(program, CL_PROGRAM_DEVICES).
+template <class T, class Query, class... Arguments>
+std::vector<T> query_list(const char* action, Query query, Arguments... arguments) {
+  constexpr std::size_t item_bytes = sizeof(T[1]);
+  std::size_t bytes = 0;
+  check(query(arguments..., 0, nullptr, &bytes), action);
+  std::vector<T> values((bytes + item_bytes - 1) / item_bytes);
+  if (bytes != 0) check(query(arguments..., bytes, values.data(), nullptr), action);
+  return values;
+}
+
+template <class Query, class... Arguments>
+std::string query_text(const char* action, Query query, Arguments... arguments) {
+  std::vector<char> text = query_list<char>(action, query, arguments...);
+  text.push_back('\0');
+  return text.data();
+}
+
+template <class T, class Query, class... Arguments>
+T query_value(const char* action, Query query, Arguments... arguments) {
+  T value{};
+  check(query(arguments..., sizeof(T[1]), &value, nullptr), action);
+  return value;
+}
+
+struct Driver {
+  decltype(&clGetPlatformInfo) platform_info;
+  decltype(&clGetDeviceInfo) device_info;
+  decltype(&clGetContextInfo) context_info;
+  decltype(&clGetProgramInfo) program_info;
+  decltype(&clGetProgramBuildInfo) build_info;
+  decltype(&clCreateProgramWithSource) create_with_source;
+  decltype(&clCreateProgramWithBinary) create_with_binary;
+  decltype(&clBuildProgram) build_program;
+  decltype(&clReleaseProgram) release_program;
+
+  Program own(cl_program program) const { return {program, release_program}; }
+  std::string device_text(cl_device_id device, cl_device_info name) const;
+  std::string platform_text(cl_device_id device, cl_platform_info name) const;
+  Devices devices_of(cl_context context) const;
+
+  /// Builds from source. A failure throws with the compiler's log.
+  Program compile(cl_context context, const Devices& devices, const std::string& name,
+                  const std::string& text, const std::string& options) const;
+  /// Builds from one binary for each device. Throws if the driver refuses any.
+  Program load(cl_context context, const Devices& devices,
+               const std::vector<std::string_view>& binaries, const std::string& options) const;
+  /// One for each device. Throws if the driver gives none.
+  std::vector<std::string> binaries(cl_program program, const Devices& devices) const;
+};
+
+}  // namespace clpix::cache

@@ -1,0 +1,77 @@
+#include "entry.hpp"
+
+#include "format.hpp"
+
+namespace clpix::cache {
+namespace {
+
+constexpr Envelope entry_envelope{"CLPIXENT", 1, "a clpix cache entry"};
+constexpr Envelope bundle_envelope{"CLPIXBUN", 1, "a clpix bundle"};
+
+// Comparing two keys takes quadratic time.
+constexpr std::uint64_t max_key_fields = 256;
+
+Entry read_head(Reader& reader) {
+  Entry entry;
+  entry.name = reader.string();
+  const std::uint64_t count = reader.number();
+  if (count > max_key_fields) throw Error{ErrorKind::io, "its key has too many fields"};
+  entry.key.resize(count);
+  for (Field& field : entry.key) {
+    field.label = reader.string();
+    field.value = reader.string();
+  }
+  return entry;
+}
+
+}  // namespace
+
+bool is_settings(const Key& key) {
+  return !key.empty() && key.back().label == "settings";
+}
+
+std::string file_name(const Key& key) {
+  return digest(key) += is_settings(key) ? settings_extension : program_extension;
+}
+
+std::string encode_entry(const Entry& entry) {
+  std::string body;
+  put_string(body, entry.name);
+  put_fields(body, entry.key);
+  put_string(body, entry.content);
+  put_string(body, entry.machine_code);
+  return entry_envelope.seal(body);
+}
+
+Entry decode_entry(std::string_view file) {
+  Reader reader = entry_envelope.open(file);
+  Entry entry = read_head(reader);
+  entry.content = reader.string();
+  entry.machine_code = reader.string();
+  reader.expect_end();
+  return entry;
+}
+
+Entry peek_entry(std::string_view start) {
+  Reader reader = entry_envelope.peek(start);
+  return read_head(reader);
+}
+
+std::string encode_bundle(const std::vector<Entry>& entries) {
+  std::string body;
+  put_number(body, entries.size());
+  for (const Entry& entry : entries) put_string(body, encode_entry(entry));
+  return bundle_envelope.seal(body);
+}
+
+std::vector<Entry> decode_bundle(std::string_view file) {
+  Reader reader = bundle_envelope.open(file);
+  std::vector<Entry> entries;
+  for (std::uint64_t left = reader.number(); left > 0; --left) {
+    entries.push_back(decode_entry(reader.string()));
+  }
+  reader.expect_end();
+  return entries;
+}
+
+}  // namespace clpix::cache

@@ -1,0 +1,36 @@
+// The two file formats: an entry, and a bundle of entries. Pure functions of bytes.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "key.hpp"
+
+namespace clpix::cache {
+
+/// A compiled program for one model of device, or a settings text.
+struct Entry {
+  std::string name;  ///< For people. It is not part of the key.
+  Key key;
+  std::string content;       ///< The driver's own binary, or the text.
+  std::string machine_code;  ///< Preferred to `content` if present: it needs no further compile.
+};
+
+constexpr std::string_view program_extension = ".program";
+constexpr std::string_view settings_extension = ".settings";
+
+bool is_settings(const Key& key);
+/// Hexadecimal digits and an extension, whatever the key holds.
+std::string file_name(const Key& key);
+
+// The decoders throw an Error that says what is wrong with the bytes.
+std::string encode_entry(const Entry& entry);
+Entry decode_entry(std::string_view file);
+/// The name and key from the start of a file, unverified: good only for messages.
+Entry peek_entry(std::string_view start);
+
+std::string encode_bundle(const std::vector<Entry>& entries);
+std::vector<Entry> decode_bundle(std::string_view file);
+
+}  // namespace clpix::cache

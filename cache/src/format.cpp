@@ -1,0 +1,101 @@
+#include "format.hpp"
+
+#include "clpix/error.hpp"
+#include "hash.hpp"
+
+namespace clpix::cache {
+namespace {
+
+constexpr std::size_t number_bytes = 8;
+
+[[noreturn]] void refuse(const std::string& reason) {
+  throw Error{ErrorKind::io, reason};
+}
+
+/// The length of the printable UTF-8 character that `text` starts with, or 0.
+std::size_t printable_length(std::string_view text) {
+  const unsigned lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
+  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc0 || lead > 0xf4 || text.size() < length) return 0;
+  unsigned code = lead & (0x7fU >> length);
+  for (const unsigned char next : text.substr(1, length - 1)) {
+    if ((next & 0xc0) != 0x80) return 0;
+    code = code << 6 | (next & 0x3f);
+  }
+  const unsigned lowest = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0xa0;
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code >= lowest && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+}  // namespace
+
+void put_number(std::string& out, std::uint64_t value) {
+  for (std::size_t i = 0; i < number_bytes; ++i) out += static_cast<char>(value >> (8 * i));
+}
+
+void put_string(std::string& out, std::string_view value) {
+  put_number(out, value.size());
+  out += value;
+}
+
+std::uint64_t Reader::number() {
+  std::uint64_t value = 0;
+  unsigned shift = 0;
+  for (const unsigned char byte : bytes(number_bytes)) {
+    value |= std::uint64_t{byte} << shift;
+    shift += 8;
+  }
+  return value;
+}
+
+std::string_view Reader::bytes(std::uint64_t count) {
+  if (count > rest_.size()) refuse("it is cut short");
+  const std::string_view taken = rest_.substr(0, count);
+  rest_.remove_prefix(taken.size());
+  return taken;
+}
+
+void Reader::expect_end() const {
+  if (!rest_.empty()) refuse("it has extra bytes at its end");
+}
+
+std::string Envelope::seal(std::string_view body) const {
+  std::string file{magic};
+  put_number(file, version);
+  put_string(file, body);
+  return file += hash(file);
+}
+
+Reader Envelope::peek(std::string_view start) const {
+  if (start.substr(0, magic.size()) != magic) refuse(std::string{"it is not "} + description);
+  Reader reader{start.substr(magic.size())};
+  if (const std::uint64_t found = reader.number(); found != version) {
+    refuse("its format has version " + std::to_string(found) + ", and this release reads version " +
+           std::to_string(version));
+  }
+  reader.number();
+  return reader;
+}
+
+Reader Envelope::open(std::string_view file) const {
+  peek(file);
+  Reader reader{file.substr(magic.size() + number_bytes)};
+  const std::string_view body = reader.string();
+  const std::string_view checksum = reader.bytes(hash_bytes);
+  reader.expect_end();
+  if (checksum != hash(file.substr(0, file.size() - hash_bytes))) refuse("its checksum is wrong");
+  return Reader{body};
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    shown += length != 0 ? text.substr(0, length) : "?";
+    text.remove_prefix(length != 0 ? length : 1);
+  }
+  return shown;
+}
+
+}  // namespace clpix::cache

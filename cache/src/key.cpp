@@ -1,0 +1,126 @@
+#include "key.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "format.hpp"
+#include "hash.hpp"
+#include "os.hpp"
+
+namespace clpix::cache {
+namespace {
+
+// Variables that change what a driver's compiler produces.
+constexpr std::array compiler_variables{
+    "AMD_OCL_BUILD_OPTIONS",         "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "AMD_OCL_LINK_OPTIONS",          "AMD_OCL_LINK_OPTIONS_APPEND",
+    "CLOVER_EXTRA_BUILD_OPTIONS",    "CLOVER_EXTRA_COMPILE_OPTIONS",
+    "CLOVER_EXTRA_LINK_OPTIONS",     "CL_CONFIG_CPU_TARGET_ARCH",
+    "CL_CONFIG_CPU_VECTORIZER_MODE", "CL_CONFIG_USE_VECTORIZER",
+    "OCLGRIND_BUILD_OPTIONS",        "POCL_EXTRA_BUILD_FLAGS",
+    "POCL_KERNELLIB_NAME",           "POCL_LLVM_CPU_NAME",
+    "POCL_WORK_GROUP_METHOD",        "RUSTICL_FEATURES"};
+
+constexpr std::array<std::string_view, 4> content_labels{"source", "options", "included files",
+                                                         "settings"};
+// Showing these values would tell a reader nothing.
+constexpr std::array<std::string_view, 3> hashed_labels{"source", "included files", "extensions"};
+
+template <class Labels>
+bool is_among(const Labels& labels, std::string_view label) {
+  return std::find(labels.begin(), labels.end(), label) != labels.end();
+}
+
+std::string shown(const std::string& value) {
+  return value.empty() ? "nothing" : '"' + printable(value) + '"';
+}
+
+}  // namespace
+
+std::string value_of(const Key& key, std::string_view label) {
+  for (const Field& field : key) {
+    if (field.label == label) return field.value;
+  }
+  return {};
+}
+
+void put_fields(std::string& out, const std::vector<Field>& fields) {
+  put_number(out, fields.size());
+  for (const Field& field : fields) {
+    put_string(out, field.label);
+    put_string(out, field.value);
+  }
+}
+
+std::string digest(const Key& key) {
+  std::string bytes;
+  put_fields(bytes, key);
+  return hex_hash(bytes);
+}
+
+Key model_key(const Driver& driver, cl_device_id device) {
+  return {{"platform", driver.platform_text(device, CL_PLATFORM_NAME)},
+          {"device", driver.device_text(device, CL_DEVICE_NAME)}};
+}
+
+Key machine_key(const Driver& driver, cl_device_id device) {
+  const auto address_bits = query_value<cl_uint>("querying the device", driver.device_info, device,
+                                                 CL_DEVICE_ADDRESS_BITS);
+  Key key = joined(model_key(driver, device),
+                   {{"driver", driver.device_text(device, CL_DRIVER_VERSION)},
+                    // The only one that changes with an update of macOS.
+                    {"platform version", driver.platform_text(device, CL_PLATFORM_VERSION)},
+                    {"device version", driver.device_text(device, CL_DEVICE_VERSION)},
+                    {"address bits", std::to_string(address_bits)},
+                    // Each extension defines a macro, and some can be switched on and off.
+                    {"extensions", hex_hash(driver.device_text(device, CL_DEVICE_EXTENSIONS))}});
+  for (const char* variable : compiler_variables) {
+    std::string value = os::environment(variable);
+    if (!value.empty()) key.push_back({variable, std::move(value)});
+  }
+  return key;
+}
+
+Key program_fields(const std::string& text, const std::string& options,
+                   const std::string& includes) {
+  return {{"source", hex_hash(text)}, {"options", options}, {"included files", includes}};
+}
+
+Key settings_fields(const std::string& name) {
+  return {{"settings", name}};
+}
+
+Key joined(Key first, const Key& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Key machine_part(Key key) {
+  const auto is_content = [](const Field& field) { return is_among(content_labels, field.label); };
+  key.erase(std::remove_if(key.begin(), key.end(), is_content), key.end());
+  return key;
+}
+
+std::vector<std::string> changes(const Key& before, const Key& now) {
+  std::vector<std::string> phrases;
+  std::vector<std::string> seen;
+  for (const Field& field : joined(now, before)) {
+    if (is_among(seen, field.label)) continue;
+    seen.push_back(field.label);
+    const std::string old_value = value_of(before, field.label);
+    const std::string new_value = value_of(now, field.label);
+    if (old_value == new_value) continue;
+    phrases.push_back(printable(field.label) + " changed");
+    if (is_among(hashed_labels, field.label)) continue;
+    phrases.back() += " from " + shown(old_value) + " to " + shown(new_value);
+  }
+  return phrases;
+}
+
+std::string listed(const std::vector<std::string>& phrases) {
+  std::string text;
+  for (const std::string& phrase : phrases) text += (text.empty() ? "" : "; ") + phrase;
+  return text;
+}
+
+}  // namespace clpix::cache

@@ -1,0 +1,265 @@
+#include "store.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <random>
+#include <sstream>
+
+#include "hash.hpp"
+
+namespace clpix::cache {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t default_max_bytes = std::uint64_t{1} << 30;
+// Writing takes milliseconds, so a partial file of this age has lost its writer.
+constexpr auto abandoned_after = std::chrono::minutes{10};
+// Explaining a miss reads this much, of this many recent entries in each folder.
+constexpr std::size_t head_bytes = 8192;
+constexpr std::size_t most_compared = 2000;
+
+/// A number of bytes, with an optional K, M or G for powers of 1024.
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{}) return std::nullopt;
+  std::string unit{text.substr(end - text.data())};
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  unsigned shift = 0;
+  for (const std::string prefix : {"", "K", "M", "G"}) {
+    if (unit == prefix || unit == prefix + "B" || unit == prefix + "IB") {
+      return std::min(number, UINT64_MAX >> shift) << shift;
+    }
+    shift += 10;
+  }
+  return std::nullopt;
+}
+
+std::uint64_t size_limit(const CacheOptions& options) {
+  if (options.max_bytes) return *options.max_bytes;
+  const std::string text = os::environment("CLPIX_CACHE_MAX_SIZE");
+  const auto size = parse_size(text);
+  if (!size && !text.empty()) {
+    say(options.log, LogLevel::warning,
+        "CLPIX_CACHE_MAX_SIZE is ignored: \"" + text + "\" is not a size such as 500M or 2G");
+  }
+  return size.value_or(default_max_bytes);
+}
+
+std::vector<std::string> system_folders(const CacheOptions& options) {
+  if (options.system_directories) return *options.system_directories;
+  std::istringstream list{os::environment("CLPIX_CACHE_SYSTEM_DIRS")};
+  std::vector<std::string> folders;
+  for (std::string folder; std::getline(list, folder, os::list_separator);) {
+    folders.push_back(folder);
+  }
+  if (folders.empty()) folders.push_back(os::system_cache_folder().u8string());
+  return folders;
+}
+
+/// So that a later change of the working folder does not move the cache.
+os::Path anchored(const os::Path& path) {
+  std::error_code error;
+  const os::Path absolute = fs::absolute(path, error);
+  return error ? path : absolute;
+}
+
+bool is_ours(const StoredFile& file) {
+  const std::string stem = file.path.stem().u8string();
+  return stem.size() == hash_digits &&
+         stem.find_first_not_of("0123456789abcdef") == std::string::npos &&
+         (file.is_entry() || file.is(lock_extension) || file.is(partial_extension));
+}
+
+std::string random_digits() {
+  std::random_device random;
+  std::ostringstream seed;
+  seed << random() << ' ' << random() << ' '
+       << std::chrono::steady_clock::now().time_since_epoch().count();
+  return hex_hash(seed.str());
+}
+
+std::vector<Entry> recent_heads(const os::Path& folder) {
+  std::vector<Entry> heads;
+  for (const StoredFile& file : stored_files(folder)) {
+    if (heads.size() == most_compared) break;
+    if (!file.is(program_extension)) continue;
+    try {
+      const auto start = os::read_file(file.path, os::Origin::trusted, head_bytes);
+      if (start) heads.push_back(peek_entry(*start));
+    } catch (const Error&) {
+      continue;  // Another program's entry is damaged: no concern of this look-up.
+    }
+  }
+  return heads;
+}
+
+}  // namespace
+
+std::vector<StoredFile> stored_files(const os::Path& folder) {
+  std::vector<StoredFile> files;
+  if (folder.empty() || !os::trusted_folder_exists(folder)) return files;
+  std::error_code error;
+  for (fs::directory_iterator item{folder, error}; item != fs::directory_iterator{};
+       item.increment(error)) {
+    StoredFile file{item->path(), 0, {}};
+    if (!is_ours(file)) continue;
+    std::error_code gone;
+    file.bytes = item->file_size(gone);
+    if (!gone) file.used = item->last_write_time(gone);
+    if (!gone) files.push_back(std::move(file));
+  }
+  if (error)
+    throw Error{ErrorKind::io, "cannot list " + folder.u8string() + ": " + error.message()};
+  std::sort(files.begin(), files.end(),
+            [](const StoredFile& a, const StoredFile& b) { return a.used > b.used; });
+  return files;
+}
+
+std::optional<Entry> read_entry(const os::Path& file) {
+  const auto bytes = os::read_file(file, os::Origin::trusted);
+  if (!bytes) return std::nullopt;
+  try {
+    Entry entry = decode_entry(*bytes);
+    if (file.filename() != file_name(entry.key)) throw Error{ErrorKind::io, "it holds another key"};
+    return entry;
+  } catch (const Error& error) {
+    throw Error{ErrorKind::io, file.u8string() + " is damaged: " + error.what()};
+  }
+}
+
+// There is no fsync: after a power cut the checksum turns a torn file into a miss.
+void replace_file(const os::Path& file, std::string_view data, os::Readers readers) {
+  const os::Path partial = file.parent_path() / (random_digits() += partial_extension);
+  std::error_code error;
+  try {
+    os::create_file(partial, data, readers);
+    fs::rename(partial, file, error);
+    if (error)
+      throw Error{ErrorKind::io, "cannot write " + file.u8string() + ": " + error.message()};
+  } catch (const Error& failure) {
+    fs::remove(partial, error);
+    // Name the file that was asked for, not the one that no longer exists.
+    std::string message = failure.what();
+    const std::string aside = partial.u8string();
+    if (const std::size_t at = message.find(aside); at != std::string::npos) {
+      message.replace(at, aside.size(), file.u8string());
+    }
+    throw Error{ErrorKind::io, message};
+  }
+}
+
+bool Removed::add(const StoredFile& file) {
+  std::error_code error;
+  if (!fs::remove(file.path, error)) return false;
+  entries += file.is_entry() ? 1 : 0;
+  bytes += file.bytes;
+  return true;
+}
+
+Store::Store(const CacheOptions& options) : max_bytes_(size_limit(options)) {
+  if (!options.enabled) {
+    why_no_folder_ = "the cache is turned off";
+    return;
+  }
+  try {
+    const std::string named =
+        options.directory.empty() ? os::environment("CLPIX_CACHE_DIR") : options.directory;
+    folder_ = anchored(named.empty() ? os::user_cache_folder() : fs::u8path(named));
+    folders_.push_back(folder_);
+  } catch (const Error& error) {
+    why_no_folder_ = error.what();
+  }
+  for (const std::string& name : system_folders(options)) {
+    if (name.empty()) continue;
+    const os::Path folder = anchored(fs::u8path(name));
+    if (folder / "" != folder_ / "") folders_.push_back(folder);
+  }
+}
+
+const os::Path& Store::open_folder() const {
+  if (folder_.empty()) throw Error{ErrorKind::io, why_no_folder_};
+  if (!os::trusted_folder_exists(folder_)) {
+    os::create_private_folder(folder_);
+    os::trusted_folder_exists(folder_);  // Someone else may have been quicker to create it.
+  }
+  return folder_;
+}
+
+Lookup Store::find(const Key& key) const {
+  Lookup lookup;
+  const std::string name = file_name(key);
+  for (const os::Path& folder : folders_) {
+    bool trusted = false;
+    try {
+      trusted = os::trusted_folder_exists(folder);
+      lookup.file = folder / name;
+      if (trusted) lookup.entry = read_entry(lookup.file);
+    } catch (const Error& error) {
+      lookup.problems.emplace_back(error.what());
+      lookup.damaged |= trusted;
+    }
+    if (lookup.entry && lookup.entry->key == key) break;
+    lookup.entry.reset();
+  }
+  return lookup;
+}
+
+void Store::put(const Entry& entry) const {
+  const std::string bytes = encode_entry(entry);
+  if (!is_settings(entry.key) && bytes.size() > max_bytes_) {
+    throw Error{ErrorKind::io, "its " + std::to_string(bytes.size()) +
+                                   " bytes are more than the cache's size limit"};
+  }
+  replace_file(open_folder() / file_name(entry.key), bytes, os::Readers::as_folder);
+}
+
+Removed Store::evict(std::uint64_t limit) const {
+  Removed removed;
+  std::uint64_t total = 0;
+  const auto now = fs::file_time_type::clock::now();
+  for (const StoredFile& file : stored_files(folder_)) {
+    if (file.is(program_extension)) {
+      total += file.bytes;
+      if (total > limit) removed.add(file);
+    } else if (!file.is_entry() && file.used < now - abandoned_after) {
+      removed.add(file);
+    }
+  }
+  return removed;
+}
+
+std::string Store::explain_absence(const std::string& name, const Key& key) const {
+  std::vector<std::string> nearest;
+  std::size_t least_distance = SIZE_MAX;
+  for (const os::Path& folder : folders_) {
+    try {
+      for (const Entry& head : recent_heads(folder)) {
+        const bool same_name = !name.empty() && head.name == name;
+        if (!same_name && value_of(head.key, "source") != value_of(key, "source")) continue;
+        std::vector<std::string> found = changes(head.key, key);
+        // A driver update changes several fields, yet says more than another variant's options.
+        const bool same_options = value_of(head.key, "options") == value_of(key, "options");
+        const std::size_t distance = found.size() + (same_options ? 0 : key.size());
+        if (found.empty() || distance >= least_distance) continue;
+        least_distance = distance;
+        nearest = std::move(found);
+      }
+    } catch (const Error&) {
+      continue;  // find() reports folders that cannot be used.
+    }
+  }
+  return nearest.empty() ? "it is not in the cache" : listed(nearest);
+}
+
+void say(const LogCallback& log, LogLevel level, const std::string& message) {
+  try {
+    if (log) log(level, message);
+  } catch (...) {
+    return;
+  }
+}
+
+}  // namespace clpix::cache

@@ -1,0 +1,81 @@
+// The folders: one that is written to, and read-only ones behind it. Readers take no lock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clpix/cache.hpp"
+#include "entry.hpp"
+#include "os.hpp"
+
+namespace clpix::cache {
+
+constexpr std::string_view lock_extension = ".lock";
+constexpr std::string_view partial_extension = ".partial";
+
+/// A file with a name of the cache's own pattern. No other file is ever read or removed.
+struct StoredFile {
+  os::Path path;
+  std::uint64_t bytes = 0;
+  std::filesystem::file_time_type used;
+
+  bool is(std::string_view extension) const { return path.extension() == extension; }
+  bool is_entry() const { return is(program_extension) || is(settings_extension); }
+};
+
+/// The most recently used first. Throws if the folder is not trusted.
+std::vector<StoredFile> stored_files(const os::Path& folder);
+
+/// Nothing if there is no such file. Throws if it is damaged, misnamed or not trusted.
+std::optional<Entry> read_entry(const os::Path& file);
+
+/// Writes aside and renames, so that the file appears whole or not at all.
+void replace_file(const os::Path& file, std::string_view data, os::Readers readers);
+
+struct Lookup {
+  std::optional<Entry> entry;
+  os::Path file;
+  std::vector<std::string> problems;  ///< With folders or files that had to be passed over.
+  bool damaged = false;
+};
+
+struct Removed {
+  std::uint64_t entries = 0;
+  std::uint64_t bytes = 0;
+
+  /// Removes the file, and counts it if that worked.
+  bool add(const StoredFile& file);
+};
+
+class Store {
+ public:
+  explicit Store(const CacheOptions& options);
+
+  /// The writable folder. It is empty if there is none.
+  const os::Path& folder() const { return folder_; }
+  /// The writable folder, if any, and then the system's.
+  const std::vector<os::Path>& folders() const { return folders_; }
+  std::uint64_t max_bytes() const { return max_bytes_; }
+
+  /// The writable folder, created and checked. Throws if it cannot be used.
+  const os::Path& open_folder() const;
+  Lookup find(const Key& key) const;
+  void put(const Entry& entry) const;
+  /// Removes what killed writers left, and the least recently used programs beyond `limit`.
+  Removed evict(std::uint64_t limit) const;
+  /// How `key` differs from the nearest entry with the same name or source.
+  std::string explain_absence(const std::string& name, const Key& key) const;
+
+ private:
+  os::Path folder_;
+  std::string why_no_folder_;
+  std::vector<os::Path> folders_;
+  std::uint64_t max_bytes_;
+};
+
+/// Calls the callback, if there is one. What it throws is dropped: a message must not fail a build.
+void say(const LogCallback& log, LogLevel level, const std::string& message);
+
+}  // namespace clpix::cache
