@@ -1,0 +1,44 @@
+// Messages and progress, on stderr. Everything here may be called from several threads.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+
+namespace clpix::tools {
+
+/// The name that messages start with. It must outlive them.
+void set_tool_name(const char* name) noexcept;
+
+void print_note(std::string_view message) noexcept;
+void print_warning(std::string_view message) noexcept;
+/// `details`, such as a build log, follow on lines of their own.
+void print_error(std::string_view message, std::string_view details = {}) noexcept;
+
+/// A line such as "matching [#####     ] 50% 3 s", for as long as this object lives. It appears
+/// only on a terminal and only once the work has taken a moment. Keep one at a time.
+class ProgressDisplay {
+ public:
+  explicit ProgressDisplay(std::string label);
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+  ~ProgressDisplay();
+
+  /// The share of the work that is done, 0 to 1. Without it only the time is shown.
+  void update(double done);
+  void set_label(std::string label);
+
+ private:
+  void redraw_until_finished();
+
+  std::string label_;
+  std::optional<double> done_;
+  bool finished_ = false;
+  std::condition_variable wake_;
+  std::thread painter_;
+};
+
+}  // namespace clpix::tools

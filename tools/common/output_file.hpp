@@ -1,0 +1,42 @@
+// Files that appear whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "common/platform.hpp"
+
+namespace clpix::tools {
+
+/// Writes beside the destination, which commit() replaces in one step. Without commit(), or after
+/// Ctrl-C, nothing is left. Create it before the work, so that a bad path is refused early.
+/// Failures throw an Error that names the path.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  const std::string& path() const { return path_; }
+  std::FILE* stream() const { return stream_.get(); }
+
+  void write(const void* data, std::size_t size);
+  void write(std::string_view text) { write(text.data(), text.size()); }
+
+  /// Gets the data onto the disk. With several outputs, close them all before committing any.
+  void close();
+  void commit();
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  std::string path_;
+  std::string target_;     // The path with symbolic links followed.
+  std::string temporary_;  // Empty once committed, and for a pipe or a device.
+  File stream_;
+};
+
+}  // namespace clpix::tools

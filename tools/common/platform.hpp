@@ -1,0 +1,41 @@
+// The tools' operating-system calls. Paths are in UTF-8.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clpix::tools {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+/// fopen, fseek and ftell, for any name and any size.
+File open_file(const std::string& path, const char* mode);
+bool seek_file(std::FILE* file, std::int64_t offset, int origin);
+std::int64_t tell_file(std::FILE* file);
+
+/// Waits until what was flushed is on the disk.
+bool sync_file(std::FILE* file);
+void remove_file(const std::string& path) noexcept;
+
+/// errno in words.
+std::string last_system_error();
+
+/// The file is removed if a signal ends the process. `path` must stay valid until it is kept.
+void remove_on_interrupt(const char* path) noexcept;
+void keep_on_interrupt(const char* path) noexcept;
+
+/// The arguments after the program's name.
+std::vector<std::string> utf8_arguments(int argc, char** argv);
+
+bool stderr_is_terminal();
+
+/// Loads a shared library, and returns why that failed or an empty string.
+std::string library_load_error(const std::string& name);
+
+}  // namespace clpix::tools
