@@ -1,0 +1,2 @@
+add_subdirectory(support)
+add_subdirectory(lib)

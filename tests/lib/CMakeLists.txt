@@ -1,0 +1,19 @@
+add_executable(clpix_tests EXCLUDE_FROM_ALL
+  add_test.cpp bad_input_test.cpp call_counts.cpp clfft_test.cpp find_test.cpp grayscale_test.cpp
+  histogram_test.cpp lbp_test.cpp match_property_test.cpp match_test.cpp matcher_test.cpp
+  minmax_test.cpp peer_faults_test.cpp quick_test.cpp runtime_test.cpp same_bits_test.cpp
+  transfer_test.cpp workload.cpp)
+clpix_configure_target(clpix_tests)
+target_link_libraries(clpix_tests PRIVATE clpix_test_support ${CMAKE_DL_LIBS})
+if(NOT MSVC)
+  # The time goes into kernels and reference code; optimising assertions only slows the build.
+  target_compile_options(clpix_tests PRIVATE -O0)
+endif()
+if(CLPIX_WITH_CLFFT)
+  set_source_files_properties(clfft_test.cpp PROPERTIES COMPILE_DEFINITIONS CLPIX_TEST_WITH_CLFFT)
+endif()
+
+# The library has kernel shapes for CPUs and for GPUs. Any device can run both.
+add_test(NAME lib COMMAND clpix_tests)
+add_test(NAME lib-gpu-shapes COMMAND clpix_tests --gtest_filter=-PeerFaults.MatchLarge*)
+set_tests_properties(lib-gpu-shapes PROPERTIES ENVIRONMENT CLPIX_TEST_TUNING=gpu_shapes=1)

@@ -1,0 +1,76 @@
+// clFFT is wrong on some drivers, so the engine must be right or say that it cannot be.
+#include <algorithm>
+#include <cmath>
+
+#include "support/matching.hpp"
+
+namespace clpix::test {
+namespace {
+
+void expect_close(const Pixels& map, const Pixels& exact) {
+  double largest = 0;
+  double worst = 0;
+  for (const Point at : reference::sample_positions(map.size(), reference::area(map.size()))) {
+    const double wanted = reference::sample(exact, at);
+    const double got = reference::sample(map, at);
+    ASSERT_EQ(std::isnan(got), std::isnan(wanted)) << reference::describe(at);
+    if (std::isnan(wanted)) continue;
+    largest = std::max(largest, std::abs(wanted));
+    worst = std::max(worst, std::abs(got - wanted));
+  }
+  EXPECT_LE(worst, 1e-3 * largest);
+}
+
+void right_or_refused(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    EXPECT_NE(message.find("clFFT"), std::string::npos) << message;
+#ifdef CLPIX_TEST_WITH_CLFFT
+    EXPECT_NE(message.find(runtime().device().name), std::string::npos) << message;
+    // clFFT is known to be right on these, so a refusal would be our own fault.
+    EXPECT_EQ(runtime().device().platform.find("NVIDIA"), std::string::npos) << message;
+    EXPECT_NE(runtime().device().driver.rfind("3.1", 0), 0U) << message;
+#endif
+  }
+}
+
+// All cases have one size, since planning takes seconds.
+constexpr Size image_size{60, 50};
+constexpr Size part_size{12, 9};
+
+TEST(Clfft, IsCloseToTheExactEngines) {
+  for (const Format format : {Format::gray8, Format::gray16, Format::bgr16s, Format::gray32f}) {
+    const Pixels image = noise(image_size, format, 1);
+    const Pixels pattern = crop(image, {30, 20}, part_size);
+    if (reference::is_float(format)) reference::set_pixel(image, {3, 3}, not_a_number);
+    for (const Method method : all_methods) {
+      for (const Pixels& mask : {Pixels{}, reference::random_mask(part_size, 2)}) {
+        const MatchCase job{image, pattern, method, mask};
+        SCOPED_TRACE(label(job));
+        right_or_refused([&] {
+          expect_close(score_map(queue(), job, Engine::clfft),
+                       score_map(queue(), job, Engine::fft));
+        });
+        ASSERT_FALSE(HasFailure());
+      }
+    }
+  }
+}
+
+TEST(Clfft, FindsACropOnTheDeviceAndFromTheHost) {
+  const Pixels image = noise(image_size, Format::gray8, 3);
+  const TemplateList templates{crop(image, {41, 7}, part_size)};
+  right_or_refused([&] {
+    const Matcher matcher = templates.matcher(queue(), Method::ccoeff_normed, {Engine::clfft});
+    for (const Match& hit :
+         {matcher.find(queue(), Guarded{image}).at(0), matcher.find(queue(), image).at(0)}) {
+      EXPECT_EQ((Point{hit.x, hit.y}), (Point{41, 7}));
+      EXPECT_NEAR(hit.score, 1, 1e-3);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace clpix::test

@@ -1,0 +1,138 @@
+#include "support/matching.hpp"
+
+namespace clpix::test {
+namespace {
+
+using reference::paste;
+using reference::smooth_scene;
+
+FindOptions each_alone(FindOptions options) {
+  options.per_template = true;
+  return options;
+}
+
+TEST(Find, TopAndOverlapForEveryMethod) {
+  const Pixels image = noise({120, 90}, Format::gray8, 1);
+  const TemplateList templates{crop(image, {50, 31}, {11, 8})};
+  for (const Method method : all_methods) {
+    for (const Engine engine : exact_engines) {
+      check_find(queue(), image, templates, method,
+                 {find_options(1), find_options(5), find_options(60, 0), find_options(60, 0.6),
+                  find_options(60, 1), find_options(0), find_options(100'000, 1)},
+                 {engine});
+    }
+  }
+}
+
+TEST(Find, ThresholdsIncludeEqualScores) {
+  const Pixels image = noise({100, 80}, Format::gray16, 2);
+  const TemplateList templates{crop(image, {9, 60}, {6, 6})};
+  for (const Method method : all_methods) {
+    const auto maps = templates.maps(queue(), templates.matcher(queue(), method), method, image);
+    const float tenth = reference::find(maps, method, find_options(10)).back().score;
+    const float unreachable = lower_is_better(method) ? -1 : 1e30F;
+    check_find(
+        queue(), image, templates, method,
+        {find_options(0, 0.25, tenth), find_options(0, 1, tenth), find_options(3, 0.25, tenth),
+         find_options(1, 0.25, unreachable), find_options(0, 0.25, unreachable)});
+  }
+}
+
+TEST(Find, TiesGoByTemplateThenInRowOrder) {
+  const Pixels image = noise({200, 120}, Format::gray8, 3);
+  const Pixels part = noise({10, 10}, Format::gray8, 4);
+  for (const Point at : {Point{5, 100}, Point{150, 7}, Point{20, 7}}) paste(part, image, at);
+  TemplateList twins{part};
+  twins.add(part);
+  const Matcher matcher = twins.matcher(queue(), Method::ccoeff_normed);
+  const Guarded in{image};
+  const std::vector<Match> first{{0, 20, 7, 1}, {0, 150, 7, 1}, {0, 5, 100, 1}};
+  EXPECT_TRUE(same(matcher.find(queue(), in), {first[0]}));
+  EXPECT_TRUE(same(matcher.find(queue(), in, find_options(0, 0.25, 0.99F)), first));
+  EXPECT_TRUE(
+      same(matcher.find(queue(), in, each_alone(find_options(1))), {first[0], {1, 20, 7, 1}}));
+}
+
+TEST(Find, MapsFullOfTies) {
+  const std::vector searches{find_options(1), find_options(7), find_options(700, 1),
+                             find_options(0, 0.1), find_options(0, 1, 0.0F)};
+  const Pixels level = flat({300, 260}, Format::gray8, 7);
+  check_find(queue(), level, TemplateList{crop(level, {0, 0}, {4, 4})}, Method::sqdiff, searches);
+  const Pixels coarse = noise({200, 160}, Format::gray8, 5, {0, 1});
+  check_find(queue(), coarse, TemplateList{crop(coarse, {0, 0}, {2, 2})}, Method::ccoeff, searches);
+}
+
+TEST(Find, HitsInCornersAndInTinyMaps) {
+  for (const Size size : {Size{8, 8}, Size{9, 8}, Size{8, 200}, Size{200, 8}, Size{140, 75}}) {
+    const Pixels image = noise(size, Format::gray16s, 6);
+    for (const Point at : reference::sample_positions(map_size(size, {8, 8}), 4)) {
+      const Matcher matcher =
+          TemplateList{crop(image, at, {8, 8})}.matcher(queue(), Method::sqdiff);
+      FindOptions options;
+      options.subpixel = true;
+      const std::vector<Match> hits = matcher.find(queue(), Guarded{image}, options);
+      ASSERT_TRUE(same(hits, {{0, at.x, at.y, 0}}));
+      EXPECT_NEAR(hits[0].subpixel_x, at.x, 0.5);
+      EXPECT_NEAR(hits[0].subpixel_y, at.y, 0.5);
+    }
+  }
+}
+
+TEST(Find, TemplatesCompeteOrSearchAlone) {
+  const Pixels image = smooth_scene({160, 120}, Format::gray16);
+  TemplateList templates{crop(image, {40, 40}, {20, 20})};
+  templates.add(crop(image, {42, 38}, {14, 26}));
+  templates.add(crop(image, {100, 70}, {31, 9}), reference::random_mask({31, 9}, 7));
+  for (const Method method : {Method::sqdiff_normed, Method::ccoeff_normed}) {
+    check_find(queue(), image, templates, method,
+               {find_options(1), find_options(12), find_options(0, 0.05), find_options(9, 1),
+                each_alone(find_options(1)), each_alone(find_options(4, 0.1)),
+                each_alone(find_options(0, 0.25, 0.5F))});
+  }
+}
+
+TEST(Find, SuppressionThatRemovesMostOfManyPeaks) {
+  const Pixels image = noise({640, 480}, Format::gray8, 8);
+  check_find(queue(), image, TemplateList{crop(image, {300, 200}, {64, 64})}, Method::ccoeff_normed,
+             {find_options(30, 0), find_options(1000, 0), find_options(5000, 0.9)});
+}
+
+TEST(Find, NanIsNeverAHit) {
+  const Pixels image = noise({60, 40}, Format::gray32f, 9);
+  const TemplateList templates{crop(image, {20, 20}, {5, 5})};
+  reference::set_pixel(image, {25, 22}, not_a_number);
+  for (const Method method : {Method::sqdiff, Method::ccorr}) {
+    for (const Pixels& picture : {image, flat(image.size(), image.format(), infinity)}) {
+      check_find(queue(), picture, templates, method,
+                 {find_options(1), find_options(0), find_options(0, 1)});
+    }
+  }
+}
+
+TEST(Find, SubpixelPositionsAreWithinATenthOfAPixel) {
+  const Pixels image = smooth_scene({150, 120}, Format::gray16);
+  const Guarded in{image};
+  Random random{10};
+  for (int round = 0; round < 30; ++round) {
+    const double x = 5 + 100 * random.unit();
+    const double y = 5 + 70 * random.unit();
+    const Method method = round % 2 == 0 ? Method::ccoeff_normed : Method::sqdiff;
+    const Matcher matcher =
+        TemplateList{smooth_scene({40, 40}, image.format(), x, y)}.matcher(queue(), method);
+    FindOptions options;
+    const Match whole = matcher.find(queue(), in, options).at(0);
+    EXPECT_EQ(whole.subpixel_x, whole.x);
+    EXPECT_EQ(whole.subpixel_y, whole.y);
+
+    options.subpixel = true;
+    const Match fine = matcher.find(queue(), in, options).at(0);
+    EXPECT_NEAR(fine.subpixel_x, x, 0.1) << name_of(method);
+    EXPECT_NEAR(fine.subpixel_y, y, 0.1) << name_of(method);
+    const Match streamed = matcher.find(queue(), image, options).at(0);
+    EXPECT_EQ(streamed.subpixel_x, fine.subpixel_x);
+    EXPECT_EQ(streamed.subpixel_y, fine.subpixel_y);
+  }
+}
+
+}  // namespace
+}  // namespace clpix::test

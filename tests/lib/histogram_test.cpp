@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include "support/checks.hpp"
+
+namespace clpix::test {
+namespace {
+
+HistogramOptions binned(int bins, Size grid = {1, 1}, std::optional<Range> range = {}) {
+  return {bins, range, grid, false};
+}
+
+TEST(Histogram, EveryCodeTypeSizeAndPlacement) {
+  for (const int points : {8, 16, 32}) {
+    const LbpPattern pattern{points, 1};
+    for (const Size size : awkward_sizes) {
+      for (const Placement placement : all_placements) {
+        ASSERT_NO_FATAL_FAILURE(check_histogram(queue(), random_codes(size, pattern, 1), pattern,
+                                                binned(10), placement));
+      }
+    }
+  }
+}
+
+TEST(Histogram, KnownValues) {
+  const std::array<std::uint8_t, 6> values{0, 63, 64, 254, 255, 255};
+  const Guarded codes{ConstHostView{values.data(), {6, 1}, Format::gray8}};
+  EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(4)), {2, 1, 0, 3}));
+  EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(4, {1, 1}, Range{0, 255})), {2, 1, 0, 1}));
+  EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(2, {2, 1})), {3, 0, 0, 3}));
+}
+
+TEST(Histogram, OneBinForEachCodeByDefault) {
+  for (const LbpPattern& pattern :
+       {LbpPattern{}, LbpPattern{8, 1, LbpMapping::uniform}, LbpPattern{16, 2},
+        LbpPattern{24, 3, LbpMapping::nri_uniform}, LbpPattern{18, 2}}) {
+    check_histogram(queue(), random_codes({301, 99}, pattern, 2), pattern, {});
+  }
+}
+
+TEST(Histogram, CodesOnTheEdgesOfBins) {
+  const LbpPattern pattern{32, 4};
+  for (const int bins : {3, 10, 1000, 20001}) {
+    const Pixels codes{{2, bins - 1}, Format::gray32u};
+    for (int bin = 1; bin < bins; ++bin) {
+      const std::uint64_t first = (pattern.code_count() * bin + bins - 1) / bins;
+      reference::set_pixel(codes, {0, bin - 1}, static_cast<double>(first - 1));
+      reference::set_pixel(codes, {1, bin - 1}, static_cast<double>(first));
+    }
+    check_histogram(queue(), codes, pattern, binned(bins));
+    check_histogram(queue(), codes, pattern, binned(bins, {1, 1}, Range{0, 0x1p32}));
+  }
+}
+
+TEST(Histogram, RandomBinsRangesAndGrids) {
+  Random random{3};
+  for (int round = 0; round < 150; ++round) {
+    const LbpPattern pattern{random.pick(std::array{3, 8, 8, 12, 16, 24, 32}), 1};
+    const Size size{random.between(1, 200), random.between(1, 90)};
+    HistogramOptions options;
+    options.bins = random.one_in(8) ? random.between(1, 10000) : random.between(1, 300);
+    options.grid = {random.between(1, std::min(size.width, 9)),
+                    random.between(1, std::min(size.height, 5))};
+    options.normalize = random.one_in(2);
+    if (random.one_in(2)) {
+      const auto codes = static_cast<double>(pattern.code_count());
+      const double low = codes * (random.unit() - 0.3);
+      options.range = Range{low, low + codes * (0.01 + random.unit())};
+    }
+    ASSERT_NO_FATAL_FAILURE(check_histogram(queue(), random_codes(size, pattern, round), pattern,
+                                            options, random.pick(all_placements)));
+  }
+}
+
+TEST(Histogram, ACellForEachPixelAndCellsThatCountNothing) {
+  const Pixels codes = random_codes({37, 23}, {}, 4);
+  check_histogram(queue(), codes, {}, {4, Range{100, 200}, codes.size(), true});
+}
+
+TEST(Histogram, CountsBeyondWhatAFloatHolds) {
+  const Guarded codes{Pixels{{4097, 4097}, Format::gray8}};
+  EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(2)), {4097.0 * 4097, 0}));
+}
+
+TEST(Histogram, StraightFromAPictureOnTheDeviceOrTheHost) {
+  for (const Format format : channel_formats()) {
+    const Pixels picture = noise({131, 47}, format, 5);
+    for (const LbpPattern& pattern : {LbpPattern{}, LbpPattern{16, 2, LbpMapping::uniform}}) {
+      check_lbp_histogram(queue(), picture, pattern, binned(10));
+      check_lbp_histogram(queue(), picture, pattern, {0, {}, {3, 2}, true});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace clpix::test

@@ -1,0 +1,137 @@
+#include "reference/lbp.hpp"
+
+#include "support/checks.hpp"
+
+namespace clpix::test {
+namespace {
+
+constexpr std::array all_mappings{LbpMapping::plain, LbpMapping::ror, LbpMapping::uniform,
+                                  LbpMapping::nri_uniform};
+
+double centre_code(const std::array<std::uint8_t, 9>& pixels, const LbpPattern& pattern) {
+  const Guarded codes{{3, 3}, pattern.code_format()};
+  lbp(queue(), Guarded{ConstHostView{pixels.data(), {3, 3}, Format::gray8}}, codes, pattern).wait();
+  return reference::sample(codes.read(), {1, 1});
+}
+
+TEST(Lbp, SquareOnEveryFormatSizeAndPlacement) {
+  for (const Format format : gray_formats()) {
+    for (const Size size : awkward_sizes) {
+      for (const Placing& placing : all_placings()) {
+        ASSERT_NO_FATAL_FAILURE(check_lbp(queue(), noise(size, format, 1), {}, placing));
+      }
+    }
+  }
+}
+
+TEST(Lbp, CircularOnEveryFormatSizeAndPlacement) {
+  for (const Format format : gray_formats()) {
+    for (const Size size : awkward_sizes) {
+      for (const Placement placement : all_placements) {
+        ASSERT_NO_FATAL_FAILURE(
+            check_lbp(queue(), noise(size, format, 2), {8, 1, LbpMapping::uniform}, placement));
+        ASSERT_NO_FATAL_FAILURE(check_lbp(queue(), noise(size, format, 3), {12, 2.5}, placement));
+      }
+    }
+  }
+}
+
+TEST(Lbp, BitOrder) {
+  constexpr std::array weights{1, 2, 4, 8, 0, 16, 32, 64, 128};
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    std::array<std::uint8_t, 9> pixels{9, 9, 9, 9, 5, 9, 9, 9, 9};
+    pixels[i] = 5;
+    EXPECT_EQ(centre_code(pixels, {}), weights[i]);
+  }
+  // The circle starts on the right and turns anticlockwise.
+  EXPECT_EQ(centre_code({0, 0, 0, 0, 5, 9, 0, 0, 0}, {4, 1}), 1);
+  EXPECT_EQ(centre_code({0, 9, 0, 0, 5, 0, 0, 0, 0}, {4, 1}), 2);
+  EXPECT_EQ(centre_code({0, 0, 0, 9, 5, 0, 0, 5, 0}, {4, 1}), 12);
+}
+
+TEST(Lbp, CodeCountsAndFormats) {
+  EXPECT_EQ(LbpPattern{}.code_count(), 256U);
+  EXPECT_EQ(LbpPattern(32, 1).code_count(), std::uint64_t{1} << 32);
+  EXPECT_EQ(LbpPattern(8, 1, LbpMapping::uniform).code_count(), 10U);
+  EXPECT_EQ(LbpPattern(8, 1, LbpMapping::nri_uniform).code_count(), 59U);
+  EXPECT_EQ(LbpPattern(8, 1).code_format(), Format::gray8);
+  EXPECT_EQ(LbpPattern(9, 1).code_format(), Format::gray16);
+  EXPECT_EQ(LbpPattern(16, 1, LbpMapping::ror).code_format(), Format::gray16);
+  EXPECT_EQ(LbpPattern(17, 1, LbpMapping::ror).code_format(), Format::gray32u);
+  EXPECT_EQ(LbpPattern(32, 1, LbpMapping::uniform).code_format(), Format::gray8);
+  EXPECT_EQ(LbpPattern(16, 1, LbpMapping::nri_uniform).code_format(), Format::gray8);
+  EXPECT_EQ(LbpPattern(17, 1, LbpMapping::nri_uniform).code_format(), Format::gray16);
+}
+
+TEST(Lbp, EveryMappingAndPointCount) {
+  // Noise has hardly any uniform patterns of many points; a smooth picture is full of them.
+  const Pixels image = reference::smooth_scene({53, 31}, Format::gray16);
+  reference::paste(noise({20, 20}, image.format(), 4), image);
+  for (const LbpMapping mapping : all_mappings) {
+    for (int points = 1; points <= 32; ++points) {
+      ASSERT_NO_FATAL_FAILURE(check_lbp(queue(), image, {points, 1 + points / 8.0, mapping}));
+    }
+  }
+}
+
+TEST(Lbp, EveryMappingOnEveryType) {
+  for (const Format format : gray_formats()) {
+    for (const LbpMapping mapping : all_mappings) {
+      for (const int radius : {1, 2, 3}) {
+        ASSERT_NO_FATAL_FAILURE(
+            check_lbp(queue(), noise({67, 21}, format, 5), {8 * radius, 1.0 * radius, mapping}));
+      }
+    }
+  }
+}
+
+TEST(Lbp, RadiiFromTinyToBeyondTheImage) {
+  for (const double radius : {0.001, 0.5, 0.99999, 1.5, 7.3, 16.0, 33.0, 90.5, 1000.0}) {
+    check_lbp(queue(), noise({101, 75}, Format::gray8, 6), {8, radius});
+    check_lbp(queue(), noise({101, 75}, Format::gray16s, 7), {11, radius});
+  }
+}
+
+TEST(Lbp, IntegerTiesAndExtremesAreExact) {
+  Random random{8};
+  for (const Format format : {Format::gray8, Format::gray16, Format::gray16s}) {
+    const auto [low, high] = reference::limits_of(format);
+    for (const Pixels& image :
+         {extremes({150, 40}, format, 9), noise({150, 40}, format, 10, {low, low + 2}),
+          noise({150, 40}, format, 11, {high - 7, high})}) {
+      check_lbp(queue(), image);
+      check_lbp(queue(), image, {8, 1});
+      check_lbp(queue(), image, {16, 2});
+      check_lbp(queue(), image, {random.between(1, 32), 0.1 + 5 * random.unit()});
+    }
+  }
+}
+
+TEST(Lbp, AFlatFloatRegionSetsEveryBit) {
+  for (const double value : {0.1, -0.7, 3e38, -3e38, 1e-30}) {
+    for (const LbpPattern& pattern : {LbpPattern{8, 1}, LbpPattern{24, 3}, LbpPattern{7, 1.3}}) {
+      const Guarded codes{{40, 12}, pattern.code_format()};
+      lbp(queue(), Guarded{flat(codes.size(), Format::gray32f, value)}, codes, pattern).wait();
+      const Pixels ones =
+          flat({34, 6}, codes.format(), static_cast<double>(pattern.code_count() - 1));
+      EXPECT_TRUE(same(codes.read().region({3, 3, 34, 6}), ones)) << value;
+    }
+  }
+}
+
+TEST(Lbp, NanClearsOnlyTheBitsThatUseIt) {
+  const Pixels image = noise({40, 12}, Format::gray32f, 12);
+  reference::set_pixel(image, {20, 6}, not_a_number);
+  check_lbp(queue(), image);
+  check_lbp(queue(), image, {8, 1});
+  check_lbp(queue(), image, {8, 2});
+}
+
+TEST(Lbp, LargeImages) {
+  const Pixels image = noise({2049, 515}, Format::gray8, 13);
+  check_lbp(queue(), image, {}, Placement::tight);
+  check_lbp(queue(), image, {8, 1, LbpMapping::uniform}, Placement::aligned);
+}
+
+}  // namespace
+}  // namespace clpix::test

@@ -1,0 +1,126 @@
+// The two exact engines and brute force agree, on random cases and at the edges of the arithmetic.
+#include <cmath>
+
+#include "support/matching.hpp"
+
+namespace clpix::test {
+namespace {
+
+Pixels random_picture(Random& random, Size size, Format format) {
+  const std::uint64_t seed = random.next();
+  const auto [low, high] = reference::limits_of(format);
+  const double narrow = reference::is_float(format) ? 0.01 : 3;
+  switch (random.between(0, 4)) {
+    case 0: return extremes(size, format, seed);
+    case 1: return noise(size, format, seed, {high - narrow, high});
+    case 2: return noise(size, format, seed, {low, low + narrow});
+    default: return noise(size, format, seed);
+  }
+}
+
+MatchCase random_case(std::uint64_t seed) {
+  Random random{seed};
+  const Format format = random.pick(channel_formats());
+  const int reach = random.pick(std::array{4, 12, 40});
+  const Size part{random.between(1, reach), random.between(1, reach)};
+  const int room = random.pick(std::array{3, 40, 40, 260});
+  const Size positions{random.between(1, room), random.between(1, room)};
+
+  MatchCase job;
+  job.image = random_picture(
+      random, {part.width + positions.width - 1, part.height + positions.height - 1}, format);
+  job.pattern = random.one_in(2) ? crop(job.image, random.point_in(positions), part)
+                                 : random_picture(random, part, format);
+  job.method = random.pick(all_methods);
+  if (random.one_in(3)) job.mask = reference::random_mask(part, random.next());
+  job.budget = random.pick(std::array{0, 0, 4, 16}) * megabyte;
+  job.placing = random.pick(all_placings());
+  if (reference::is_float(format) && random.one_in(3)) {
+    job.pattern = random_picture(random, part, format);
+    reference::set_sample(job.image, random.point_in(job.image.size()), 0, not_a_number);
+  }
+  return job;
+}
+
+TEST(MatchProperty, RandomSizesTypesMasksAndBudgets) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    check_match(queue(), random_case(seed));
+    ASSERT_FALSE(HasFailure()) << "seed " << seed;
+  }
+}
+
+/// The windows that give the largest and the smallest sums, however an engine centres the data:
+/// all low, all high, and a mixture beside its negative.
+void check_extreme_sums(Size part, Format format, reference::Limits limits) {
+  const Pixels low = flat(part, format, limits.low);
+  const Pixels high = flat(part, format, limits.high);
+  const Pixels mixed = flat(part, format, limits.low);
+  const Pixels negative = flat(part, format, limits.high);
+  const Rect half{0, 0, (part.width + 1) / 2, part.height};
+  reference::fill(mixed.region(half), limits.high);
+  reference::fill(negative.region(half), limits.low);
+
+  const std::vector<Pixels> windows{low, high, mixed, negative};
+  const Pixels image{{part.width, 4 * part.height}, format};
+  std::vector<Point> corners;
+  for (const Pixels& window : windows) {
+    corners.push_back({0, static_cast<int>(corners.size()) * part.height});
+    reference::paste(window, image, corners.back());
+  }
+  for (const Pixels& pattern : {low, high, mixed}) {
+    for (const Method method : {Method::sqdiff, Method::ccoeff}) {
+      const MatchCase job{image, pattern, method};
+      const Pixels map = check_match(queue(), job);
+      ASSERT_EQ(reference::BruteForce(image, pattern, method).check(map, corners), "")
+          << label(job);
+    }
+  }
+}
+
+// Primes lie a little under 2^30, and the direct engine has 32-bit partial sums. Products of 8-bit
+// samples outgrow them between 2^13 and 2^17 samples, just under or over a power of two.
+TEST(MatchProperty, EightBitSumsThatNeedASecondPrime) {
+  for (const int width : {256, 512, 1024, 2048}) {
+    for (const int height : {29, 30, 31, 32, 33}) {
+      check_extreme_sums({width, height}, Format::gray8, {0, 255});
+      ASSERT_FALSE(HasFailure());
+    }
+  }
+  for (const int height : {10, 11, 21, 22})
+    check_extreme_sums({512, height}, Format::bgr8, {0, 255});
+}
+
+TEST(MatchProperty, SixteenBitSumsThatNeedASecondPrime) {
+  for (const Format format : {Format::gray16, Format::gray16s}) {
+    const reference::Limits limits = reference::limits_of(format);
+    for (const int width : {1, 2, 3, 5, 300}) check_extreme_sums({width, 1}, format, limits);
+    // An engine may count primes from the values that it meets, not from their type.
+    for (const double span : {511, 1023, 1983, 2047, 2048, 3967, 4095, 4096, 8191}) {
+      check_extreme_sums({32, 16}, format, {limits.high - span, limits.high});
+      ASSERT_FALSE(HasFailure()) << "span " << span;
+    }
+  }
+}
+
+TEST(MatchProperty, FloatSumsThatNeedAThirdPrime) {
+  const double largest = std::nextafter(1.0F, 0.0F);
+  for (const int width : {16, 32, 64, 128, 256}) {
+    for (const int height : {27, 30, 32, 33}) {
+      check_extreme_sums({width, height}, Format::gray32f, {-largest, largest});
+      ASSERT_FALSE(HasFailure());
+    }
+  }
+}
+
+TEST(MatchProperty, ScoresThatNeedMoreThanSixtyFourBits) {
+  // The count of pixels times their sum of squares is 2^70, and the variance is below 1.
+  const Pixels image = noise({730, 725}, Format::gray16, 1, {65534, 65535});
+  const Pixels floats = noise({310, 305}, Format::rgba32f, 2, {0.99, 1});
+  for (const Method method : all_methods) {
+    check_match(queue(), {image, crop(image, {2, 1}, {727, 722}), method});
+    check_match(queue(), {floats, crop(floats, {2, 1}, {307, 302}), method});
+  }
+}
+
+}  // namespace
+}  // namespace clpix::test

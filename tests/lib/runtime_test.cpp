@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <thread>
+
+#include "call_counts.hpp"
+#include "workload.hpp"
+
+namespace clpix::test {
+namespace {
+
+void run_workload(const Queue& on) {
+  const Workload work{on, 1};
+  work.check(on, work.enqueue(on));
+}
+
+/// Out of order wherever the device offers it.
+Queue loosest_queue() {
+  cl_command_queue_properties offered = 0;
+  check(clGetDeviceInfo(runtime().device().id, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered,
+                        nullptr),
+        "clGetDeviceInfo");
+  return Queue{runtime(), offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
+}
+
+Event closed_gate() {
+  cl_int status = CL_SUCCESS;
+  Event gate = Event::adopt(clCreateUserEvent(runtime().context(), &status));
+  check(status, "clCreateUserEvent");
+  return gate;
+}
+
+bool is_complete(const Event& event) {
+  cl_int state = CL_COMPLETE;
+  check(
+      clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+      "clGetEventInfo");
+  return state == CL_COMPLETE;
+}
+
+TEST(Runtime, ChoosesDevicesByIndexAndByName) {
+  const std::vector<DeviceInfo> devices = list_devices();
+  ASSERT_FALSE(devices.empty());
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    EXPECT_EQ(choose_device(std::to_string(i)).id, devices[i].id);
+    EXPECT_EQ(choose_device(devices[i].name).name, devices[i].name);
+    EXPECT_GT(devices[i].max_allocation, 0U);
+  }
+}
+
+TEST(Runtime, WorksOnTheCallersQueue) {
+  cl_int status = CL_SUCCESS;
+  cl_command_queue raw =
+      clCreateCommandQueue(runtime().context(), runtime().device().id, 0, &status);
+  check(status, "clCreateCommandQueue");
+  const Queue borrowed{runtime(), raw};
+  EXPECT_EQ(borrowed.get(), raw);
+  clReleaseCommandQueue(raw);
+  run_workload(borrowed);
+}
+
+TEST(Runtime, SteadyStateBuildsCreatesAndAllocatesNothing) {
+  const Queue own = fresh_queue();
+  const Workload work{own, 2};
+  const CallCounts cold = call_counts();
+  for (int i = 0; i < 2; ++i) work.check(own, work.enqueue(own));
+  const CallCounts warm = call_counts();
+  ASSERT_GT(warm.buffers, cold.buffers) << "the counters must see the library's calls";
+  ASSERT_GT(warm.kernels, cold.kernels);
+  ASSERT_GT(warm.builds, cold.builds);
+
+  for (int i = 0; i < 5; ++i) work.check(own, work.enqueue(own));
+  WaitList done;
+  for (int i = 0; i < 20; ++i) done = work.enqueue(own);
+  work.check(own, done);
+  const CallCounts after = call_counts();
+  EXPECT_EQ(after.buffers, warm.buffers);
+  EXPECT_EQ(after.kernels, warm.kernels);
+  EXPECT_EQ(after.builds, warm.builds);
+}
+
+TEST(Runtime, ASecondRuntimeCompilesNothing) {
+  run_workload(fresh_queue());
+  const Queue second = fresh_queue();
+  run_workload(second);
+  EXPECT_EQ(second.runtime().cache().statistics().compiled, 0U);
+  EXPECT_GT(second.runtime().cache().statistics().loaded, 0U);
+}
+
+TEST(Runtime, ScratchCanBeReleased) {
+  const Queue own = fresh_queue();
+  run_workload(own);
+  const ScratchUsage used = own.runtime().scratch();
+  EXPECT_GT(used.bytes, 0U);
+  own.runtime().release_scratch();
+  EXPECT_EQ(own.runtime().scratch().bytes, 0U);
+  run_workload(own);
+}
+
+TEST(Runtime, OperationsWaitForTheirEventsWithoutBlocking) {
+  for (const Queue& on : {Queue{runtime()}, loosest_queue()}) {
+    const Workload work{on, 3};
+    const Event gate = closed_gate();
+    const WaitList done = work.enqueue(on, {gate, Event{}});
+    clFlush(on.get());
+    EXPECT_TRUE(std::none_of(done.begin(), done.end(), is_complete));
+    clSetUserEventStatus(gate.get(), CL_COMPLETE);
+    work.check(on, done);
+  }
+}
+
+TEST(Runtime, ALargeUploadReadsItsSourceOnlyAfterItsEvents) {
+  const Queue on = loosest_queue();
+  const Pixels late = noise({3000, 2000}, Format::gray32f, 4);
+  const Pixels source{late.size(), late.format()};
+  const Pixels back{late.size(), late.format()};
+  const Image device{runtime(), late.size(), late.format()};
+  const Event gate = closed_gate();
+  const Event done = download(on, device, back, {upload(on, source, device, {gate})});
+  reference::paste(late, source);
+  clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  done.wait();
+  EXPECT_TRUE(same(back, late));
+}
+
+TEST(Runtime, WorkInFlightTogetherDoesNotShareScratch) {
+  const Queue on = loosest_queue();
+  std::vector<Workload> works;
+  std::vector<WaitList> done(6);
+  works.reserve(done.size());
+  while (works.size() < done.size()) works.emplace_back(on, works.size());
+  for (std::size_t i = 0; i < works.size(); ++i) done[i] = works[i].enqueue(on);
+  for (std::size_t i = 0; i < works.size(); ++i) works[i].check(on, done[i]);
+}
+
+TEST(Runtime, EightThreadsShareARuntimeAQueueAndAMatcher) {
+  const Queue shared = fresh_queue();
+  const Pixels part = noise({16, 16}, Format::gray8, 99);
+  const Matcher matcher = TemplateList{part}.matcher(shared, Method::sqdiff);
+  std::vector<std::thread> threads(8);
+  for (int i = 0; i < 8; ++i) {
+    threads[i] = std::thread([&, i] {
+      const Queue on = i % 2 == 0 ? shared : Queue{shared.runtime()};
+      const Workload work{on, static_cast<std::uint64_t>(i)};
+      const Pixels image = noise({90 + 20 * i, 70}, Format::gray8, i);
+      reference::paste(part, image, {i, 2 * i});
+      for (int round = 0; round < 5; ++round) {
+        work.check(on, work.enqueue(on));
+        EXPECT_TRUE(same(matcher.find(on, image), {{0, i, 2 * i, 0}}));
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+TEST(Runtime, TraceSeesKernels) {
+  int seen = 0;
+  RuntimeOptions options = runtime_options();
+  options.trace = [&](const char* kernel, cl_event event) {
+    EXPECT_STRNE(kernel, "");
+    EXPECT_NE(event, nullptr);
+    ++seen;
+  };
+  run_workload(fresh_queue(options));
+  EXPECT_GE(seen, 8);
+}
+
+TEST(Runtime, SavedTuningServesLaterRuntimesUnlessOverridden) {
+  const TemporaryFolder folder;
+  RuntimeOptions options;
+  options.cache.directory = folder.path();
+  const Runtime first = fresh_queue(options).runtime();
+  const std::vector<TuningChoice> choices = first.tuning();
+  const auto choice = std::find_if(choices.begin(), choices.end(),
+                                   [](const TuningChoice& c) { return c.candidates.size() > 1; });
+  ASSERT_NE(choice, choices.end());
+  const auto value_in_new_runtime = [&] {
+    return fresh_queue(options).runtime().tuning().at(choice - choices.begin()).value;
+  };
+  const int other = choice->candidates[choice->candidates[0] == choice->value ? 1 : 0];
+  first.save_tuning({{choice->name, other}});
+  EXPECT_EQ(value_in_new_runtime(), other);
+  options.tuning[choice->name] = choice->value;
+  EXPECT_EQ(value_in_new_runtime(), choice->value);
+}
+
+}  // namespace
+}  // namespace clpix::test

@@ -1,0 +1,231 @@
+#include "reference/match.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+namespace clpix::reference {
+namespace {
+
+using Real = long double;
+__extension__ using Wide = __int128;
+
+constexpr Real tolerance = 1e-6L;
+
+/// Sums over a window I and the template T, after any means have been taken off.
+struct Sums {
+  Real samples = 0;
+  Real ii = 0;
+  Real tt = 0;
+  Real it = 0;
+  Real distance = 0;  ///< Of (I - T)^2, with the means left in.
+};
+
+struct Window {
+  ConstHostView image;
+  ConstHostView pattern;
+  ConstHostView mask;
+
+  /// Calls `use(I, T)` for one channel of each selected pixel.
+  template <class T, class Use>
+  void for_each(int channel, const Use& use) const {
+    const std::ptrdiff_t step = channels_of(image.format());
+    const int width = pattern.width();
+    for (int y = 0; y < pattern.height(); ++y) {
+      const T* i = row<T>(image, y) + channel;
+      const T* t = row<T>(pattern, y) + channel;
+      const std::uint8_t* selected = mask.data() != nullptr ? row<std::uint8_t>(mask, y) : nullptr;
+      for (int x = 0; x < width; ++x) {
+        if (selected == nullptr || selected[x] != 0) use(i[x * step], t[x * step]);
+      }
+    }
+  }
+};
+
+bool is_centred(Method method) {
+  return method == Method::ccoeff || method == Method::ccoeff_normed;
+}
+
+/// Exact until the end: centred sums are kept multiplied by the pixel count.
+template <class T>
+Sums integer_sums(const Window& window, bool centred) {
+  const int channels = channels_of(window.image.format());
+  Wide ii = 0, tt = 0, it = 0, distance = 0;
+  std::int64_t pixels = 0;
+  for (int c = 0; c < channels; ++c) {
+    std::int64_t n = 0, sum_i = 0, sum_t = 0, sum_ii = 0, sum_tt = 0, sum_it = 0;
+    window.for_each<T>(c, [&](std::int64_t i, std::int64_t t) {
+      ++n;
+      sum_i += i;
+      sum_t += t;
+      sum_ii += i * i;
+      sum_tt += t * t;
+      sum_it += i * t;
+    });
+    ii += centred ? Wide{n} * sum_ii - Wide{sum_i} * sum_i : sum_ii;
+    tt += centred ? Wide{n} * sum_tt - Wide{sum_t} * sum_t : sum_tt;
+    it += centred ? Wide{n} * sum_it - Wide{sum_i} * sum_t : sum_it;
+    distance += Wide{sum_ii} + sum_tt - Wide{2} * sum_it;
+    pixels = n;
+  }
+  const Real divisor = centred ? pixels : 1;
+  return {static_cast<Real>(pixels) * channels, static_cast<Real>(ii) / divisor,
+          static_cast<Real>(tt) / divisor, static_cast<Real>(it) / divisor,
+          static_cast<Real>(distance)};
+}
+
+Sums float_sums(const Window& window, bool centred) {
+  Sums sums;
+  for (int c = 0; c < channels_of(window.image.format()); ++c) {
+    Real n = 0, sum_i = 0, sum_t = 0;
+    window.for_each<float>(c, [&](Real i, Real t) {
+      ++n;
+      sum_i += i;
+      sum_t += t;
+    });
+    const Real mean_i = centred ? sum_i / n : 0;
+    const Real mean_t = centred ? sum_t / n : 0;
+    window.for_each<float>(c, [&](Real i, Real t) {
+      sums.ii += (i - mean_i) * (i - mean_i);
+      sums.tt += (t - mean_t) * (t - mean_t);
+      sums.it += (i - mean_i) * (t - mean_t);
+      sums.distance += (i - t) * (i - t);
+    });
+    sums.samples += n;
+  }
+  return sums;
+}
+
+/// 2^-24 of the largest magnitude, or 0 if all samples are whole numbers up to 65535.
+Real play_of(const ConstHostView& view) {
+  if (!is_float(view.format())) return 0;
+  float largest = 0;
+  bool whole = true;
+  for (int y = 0; y < view.height(); ++y) {
+    for (int i = 0; i < view.width() * channels_of(view.format()); ++i) {
+      const float value = row<float>(view, y)[i];
+      if (!std::isfinite(value)) continue;
+      largest = std::max(largest, std::abs(value));
+      whole = whole && value == std::floor(value);
+    }
+  }
+  return whole && largest <= UINT16_MAX ? 0 : largest * 0x1p-24L;
+}
+
+Score exactly(Real value) {
+  return {static_cast<double>(value), static_cast<float>(value), static_cast<float>(value)};
+}
+
+Score around(Real value, Real slack) {
+  return {static_cast<double>(value), static_cast<float>(value - slack),
+          static_cast<float>(value + slack)};
+}
+
+Score clamped(Score score, float low, float high) {
+  return {std::clamp<double>(score.value, low, high), std::clamp(score.low, low, high),
+          std::clamp(score.high, low, high)};
+}
+
+/// Seen as vectors, the window and the template may move by the lengths move_i and move_t.
+Score score_of(const Sums& sums, Method method, Real move_i, Real move_t) {
+  const Real norm_i = std::sqrt(sums.ii);
+  const Real norm_t = std::sqrt(sums.tt);
+  const Real norms = norm_i * norm_t;
+  const Real move = move_i + move_t;
+  const Real distance_slack = (2 * std::sqrt(sums.distance) + move) * move;
+  const Real product_slack = norm_i * move_t + norm_t * move_i + move_i * move_t;
+  const bool exact_copy = move == 0 && sums.distance == 0;
+  // Devices may flush results below this to zero.
+  const Real tiny = std::numeric_limits<float>::min();
+
+  switch (method) {
+    case Method::sqdiff:
+      if (move == 0) return exactly(sums.distance);
+      return clamped(around(sums.distance, distance_slack + tolerance * sums.distance + tiny), 0,
+                     std::numeric_limits<float>::infinity());
+    case Method::ccorr:
+      if (move == 0) return exactly(sums.it);
+      return around(sums.it, product_slack + tolerance * std::abs(sums.it) + tiny);
+    case Method::ccoeff:
+      // The last term is this reference's own rounding, as it takes the means off floats.
+      return around(sums.it, product_slack + tolerance * std::abs(sums.it) + 1e-15L * norms +
+                                 (move == 0 ? 0 : tiny));
+    case Method::sqdiff_normed: {
+      if (exact_copy || norms == 0) return exactly(sums.distance == 0 ? 0 : 1);
+      const Real least_norms = std::max(norms - product_slack, Real{0});
+      const Real low = (sums.distance - distance_slack) / (norms + product_slack);
+      const Real high = least_norms > 0 ? (sums.distance + distance_slack) / least_norms : 1;
+      return clamped({static_cast<double>(sums.distance / norms),
+                      static_cast<float>(low - tolerance), static_cast<float>(high + tolerance)},
+                     0, 1);
+    }
+    default:
+      if (norms == 0 || exact_copy) return exactly(norms == 0 ? 0 : 1);
+      return clamped(around(sums.it / norms, 2 * (move_i / norm_i + move_t / norm_t) + tolerance),
+                     -1, 1);
+  }
+}
+
+}  // namespace
+
+const char* name_of(Method method) {
+  constexpr std::array names{"sqdiff",       "sqdiff_normed", "ccorr",
+                             "ccorr_normed", "ccoeff",        "ccoeff_normed"};
+  return names.at(static_cast<std::size_t>(method));
+}
+
+const char* name_of(Engine engine) {
+  constexpr std::array names{"auto", "fft", "direct", "clfft"};
+  return names.at(static_cast<std::size_t>(engine));
+}
+
+bool is_normalised(Method method) {
+  return method != Method::sqdiff && method != Method::ccorr && method != Method::ccoeff;
+}
+
+bool Score::admits(float score) const {
+  return std::isnan(value) ? std::isnan(score) : low <= score && score <= high;
+}
+
+BruteForce::BruteForce(const ConstHostView& image, const ConstHostView& pattern, Method method,
+                       const ConstHostView& mask)
+    : image_(image),
+      pattern_(pattern),
+      mask_(mask),
+      method_(method),
+      image_play_(play_of(image)),
+      pattern_play_(play_of(pattern)) {}
+
+Score BruteForce::at(Point corner) const {
+  const Window window{image_.region({corner.x, corner.y, pattern_.width(), pattern_.height()}),
+                      pattern_, mask_};
+  const Sums sums = with_sample_type(image_.format(), [&](auto type) {
+    if constexpr (std::is_floating_point_v<decltype(type)>) {
+      return float_sums(window, is_centred(method_));
+    } else {
+      return integer_sums<decltype(type)>(window, is_centred(method_));
+    }
+  });
+  if (!std::isfinite(sums.distance)) return exactly(std::numeric_limits<Real>::quiet_NaN());
+  const Real root = std::sqrt(sums.samples);
+  return score_of(sums, method_, image_play_ * root, pattern_play_ * root);
+}
+
+std::string BruteForce::check(float score, Point corner) const {
+  const Score wanted = at(corner);
+  if (wanted.admits(score)) return {};
+  return "the score at " + describe(corner) + " is " + describe(score) + ", not " +
+         describe(wanted.value) + " (allowed: " + describe(wanted.low) + " to " +
+         describe(wanted.high) + ")";
+}
+
+std::string BruteForce::check(const ConstHostView& map, const std::vector<Point>& corners) const {
+  for (const Point corner : corners) {
+    std::string fault = check(row<float>(map, corner.y)[corner.x], corner);
+    if (!fault.empty()) return fault;
+  }
+  return {};
+}
+
+}  // namespace clpix::reference
