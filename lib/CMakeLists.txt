@@ -1,4 +1,43 @@
-add_library(clpix INTERFACE)
+find_path(CLPIX_CLHPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED
+  DOC "The folder that holds CL/opencl.hpp")
+
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/*.cl)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/generated/kernel_sources.hpp)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${PROJECT_SOURCE_DIR}/cl -DOUTPUT=${embedded}
+    -P ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake
+  DEPENDS ${kernels} ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake
+  COMMENT "Embedding the OpenCL sources" VERBATIM)
+
+add_library(clpix
+  ${embedded}
+  src/core/chain.cpp
+  src/core/checks.cpp
+  src/core/device.cpp
+  src/core/event.cpp
+  src/core/format.cpp
+  src/core/memory.cpp
+  src/core/programs.cpp
+  src/core/runtime.cpp
+  src/core/settings.cpp
+  src/core/spans.cpp
+  src/core/state.cpp
+  src/core/transfer.cpp
+  src/core/variants.cpp
+  src/ops/add.cpp
+  src/ops/grayscale.cpp
+  src/ops/histogram.cpp
+  src/ops/image.cpp
+  src/ops/lbp.cpp
+  src/ops/minmax.cpp)
 add_library(clpix::clpix ALIAS clpix)
-target_include_directories(clpix INTERFACE include)
-target_link_libraries(clpix INTERFACE clpix::cache)
+clpix_configure_target(clpix)
+set_target_properties(clpix PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  WINDOWS_EXPORT_ALL_SYMBOLS ON)
+target_include_directories(clpix
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(clpix SYSTEM PRIVATE ${CLPIX_CLHPP_INCLUDE_DIR})
+target_link_libraries(clpix PUBLIC clpix::cache PRIVATE Threads::Threads)

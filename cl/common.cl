@@ -1,0 +1,86 @@
+// What every program starts with. The host defines:
+//   GPU_SHAPES  1: many small work-items, in groups that share local memory.
+//               0: one work-item to a group, with long runs of wide vectors.
+//   GROUP       the work-items in a group of the plain kernels.
+//   LANES       the width of the vector types below: 4, 8 or 16.
+//   SAMPLE_U8, SAMPLE_U16, SAMPLE_S16, SAMPLE_F32 or SAMPLE_U32, in programs that read images.
+
+#pragma OPENCL FP_CONTRACT OFF  // Fusing would make results differ between devices.
+
+#define KERNEL(size) kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
+#define INLINE static inline __attribute__((always_inline))
+
+#define JOIN_NOW(a, b) a##b
+#define JOIN(a, b) JOIN_NOW(a, b)
+#define VECTOR(type) JOIN(type, LANES)
+
+typedef VECTOR(uchar) ucharv;
+typedef VECTOR(int) intv;
+typedef VECTOR(uint) uintv;
+typedef VECTOR(long) longv;
+typedef VECTOR(ulong) ulongv;
+typedef VECTOR(float) floatv;
+#define to_ucharv VECTOR(convert_uchar)
+#define to_intv VECTOR(convert_int)
+#define to_uintv VECTOR(convert_uint)
+#define to_longv VECTOR(convert_long)
+#define to_ulongv VECTOR(convert_ulong)
+#define to_floatv VECTOR(convert_float)
+#define as_intv VECTOR(as_int)
+#define as_uintv VECTOR(as_uint)
+#define as_longv VECTOR(as_long)
+#define as_ulongv VECTOR(as_ulong)
+#define as_floatv VECTOR(as_float)
+
+// The first LANES components of a vector of 16.
+#if LANES == 16
+#define FIRST_LANES(v) (v)
+#elif LANES == 8
+#define FIRST_LANES(v) (v).lo
+#else
+#define FIRST_LANES(v) (v).s0123
+#endif
+#define LANE_INDEX FIRST_LANES((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+
+// Vectors whose lanes a loop can index.
+typedef union {
+  intv all;
+  int at[LANES];
+} IntLanes;
+typedef union {
+  uintv all;
+  uint at[LANES];
+} UintLanes;
+
+#if defined(SAMPLE_U8)
+#define SAMPLE uchar
+#elif defined(SAMPLE_U16)
+#define SAMPLE ushort
+#elif defined(SAMPLE_S16)
+#define SAMPLE short
+#elif defined(SAMPLE_F32)
+#define SAMPLE float
+#else
+#define SAMPLE uint
+#endif
+typedef SAMPLE sample;
+
+// An image is three kernel arguments, all in bytes. A pitch of 0 marks one that was not given.
+#define IMAGE(name) global uchar *name, ulong name##_offset, ulong name##_pitch
+#define ROW(type, name, y) ((global type *)(name + name##_offset + (ulong)(y) * name##_pitch))
+
+// The same as one value, to hand to functions.
+typedef struct {
+  global uchar *start;
+  ulong pitch;
+} View;
+#define VIEW(name) make_view(name + name##_offset, name##_pitch)
+
+INLINE View make_view(global uchar *start, ulong pitch) {
+  View view = {start, pitch};
+  return view;
+}
+
+INLINE global sample *row_of(View view, int y) {
+  return (global sample *)(view.start + (ulong)y * view.pitch);
+}

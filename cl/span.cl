@@ -1,0 +1,169 @@
+// Spans: LANES adjacent samples of a row, loaded and stored as one vector at any address.
+//
+// On a GPU a span is 16 bytes and a work-item takes one, so that a group reads and writes whole
+// cache lines with the widest instructions. Spans start where the destination is aligned; a source
+// that is aligned otherwise is read as whole words and shifted. On a CPU a work-item takes a long
+// run of spans, and alignment does not matter. Only the two ends of a row go sample by sample.
+
+typedef VECTOR(SAMPLE) span;
+#define to_span VECTOR(JOIN(convert_, SAMPLE))
+#define as_span VECTOR(JOIN(as_, SAMPLE))
+
+typedef union {
+  span all;
+  sample at[LANES];
+} SpanLanes;
+
+typedef struct __attribute__((packed)) {
+  span all;
+} LooseSpan;
+
+typedef struct __attribute__((packed)) {
+  ucharv all;
+} LooseBytes;
+
+// An image cut into spans, numbered in row order.
+typedef struct {
+  int width;  // In samples.
+  uint per_row;
+  uint count;
+  uint run;  // Spans for each work-item.
+} Spans;
+
+// A place among the spans, and how many remain for this work-item.
+typedef struct {
+  int y;
+  uint column;
+  uint left;
+} Cursor;
+
+INLINE Cursor cursor_at(Spans spans, uint index, uint run) {
+  Cursor cursor;
+  cursor.y = spans.per_row == spans.count ? 0 : index / spans.per_row;
+  cursor.column = index - cursor.y * spans.per_row;
+  cursor.left = index < spans.count ? min(run, spans.count - index) : 0;
+  return cursor;
+}
+
+INLINE Cursor first_span(Spans spans) {
+  const uint run = GPU_SHAPES ? 1 : spans.run;
+  return cursor_at(spans, (uint)get_global_id(0) * run, run);
+}
+
+INLINE Cursor next_span(Spans spans, Cursor cursor) {
+  cursor.left = GPU_SHAPES ? 0 : cursor.left - 1;
+  if (++cursor.column == spans.per_row) {
+    cursor.column = 0;
+    ++cursor.y;
+  }
+  return cursor;
+}
+
+// The span's first x, which is negative where `row`, of elements of `bytes`, starts inside a span.
+INLINE int span_x(Cursor cursor, global const void *row, uint bytes) {
+  const uint lead = GPU_SHAPES ? (uint)(size_t)row / bytes % LANES : 0;
+  return cursor.column * LANES - lead;
+}
+
+INLINE bool is_inside(int x, int width) {
+  return x >= 0 && x <= width - LANES;
+}
+
+#if GPU_SHAPES
+// Reads up to three bytes before and after the span.
+INLINE span load_shifted(global const sample *from) {
+  const uint skipped = (uint)(size_t)from % 4;
+  global const uint *words = (global const uint *)((global const uchar *)from - skipped);
+  const uint4 low = (uint4)(words[0], words[1], words[2], words[3]);
+  if (skipped == 0) return as_span(low);
+  const uint4 high = (uint4)(low.s123, words[4]);
+  return as_span(low >> (8 * skipped) | high << (32 - 8 * skipped));
+}
+#endif
+
+// Whether whole spans can be read from this address with no checks.
+INLINE bool is_aligned(global const sample *from) {
+  return !GPU_SHAPES || (uint)(size_t)from % 16 == 0;
+}
+
+INLINE span load_aligned(global const sample *from) {
+#if GPU_SHAPES
+  return as_span(*(global const uint4 *)from);
+#else
+  return ((global const LooseSpan *)from)->all;
+#endif
+}
+
+// Samples outside [0, width) read as 0.
+INLINE span load_span(global const sample *row, int x, int width) {
+  if (is_inside(x, width) && is_aligned(row + x)) return load_aligned(row + x);
+#if GPU_SHAPES
+  if (is_inside(x - 3, width - 6)) return load_shifted(row + x);
+#endif
+  SpanLanes lanes;
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? row[x + i] : 0;
+  return lanes.all;
+}
+
+// `count` adjacent spans. One check for all lets the loads start together.
+INLINE void load_spans(global const sample *row, int x, int width, int count, span *out) {
+  if (is_inside(x, width - (count - 1) * LANES) && is_aligned(row + x)) {
+#pragma unroll
+    for (int i = 0; i < count; ++i) out[i] = load_aligned(row + x + i * LANES);
+  } else {
+#pragma unroll
+    for (int i = 0; i < count; ++i) out[i] = load_span(row, x + i * LANES, width);
+  }
+}
+
+// `x` must come from span_x() of this row. Samples outside [0, width) are left alone.
+INLINE void store_span(global sample *row, int x, int width, span value) {
+  if (is_inside(x, width)) {
+#if GPU_SHAPES
+    *(global uint4 *)(row + x) = as_uint4(value);
+#else
+    ((global LooseSpan *)(row + x))->all = value;
+#endif
+    return;
+  }
+  const SpanLanes lanes = {value};
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) {
+    if ((uint)(x + i) < (uint)width) row[x + i] = lanes.at[i];
+  }
+}
+
+// As many bytes as a span has samples, by the same rules.
+INLINE ucharv load_bytes(global const uchar *row, int x, int width) {
+#ifdef SAMPLE_U8
+  return load_span(row, x, width);
+#else
+  if (is_inside(x, width)) {
+    if (GPU_SHAPES && (uint)(size_t)(row + x) % LANES == 0) return *(global const ucharv *)(row + x);
+    return ((global const LooseBytes *)(row + x))->all;
+  }
+  IntLanes lanes;
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? row[x + i] : 0;
+  return to_ucharv(lanes.all);
+#endif
+}
+
+INLINE void store_bytes(global uchar *row, int x, int width, ucharv value) {
+#ifdef SAMPLE_U8
+  store_span(row, x, width, value);
+#else
+  if (!is_inside(x, width)) {
+    const IntLanes lanes = {to_intv(value)};
+#pragma unroll
+    for (int i = 0; i < LANES; ++i) {
+      if ((uint)(x + i) < (uint)width) row[x + i] = lanes.at[i];
+    }
+  } else if (GPU_SHAPES) {
+    *(global ucharv *)(row + x) = value;
+  } else {
+    ((global LooseBytes *)(row + x))->all = value;
+  }
+#endif
+}

@@ -1,0 +1,49 @@
+// Small helpers that need no device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "clpix/error.hpp"
+#include "clpix/format.hpp"
+
+namespace clpix::detail {
+
+constexpr std::size_t kib = 1024;
+constexpr std::size_t mib = 1024 * kib;
+
+template <class T>
+constexpr T divide_up(T value, T step) {
+  return value / step + (value % step != 0 ? 1 : 0);
+}
+
+template <class T>
+constexpr T round_up(T value, T step) {
+  return divide_up(value, step) * step;
+}
+
+/// The least n with 2^n >= value.
+constexpr int log2_up(std::uint64_t value) {
+  int bits = 0;
+  while (bits < 64 && (std::uint64_t{1} << bits) < value) ++bits;
+  return bits;
+}
+
+constexpr std::size_t area(Size size) {
+  return static_cast<std::size_t>(size.width) * static_cast<std::size_t>(size.height);
+}
+
+[[noreturn]] inline void reject(const std::string& message) {
+  throw Error(ErrorKind::invalid_argument, message);
+}
+
+/// Reads a fixed-size property through one of the clGet...Info functions.
+template <class T, class Getter, class Handle>
+T query(Getter getter, Handle handle, cl_uint property, const char* action) {
+  T value{};
+  check(getter(handle, property, sizeof(T), &value, nullptr), action);  // NOLINT(*-sizeof-*)
+  return value;
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,171 @@
+#include "core/chain.hpp"
+
+#include <array>
+#include <cstring>
+
+#include "core/basics.hpp"
+#include "core/checks.hpp"
+
+namespace clpix::detail {
+namespace {
+
+using Triple = std::array<std::size_t, 3>;
+constexpr Triple zero{0, 0, 0};
+
+Triple origin_of(const ImageView& view) {
+  return {view.offset() % view.pitch(), view.offset() / view.pitch(), 0};
+}
+
+Triple region_of(const ViewShape& view) {
+  return {view.row_bytes(), static_cast<std::size_t>(view.height()), 1};
+}
+
+}  // namespace
+
+Chain::Chain(const Queue& queue, const WaitList& wait)
+    : runtime_(runtime_of(queue)),
+      queue_(Access::state(queue).handle),
+      in_order_(Access::state(queue).in_order) {
+  for (const Event& event : wait) {
+    if (event.get() == nullptr) continue;
+    if (query<cl_context>(clGetEventInfo, event.get(), CL_EVENT_CONTEXT, "asking about an event") !=
+        runtime_.context()) {
+      reject("an event in the wait list belongs to another context than the queue's");
+    }
+    after(event);
+  }
+}
+
+Chain::Chain(RuntimeState& runtime, cl::CommandQueue queue)
+    : runtime_(runtime), queue_(std::move(queue)) {}
+
+Chain::~Chain() {
+  if (cl_event last = last_.get();
+      last != nullptr && uses_host_memory_ && std::uncaught_exceptions() > exceptions_) {
+    clWaitForEvents(1, &last);
+  }
+  for (ScratchBlock& block : blocks_) {
+    // A block that no command reached may still be in its last owner's use.
+    if (last_.get() != nullptr && (in_order_ || waiting_.empty() || !block.last_use.get())) {
+      clRetainEvent(last_.get());
+      block.last_use = Event::adopt(last_.get());
+      block.last_queue = queue_;
+    }
+    runtime_.scratch.give_back(std::move(block));
+  }
+}
+
+void Chain::after(const Event& event) {
+  if (event.get() != nullptr) waiting_.push_back(event);
+}
+
+std::vector<cl_event> Chain::dependencies() const {
+  std::vector<cl_event> events;
+  for (const Event& event : waiting_) events.push_back(event.get());
+  if (!in_order_ && last_.get() != nullptr) events.push_back(last_.get());
+  return events;
+}
+
+void Chain::bind(Kernel& kernel, cl_uint& index, const ImageView& view) {
+  bind(kernel, index, view.buffer());
+  bind(kernel, index, cl_ulong{view.offset()});
+  bind(kernel, index, cl_ulong{view.buffer() != nullptr ? view.pitch() : 0});
+}
+
+void Chain::bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::size_t bytes) {
+  const cl_int status = clSetKernelArg(kernel.handle(), index, bytes, value);
+  if (status == CL_SUCCESS) return;
+  check(status, ("setting argument " + std::to_string(index) + " of " + kernel.name).c_str());
+}
+
+void Chain::launch(Kernel& kernel, Grid grid) {
+  const Triple global{round_up(grid.x, kernel.group_size), grid.y, grid.z};
+  const Triple local{kernel.group_size, 1, 1};
+  enqueue((std::string("running the kernel ") + kernel.name).c_str(), [&](auto... events) {
+    return clEnqueueNDRangeKernel(queue(), kernel.handle(), 3, nullptr, global.data(), local.data(),
+                                  events...);
+  });
+}
+
+cl_mem Chain::scratch(std::size_t bytes) {
+  blocks_.reserve(blocks_.size() + 1);
+  blocks_.push_back(runtime_.scratch.take(bytes, queue(), in_order_, scratch_limit_));
+  if (!in_order_) after(blocks_.back().last_use);
+  return blocks_.back().buffer();
+}
+
+ImageView Chain::scratch_image(Size size, Format format) {
+  return {scratch(area(size) * pixel_bytes(format)), size, format};
+}
+
+void Chain::write(const ConstHostView& from, const ImageView& to) {
+  enqueue("uploading", [&](auto... events) {
+    if (is_contiguous(from) && is_contiguous(to)) {
+      return clEnqueueWriteBuffer(queue(), to.buffer(), CL_FALSE, to.offset(), span_bytes(to),
+                                  from.data(), events...);
+    }
+    return clEnqueueWriteBufferRect(queue(), to.buffer(), CL_FALSE, origin_of(to).data(),
+                                    zero.data(), region_of(to).data(), to.pitch(), 0, from.pitch(),
+                                    0, from.data(), events...);
+  });
+  note_host_use();
+}
+
+void Chain::read(const ImageView& from, const HostView& to) {
+  enqueue("downloading", [&](auto... events) {
+    if (is_contiguous(from) && is_contiguous(to)) {
+      return clEnqueueReadBuffer(queue(), from.buffer(), CL_FALSE, from.offset(), span_bytes(from),
+                                 to.data(), events...);
+    }
+    return clEnqueueReadBufferRect(queue(), from.buffer(), CL_FALSE, origin_of(from).data(),
+                                   zero.data(), region_of(from).data(), from.pitch(), 0, to.pitch(),
+                                   0, to.data(), events...);
+  });
+  note_host_use();
+}
+
+void Chain::copy(const ImageView& from, const ImageView& to) {
+  enqueue("copying", [&](auto... events) {
+    if (is_contiguous(from) && is_contiguous(to)) {
+      return clEnqueueCopyBuffer(queue(), from.buffer(), to.buffer(), from.offset(), to.offset(),
+                                 span_bytes(from), events...);
+    }
+    return clEnqueueCopyBufferRect(queue(), from.buffer(), to.buffer(), origin_of(from).data(),
+                                   origin_of(to).data(), region_of(from).data(), from.pitch(), 0,
+                                   to.pitch(), 0, events...);
+  });
+}
+
+cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes) {
+  cl_mem buffer = scratch(bytes);
+  enqueue("uploading a table", [&](auto... events) {
+    return clEnqueueWriteBuffer(queue(), buffer, CL_FALSE, 0, bytes, data.get(), events...);
+  });
+  runtime_.keep_until(last_, data);
+  return buffer;
+}
+
+void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
+  const bool staged = settings().zero_copy == 0 && bytes <= mib;
+  const auto pinned = staged ? runtime_.borrow_pinned(bytes) : nullptr;
+  enqueue("reading a result", [&](auto... events) {
+    return clEnqueueReadBuffer(queue(), buffer, CL_TRUE, 0, bytes, staged ? pinned->data() : to,
+                               events...);
+  });
+  wait();  // Reports a command that failed.
+  if (staged) std::memcpy(to, pinned->data(), bytes);
+}
+
+Event Chain::end() {
+  return waiting_.empty() ? last_ : mark();
+}
+
+Event Chain::mark() {
+  // With no list, a marker would wait for everything on an out-of-order queue.
+  if (!in_order_ && waiting_.empty()) return last_;
+  enqueue("enqueueing a marker",
+          [&](auto... events) { return clEnqueueMarkerWithWaitList(queue(), events...); });
+  return last_;
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,68 @@
+// What lies behind Runtime and Queue.
+#pragma once
+
+#include <future>
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "clpix/runtime.hpp"
+#include "core/memory.hpp"
+#include "core/programs.hpp"
+
+namespace clpix::detail {
+
+class RuntimeState {
+ public:
+  RuntimeState(cl::Context owned_context, DeviceInfo info, const RuntimeOptions& options);
+  ~RuntimeState();
+
+  cl::CommandQueue create_queue(cl_command_queue_properties properties = 0) const;
+  /// An in-order queue of the runtime's own, for the caller alone until the pointer dies.
+  std::shared_ptr<cl::CommandQueue> borrow_queue();
+  std::shared_ptr<PinnedBlock> borrow_pinned(std::size_t bytes);
+  std::unique_ptr<PinnedBlock> pin(std::size_t bytes);
+  void release_scratch();
+
+  /// Holds `object` until `event` has ended: for host memory that a command reads.
+  void keep_until(const Event& event, std::shared_ptr<const void> object);
+  /// Runs `task`, which must not throw, on a thread that ends before the runtime does.
+  void run_in_background(std::function<void()> task);
+
+  /// The scratch memory that a call may use unless it is given a budget.
+  std::size_t default_budget() const;
+
+  const cl::Context context;
+  const DeviceInfo device;
+  const ProgramCache cache;
+  const Settings settings;
+  const std::function<void(const char*, cl_event)> trace;
+  Programs programs;
+  ScratchPool scratch;
+  PinnedRanges pinned_images;
+
+ private:
+  Shelf<cl::CommandQueue> queues_;
+  Shelf<PinnedBlock> staging_;
+  std::mutex mutex_;
+  cl::CommandQueue mapping_queue_;
+  std::list<std::pair<Event, std::shared_ptr<const void>>> kept_;
+  std::list<std::future<void>> tasks_;
+};
+
+struct QueueState {
+  Runtime runtime;
+  cl::CommandQueue handle;
+  bool in_order = true;
+};
+
+struct Access {
+  static RuntimeState& state(const Runtime& runtime) { return *runtime.state_; }
+  static const QueueState& state(const Queue& queue) { return *queue.state_; }
+};
+
+inline RuntimeState& runtime_of(const Queue& queue) {
+  return Access::state(queue.runtime());
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,56 @@
+#include "clpix/grayscale.hpp"
+
+#include "core/basics.hpp"
+#include "core/checks.hpp"
+#include "core/spans.hpp"
+#include "core/transfer.hpp"
+#include "ops/grayscale.hpp"
+
+namespace clpix {
+
+using namespace detail;
+
+namespace {
+
+template <class View>
+void check_arguments(const Queue& queue, const View& source, const View& destination) {
+  const Checked in = check_view(queue, source, "source", Use::read);
+  const Checked out = check_view(queue, destination, "destination", Use::write);
+  if (channels_of(in.format()) == 1) {
+    reject("the source must have 3 or 4 channels, but its format is " + to_string(in.format()));
+  }
+  expect_shape(out, in.size(), make_format(element_of(in.format())));
+  expect_apart(in, out);
+}
+
+}  // namespace
+
+void detail::enqueue_grayscale(Chain& chain, const ImageView& source,
+                               const ImageView& destination) {
+  const Variant variant{Family::gray, element_of(source.format())};
+  const Layout layout = layout_of(source.format());
+  const Spans spans = cut_into_spans(
+      chain, variant, joined_rows(source.size(), {source, destination}), destination);
+  const cl_int blue_first = layout == Layout::bgr || layout == Layout::bgra ? 1 : 0;
+  chain.run(chain.kernel(variant, channels_of(source.format()) == 3 ? "gray_of_3" : "gray_of_4"),
+            spans.grid(), source, destination, spans, blue_first);
+}
+
+Event grayscale(const Queue& queue, const ImageView& source, const ImageView& destination,
+                const WaitList& wait) {
+  check_arguments(queue, source, destination);
+  Chain chain(queue, wait);
+  enqueue_grayscale(chain, source, destination);
+  return chain.end();
+}
+
+void grayscale(const Queue& queue, const ConstHostView& source, const HostView& destination,
+               const WaitList& wait) {
+  check_arguments<ConstHostView>(queue, source, destination);
+  Chain chain(queue, wait);
+  for_each_band(chain, {source}, destination, 0, [](Chain& lane, const Band& band) {
+    enqueue_grayscale(lane, band.inputs[0], band.output);
+  });
+}
+
+}  // namespace clpix

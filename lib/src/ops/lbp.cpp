@@ -1,0 +1,98 @@
+#include "ops/lbp.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "core/basics.hpp"
+#include "core/checks.hpp"
+#include "core/spans.hpp"
+
+namespace clpix {
+
+using namespace detail;
+
+namespace {
+
+constexpr int most_points = 32;
+constexpr double steps_per_pixel = 1e5;   // scikit-image rounds positions to five decimals.
+constexpr double largest_radius = 20000;  // In those steps it still fits an int.
+
+/// Sample positions in steps, sixteen to a vector.
+struct Circle {
+  std::array<cl_int16, 2> x{};
+  std::array<cl_int16, 2> y{};
+
+  explicit Circle(const LbpPattern& pattern) {
+    constexpr double pi = 3.14159265358979323846;
+    const auto in_steps = [&](double unit) {
+      return static_cast<cl_int>(std::nearbyint(pattern.radius() * unit * steps_per_pixel));
+    };
+    for (int p = 0; p < pattern.points(); ++p) {
+      const double angle = 2 * pi * p / pattern.points();
+      x.at(p / 16).s[p % 16] = in_steps(std::cos(angle));
+      y.at(p / 16).s[p % 16] = in_steps(-std::sin(angle));
+    }
+  }
+};
+
+}  // namespace
+
+LbpPattern::LbpPattern(int points, double radius, LbpMapping mapping)
+    : points_(points), radius_(radius), mapping_(mapping) {
+  if (points < 1 || points > most_points) {
+    reject("an LBP circle has 1 to 32 points, not " + std::to_string(points));
+  }
+  if (!(radius > 0 && radius <= largest_radius)) {
+    reject("an LBP radius must be above 0 and at most 20000, not " + std::to_string(radius));
+  }
+  if (mapping < LbpMapping::plain || mapping > LbpMapping::nri_uniform) {
+    reject("the LBP mapping is unknown");
+  }
+}
+
+std::uint64_t LbpPattern::code_count() const {
+  const auto points = static_cast<std::uint64_t>(points_);
+  if (mapping_ == LbpMapping::uniform) return points + 2;
+  if (mapping_ == LbpMapping::nri_uniform) return points * (points - 1) + 3;
+  return std::uint64_t{1} << points;
+}
+
+Format LbpPattern::code_format() const {
+  if (code_count() <= 256) return Format::gray8;
+  return code_count() <= 65536 ? Format::gray16 : Format::gray32u;
+}
+
+void detail::enqueue_lbp(Chain& chain, const ImageView& source, const ImageView& codes,
+                         const LbpPattern& pattern) {
+  const Variant variant{Family::lbp, element_of(source.format())};
+  const Spans spans = cut_into_spans(chain, variant, source.size(), codes);
+  const auto mapping = static_cast<cl_int>(pattern.mapping());
+  if (pattern.is_square()) {
+    chain.run(chain.kernel(variant, "lbp_square"), spans.grid(), source, codes, spans,
+              source.height());
+  } else if (variant.element == Element::u8 && pattern.points() == 8 && pattern.radius() == 1) {
+    chain.run(chain.kernel(variant, "lbp_unit_circle"), spans.grid(), source, codes, spans,
+              source.height(), mapping);
+  } else {
+    const Circle circle(pattern);
+    chain.run(chain.kernel(variant, "lbp_circle"), spans.grid(), source, codes, spans,
+              source.height(), mapping, pattern.points(),
+              static_cast<cl_int>(pixel_bytes(codes.format())), circle.x[0], circle.x[1],
+              circle.y[0], circle.y[1]);
+  }
+}
+
+Event lbp(const Queue& queue, const ImageView& source, const ImageView& codes,
+          const LbpPattern& pattern, const WaitList& wait) {
+  const Checked in = check_view(queue, source, "source", Use::read);
+  const Checked out = check_view(queue, codes, "code image", Use::write);
+  expect_pixels(in);
+  expect_one_channel(in);
+  expect_shape(out, in.size(), pattern.code_format());
+  expect_apart(in, out);
+  Chain chain(queue, wait);
+  enqueue_lbp(chain, source, codes, pattern);
+  return chain.end();
+}
+
+}  // namespace clpix

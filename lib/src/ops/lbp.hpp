@@ -1,0 +1,12 @@
+#pragma once
+
+#include "clpix/lbp.hpp"
+#include "core/chain.hpp"
+
+namespace clpix::detail {
+
+/// The views have been checked.
+void enqueue_lbp(Chain& chain, const ImageView& source, const ImageView& codes,
+                 const LbpPattern& pattern);
+
+}  // namespace clpix::detail
