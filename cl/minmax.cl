@@ -48,8 +48,8 @@ INLINE Bounds no_bounds(void) {
 INLINE Bounds widened(Bounds bounds, span value, intv selected) {
   const intv keys = keys_of(value);
   selected &= is_number(keys);
-  bounds.low = selected & (keys < bounds.low) ? keys : bounds.low;
-  bounds.high = selected & (keys > bounds.high) ? keys : bounds.high;
+  bounds.low = (selected & (keys < bounds.low)) ? keys : bounds.low;
+  bounds.high = (selected & (keys > bounds.high)) ? keys : bounds.high;
   return bounds;
 }
 

@@ -34,8 +34,7 @@ bool overlap(const Checked& a, const Checked& b) {
     const std::uint64_t first = a.start + static_cast<std::uint64_t>(y) * a.pitch();
     const std::uint64_t last = first + a.row_bytes() - 1;
     if (last < b.start || first >= b_end) continue;
-    const std::uint64_t row =
-        std::min<std::uint64_t>((last - b.start) / b.pitch(), b.height() - 1);
+    const std::uint64_t row = std::min<std::uint64_t>((last - b.start) / b.pitch(), b.height() - 1);
     if (first < b.start + row * b.pitch() + b.row_bytes()) return true;
   }
   return false;
@@ -55,12 +54,12 @@ void check_shape(const ViewShape& view, const char* name) {
   if (!is_known(view.format())) refuse(name, "has an unknown format");
   if (std::int64_t{view.width()} * channels_of(view.format()) > longest_side ||
       view.height() > longest_side) {
-    refuse(name, "is too large: a row or a column may hold " + std::to_string(longest_side) +
-                     " samples");
+    refuse(name,
+           "is too large: a row or a column may hold " + std::to_string(longest_side) + " samples");
   }
   if (view.pitch() < view.row_bytes()) {
-    refuse(name, "has a pitch of " + std::to_string(view.pitch()) + " bytes, less than its row of " +
-                     std::to_string(view.row_bytes()));
+    refuse(name, "has a pitch of " + std::to_string(view.pitch()) +
+                     " bytes, less than its row of " + std::to_string(view.row_bytes()));
   }
   expect_aligned(view, name, "a pitch", view.pitch());
   if (view.pitch() > std::numeric_limits<std::size_t>::max() / 2 / view.height()) {
@@ -82,8 +81,8 @@ Checked check_view(const Queue& queue, const ImageView& view, const char* name, 
   const auto size = property_of<std::size_t>(buffer, CL_MEM_SIZE);
   if (view.offset() > size || span_bytes(view) > size - view.offset()) {
     refuse(name, "reaches beyond its buffer: it needs " + std::to_string(span_bytes(view)) +
-                     " bytes from offset " + std::to_string(view.offset()) + ", and the buffer has " +
-                     std::to_string(size));
+                     " bytes from offset " + std::to_string(view.offset()) +
+                     ", and the buffer has " + std::to_string(size));
   }
   const auto flags = property_of<cl_mem_flags>(buffer, CL_MEM_FLAGS);
   if (use == Use::write && (flags & CL_MEM_READ_ONLY) != 0) refuse(name, "has a read-only buffer");

@@ -19,9 +19,10 @@ std::uintptr_t address_of(const void* pointer) {
 cl::Buffer allocate(cl_context context, const DeviceInfo& device, std::size_t bytes,
                     cl_mem_flags flags, void* host) {
   if (bytes > device.max_allocation) {
-    throw Error(ErrorKind::out_of_memory,
-                "a buffer of " + std::to_string(bytes) + " bytes exceeds the largest allocation of " +
-                    device.name + ", " + std::to_string(device.max_allocation) + " bytes");
+    throw Error(ErrorKind::out_of_memory, "a buffer of " + std::to_string(bytes) +
+                                              " bytes exceeds the largest allocation of " +
+                                              device.name + ", " +
+                                              std::to_string(device.max_allocation) + " bytes");
   }
   cl_int status = CL_SUCCESS;
   cl::Buffer buffer(clCreateBuffer(context, flags, bytes, host, &status));

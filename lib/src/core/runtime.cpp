@@ -91,8 +91,9 @@ Queue::Queue(const Runtime& runtime, cl_command_queue queue) {
   const auto properties =
       query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, action);
   check(clRetainCommandQueue(queue), "retaining the command queue");
-  state_ = std::make_shared<QueueState>(QueueState{
-      runtime, cl::CommandQueue(queue), (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0});
+  state_ = std::make_shared<QueueState>(
+      QueueState{runtime, cl::CommandQueue(queue),
+                 (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0});
 }
 
 cl_command_queue Queue::get() const {

@@ -182,7 +182,8 @@ struct Lane {
       : queue(runtime.borrow_queue()), chain(runtime, *queue) {
     for (const ConstHostView& view : views) {
       stages.emplace_back(runtime, view, band);
-      buffers.push_back(is_given(view) ? chain.scratch_image(band, view.format()).buffer() : nullptr);
+      buffers.push_back(is_given(view) ? chain.scratch_image(band, view.format()).buffer()
+                                       : nullptr);
     }
     if (workspace_bytes != 0) workspace = chain.scratch(workspace_bytes);
   }
@@ -259,7 +260,8 @@ void for_each_band(Chain& chain, const std::vector<ConstHostView>& inputs, const
     Band band{{rect.x, rect.y}, {}, on_device(inputs.size()), lane.workspace};
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       band.inputs.push_back(on_device(i));
-      if (is_given(inputs[i])) lane.stages[i].upload(lane.chain, inputs[i].region(rect), on_device(i));
+      if (is_given(inputs[i]))
+        lane.stages[i].upload(lane.chain, inputs[i].region(rect), on_device(i));
     }
     work(lane.chain, band);
     if (is_given(output)) lane.stages.back().download(lane.chain, band.output, output.region(rect));

@@ -40,11 +40,13 @@ ProgramSource assemble(const Recipe& recipe, Element element, const Settings& se
   const bool gpu = settings.gpu_shapes != 0;
   ProgramSource source;
   source.name = std::string("clpix-") + recipe.name;
-  source.options = "-cl-std=CL1.2" + define("GPU_SHAPES", settings.gpu_shapes) +
+  // PoCL prints a count of warnings, and a library must not print.
+  source.options = "-cl-std=CL1.2 -w" + define("GPU_SHAPES", settings.gpu_shapes) +
                    define("GROUP", gpu ? settings.group_size : 1) +
                    define("LANES", lanes_of({recipe.family, element}, settings));
   if (!recipe.elements.empty()) {
-    constexpr std::array macros{"SAMPLE_U8", "SAMPLE_U16", "SAMPLE_S16", "SAMPLE_F32", "SAMPLE_U32"};
+    constexpr std::array macros{"SAMPLE_U8", "SAMPLE_U16", "SAMPLE_S16", "SAMPLE_F32",
+                                "SAMPLE_U32"};
     source.name += "-" + to_string(element);
     source.options += define(macros.at(static_cast<std::size_t>(element)), 1);
   }
@@ -71,7 +73,8 @@ std::vector<ProgramVariant> list_variants(const Settings& settings) {
   std::vector<ProgramVariant> variants;
   for (const Recipe& recipe : recipes(settings.gpu_shapes != 0)) {
     if (recipe.operation == nullptr) continue;
-    for (const Element element : recipe.elements.empty() ? std::vector{Element::u8} : recipe.elements) {
+    for (const Element element :
+         recipe.elements.empty() ? std::vector{Element::u8} : recipe.elements) {
       variants.push_back({recipe.operation, assemble(recipe, element, settings)});
     }
   }

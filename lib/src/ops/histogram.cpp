@@ -60,8 +60,9 @@ class Binning {
     const std::size_t wanted = std::size_t{chain.runtime().device.compute_units} *
                                static_cast<std::size_t>(chain.settings().reduction_groups);
     const std::size_t cell_pixels = area(codes.size()) / area(grid);
-    const std::size_t slices = std::clamp<std::size_t>(
-        std::min(divide_up(wanted, area(grid)), cell_pixels / 4096), 1, codes.height() / grid.height);
+    const std::size_t slices =
+        std::clamp<std::size_t>(std::min(divide_up(wanted, area(grid)), cell_pixels / 4096), 1,
+                                codes.height() / grid.height);
     chain.run(count, {area(grid) * slices * count.group_size}, codes, codes.width(), codes.height(),
               grid.width, grid.height, static_cast<cl_uint>(slices), counts, shape_.width,
               cl_ulong{codes_}, edges, cl_int{edges != nullptr});

@@ -89,12 +89,13 @@ MinMax minmax(const Queue& queue, const ConstHostView& image, const ConstHostVie
   Chain chain(queue, wait);
   MinMax all;
   std::mutex mutex;
-  for_each_band(chain, {image, mask}, {}, workspace_bytes(chain), [&](Chain& lane, const Band& band) {
-    const MinMax part =
-        find_extremes(lane, band.inputs[0], band.inputs[1], band.workspace, band.corner);
-    const std::lock_guard lock(mutex);
-    merge(all, part);
-  });
+  for_each_band(
+      chain, {image, mask}, {}, workspace_bytes(chain), [&](Chain& lane, const Band& band) {
+        const MinMax part =
+            find_extremes(lane, band.inputs[0], band.inputs[1], band.workspace, band.corner);
+        const std::lock_guard lock(mutex);
+        merge(all, part);
+      });
   return all;
 }
 
