@@ -11,7 +11,10 @@ add_library(clpix_cache_core OBJECT
   src/includes.cpp
   src/key.cpp
   src/lock.cpp
+  src/ptx.cpp
   src/store.cpp
+  src/upkeep.cpp
+  src/vendors.cpp
   src/os_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 clpix_configure_target(clpix_cache_core)
 target_include_directories(clpix_cache_core PUBLIC include src)
@@ -19,7 +22,7 @@ target_include_directories(clpix_cache_core SYSTEM
   PUBLIC $<TARGET_PROPERTY:OpenCL::OpenCL,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${CLPIX_XXHASH_INCLUDE_DIR})
 
-add_library(clpix_cache src/cache.cpp $<TARGET_OBJECTS:clpix_cache_core>)
+add_library(clpix_cache src/cache.cpp src/cache_folder.cpp $<TARGET_OBJECTS:clpix_cache_core>)
 add_library(clpix::cache ALIAS clpix_cache)
 clpix_configure_target(clpix_cache)
 set_target_properties(clpix_cache PROPERTIES
@@ -29,3 +32,18 @@ set_target_properties(clpix_cache PROPERTIES
   WINDOWS_EXPORT_ALL_SYMBOLS ON)
 target_include_directories(clpix_cache PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(clpix_cache PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# macOS has no OpenCL loader, and old headers do not know layers.
+find_file(CLPIX_LAYER_HEADER CL/cl_layer.h HINTS ${OpenCL_INCLUDE_DIRS} DOC "The header for layers")
+if(CLPIX_LAYER_HEADER AND NOT APPLE)
+  add_library(clpix_layer MODULE
+    layer/builds.cpp layer/handles.cpp layer/layer.cpp layer/registry.cpp)
+  clpix_configure_target(clpix_layer)
+  target_link_libraries(clpix_layer PRIVATE clpix_cache_core Threads::Threads ${CMAKE_DL_LIBS})
+  if(WIN32)
+    target_sources(clpix_layer PRIVATE layer/exports.def)
+  else()
+    target_link_options(clpix_layer PRIVATE
+      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/layer/exports.map)
+  endif()
+endif()

@@ -5,9 +5,17 @@
 
 #include "includes.hpp"
 #include "lock.hpp"
+#include "vendors.hpp"
 
 namespace clpix::cache {
 namespace {
+
+// Of the kernel names that label a program with no name.
+constexpr std::size_t longest_label = 100;
+
+std::string display_name(const ProgramSource& source) {
+  return source.name.empty() ? "a program" : source.name;
+}
 
 Key program_key(const Driver& driver, cl_device_id device, const ProgramSource& source,
                 const std::string& includes) {
@@ -24,16 +32,18 @@ std::filesystem::file_time_type change_time(const os::Path& file) {
 /// One call of build(). Each device has its own key and entry; devices of one model share them.
 class Builder::Job {
  public:
-  Job(Builder& builder, const Request& request)
+  Job(Builder& builder, const Request& request, Purpose purpose)
       : builder_(builder),
         driver_(builder.driver_),
         store_(builder.store_),
         request_(request),
+        purpose_(purpose),
         name_(display_name(request.source)),
         options_(driver_options(request.source)) {}
 
   Program run() {
-    if (!find_includes() || !builder_.options_.enabled) return compile();
+    if (purpose_ == Purpose::priming) store_.open_folder();
+    if (!builder_.options_.enabled || !find_includes()) return compile();
     for (cl_device_id device : request_.devices) {
       keys_.push_back(program_key(driver_, device, request_.source, includes_));
     }
@@ -44,9 +54,11 @@ class Builder::Job {
     if (rejected_) builder_.count(&CacheStatistics::rejected);
     if (builder_.options_.log) tell(LogLevel::info, "is being compiled: " + miss_reason());
     Program program = compile();
-    save(program.get());
+    try_to_store([&] { save(program.get()); });
     return program;
   }
+
+  bool compiled() const { return compiled_; }
 
  private:
   void tell(LogLevel level, const std::string& news) const {
@@ -58,37 +70,59 @@ class Builder::Job {
       includes_ = hash_includes(request_.source);
       return true;
     } catch (const Error& error) {
+      const std::string news = std::string{"cannot be cached: "} + error.what();
+      if (purpose_ == Purpose::priming) throw Error{error.kind(), name_ + " " + news};
       builder_.count(&CacheStatistics::uncacheable);
-      tell(LogLevel::info, std::string{"cannot be cached: "} + error.what());
+      tell(LogLevel::info, news);
       return false;
     }
   }
 
   Program compile() {
-    Program program =
-        request_.compile(options_ + " " + std::string{stamp_option} + "0x0" + includes_);
+    Program program = request_.compile(includes_);
     builder_.count(&CacheStatistics::compiled);
+    compiled_ = true;
     return program;
   }
 
   Program load() {
     lookups_.clear();
+    std::vector<std::string_view> fastest;
+    std::vector<std::string_view> plain;
     for (const Key& key : keys_) {
       lookups_.push_back(store_.find(key));
       for (const std::string& problem : lookups_.back().problems) builder_.warn(problem);
       rejected_ |= lookups_.back().damaged;
     }
-    for (const bool machine_code : {true, false}) {
-      std::vector<std::string_view> binaries;
-      for (const Lookup& lookup : lookups_) {
-        if (!lookup.entry) return driver_.own(nullptr);
-        const Entry& entry = *lookup.entry;
-        const bool use_code = machine_code && !entry.machine_code.empty();
-        binaries.emplace_back(use_code ? entry.machine_code : entry.content);
-      }
-      if (Program program = try_binaries(binaries)) return program;
+    for (const Lookup& lookup : lookups_) {
+      if (!serves(lookup)) return driver_.own(nullptr);
+      const Entry& entry = *lookup.entry;
+      const bool use_code = !entry.machine_code.empty() && machine_code_allowed();
+      fastest.emplace_back(use_code ? entry.machine_code : entry.content);
+      plain.emplace_back(entry.content);
     }
-    return driver_.own(nullptr);
+    Program program = try_binaries(fastest);
+    const bool code_refused = !program;
+    if (code_refused) program = try_binaries(plain);
+    if (program) record_use(code_refused);
+    return program;
+  }
+
+  bool serves(const Lookup& lookup) const {
+    return lookup.entry && (lookup.entry->complete || purpose_ == Purpose::use);
+  }
+
+  void record_use(bool code_refused) {
+    for (Lookup& lookup : lookups_) {
+      if (code_refused) lookup.entry->machine_code.clear();  // Or every run would try it again.
+      if (code_refused || (lookup.in_system_folder && purpose_ == Purpose::priming)) {
+        try_to_store([&] { put(*lookup.entry); });
+      } else if (!lookup.in_system_folder) {
+        os::touch(lookup.file);
+      }
+    }
+    builder_.count(&CacheStatistics::loaded);
+    tell(LogLevel::debug, "was loaded from " + lookups_.front().file.u8string());
   }
 
   Program try_binaries(const std::vector<std::string_view>& binaries) {
@@ -97,13 +131,7 @@ class Builder::Job {
     };
     if (std::any_of(refused_.begin(), refused_.end(), same)) return driver_.own(nullptr);
     try {
-      Program program = driver_.load(request_.context, request_.devices, binaries, options_);
-      for (const Lookup& lookup : lookups_) {
-        if (lookup.file.parent_path() / "" == store_.folder() / "") os::touch(lookup.file);
-      }
-      builder_.count(&CacheStatistics::loaded);
-      tell(LogLevel::debug, "was loaded from " + lookups_.front().file.u8string());
-      return program;
+      return driver_.load(request_.context, request_.devices, binaries, options_);
     } catch (const Error& error) {
       refused_.emplace_back(binaries.begin(), binaries.end());
       rejected_ = true;
@@ -133,35 +161,50 @@ class Builder::Job {
 
   std::string miss_reason() const {
     for (std::size_t i = 0; i < keys_.size(); ++i) {
-      if (lookups_[i].entry) continue;
+      if (serves(lookups_[i])) continue;
+      if (lookups_[i].entry) return "its entry leaves the driver a second compile";
       if (!lookups_[i].problems.empty()) return listed(lookups_[i].problems);
       return store_.explain_absence(request_.source.name, keys_[i]);
     }
     return "the driver refused the stored binary";
   }
 
-  void save(cl_program program) {
+  void try_to_store(const std::function<void()>& action) {
     try {
-      store_.open_folder();  // Before asking for binaries, which makes some drivers compile more.
-      if (hash_includes(request_.source) != includes_) {
-        throw Error{ErrorKind::io, "an included file changed while it was being compiled"};
-      }
-      std::vector<std::string> binaries = driver_.binaries(program, request_.devices);
-      for (std::size_t i = 0; i < keys_.size(); ++i) {
-        if (std::find(&keys_[0], &keys_[i], keys_[i]) != &keys_[i]) continue;
-        store_.put({request_.source.name, keys_[i], std::move(binaries[i]), {}});
-      }
-      builder_.count(&CacheStatistics::stored);
-      builder_.count(&CacheStatistics::evicted, store_.evict(store_.max_bytes()).entries);
+      action();
     } catch (const std::exception& error) {
+      if (purpose_ == Purpose::priming) throw;
       builder_.warn(std::string{"a compiled program was not cached: "} + error.what());
     }
+  }
+
+  void save(cl_program program) {
+    store_.open_folder();  // Before asking for binaries, which makes some drivers compile more.
+    if (hash_includes(request_.source) != includes_) {
+      throw Error{ErrorKind::io, "an included file changed while it was being compiled"};
+    }
+    const std::string& name = request_.source.name;
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      if (std::find(&keys_[0], &keys_[i], keys_[i]) != &keys_[i]) continue;
+      Entry entry = extract({driver_, request_.context, request_.devices[i], program, options_},
+                            purpose_, [&](const std::string& news) { tell(LogLevel::info, news); });
+      entry.name = name.empty() ? driver_.kernel_names(program).substr(0, longest_label) : name;
+      entry.key = keys_[i];
+      put(entry);
+    }
+    builder_.count(&CacheStatistics::stored);
+  }
+
+  void put(const Entry& entry) {
+    store_.put(entry);
+    builder_.count(&CacheStatistics::evicted, store_.evict(store_.max_bytes()).entries);
   }
 
   Builder& builder_;
   const Driver& driver_;
   const Store& store_;
   const Request& request_;
+  Purpose purpose_;
   std::string name_;
   std::string options_;
   std::string includes_;
@@ -169,13 +212,20 @@ class Builder::Job {
   std::vector<Lookup> lookups_;
   std::vector<std::vector<std::string>> refused_;
   bool rejected_ = false;
+  bool compiled_ = false;
 };
 
 Builder::Builder(const Driver& driver, CacheOptions options)
     : driver_(driver), options_(std::move(options)), store_(options_) {}
 
 Program Builder::build(const Request& request) {
-  return Job{*this, request}.run();
+  return Job{*this, request, Purpose::use}.run();
+}
+
+bool Builder::prime(const Request& request) {
+  Job job{*this, request, Purpose::priming};
+  job.run();
+  return job.compiled();
 }
 
 std::optional<std::string> Builder::explain(cl_device_id device,
@@ -209,8 +259,28 @@ void Builder::warn(const std::string& message) {
   say(options_.log, LogLevel::warning, message);
 }
 
-std::string display_name(const ProgramSource& source) {
-  return source.name.empty() ? "a program" : source.name;
+std::string stamp(const std::string& includes) {
+  return " " + std::string{stamp_option} + "0x0" + includes;
+}
+
+Request make_request(const Driver& driver, cl_context context, const ProgramSource& source,
+                     const Devices& named) {
+  const std::string name = display_name(source);
+  const auto require = [&](bool condition, const char* complaint) {
+    if (condition) return;
+    throw Error{ErrorKind::invalid_argument, "cannot build " + name + ": " + complaint};
+  };
+  require(context != nullptr, "the context is null");
+  require(!source.text.empty(), "its source is empty");
+  Devices devices;
+  for (cl_device_id device : named.empty() ? driver.devices_of(context) : named) {
+    require(device != nullptr, "a device is null");
+    if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
+  }
+  return {context, devices, source, [=, &driver, &source](const std::string& includes) {
+            return driver.compile(context, devices, name, source.text,
+                                  driver_options(source) + stamp(includes));
+          }};
 }
 
 }  // namespace clpix::cache

@@ -16,14 +16,20 @@ namespace clpix::cache {
 /// build is taken care of. Its value follows the included files, which drivers' own caches have
 /// been known to overlook.
 constexpr std::string_view stamp_option = "-DCLPIX_CACHE_STAMP=";
+/// The option, after a space. `includes` is what hash_includes() gives.
+std::string stamp(const std::string& includes);
 
 struct Request {
   cl_context context;
   Devices devices;
   const ProgramSource& source;
-  /// Builds from source, given the options to use, or throws.
+  /// Builds from source, or throws. It is given the hash of the included files, if there is one.
   std::function<Program(const std::string&)> compile;
 };
+
+/// Checks the arguments. With no devices named it takes all of the context's.
+Request make_request(const Driver& driver, cl_context context, const ProgramSource& source,
+                     const Devices& named);
 
 class Builder {
  public:
@@ -31,6 +37,8 @@ class Builder {
 
   /// Trouble with the folders is logged and costs a compile. Only OpenCL failures throw.
   Program build(const Request& request);
+  /// For one device. Returns whether it compiled. Throws unless the entry is in place afterwards.
+  bool prime(const Request& request);
   /// Why a build for this device would compile, or nothing if there is an entry for it.
   std::optional<std::string> explain(cl_device_id device, const ProgramSource& source) const;
 
@@ -51,7 +59,5 @@ class Builder {
   CacheStatistics statistics_;
   std::set<std::string> warned_;
 };
-
-std::string display_name(const ProgramSource& source);
 
 }  // namespace clpix::cache

@@ -1,7 +1,5 @@
 #include "clpix/cache.hpp"
 
-#include <algorithm>
-
 #include "builder.hpp"
 
 namespace clpix {
@@ -9,37 +7,27 @@ namespace {
 
 using namespace cache;
 
-Driver loader() {
-  return {clGetPlatformInfo,         clGetDeviceInfo,       clGetContextInfo,
-          clGetProgramInfo,          clGetProgramBuildInfo, clCreateProgramWithSource,
-          clCreateProgramWithBinary, clBuildProgram,        clReleaseProgram};
-}
-
-void require(bool condition, const std::string& complaint) {
-  if (!condition) throw Error{ErrorKind::invalid_argument, complaint};
-}
-
-Request make_request(const Driver& driver, cl_context context, const ProgramSource& source,
-                     const Devices& named) {
-  const std::string name = display_name(source);
-  require(context != nullptr, "cannot build " + name + ": the context is null");
-  require(!source.text.empty(), "cannot build " + name + ": its source is empty");
-  Devices devices;
-  for (cl_device_id device : named.empty() ? driver.devices_of(context) : named) {
-    require(device != nullptr, "cannot build " + name + ": a device is null");
-    if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
-  }
-  return {context, devices, source, [=, &driver, &source](const std::string& options) {
-            return driver.compile(context, devices, name, source.text, options);
-          }};
-}
-
 Key settings_key(const Driver& driver, cl_device_id device, const std::string& name) {
-  require(device != nullptr, "the device of the settings \"" + name + "\" is null");
   return joined(model_key(driver, device), settings_fields(name));
 }
 
 }  // namespace
+
+Driver cache::loader() {
+  return {clGetPlatformInfo,
+          clGetDeviceInfo,
+          clGetContextInfo,
+          clGetProgramInfo,
+          clGetProgramBuildInfo,
+          clCreateProgramWithSource,
+          clCreateProgramWithBinary,
+          clBuildProgram,
+          clReleaseProgram,
+          clCreateKernel,
+          clGetKernelInfo,
+          clGetKernelWorkGroupInfo,
+          clReleaseKernel};
+}
 
 struct ProgramCache::State : Builder {
   using Builder::Builder;
@@ -51,6 +39,16 @@ ProgramCache::ProgramCache(CacheOptions options)
 cl_program ProgramCache::build(cl_context context, const ProgramSource& source,
                                const Devices& devices) const {
   return state_->build(make_request(state_->driver(), context, source, devices)).release();
+}
+
+bool ProgramCache::prime(cl_context context, const ProgramSource& source,
+                         cl_device_id device) const {
+  return state_->prime(make_request(state_->driver(), context, source, {device}));
+}
+
+std::optional<std::string> ProgramCache::why_missing(const ProgramSource& source,
+                                                     cl_device_id device) const {
+  return state_->explain(device, source);
 }
 
 CacheStatistics ProgramCache::statistics() const {

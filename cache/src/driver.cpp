@@ -1,6 +1,8 @@
 #include "driver.hpp"
 
 #include <algorithm>
+#include <set>
+#include <sstream>
 
 namespace clpix::cache {
 namespace {
@@ -73,7 +75,7 @@ Program Driver::load(cl_context context, const Devices& devices,
   return program;
 }
 
-std::vector<std::string> Driver::binaries(cl_program program, const Devices& devices) const {
+std::string Driver::binary(cl_program program, cl_device_id device) const {
   constexpr const char* action = "asking for the program's binaries";
   // These lists cover all of the program's devices, which may be more than it was built for.
   const auto all = query_list<cl_device_id>(action, program_info, program, CL_PROGRAM_DEVICES);
@@ -91,15 +93,39 @@ std::vector<std::string> Driver::binaries(cl_program program, const Devices& dev
                      nullptr),
         action);
 
-  std::vector<std::string> wanted;
-  for (cl_device_id device : devices) {
+  // PoCL lists the parent in the place of a sub-device.
+  while (device != nullptr) {
     const std::size_t index = std::find(all.begin(), all.end(), device) - all.begin();
-    if (index == all.size() || buffers[index].empty()) {
-      throw Error{ErrorKind::unsupported, "the driver gives no binary for it"};
-    }
-    wanted.push_back(buffers[index]);
+    if (index < all.size() && !buffers[index].empty()) return std::move(buffers[index]);
+    device = query_value<cl_device_id>(action, device_info, device, CL_DEVICE_PARENT_DEVICE);
   }
-  return wanted;
+  throw Error{ErrorKind::unsupported, "the driver gives no binary for it"};
+}
+
+std::string Driver::kernel_names(cl_program program) const {
+  return query_text("listing kernels", program_info, program, CL_PROGRAM_KERNEL_NAMES);
+}
+
+std::vector<KernelShape> Driver::kernels(cl_program program, cl_device_id device) const {
+  constexpr const char* action = "querying a kernel";
+  std::set<std::string> names;
+  std::istringstream list{kernel_names(program)};
+  for (std::string name; std::getline(list, name, ';');) names.insert(name);
+
+  std::vector<KernelShape> shapes;
+  for (const std::string& name : names) {
+    cl_int status = CL_SUCCESS;
+    const std::unique_ptr<std::remove_pointer_t<cl_kernel>, decltype(release_kernel)> kernel{
+        create_kernel(program, name.c_str(), &status), release_kernel};
+    check(status, "clCreateKernel");
+    shapes.push_back(
+        {name, query_value<cl_uint>(action, kernel_info, kernel.get(), CL_KERNEL_NUM_ARGS),
+         query_value<std::array<std::size_t, 3>>(action, group_info, kernel.get(), device,
+                                                 CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
+         query_value<cl_ulong>(action, group_info, kernel.get(), device,
+                               CL_KERNEL_LOCAL_MEM_SIZE)});
+  }
+  return shapes;
 }
 
 }  // namespace clpix::cache

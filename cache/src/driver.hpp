@@ -2,7 +2,7 @@
 // call whatever comes after it in the chain and not the loader's own entry points.
 #pragma once
 
-#include <functional>
+#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -41,6 +41,19 @@ T query_value(const char* action, Query query, Arguments... arguments) {
   return value;
 }
 
+/// What a kernel asks of whoever launches it.
+struct KernelShape {
+  std::string name;
+  cl_uint arguments = 0;
+  std::array<std::size_t, 3> required_group{};  ///< Zeros if any size will do.
+  cl_ulong local_bytes = 0;
+
+  bool operator==(const KernelShape& other) const {
+    return name == other.name && arguments == other.arguments &&
+           required_group == other.required_group && local_bytes == other.local_bytes;
+  }
+};
+
 struct Driver {
   decltype(&clGetPlatformInfo) platform_info;
   decltype(&clGetDeviceInfo) device_info;
@@ -51,6 +64,10 @@ struct Driver {
   decltype(&clCreateProgramWithBinary) create_with_binary;
   decltype(&clBuildProgram) build_program;
   decltype(&clReleaseProgram) release_program;
+  decltype(&clCreateKernel) create_kernel;
+  decltype(&clGetKernelInfo) kernel_info;
+  decltype(&clGetKernelWorkGroupInfo) group_info;
+  decltype(&clReleaseKernel) release_kernel;
 
   Program own(cl_program program) const { return {program, release_program}; }
   std::string device_text(cl_device_id device, cl_device_info name) const;
@@ -63,8 +80,15 @@ struct Driver {
   /// Builds from one binary for each device. Throws if the driver refuses any.
   Program load(cl_context context, const Devices& devices,
                const std::vector<std::string_view>& binaries, const std::string& options) const;
-  /// One for each device. Throws if the driver gives none.
-  std::vector<std::string> binaries(cl_program program, const Devices& devices) const;
+  /// Throws if the driver gives none.
+  std::string binary(cl_program program, cl_device_id device) const;
+  /// Separated by semicolons.
+  std::string kernel_names(cl_program program) const;
+  /// In the order of their names.
+  std::vector<KernelShape> kernels(cl_program program, cl_device_id device) const;
 };
+
+/// The entry points of the OpenCL loader. The layer has no such function.
+Driver loader();
 
 }  // namespace clpix::cache

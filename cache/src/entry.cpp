@@ -26,10 +26,6 @@ Entry read_head(Reader& reader) {
 
 }  // namespace
 
-bool is_settings(const Key& key) {
-  return !key.empty() && key.back().label == "settings";
-}
-
 std::string file_name(const Key& key) {
   return digest(key) += is_settings(key) ? settings_extension : program_extension;
 }
@@ -40,6 +36,7 @@ std::string encode_entry(const Entry& entry) {
   put_fields(body, entry.key);
   put_string(body, entry.content);
   put_string(body, entry.machine_code);
+  put_number(body, entry.complete ? 1 : 0);
   return entry_envelope.seal(body);
 }
 
@@ -48,6 +45,7 @@ Entry decode_entry(std::string_view file) {
   Entry entry = read_head(reader);
   entry.content = reader.string();
   entry.machine_code = reader.string();
+  entry.complete = reader.number() != 0;
   reader.expect_end();
   return entry;
 }
@@ -55,6 +53,10 @@ Entry decode_entry(std::string_view file) {
 Entry peek_entry(std::string_view start) {
   Reader reader = entry_envelope.peek(start);
   return read_head(reader);
+}
+
+void peek_bundle(std::string_view start) {
+  bundle_envelope.peek(start);
 }
 
 std::string encode_bundle(const std::vector<Entry>& entries) {

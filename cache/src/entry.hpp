@@ -15,12 +15,12 @@ struct Entry {
   Key key;
   std::string content;       ///< The driver's own binary, or the text.
   std::string machine_code;  ///< Preferred to `content` if present: it needs no further compile.
+  bool complete = true;      ///< False if priming could spare the driver some work.
 };
 
 constexpr std::string_view program_extension = ".program";
 constexpr std::string_view settings_extension = ".settings";
 
-bool is_settings(const Key& key);
 /// Hexadecimal digits and an extension, whatever the key holds.
 std::string file_name(const Key& key);
 
@@ -30,6 +30,8 @@ Entry decode_entry(std::string_view file);
 /// The name and key from the start of a file, unverified: good only for messages.
 Entry peek_entry(std::string_view start);
 
+/// Throws unless a bundle could start with these bytes.
+void peek_bundle(std::string_view start);
 std::string encode_bundle(const std::vector<Entry>& entries);
 std::vector<Entry> decode_bundle(std::string_view file);
 

@@ -35,6 +35,13 @@ std::string shown(const std::string& value) {
   return value.empty() ? "nothing" : '"' + printable(value) + '"';
 }
 
+/// A stored key without its program or settings fields.
+Key machine_part(Key key) {
+  const auto is_content = [](const Field& field) { return is_among(content_labels, field.label); };
+  key.erase(std::remove_if(key.begin(), key.end(), is_content), key.end());
+  return key;
+}
+
 }  // namespace
 
 std::string value_of(const Key& key, std::string_view label) {
@@ -59,21 +66,23 @@ std::string digest(const Key& key) {
 }
 
 Key model_key(const Driver& driver, cl_device_id device) {
+  if (device == nullptr) throw Error{ErrorKind::invalid_argument, "the device is null"};
   return {{"platform", driver.platform_text(device, CL_PLATFORM_NAME)},
           {"device", driver.device_text(device, CL_DEVICE_NAME)}};
 }
 
 Key machine_key(const Driver& driver, cl_device_id device) {
+  const Key model = model_key(driver, device);
   const auto address_bits = query_value<cl_uint>("querying the device", driver.device_info, device,
                                                  CL_DEVICE_ADDRESS_BITS);
-  Key key = joined(model_key(driver, device),
-                   {{"driver", driver.device_text(device, CL_DRIVER_VERSION)},
-                    // The only one that changes with an update of macOS.
-                    {"platform version", driver.platform_text(device, CL_PLATFORM_VERSION)},
-                    {"device version", driver.device_text(device, CL_DEVICE_VERSION)},
-                    {"address bits", std::to_string(address_bits)},
-                    // Each extension defines a macro, and some can be switched on and off.
-                    {"extensions", hex_hash(driver.device_text(device, CL_DEVICE_EXTENSIONS))}});
+  Key key =
+      joined(model, {{"driver", driver.device_text(device, CL_DRIVER_VERSION)},
+                     // The only one that changes with an update of macOS.
+                     {"platform version", driver.platform_text(device, CL_PLATFORM_VERSION)},
+                     {"device version", driver.device_text(device, CL_DEVICE_VERSION)},
+                     {"address bits", std::to_string(address_bits)},
+                     // Each extension defines a macro, and some can be switched on and off.
+                     {"extensions", hex_hash(driver.device_text(device, CL_DEVICE_EXTENSIONS))}});
   for (const char* variable : compiler_variables) {
     std::string value = os::environment(variable);
     if (!value.empty()) key.push_back({variable, std::move(value)});
@@ -90,15 +99,13 @@ Key settings_fields(const std::string& name) {
   return {{"settings", name}};
 }
 
+bool is_settings(const Key& key) {
+  return !key.empty() && key.back().label == "settings";
+}
+
 Key joined(Key first, const Key& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
-}
-
-Key machine_part(Key key) {
-  const auto is_content = [](const Field& field) { return is_among(content_labels, field.label); };
-  key.erase(std::remove_if(key.begin(), key.end(), is_content), key.end());
-  return key;
 }
 
 std::vector<std::string> changes(const Key& before, const Key& now) {
@@ -115,6 +122,22 @@ std::vector<std::string> changes(const Key& before, const Key& now) {
     phrases.back() += " from " + shown(old_value) + " to " + shown(new_value);
   }
   return phrases;
+}
+
+std::string misfit(const Key& stored, const std::vector<Key>& machines) {
+  const Key made_on = machine_part(stored);
+  std::string reason = "there is no device " + shown(value_of(stored, "device")) + " of " +
+                       shown(value_of(stored, "platform")) + " here";
+  for (const Key& machine : machines) {
+    const auto same = [&](const char* label) {
+      return value_of(stored, label) == value_of(machine, label);
+    };
+    if (!same("platform") || !same("device")) continue;
+    const std::vector<std::string> differences = changes(made_on, machine);
+    if (is_settings(stored) || differences.empty()) return {};
+    reason = listed(differences);
+  }
+  return reason;
 }
 
 std::string listed(const std::vector<std::string>& phrases) {

@@ -31,12 +31,13 @@ Key machine_key(const Driver& driver, cl_device_id device);
 Key program_fields(const std::string& text, const std::string& options,
                    const std::string& includes);
 Key settings_fields(const std::string& name);
+bool is_settings(const Key& key);
 Key joined(Key first, const Key& second);
-/// A stored key without its program or settings fields.
-Key machine_part(Key key);
 
 /// One phrase for each field that differs, such as `driver changed from "1.0" to "2.0"`.
 std::vector<std::string> changes(const Key& before, const Key& now);
+/// Why a stored key is of no use on any of these machine keys. Empty if it fits one.
+std::string misfit(const Key& stored, const std::vector<Key>& machines);
 std::string listed(const std::vector<std::string>& phrases);
 
 }  // namespace clpix::cache

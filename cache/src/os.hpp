@@ -17,6 +17,9 @@ using Path = std::filesystem::path;
 /// In UTF-8. Empty if unset, or if the process runs with privileges that its caller lacks.
 std::string environment(const char* name);
 
+/// An empty value unsets it. No other thread may be using the environment.
+void set_environment(const char* name, const std::string& value);
+
 /// What separates the folders in a variable such as PATH.
 extern const char list_separator;
 
@@ -30,6 +33,9 @@ void create_private_folder(const Path& folder);
 /// False if there is no such folder. Throws if someone other than this user or the administrator
 /// could write to it.
 bool trusted_folder_exists(const Path& folder);
+
+/// Throws if this user cannot create files in the folder.
+void require_writable(const Path& folder);
 
 enum class Origin {
   anyone,
@@ -59,6 +65,9 @@ class FileLock {
   /// Unlocks and removes the file.
   virtual ~FileLock() = default;
 };
+
+/// The PTX compiler that comes with NVIDIA's driver.
+extern const char* const ptx_compiler_library;
 
 /// The address of a function in a shared library that stays loaded from then on, or null.
 void* library_function(const char* library, const char* name);

@@ -100,11 +100,20 @@ class Flock final : public FileLock {
 }  // namespace
 
 const char list_separator = ':';
+const char* const ptx_compiler_library = "libnvidia-ptxjitcompiler.so.1";
 
 std::string environment(const char* name) {
   const bool privileged = getuid() != geteuid() || getgid() != getegid();
   const char* value = privileged ? nullptr : std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+void set_environment(const char* name, const std::string& value) {
+  if (value.empty()) {
+    unsetenv(name);
+  } else {
+    setenv(name, value.c_str(), 1);
+  }
 }
 
 Path user_cache_folder() {
@@ -149,6 +158,10 @@ bool trusted_folder_exists(const Path& folder) {
   if (!S_ISDIR(status.st_mode)) fail("open", folder, ENOTDIR);
   require_trust(folder, status);
   return true;
+}
+
+void require_writable(const Path& folder) {
+  if (faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) != 0) fail("write to", folder);
 }
 
 std::optional<std::string> read_file(const Path& file, Origin origin, std::size_t limit) {

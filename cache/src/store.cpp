@@ -14,6 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t default_max_bytes = std::uint64_t{1} << 30;
+// So that a stray huge file cannot exhaust the application's memory.
+constexpr std::size_t largest_entry = std::size_t{1} << 30;
 // Writing takes milliseconds, so a partial file of this age has lost its writer.
 constexpr auto abandoned_after = std::chrono::minutes{10};
 // Explaining a miss reads this much, of this many recent entries in each folder.
@@ -111,15 +113,16 @@ std::vector<StoredFile> stored_files(const os::Path& folder) {
     if (!gone) file.used = item->last_write_time(gone);
     if (!gone) files.push_back(std::move(file));
   }
-  if (error)
+  if (error) {
     throw Error{ErrorKind::io, "cannot list " + folder.u8string() + ": " + error.message()};
+  }
   std::sort(files.begin(), files.end(),
             [](const StoredFile& a, const StoredFile& b) { return a.used > b.used; });
   return files;
 }
 
 std::optional<Entry> read_entry(const os::Path& file) {
-  const auto bytes = os::read_file(file, os::Origin::trusted);
+  const auto bytes = os::read_file(file, os::Origin::trusted, largest_entry);
   if (!bytes) return std::nullopt;
   try {
     Entry entry = decode_entry(*bytes);
@@ -137,8 +140,9 @@ void replace_file(const os::Path& file, std::string_view data, os::Readers reade
   try {
     os::create_file(partial, data, readers);
     fs::rename(partial, file, error);
-    if (error)
+    if (error) {
       throw Error{ErrorKind::io, "cannot write " + file.u8string() + ": " + error.message()};
+    }
   } catch (const Error& failure) {
     fs::remove(partial, error);
     // Name the file that was asked for, not the one that no longer exists.
@@ -179,12 +183,17 @@ Store::Store(const CacheOptions& options) : max_bytes_(size_limit(options)) {
   }
 }
 
-const os::Path& Store::open_folder() const {
+const os::Path& Store::folder() const {
   if (folder_.empty()) throw Error{ErrorKind::io, why_no_folder_};
-  if (!os::trusted_folder_exists(folder_)) {
+  return folder_;
+}
+
+const os::Path& Store::open_folder() const {
+  if (!os::trusted_folder_exists(folder())) {
     os::create_private_folder(folder_);
     os::trusted_folder_exists(folder_);  // Someone else may have been quicker to create it.
   }
+  os::require_writable(folder_);
   return folder_;
 }
 
@@ -196,6 +205,7 @@ Lookup Store::find(const Key& key) const {
     try {
       trusted = os::trusted_folder_exists(folder);
       lookup.file = folder / name;
+      lookup.in_system_folder = folder != folder_;
       if (trusted) lookup.entry = read_entry(lookup.file);
     } catch (const Error& error) {
       lookup.problems.emplace_back(error.what());
@@ -209,7 +219,8 @@ Lookup Store::find(const Key& key) const {
 
 void Store::put(const Entry& entry) const {
   const std::string bytes = encode_entry(entry);
-  if (!is_settings(entry.key) && bytes.size() > max_bytes_) {
+  if (!is_settings(entry.key) &&
+      bytes.size() > std::min<std::uint64_t>(max_bytes_, largest_entry)) {
     throw Error{ErrorKind::io, "its " + std::to_string(bytes.size()) +
                                    " bytes are more than the cache's size limit"};
   }

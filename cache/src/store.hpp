@@ -37,6 +37,7 @@ void replace_file(const os::Path& file, std::string_view data, os::Readers reade
 struct Lookup {
   std::optional<Entry> entry;
   os::Path file;
+  bool in_system_folder = false;
   std::vector<std::string> problems;  ///< With folders or files that had to be passed over.
   bool damaged = false;
 };
@@ -53,10 +54,8 @@ class Store {
  public:
   explicit Store(const CacheOptions& options);
 
-  /// The writable folder. It is empty if there is none.
-  const os::Path& folder() const { return folder_; }
-  /// The writable folder, if any, and then the system's.
-  const std::vector<os::Path>& folders() const { return folders_; }
+  /// The writable folder. Throws if there is none.
+  const os::Path& folder() const;
   std::uint64_t max_bytes() const { return max_bytes_; }
 
   /// The writable folder, created and checked. Throws if it cannot be used.
@@ -71,7 +70,7 @@ class Store {
  private:
   os::Path folder_;
   std::string why_no_folder_;
-  std::vector<os::Path> folders_;
+  std::vector<os::Path> folders_;  ///< The writable folder, if any, and then the system's.
   std::uint64_t max_bytes_;
 };
 

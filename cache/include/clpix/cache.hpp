@@ -45,7 +45,7 @@ struct CacheStatistics {
   std::uint64_t evicted = 0;      ///< Removed to keep within the size limit.
 };
 
-/// Copies share their state. Every member may be called from several threads.
+/// Copies share their state. Every member but prime() may be called from several threads.
 class CLPIX_API ProgramCache {
  public:
   explicit ProgramCache(CacheOptions options = {});
@@ -53,6 +53,16 @@ class CLPIX_API ProgramCache {
   /// Returns the program, built for `devices` (none: all of the context's). The caller releases it.
   cl_program build(cl_context context, const ProgramSource& source,
                    const std::vector<cl_device_id>& devices = {}) const;
+
+  /// Makes sure that the writable folder holds the program, in the form that leaves the driver
+  /// least to do. Returns whether that took a compile. Unlike build(), it throws if it cannot
+  /// store. On PoCL it changes an environment variable for a while, so no other thread may be at
+  /// work.
+  bool prime(cl_context context, const ProgramSource& source, cl_device_id device) const;
+
+  /// Why build() would compile, such as `driver changed from "1.0" to "2.0"`. Nothing if it has
+  /// an entry to load.
+  std::optional<std::string> why_missing(const ProgramSource& source, cl_device_id device) const;
 
   CacheStatistics statistics() const;
 

@@ -1,0 +1,102 @@
+#include "vendors.hpp"
+
+#include <set>
+
+#include "os.hpp"
+#include "ptx.hpp"
+
+namespace clpix::cache {
+namespace {
+
+// From cl_nv_device_attribute_query.
+constexpr cl_device_info compute_capability_major = 0x4000;
+constexpr cl_device_info compute_capability_minor = 0x4001;
+
+/// Appends to a comma-separated variable for as long as it lives.
+class ExtendedVariable {
+ public:
+  ExtendedVariable(const char* name, const std::set<std::string>& items)
+      : name_(name), before_(os::environment(name)) {
+    std::string value = before_;
+    for (const std::string& item : items) value += (value.empty() ? "" : ",") + item;
+    os::set_environment(name, value);
+  }
+  ExtendedVariable(const ExtendedVariable&) = delete;
+  ExtendedVariable& operator=(const ExtendedVariable&) = delete;
+  ~ExtendedVariable() { os::set_environment(name_, before_); }
+
+ private:
+  const char* name_;
+  std::string before_;
+};
+
+/// PoCL's names for the launches that can be foreseen: a required work-group size and no global
+/// offset. It compiles grids with a side of 65535 or more apart from smaller ones.
+std::set<std::string> pocl_launches(const BuiltProgram& built) {
+  std::set<std::string> launches;
+  for (const KernelShape& kernel : built.driver.kernels(built.program, built.device)) {
+    if (kernel.required_group[0] == 0) continue;
+    std::string size;
+    for (const std::size_t side : kernel.required_group) size += std::to_string(side) + "-";
+    launches.insert({size + "goffs0", size + "goffs0-smallgrid"});
+  }
+  return launches;
+}
+
+/// PoCL compiles a kernel again for each kind of launch. Its binaries hold those that a variable
+/// lists when they are first asked for; there is no other way short of running the kernel.
+Entry extract_pocl(const BuiltProgram& built, Purpose purpose) {
+  const std::set<std::string> launches = pocl_launches(built);
+  std::optional<ExtendedVariable> listed_launches;
+  if (purpose == Purpose::priming) listed_launches.emplace("POCL_BINARY_SPECIALIZE_WG", launches);
+  Entry entry;
+  entry.content = built.driver.binary(built.program, built.device);
+  entry.complete = listed_launches || launches.empty();
+  return entry;
+}
+
+/// NVIDIA's binary is PTX, which the driver compiles again. It also takes the cubin made from it.
+std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
+  const Driver& driver = built.driver;
+  const std::string spaced = " " + built.options + " ";
+  for (const char* option : {" -cl-nv-", " -nv-", " -cl-opt-disable ", " -g "}) {
+    if (spaced.find(option) == std::string::npos) continue;
+    throw Error{ErrorKind::unsupported, "its options steer the driver's own assembler"};
+  }
+  const auto number = [&](cl_device_info name) {
+    return std::to_string(
+        query_value<cl_uint>("querying the device", driver.device_info, built.device, name));
+  };
+  std::string cubin = assemble_ptx(
+      ptx, "sm_" + number(compute_capability_major) + number(compute_capability_minor));
+  const Program loaded = driver.load(built.context, {built.device}, {cubin}, built.options);
+  if (driver.kernels(loaded.get(), built.device) != driver.kernels(built.program, built.device)) {
+    throw Error{ErrorKind::unsupported, "its kernels differ from those built from source"};
+  }
+  return cubin;
+}
+
+}  // namespace
+
+Entry extract(const BuiltProgram& built, Purpose purpose,
+              const std::function<void(const std::string&)>& note) {
+  const std::string platform = built.driver.platform_text(built.device, CL_PLATFORM_NAME);
+  if (platform == "Portable Computing Language") return extract_pocl(built, purpose);
+
+  Entry entry;
+  entry.content = built.driver.binary(built.program, built.device);
+  if (platform != "NVIDIA CUDA") return entry;
+  entry.complete = machine_code_allowed() || purpose == Purpose::priming;
+  try {
+    if (machine_code_allowed()) entry.machine_code = checked_cubin(built, entry.content);
+  } catch (const Error& error) {
+    note(std::string{"is kept as PTX, without machine code: "} + error.what());
+  }
+  return entry;
+}
+
+bool machine_code_allowed() {
+  return os::environment("CLPIX_CACHE_MACHINE_CODE") != "0";
+}
+
+}  // namespace clpix::cache

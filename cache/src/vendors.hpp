@@ -1,0 +1,33 @@
+// Getting from a built program to binaries that leave the driver nothing to compile.
+// Everything that is particular to one vendor is behind this header.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "driver.hpp"
+#include "entry.hpp"
+
+namespace clpix::cache {
+
+enum class Purpose {
+  use,      ///< An application is waiting for the program.
+  priming,  ///< Only the entry matters, and no other thread is at work.
+};
+
+struct BuiltProgram {
+  const Driver& driver;
+  cl_context context;
+  cl_device_id device;
+  cl_program program;
+  const std::string& options;
+};
+
+/// An entry without its name and key. `note` hears why it has no machine code, if it should have.
+Entry extract(const BuiltProgram& built, Purpose purpose,
+              const std::function<void(const std::string&)>& note);
+
+/// False if CLPIX_CACHE_MACHINE_CODE is 0.
+bool machine_code_allowed();
+
+}  // namespace clpix::cache
