@@ -1,2 +1,5 @@
 add_subdirectory(support)
 add_subdirectory(lib)
+if(CLPIX_BUILD_TOOLS)
+  add_subdirectory(tools)
+endif()

@@ -1,5 +1,6 @@
 #include "common/output_file.hpp"
 
+#include <cerrno>
 #include <filesystem>
 #include <random>
 
@@ -74,6 +75,10 @@ void OutputFile::commit() {
   if (error) fail(error.message());
   keep_on_interrupt(temporary_.c_str());
   temporary_.clear();
+}
+
+void OutputFile::fail_in_encoder(const std::string& message) const {
+  fail(std::ferror(stream()) != 0 ? last_system_error() : message);
 }
 
 void OutputFile::fail(const std::string& cause) const {

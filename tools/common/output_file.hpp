@@ -31,6 +31,8 @@ class OutputFile {
   void commit();
 
   [[noreturn]] void fail(const std::string& cause) const;
+  /// For a library that wrote to stream(): a full disk is named before its own `message`.
+  [[noreturn]] void fail_in_encoder(const std::string& message) const;
 
  private:
   std::string path_;

@@ -15,6 +15,7 @@
 #include <shellapi.h>
 #else
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
 
@@ -61,6 +62,8 @@ bool stderr_is_terminal() {
   return _isatty(_fileno(stderr)) != 0;
 }
 
+void prefer_large_pages(void*, std::size_t) noexcept {}
+
 std::string library_load_error(const std::string& name) {
   if (LoadLibraryW(fs::u8path(name).c_str()) != nullptr) return {};
   return std::system_category().message(static_cast<int>(GetLastError()));
@@ -70,7 +73,7 @@ std::string library_load_error(const std::string& name) {
 
 namespace {
 
-std::array<std::atomic<const char*>, 16> doomed_files;
+std::array<std::atomic<const char*>, 1024> doomed_files;
 
 void remove_files_and_end(int signal) {
   for (const auto& slot : doomed_files) {
@@ -127,6 +130,13 @@ std::vector<std::string> utf8_arguments(int argc, char** argv) {
 
 bool stderr_is_terminal() {
   return isatty(STDERR_FILENO) != 0;
+}
+
+void prefer_large_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) noexcept {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kWorthwhile = std::size_t{8} << 20;
+  if (bytes >= kWorthwhile) madvise(data, bytes, MADV_HUGEPAGE);
+#endif
 }
 
 std::string library_load_error(const std::string& name) {

@@ -35,6 +35,9 @@ std::vector<std::string> utf8_arguments(int argc, char** argv);
 
 bool stderr_is_terminal();
 
+/// A hint that makes the first touch of a large, page-aligned block cheaper.
+void prefer_large_pages(void* data, std::size_t bytes) noexcept;
+
 /// Loads a shared library, and returns why that failed or an empty string.
 std::string library_load_error(const std::string& name);
 

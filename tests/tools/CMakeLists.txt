@@ -1,0 +1,17 @@
+add_executable(convert_picture convert.cpp)
+clpix_configure_target(convert_picture)
+target_link_libraries(convert_picture PRIVATE clpix_imageio)
+
+# The tests need Debian's Python packages, which a pyenv or conda Python on the PATH would not see.
+find_program(CLPIX_PYTHON python3 HINTS /usr/bin REQUIRED DOC "The Python that runs the tools' tests")
+
+function(clpix_add_tool_test name)
+  add_test(NAME tools.${name}
+    COMMAND ${CLPIX_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(tools.${name} PROPERTIES
+    LABELS tools
+    ENVIRONMENT "CLPIX_BIN=$<TARGET_FILE_DIR:convert_picture>")
+endfunction()
+
+clpix_add_tool_test(files test_read.py test_read_tiff.py test_damage.py test_write.py)

@@ -1,0 +1,160 @@
+"""TIFF in the forms that microscopes and scanners write."""
+
+import itertools
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageOps
+from support import assert_reads, assert_refused, noise, run, zero_alphas
+
+LAYOUTS = [
+    {},
+    {"rowsperstrip": 5},
+    {"tile": (16, 32)},
+    {"compression": "zlib", "tile": (32, 16), "bigtiff": True},
+]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4"])
+def test_layouts(dtype, byteorder, layout):
+    tifffile.imwrite("a.tif", noise(dtype), byteorder=byteorder, **layout)
+    assert_reads("a.tif", noise(dtype))
+    for channels, planes in itertools.product([3, 4], ["contig", "separate"]):
+        pixels = noise(dtype, channels)
+        stored = pixels if planes == "contig" else np.moveaxis(pixels, 2, 0)
+        tifffile.imwrite(
+            "a.tif",
+            stored,
+            photometric="rgb",
+            planarconfig=planes,
+            byteorder=byteorder,
+            **layout,
+        )
+        assert_reads("a.tif", pixels, transparent=zero_alphas(pixels))
+
+
+@pytest.mark.parametrize(
+    "compression", ["tiff_lzw", "packbits", "tiff_adobe_deflate", "jpeg"]
+)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_compression(channels, compression):
+    Image.fromarray(noise(channels=channels)).save("a.tif", compression=compression)
+    assert_reads("a.tif", np.asarray(Image.open("a.tif")))
+
+
+@pytest.mark.parametrize("compression", ["group3", "group4"])
+def test_fax_compression(compression):
+    Image.fromarray(noise() > 200).save("a.tif", compression=compression)
+    assert_reads("a.tif", (noise() > 200).astype("u1") * 255)
+
+
+@pytest.mark.parametrize("layout", [{"rowsperstrip": 64}, {"tile": (256, 256)}])
+def test_a_page_large_enough_for_several_threads(layout):
+    pixels = noise("u2", size=(1500, 1777))
+    tifffile.imwrite(
+        "a.tif", pixels, compression="zlib", predictor=True, byteorder=">", **layout
+    )
+    assert_reads("a.tif", pixels)
+    with open("a.tif", "r+b") as file:
+        file.seek(3_000_000)
+        file.write(bytes(100))
+    assert_refused("a.tif", "damaged")
+
+
+@pytest.mark.parametrize(
+    "dtype, becomes, note",
+    [
+        ("i1", "i2", None),
+        ("f2", "f4", None),
+        ("f8", "f4", "float64"),
+        ("u4", "f4", "uint32"),
+    ],
+)
+def test_converted_types(dtype, becomes, note):
+    tifffile.imwrite("a.tif", noise(dtype), byteorder=">")
+    assert_reads("a.tif", noise(dtype).astype(becomes), note)
+
+
+@pytest.mark.parametrize("bits, per_byte", [(4, 2), (12, 2 / 3)])
+def test_packed_samples(bits, per_byte):
+    """tifffile cannot pack bits here, so it writes the packed bytes and then the true tags."""
+    values = noise("u2", size=(9, 24)) >> (16 - bits)
+    digits = (values[..., None] >> np.arange(bits - 1, -1, -1)) & 1
+    packed = np.packbits(digits.reshape(9, -1).astype("u1"), axis=1)
+    tifffile.imwrite("a.tif", packed, metadata=None)
+    with tifffile.TiffFile("a.tif", mode="r+b") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(round(packed.shape[1] * per_byte))
+        file.pages[0].tags["BitsPerSample"].overwrite(bits)
+    assert_reads("a.tif", values if bits > 8 else (values * 17).astype("u1"))
+
+
+@pytest.mark.parametrize(
+    "pixels", [noise("u1"), noise("u2"), noise("i2"), noise() > 127]
+)
+def test_white_is_zero(pixels):
+    tifffile.imwrite("a.tif", pixels, photometric="miniswhite")
+    assert_reads(
+        "a.tif", (~pixels).astype("u1") * 255 if pixels.dtype == bool else ~pixels
+    )
+
+
+def test_a_16_bit_palette_keeps_its_depth():
+    palette = noise("u2", size=(3, 256))
+    tifffile.imwrite("a.tif", noise(), photometric="palette", colormap=palette)
+    assert_reads("a.tif", palette.T[noise()])
+
+
+def test_gray_with_alpha():
+    pixels = noise(channels=2)
+    tifffile.imwrite(
+        "a.tif", pixels, photometric="minisblack", extrasamples=["unassalpha"]
+    )
+    assert_reads("a.tif", pixels[..., 0], transparent=zero_alphas(pixels))
+
+
+@pytest.mark.parametrize("compression", ["raw", "jpeg"])
+def test_ycbcr(compression):
+    ramp = np.add.outer(np.arange(37) * 3, np.arange(53) * 2).astype("u1")
+    pixels = np.dstack([ramp, 255 - ramp, ramp // 2])
+    Image.fromarray(pixels).convert("YCbCr").save(
+        "a.tif", compression=compression, quality=None if compression == "raw" else 98
+    )
+    run("convert_picture", "a.tif", "a.npy")
+    assert np.abs(np.load("a.npy").astype(int) - pixels).max() <= 5
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_orientation(orientation):
+    tifffile.imwrite("a.tif", noise(), extratags=[(0x112, "H", 1, orientation, False)])
+    shown = Image.fromarray(noise())
+    shown.getexif()[0x112] = orientation
+    assert_reads("a.tif", np.asarray(ImageOps.exif_transpose(shown)))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"imagej": True, "truncate": True}, {"volumetric": True, "tile": (1, 16, 16)}],
+)
+def test_later_pages_get_a_note(options):
+    stack = np.stack([noise("u2", seed=seed) for seed in range(5)])
+    tifffile.imwrite("a.tif", stack, **options)
+    assert_reads("a.tif", stack[0], note="5 pages")
+
+
+def test_private_tags_pass_in_silence():
+    tifffile.imwrite(
+        "a.tif", noise(), extratags=[(50838, "s", 0, "A microscope's settings", False)]
+    )
+    assert_reads("a.tif", noise())
+
+
+def test_pages_that_are_not_pictures():
+    tifffile.imwrite(
+        "a.tif", noise(channels=7), photometric="minisblack", planarconfig="contig"
+    )
+    assert_refused("a.tif", "7 channels")
+    tifffile.imwrite("a.tif", np.ones((8, 8), "c8"))
+    assert_refused("a.tif", "complex")

@@ -1,0 +1,79 @@
+// Pixels in host memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "clpix/view.hpp"
+
+namespace clpix::tools {
+
+/// Rows without gaps, channels in RGB order. Pixels start undefined and cost no memory until
+/// written.
+class Raster {
+ public:
+  Raster() = default;
+  Raster(Size size, Element element, int channels);
+  Raster(Size size, Format format) : Raster(size, element_of(format), channels_of(format)) {}
+
+  bool empty() const { return data_ == nullptr; }
+  Size size() const { return size_; }
+  int width() const { return size_.width; }
+  int height() const { return size_.height; }
+  Element element() const { return element_; }
+  int channels() const { return channels_; }
+
+  /// These two need 1, 3 or 4 channels. An empty raster gives an empty view.
+  Format format() const;
+  HostView view() const { return empty() ? HostView() : HostView(data(), size_, format()); }
+
+  std::size_t pixel_count() const { return static_cast<std::size_t>(width()) * height(); }
+  std::size_t sample_count() const { return pixel_count() * channels_; }
+  std::size_t pixel_bytes() const { return element_bytes(element_) * channels_; }
+  std::size_t row_samples() const { return static_cast<std::size_t>(width()) * channels_; }
+  std::size_t row_bytes() const { return pixel_bytes() * width(); }
+  std::size_t byte_count() const { return row_bytes() * height(); }
+
+  template <class T = std::uint8_t>
+  T* data() const {
+    return static_cast<T*>(data_.get());
+  }
+  template <class T = std::uint8_t>
+  T* row(std::size_t y) const {
+    return data<T>() + y * (row_bytes() / sizeof(T));
+  }
+
+  /// Drops all but the first `count` channels, in place.
+  void keep_channels(int count);
+
+ private:
+  struct Free {
+    void operator()(void* data) const;
+  };
+
+  Size size_;
+  Element element_ = Element::u8;
+  int channels_ = 1;
+  std::unique_ptr<void, Free> data_;
+};
+
+/// Calls `function` with a value of the C++ type that `element` stands for.
+template <class Function>
+void with_type(Element element, Function&& function) {
+  switch (element) {
+    case Element::u8: return function(std::uint8_t{});
+    case Element::u16: return function(std::uint16_t{});
+    case Element::s16: return function(std::int16_t{});
+    case Element::f32: return function(float{});
+    case Element::u32: return function(std::uint32_t{});
+  }
+}
+
+/// "16-bit", "floating-point": how a message names an element type.
+std::string depth_name(Element element);
+
+/// A gray8 mask: 255 where any of `count` channels, from `first` on, is not zero.
+Raster nonzero_mask(const Raster& raster, int first, int count);
+
+}  // namespace clpix::tools

@@ -1,0 +1,46 @@
+// The number types that files store, and their conversion to the library's four.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "imageio/source.hpp"
+
+namespace clpix::tools {
+
+bool host_is_big_endian();
+
+/// Reverses the bytes of each of `count` samples.
+void swap_bytes(std::uint8_t* samples, std::size_t count, std::size_t sample_bytes);
+
+/// Reads `count` samples into the host's byte order.
+void read_samples(Source& source, std::uint8_t* samples, std::size_t count,
+                  std::size_t sample_bytes, bool big_endian);
+
+/// Sample `index` of a row that packs samples of 1 to 16 bits, the highest bit first.
+inline std::uint16_t packed_sample(const std::uint8_t* row, std::size_t index, unsigned bits) {
+  const std::size_t end = (index + 1) * bits;
+  std::uint32_t window = 0;
+  for (std::size_t at = (end - bits) / 8; at * 8 < end; ++at) window = window << 8 | row[at];
+  return static_cast<std::uint16_t>(window >> (7 - (end - 1) % 8) & ((1U << bits) - 1));
+}
+
+struct SampleType {
+  enum Kind { unsigned_integer, signed_integer, floating_point };
+  Kind kind = unsigned_integer;
+  unsigned bits = 8;
+
+  bool is_supported() const;
+  /// The narrowest that holds every value, or else f32. It never depends on the values.
+  Element element() const;
+  /// The stored samples are element()'s already.
+  bool is_native() const;
+
+  /// Converts samples in the host's byte order to element(), storing them `step` elements apart.
+  /// Returns how many changed their value.
+  std::uint64_t convert(const std::uint8_t* from, std::size_t count, void* to,
+                        std::size_t step = 1) const;
+  void note_rounding(const Source& source, std::uint64_t changed) const;
+};
+
+}  // namespace clpix::tools

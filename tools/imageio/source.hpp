@@ -1,0 +1,52 @@
+// A file that is being decoded.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/platform.hpp"
+#include "imageio/read.hpp"
+
+namespace clpix::tools {
+
+/// Every failure throws an Error that names the file.
+class Source {
+ public:
+  /// `file` must be able to seek.
+  Source(std::string path, File file, ReadOptions options);
+
+  std::uint64_t size() const { return size_; }
+  std::uint64_t position() const { return position_; }
+  std::uint64_t remaining() const { return position_ < size_ ? size_ - position_ : 0; }
+  void seek(std::uint64_t position) noexcept;
+
+  /// Returns fewer bytes only at the end of the file or after a disk error.
+  std::size_t read_some(void* data, std::size_t count) noexcept;
+  void read(void* data, std::size_t count);
+  std::uint8_t byte();
+  /// The next byte, left unread, or EOF.
+  int peek();
+  std::uint32_t little_endian(int bytes);
+
+  /// Refuses a size that is empty or over the pixel limit.
+  Size checked_size(std::uint64_t width, std::uint64_t height) const;
+  /// Refuses a file too short for `rows` of `row_bytes`, before memory is spent on them.
+  void expect(std::uint64_t rows, std::uint64_t row_bytes) const;
+
+  void note(const std::string& text) const;
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void damaged(const std::string& detail) const;
+  [[noreturn]] void cut_off() const;
+
+ private:
+  std::string path_;
+  File file_;
+  ReadOptions options_;
+  std::uint64_t size_ = 0;
+  std::uint64_t position_ = 0;
+  int disk_error_ = 0;
+};
+
+[[noreturn]] void fail_to_read(const std::string& path, const std::string& cause);
+
+}  // namespace clpix::tools
