@@ -15,3 +15,4 @@ function(clpix_add_tool_test name)
 endfunction()
 
 clpix_add_tool_test(files test_read.py test_read_tiff.py test_damage.py test_write.py)
+clpix_add_tool_test(fuzz test_fuzz.py)

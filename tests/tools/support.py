@@ -6,16 +6,17 @@ import resource
 import subprocess
 
 import numpy as np
+from PIL import Image
 
 
-def run(*command, status=0, **options):
+def run(*command, status=0, timeout=600, **options):
     words = [word if isinstance(word, bytes) else str(word) for word in command]
     result = subprocess.run(
         words,
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
-        timeout=600,
+        timeout=timeout,
         check=False,
         **options,
     )
@@ -89,3 +90,20 @@ def zero_alphas(pixels):
         if pixels.ndim == 3 and pixels.shape[2] % 2 == 0
         else 0
     )
+
+
+def saved(name, pixels):
+    """Writes RGB-ordered pixels with NumPy or Pillow, and returns the name."""
+    if name.endswith(".npy"):
+        np.save(name, pixels)
+    else:
+        Image.fromarray(pixels).save(name)
+    return name
+
+
+def opened(name):
+    return np.load(name) if name.endswith(".npy") else np.asarray(Image.open(name))
+
+
+def places(result):
+    return [(hit["template"], hit["x"], hit["y"]) for hit in result["matches"]]

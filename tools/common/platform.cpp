@@ -64,9 +64,13 @@ bool stderr_is_terminal() {
 
 void prefer_large_pages(void*, std::size_t) noexcept {}
 
-std::string library_load_error(const std::string& name) {
-  if (LoadLibraryW(fs::u8path(name).c_str()) != nullptr) return {};
-  return std::system_category().message(static_cast<int>(GetLastError()));
+void* load_library(const std::string& name, std::string& error) {
+  void* const library = LoadLibraryW(fs::u8path(name).c_str());
+  if (library == nullptr) error = std::system_category().message(static_cast<int>(GetLastError()));
+  return library;
+}
+void* find_symbol(void* library, const char* name) {
+  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
 }
 
 #else
@@ -139,11 +143,13 @@ void prefer_large_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_
 #endif
 }
 
-std::string library_load_error(const std::string& name) {
-  // It stays loaded: many drivers crash when they are unloaded.
-  if (dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr) return {};
-  const char* reason = dlerror();
-  return reason != nullptr ? reason : "no reason was given";
+void* load_library(const std::string& name, std::string& error) {
+  void* const library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);  // As the loader does.
+  if (library == nullptr) error = dlerror();
+  return library;
+}
+void* find_symbol(void* library, const char* name) {
+  return dlsym(library, name);
 }
 
 #endif

@@ -38,7 +38,15 @@ bool stderr_is_terminal();
 /// A hint that makes the first touch of a large, page-aligned block cheaper.
 void prefer_large_pages(void* data, std::size_t bytes) noexcept;
 
-/// Loads a shared library, and returns why that failed or an empty string.
-std::string library_load_error(const std::string& name);
+/// Loads a shared library for good: many drivers crash when unloaded. If null, `error` says why.
+void* load_library(const std::string& name, std::string& error);
+void* find_symbol(void* library, const char* name);
+
+/// Windows keeps OpenCL drivers in its registry, and macOS has no loader.
+#if defined(_WIN32) || defined(__APPLE__)
+constexpr bool kLoaderReadsEntryFiles = false;
+#else
+constexpr bool kLoaderReadsEntryFiles = true;
+#endif
 
 }  // namespace clpix::tools

@@ -1,0 +1,88 @@
+"""clpix devices, on this machine's drivers and on broken installations."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from support import clpix, clpix_json, noise, run, saved
+
+
+@pytest.fixture
+def vendors(monkeypatch):
+    """An empty folder of loader entries."""
+    Path("vendors").mkdir()
+    monkeypatch.setenv("OCL_ICD_VENDORS", os.path.abspath("vendors"))
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
+    return Path("vendors")
+
+
+def problems():
+    result = clpix("devices", "--json", status=1)
+    report = json.loads(result.stdout)
+    assert report["devices"] == [] and "no OpenCL device" in result.stderr
+    assert all(problem in result.stderr for problem in report["problems"])
+    return "\n".join(report["problems"])
+
+
+def test_the_default_is_the_device_that_operations_use():
+    [default] = [
+        device for device in clpix_json("devices")["devices"] if device["default"]
+    ]
+    assert (
+        f"{default['index']}  {default['name']}  (default)" in clpix("devices").stdout
+    )
+    for choice in [
+        [],
+        ["--device", default["index"]],
+        ["--device", default["name"][1:].upper()],
+    ]:
+        assert (
+            clpix_json("minmax", saved("a.png", noise()), *choice)["device"]
+            == default["name"]
+        )
+
+
+def test_an_unknown_device(monkeypatch):
+    assert "none such" in clpix("devices", "--device", "none such", status=1).stderr
+    monkeypatch.setenv("CLPIX_DEVICE", "none such")
+    assert "none such" in clpix("minmax", saved("a.png", noise()), status=1).stderr
+    assert clpix_json("minmax", "a.png", "--device", 0)["found"]
+
+
+def test_no_loader_entry(vendors):
+    assert f"no entry (.icd file) in {vendors.resolve()}" in problems()
+    assert "clpix devices" in clpix("minmax", saved("a.png", noise()), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "entry, cause",
+    [
+        ("libgone.so\n", "libgone.so: cannot open shared object file"),
+        ("libm.so.6\n", "not an OpenCL driver"),
+        ("libpocl.so.2\r\n", "Windows line end"),
+        ("", "is empty"),
+    ],
+)
+def test_a_driver_that_fails_to_load(vendors, entry, cause):
+    (vendors / "broken.icd").write_bytes(entry.encode())
+    assert cause in problems() and "broken.icd" in problems()
+
+
+def test_a_platform_with_no_device(vendors, monkeypatch):
+    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+    monkeypatch.setenv("POCL_DEVICES", "none")
+    assert "the platform 'Portable Computing Language' has no device" in problems()
+
+
+def test_a_driver_with_no_platform(vendors):
+    """This is NVIDIA's library on a machine without its kernel module."""
+    Path("idle.cpp").write_text(
+        """
+        static int list(unsigned, void*, unsigned* count) { *count = 0; return -1001; }
+        extern "C" void* clGetExtensionFunctionAddress(const char*) { return (void*)list; }
+        """
+    )
+    run("c++", "-shared", "-fPIC", "idle.cpp", "-o", "libidle.so")
+    (vendors / "idle.icd").write_text(os.path.abspath("libidle.so"))
+    assert "offers no platform" in problems()

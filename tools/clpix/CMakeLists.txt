@@ -1,0 +1,7 @@
+add_executable(clpix_tool
+  main.cpp session.cpp report.cpp channels.cpp
+  add.cpp devices.cpp gray.cpp lbp.cpp match.cpp minmax.cpp
+  diagnosis.cpp drawing.cpp match_inputs.cpp match_outputs.cpp)
+clpix_configure_target(clpix_tool)
+set_target_properties(clpix_tool PROPERTIES OUTPUT_NAME clpix)
+target_link_libraries(clpix_tool PRIVATE clpix_imageio)

@@ -1,0 +1,112 @@
+#include "clpix/add.hpp"
+
+#include <cstring>
+#include <memory>
+
+#include "channels.hpp"
+#include "commands.hpp"
+#include "report.hpp"
+
+namespace clpix::tools {
+namespace {
+
+struct AddArguments {
+  std::string input;
+  std::string output;
+  std::vector<double> scalar;
+  std::string image;
+};
+
+Scalar scalar_for(const Picture& picture, const std::vector<double>& values) {
+  if (values.size() == 1) {
+    if (picture.has_alpha && picture.channels() == 4 && values[0] != 0) {
+      print_note("the value is added to the alpha of " + named(picture) +
+                 " too; give three values to leave it alone");
+    }
+    return values[0];
+  }
+  if (values.size() == 3 && picture.channels() == 3) return {values[0], values[1], values[2]};
+  if (values.size() == 3 && picture.channels() == 4 && picture.has_alpha)
+    return {values[0], values[1], values[2], 0};
+  if (values.size() == 4 && picture.channels() == 4)
+    return {values[0], values[1], values[2], values[3]};
+  throw UsageError(
+      "--scalar has " + std::to_string(values.size()) + " values, but " + named(picture) + " has " +
+      (picture.channels() == 1 ? "1 channel" : std::to_string(picture.channels()) + " channels") +
+      "; give one value, or one for each channel" +
+      (values.size() == 2 ? " (decimals take a point)" : ""));
+}
+
+Raster with_zero_alpha(const Raster& rgb) {
+  Raster rgba(rgb.size(), rgb.element(), 4);
+  std::memset(rgba.data(), 0, rgba.byte_count());
+  for (std::size_t i = 0; i < rgb.pixel_count(); ++i) {
+    std::memcpy(rgba.data() + i * rgba.pixel_bytes(), rgb.data() + i * rgb.pixel_bytes(),
+                rgb.pixel_bytes());
+  }
+  return rgba;
+}
+
+/// If only one of two colour pictures has alpha, the sum has the first one's channels.
+Raster read_addend(Session& session, const std::string& path, const Picture& first) {
+  Picture second = session.read(path);
+  require_same_size(first, second);
+  require_same_depth(first, second);
+  if (first.channels() == 4 && first.has_alpha && second.channels() == 3)
+    return with_zero_alpha(second);
+  if (first.channels() == 3 && second.channels() == 4 && second.has_alpha) {
+    if (!second.visible.empty()) print_note("the transparency of " + named(second) + " is ignored");
+    second.keep_channels(3);
+  }
+  if (first.channels() == second.channels()) return std::move(static_cast<Raster&>(second));
+  throw Error(ErrorKind::invalid_argument,
+              named(first) + " and " + named(second) + " have " + std::to_string(first.channels()) +
+                  " and " + std::to_string(second.channels()) +
+                  " channels; save them alike, or turn colour to gray with 'clpix gray'");
+}
+
+void run(const AddArguments& arguments, Session& session) {
+  if (arguments.scalar.empty() && arguments.image.empty())
+    throw UsageError("say what to add: --scalar or --image");
+  PictureFile output(arguments.output);
+  const Picture sum = session.read(arguments.input);
+  output.require(sum.size(), sum.format());
+  if (sum.has_alpha && sum.channels() == 1)
+    print_note(named(sum) + " is gray with alpha, and the alpha is left out");
+
+  if (arguments.image.empty()) {
+    const Scalar scalar = scalar_for(sum, arguments.scalar);
+    session.step("adding");
+    add(session.queue(), sum.view(), scalar, sum.view());
+  } else {
+    const Raster addend = read_addend(session, arguments.image, sum);
+    session.step("adding");
+    add(session.queue(), sum.view(), addend.view(), sum.view());
+  }
+  session.write(output, sum);
+  output.commit();
+  report_files(session, {arguments.input, {arguments.output}});
+}
+
+}  // namespace
+
+void define_add(const Command& tool) {
+  const auto arguments = std::make_shared<AddArguments>();
+  const Command command =
+      tool.subcommand("add", "Add a number or another picture; integers saturate");
+  command.example("clpix add scan.tif darker.tif --scalar -100");
+  command.example("clpix add photo.png warmer.png --scalar 20,0,-20");
+  command.example("clpix add first.png sum.png --image second.png");
+  command.option("IN", "", arguments->input, "The picture").required();
+  command.option("OUT", "", arguments->output, "The sum; its extension names the format")
+      .required();
+  const Option scalar = command.custom(
+      "--scalar", "V[,V...]",
+      [arguments](const std::string& text) { arguments->scalar = parse_numbers(text); },
+      "One value for all channels, or one each in RGB order");
+  command.option("--image", "FILE", arguments->image, "A picture of the same size and depth")
+      .excludes(scalar);
+  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+}
+
+}  // namespace clpix::tools

@@ -1,0 +1,33 @@
+#include "commands.hpp"
+#include "diagnosis.hpp"
+#include "report.hpp"
+
+namespace clpix::tools {
+namespace {
+
+int run(const CommonOptions& common) {
+  const std::vector<DeviceInfo> devices = list_devices();
+  cl_device_id chosen = nullptr;
+  std::string failure = "there is no OpenCL device";
+  try {
+    if (!devices.empty()) chosen = choose_device(common.device).id;
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  report_devices(common.json, devices, chosen, diagnose(devices));
+  if (chosen != nullptr) return kExitSuccess;
+  print_error(failure);
+  return kExitFailure;
+}
+
+}  // namespace
+
+void define_devices(const Command& tool) {
+  const Command command =
+      tool.subcommand("devices", "List the OpenCL devices, and explain any that are missing");
+  command.example("clpix devices");
+  command.example("clpix devices --device nvidia --json");
+  command.action(run);
+}
+
+}  // namespace clpix::tools

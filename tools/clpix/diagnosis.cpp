@@ -1,0 +1,184 @@
+#include "diagnosis.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "common/platform.hpp"
+#include "common/spelling.hpp"
+
+namespace clpix::tools {
+namespace {
+
+namespace fs = std::filesystem;
+using Problems = std::vector<std::string>;
+
+constexpr const char* kNvidiaDriver = "libnvidia-opencl.so.1";
+
+struct Vendor {
+  const char* pci_id;
+  const char* name;
+  const char* other_name;
+  const char* advice;
+};
+constexpr Vendor kVendors[] = {
+    {"0x10de", "NVIDIA", "NVIDIA",
+     "install NVIDIA's driver (on Debian, nvidia-opencl-icd) and check that nvidia-smi runs"},
+    {"0x1002", "AMD", "Advanced Micro Devices",
+     "install ROCm's OpenCL or mesa-opencl-icd (with RUSTICL_ENABLE=radeonsi), and join the group "
+     "'render'"},
+    {"0x8086", "Intel", "Intel", "install intel-opencl-icd and join the group 'render'"},
+};
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool mentions(const std::string& text, const std::string& word) {
+  return plain_spelling(text).find(plain_spelling(word)) != std::string::npos;
+}
+
+std::string first_line(const fs::path& path) {
+  std::string line;
+  std::ifstream file(path);
+  std::getline(file, line);
+  return line;
+}
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::error_code absent;
+  std::vector<fs::path> files(fs::directory_iterator(folder, absent), fs::directory_iterator{});
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+/// A driver library that the loader was told of.
+struct Entry {
+  std::string origin;
+  std::string library;
+};
+
+/// What the ICD loaders read on Linux. `place` becomes the place that was searched.
+std::vector<Entry> loader_entries(std::string& place) {
+  std::string folder = variable("OPENCL_VENDOR_PATH");
+  if (folder.empty()) folder = "/etc/OpenCL/vendors";
+  const std::string chosen = variable("OCL_ICD_VENDORS");
+  place = chosen.empty() ? folder : chosen + " (from OCL_ICD_VENDORS)";
+
+  std::vector<Entry> entries;
+  std::error_code absent;
+  if (chosen.empty() || fs::is_directory(chosen, absent)) {
+    for (const fs::path& file : files_in(chosen.empty() ? folder : chosen)) {
+      if (file.extension() == ".icd") entries.push_back({file.string(), first_line(file)});
+    }
+  } else if (fs::path(chosen).extension() == ".icd") {
+    const fs::path file = fs::exists(chosen, absent) ? fs::path(chosen) : fs::path(folder) / chosen;
+    if (fs::exists(file, absent)) entries.push_back({file.string(), first_line(file)});
+  } else if (mentions(chosen, ".so")) {
+    entries.push_back({"OCL_ICD_VENDORS", chosen});
+  }
+  std::istringstream names(variable("OCL_ICD_FILENAMES"));
+  for (std::string name; std::getline(names, name, ':');)
+    entries.push_back({"OCL_ICD_FILENAMES", name});
+  return entries;
+}
+
+/// What is wrong with a driver, as the end of a sentence, or an empty string.
+std::string driver_fault(const std::string& library) {
+  std::string error;
+  void* const handle = load_library(library, error);
+  if (handle == nullptr) return "fails to load: " + error;
+  using Find = void*(CL_API_CALL*)(const char*);
+  const auto find = reinterpret_cast<Find>(find_symbol(handle, "clGetExtensionFunctionAddress"));
+  void* const list = find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr;
+  if (list == nullptr) return "loads, but is not an OpenCL driver";
+  cl_uint platforms = 0;
+  reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(0, nullptr, &platforms);
+  if (platforms > 0) return {};
+  return "loads, but offers no platform: its hardware or kernel module is absent, or of another "
+         "version";
+}
+
+void check_loader(Problems& problems) {
+  std::string place;
+  const std::vector<Entry> entries = loader_entries(place);
+  if (entries.empty()) {
+    problems.push_back("the OpenCL loader has no entry (.icd file) in " + place +
+                       "; install a driver, such as pocl-opencl-icd for the CPU");
+  }
+  bool names_nvidia = false;
+  for (const Entry& entry : entries) {
+    names_nvidia = names_nvidia || mentions(entry.library, "nvidia");
+    if (entry.library.empty()) {
+      problems.push_back("the loader entry " + entry.origin + " is empty or cannot be read");
+    } else if (entry.library.back() == '\r' || entry.library.back() == ' ') {
+      problems.push_back("the driver named in " + entry.origin +
+                         " fails to load: a space or a Windows line end follows its name");
+    } else if (const std::string fault = driver_fault(entry.library); !fault.empty()) {
+      problems.push_back("the driver " + entry.library + ", named in " + entry.origin + ", " +
+                         fault);
+    }
+  }
+  // Containers are often given the library without its entry.
+  if (!names_nvidia && driver_fault(kNvidiaDriver).empty()) {
+    problems.push_back("NVIDIA's driver is installed but has no loader entry; write the line " +
+                       std::string(kNvidiaDriver) + " into a file nvidia.icd in " + place);
+  }
+}
+
+void check_platforms(Problems& problems) {
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
+  for (cl_platform_id platform : platforms) {
+    cl_uint devices = 0;
+    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &devices);
+    if (status == CL_SUCCESS && devices > 0) continue;
+    std::array<char, 256> name{};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+    std::string cause = "its hardware is absent or may not be used by this user";
+    if (mentions(name.data(), "rusticl"))
+      cause = "it offers only the drivers that RUSTICL_ENABLE names, such as radeonsi or iris";
+    if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND)
+      cause = "asking it fails with status " + std::to_string(status);
+    problems.push_back("the platform '" + std::string(name.data()) + "' has no device: " + cause);
+  }
+}
+
+void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& problems) {
+  const std::vector<fs::path> slots = files_in("/sys/bus/pci/devices");
+  for (const Vendor& vendor : kVendors) {
+    const auto is_card = [&vendor](const fs::path& slot) {
+      return first_line(slot / "class").rfind("0x03", 0) == 0 &&
+             first_line(slot / "vendor") == vendor.pci_id;
+    };
+    const auto is_listed = [&vendor](const DeviceInfo& device) {
+      return device.kind != DeviceKind::cpu &&
+             (mentions(device.vendor, vendor.name) || mentions(device.vendor, vendor.other_name));
+    };
+    if (std::none_of(slots.begin(), slots.end(), is_card) ||
+        std::any_of(devices.begin(), devices.end(), is_listed))
+      continue;
+    problems.push_back(std::string("this machine has an ") + vendor.name +
+                       " GPU that no OpenCL driver offers; " + vendor.advice);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> diagnose(const std::vector<DeviceInfo>& devices) {
+  Problems problems;
+  if (kLoaderReadsEntryFiles) check_loader(problems);
+  check_platforms(problems);
+  check_graphics_cards(devices, problems);
+  if (devices.empty() && problems.empty())
+    problems.emplace_back("the OpenCL loader found no driver; install your GPU maker's");
+  return problems;
+}
+
+}  // namespace clpix::tools

@@ -1,0 +1,167 @@
+#include "drawing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <iterator>
+#include <limits>
+#include <string_view>
+
+namespace clpix::tools {
+namespace {
+
+using Colour = std::array<std::uint8_t, 3>;
+
+constexpr Colour kBlack = {0, 0, 0};
+constexpr Colour kNanColour = {0, 160, 0};
+constexpr Colour kOutlineColours[] = {{0, 255, 0},   {255, 96, 255}, {0, 224, 255},
+                                      {255, 224, 0}, {255, 128, 64}, {255, 255, 255}};
+/// Brightness rises throughout, so the order survives printing in gray and colour blindness.
+constexpr Colour kHeatStops[] = {
+    {0, 0, 0}, {70, 20, 120}, {190, 50, 90}, {250, 140, 20}, {255, 255, 200}};
+
+constexpr int kGlyphWidth = 5;
+constexpr int kGlyphHeight = 7;
+constexpr int kAdvance = kGlyphWidth + 1;
+constexpr std::string_view kCharacters = "0123456789.-+einf";
+constexpr std::string_view kFont[kGlyphHeight] = {
+    " ###    #    ###   ###     #  #####   ##  #####  ###   ###                            #       "
+    "    ## ",
+    "#   #  ##   #   # #   #   ##  #      #        # #   # #   #               #                   "
+    "   #   ",
+    "#   #   #       #     #  # #  ####  #        #  #   # #   #               #    ###   ##   "
+    "####  #### ",
+    "#   #   #      #    ##  #  #      # ####    #    ###   ####       ##### ##### #   #   #   #   "
+    "#  #   ",
+    "#   #   #     #       # #####     # #   #  #    #   #     #               #   #####   #   #   "
+    "#  #   ",
+    "#   #   #    #    #   #    #  #   # #   #  #    #   #    #   ##           #   #       #   #   "
+    "#  #   ",
+    " ###   ###  #####  ###     #   ###   ###   #     ###   ##    ##                ###   ###  #   "
+    "#  #   ",
+};
+
+/// Maps a span of values onto 0..255.
+struct Stretch {
+  double low = 0;
+  double high = 255;
+
+  std::uint8_t operator()(double value) const {
+    if (!(value > low)) return 0;
+    return value >= high ? 255
+                         : static_cast<std::uint8_t>(std::rint((value - low) * 255 / (high - low)));
+  }
+};
+
+template <class T>
+Stretch finite_span(const Raster& pixels) {
+  Stretch span{std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest()};
+  const std::size_t step = pixels.channels();
+  for (std::size_t i = 0, count = pixels.sample_count(); i < count; ++i) {
+    const double value = pixels.data<T>()[i];
+    if (!std::isfinite(value) || (step == 4 && i % 4 == 3)) continue;
+    span = {std::min(span.low, value), std::max(span.high, value)};
+  }
+  return span;
+}
+
+std::array<Colour, 256> heat_colours() {
+  std::array<Colour, 256> colours{};
+  constexpr std::size_t kSteps = std::size(kHeatStops) - 1;
+  for (std::size_t level = 0; level < colours.size(); ++level) {
+    const std::size_t stop = std::min(level * kSteps / 255, kSteps - 1);
+    const std::size_t share = level * kSteps - stop * 255;
+    for (int c = 0; c < 3; ++c) {
+      colours[level][c] =
+          (kHeatStops[stop][c] * (255 - share) + kHeatStops[stop + 1][c] * share) / 255;
+    }
+  }
+  return colours;
+}
+
+void fill(Raster& canvas, Rect rect, Colour colour) {
+  for (int y = std::max(rect.y, 0); y < std::min(rect.y + rect.height, canvas.height()); ++y) {
+    for (int x = std::max(rect.x, 0); x < std::min(rect.x + rect.width, canvas.width()); ++x) {
+      std::copy(colour.begin(), colour.end(), canvas.row(y) + std::size_t{3} * x);
+    }
+  }
+}
+
+/// The line covers the box's outermost pixels and grows outwards.
+void draw_frame(Raster& canvas, Rect box, int thickness, Colour colour) {
+  const int out = thickness - 1;
+  const Rect outer{box.x - out, box.y - out, box.width + 2 * out, box.height + 2 * out};
+  fill(canvas, {outer.x, outer.y, outer.width, thickness}, colour);
+  fill(canvas, {outer.x, box.y + box.height - 1, outer.width, thickness}, colour);
+  fill(canvas, {outer.x, outer.y, thickness, outer.height}, colour);
+  fill(canvas, {box.x + box.width - 1, outer.y, thickness, outer.height}, colour);
+}
+
+/// Black text on a tab above the box, or below it at the top of the picture.
+void draw_label(Raster& canvas, Rect box, std::string_view text, int scale, Colour colour) {
+  const int width = (static_cast<int>(text.size()) * kAdvance + 1) * scale;
+  const int height = (kGlyphHeight + 2) * scale;
+  const int left = std::max(0, std::min(box.x - scale, canvas.width() - width));
+  const int top =
+      box.y >= height ? box.y - height : std::min(box.y + box.height, canvas.height() - height);
+  fill(canvas, {left, top, width, height}, colour);
+  int pen = left + scale;
+  for (const char character : text) {
+    const std::size_t glyph = kCharacters.find(character);
+    for (int y = 0; y < kGlyphHeight && glyph != std::string_view::npos; ++y) {
+      for (int x = 0; x < kGlyphWidth; ++x) {
+        if (kFont[y][glyph * kAdvance + x] == ' ') continue;
+        fill(canvas, {pen + x * scale, top + (y + 1) * scale, scale, scale}, kBlack);
+      }
+    }
+    pen += kAdvance * scale;
+  }
+}
+
+}  // namespace
+
+Raster displayable(const Raster& pixels) {
+  Raster canvas(pixels.size(), Format::rgb8);
+  with_type(pixels.element(), [&](auto type) {
+    using T = decltype(type);
+    const Stretch stretch = sizeof(T) == 1 ? Stretch() : finite_span<T>(pixels);
+    const int step = pixels.channels();
+    const T* from = pixels.data<T>();
+    std::uint8_t* to = canvas.data();
+    for (std::size_t left = pixels.pixel_count(); left > 0; --left, from += step, to += 3) {
+      to[0] = stretch(from[0]);
+      to[1] = step == 1 ? to[0] : stretch(from[1]);
+      to[2] = step == 1 ? to[0] : stretch(from[2]);
+    }
+  });
+  return canvas;
+}
+
+Raster heat_map(const Raster& scores, bool lower_is_better) {
+  const std::array<Colour, 256> colours = heat_colours();
+  const Stretch stretch = finite_span<float>(scores);
+  Raster canvas(scores.size(), Format::rgb8);
+  std::uint8_t* to = canvas.data();
+  std::for_each_n(scores.data<float>(), scores.pixel_count(), [&](float score) {
+    const int level = lower_is_better ? 255 - stretch(score) : stretch(score);
+    const Colour& colour = std::isnan(score) ? kNanColour : colours[level];
+    to = std::copy(colour.begin(), colour.end(), to);
+  });
+  return canvas;
+}
+
+void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines) {
+  constexpr int kPixelsPerScale = 600;  // Keeps text legible when the whole picture fits a screen.
+  const int scale = 1 + std::min(canvas.width(), canvas.height()) / kPixelsPerScale;
+  for (auto outline = outlines.rbegin(); outline != outlines.rend(); ++outline) {
+    const Colour colour = kOutlineColours[outline->kind % std::size(kOutlineColours)];
+    std::array<char, 16> text{};
+    std::snprintf(text.data(), text.size(), std::abs(outline->score) < 10 ? "%.3f" : "%.4g",
+                  static_cast<double>(outline->score));
+    draw_frame(canvas, outline->box, scale + 1, colour);
+    draw_label(canvas, outline->box, text.data(), scale, colour);
+  }
+}
+
+}  // namespace clpix::tools

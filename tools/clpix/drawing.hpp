@@ -1,0 +1,25 @@
+// Pictures for people to look at. All of them are rgb8.
+#pragma once
+
+#include <vector>
+
+#include "imageio/raster.hpp"
+
+namespace clpix::tools {
+
+/// Deeper pixels are stretched from their least to their greatest finite value.
+Raster displayable(const Raster& pixels);
+
+/// From black for the worst of the gray32f scores to pale yellow for the best. NaN is green.
+Raster heat_map(const Raster& scores, bool lower_is_better);
+
+struct Outline {
+  Rect box;
+  float score = 0;
+  std::size_t kind = 0;  ///< Chooses the colour.
+};
+
+/// Outlines each box and writes its score beside it. Earlier ones lie on top.
+void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines);
+
+}  // namespace clpix::tools

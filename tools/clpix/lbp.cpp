@@ -1,0 +1,151 @@
+#include "clpix/lbp.hpp"
+
+#include <cmath>
+#include <limits>
+#include <memory>
+
+#include "channels.hpp"
+#include "clpix/image.hpp"
+#include "commands.hpp"
+#include "report.hpp"
+
+namespace clpix::tools {
+namespace {
+
+constexpr int kDefaultPoints = 8;
+constexpr int kMostPoints = 32;
+/// Beside a file of codes, a histogram of more bins is made only on request.
+constexpr std::uint64_t kMostUnaskedBins = 65536;
+
+struct LbpArguments {
+  std::string input;
+  std::string output;
+  std::optional<int> points;
+  std::optional<double> radius;
+  std::optional<LbpMapping> mapping;
+  HistogramOptions histogram;
+
+  LbpPattern pattern() const {
+    if (!points && !radius && !mapping) return {};
+    return {points.value_or(kDefaultPoints), radius.value_or(1),
+            mapping.value_or(LbpMapping::plain)};
+  }
+  bool shapes_the_histogram() const {
+    return histogram.bins != 0 || histogram.range || histogram.normalize ||
+           histogram.grid != Size{1, 1};
+  }
+};
+
+double parse_radius(const std::string& text) {
+  const double radius = parse_number(text);
+  if (!(radius > 0) || std::isinf(radius))
+    throw UsageError("'" + text + "' is not a number above 0");
+  return radius;
+}
+
+LbpMapping parse_mapping(const std::string& text) {
+  return parse_choice<LbpMapping>(text, {{"default", LbpMapping::plain},
+                                         {"ror", LbpMapping::ror},
+                                         {"uniform", LbpMapping::uniform},
+                                         {"nri_uniform", LbpMapping::nri_uniform}});
+}
+
+Range parse_range(const std::string& text) {
+  const std::vector<double> ends = parse_numbers(text);
+  if (ends.size() == 2 && ends[0] < ends[1] && std::isfinite(ends[1] - ends[0]))
+    return {ends[0], ends[1]};
+  throw UsageError("'" + text + "' is not a rising range such as 0,256");
+}
+
+bool wants_histogram(const LbpArguments& arguments, const Session& session) {
+  if (arguments.output.empty() || arguments.shapes_the_histogram()) return true;
+  if (!session.wants_json()) return false;
+  if (arguments.pattern().code_count() <= kMostUnaskedBins) return true;
+  print_note("with so many codes the histogram is left out unless --bins is given");
+  return false;
+}
+
+/// Writes the codes, and returns their histogram if it is `wanted`.
+std::vector<double> write_codes(const LbpArguments& arguments, Session& session, bool wanted) {
+  const LbpPattern pattern = arguments.pattern();
+  PictureFile output(arguments.output);
+  if (output.is_lossy())
+    output.fail("JPEG is lossy and would change the codes; use .png, .tif or .npy");
+  Picture picture = session.read(arguments.input);
+  output.require(picture.size(), pattern.code_format());
+  turn_gray(session, picture);
+
+  session.step("computing patterns");
+  const Queue& queue = session.queue();
+  const Image gray(queue.runtime(), picture.size(), picture.format());
+  const Image codes(queue.runtime(), picture.size(), pattern.code_format());
+  upload(queue, picture.view(), gray).wait();
+  const Event coded = lbp(queue, gray, codes, pattern);
+  std::vector<double> counts;
+  if (wanted) counts = histogram(queue, codes, pattern, arguments.histogram, {coded});
+  const Raster result(codes.size(), codes.format());
+  download(queue, codes, result.view(), {coded}).wait();
+  session.write(output, result);
+  output.commit();
+  return counts;
+}
+
+void run(const LbpArguments& arguments, Session& session) {
+  const HistogramOptions& options = arguments.histogram;
+  Files files{arguments.input, {}};
+  std::vector<double> counts;
+  if (arguments.output.empty()) {
+    const Picture picture = session.read(arguments.input);
+    session.step("computing patterns");
+    counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(), options);
+  } else {
+    counts = write_codes(arguments, session, wants_histogram(arguments, session));
+    files.outputs = {arguments.output};
+  }
+  if (counts.empty()) return report_files(session, files);
+  const std::size_t cells = static_cast<std::size_t>(options.grid.width) * options.grid.height;
+  report_histogram(session, files, counts, cells, options.normalize);
+}
+
+}  // namespace
+
+void define_lbp(const Command& tool) {
+  using Text = const std::string&;
+  const auto arguments = std::make_shared<LbpArguments>();
+  const Command command =
+      tool.subcommand("lbp", "Compute local binary patterns and their histogram");
+  command.example("clpix lbp fabric.png --bins 10");
+  command.example("clpix lbp fabric.png codes.png");
+  command.example(
+      "clpix lbp face.png --points 8 --radius 1 --mapping uniform --grid 7x7 --normalize");
+  command.option("IN", "", arguments->input, "The picture; colour is turned to gray").required();
+  command.option("OUT", "", arguments->output,
+                 "A picture of the codes; without it the histogram is printed");
+  command.custom(
+      "--points", "P",
+      [arguments](Text text) { arguments->points = parse_integer(text, 1, kMostPoints); },
+      "A circle of 1 to 32 points (default: 8) instead of the 3x3 square");
+  command.custom(
+      "--radius", "R", [arguments](Text text) { arguments->radius = parse_radius(text); },
+      "The circle's radius (default: 1)");
+  command.custom(
+      "--mapping", "M", [arguments](Text text) { arguments->mapping = parse_mapping(text); },
+      "The circle's codes: default, ror, uniform or nri_uniform");
+  command.custom(
+      "--bins", "N",
+      [arguments](Text text) {
+        arguments->histogram.bins = parse_integer(text, 1, std::numeric_limits<int>::max());
+      },
+      "Bins in each cell (default: one for each code)");
+  command.custom(
+      "--range", "LO,HI",
+      [arguments](Text text) { arguments->histogram.range = parse_range(text); },
+      "Count only the codes from LO up to, but not including, HI");
+  command.option("--grid", "CxR", arguments->histogram.grid,
+                 "A histogram for each of C columns and R rows of cells");
+  command.flag("--normalize,--normalise", arguments->histogram.normalize,
+               "Divide each cell by its sum");
+  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+}
+
+}  // namespace clpix::tools

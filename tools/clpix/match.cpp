@@ -1,0 +1,120 @@
+#include <cmath>
+#include <memory>
+
+#include "commands.hpp"
+#include "common/spelling.hpp"
+#include "match_outputs.hpp"
+#include "report.hpp"
+
+namespace clpix::tools {
+namespace {
+
+struct MatchArguments {
+  std::string image;
+  std::vector<std::string> templates;
+  std::string mask;
+  std::string map;
+  std::string drawing;
+  Method method = Method::ccoeff_normed;
+  std::optional<std::size_t> top;
+  MatchOptions options;
+  FindOptions find;
+};
+
+/// Also as OpenCV's users write it: "TM_SQDIFF", "cv2.TM_SQDIFF", "CV_TM_SQDIFF" or its number.
+Method parse_method(const std::string& text) {
+  const std::vector<std::pair<std::string, Method>> methods = {
+      {"sqdiff", Method::sqdiff}, {"sqdiff_normed", Method::sqdiff_normed},
+      {"ccorr", Method::ccorr},   {"ccorr_normed", Method::ccorr_normed},
+      {"ccoeff", Method::ccoeff}, {"ccoeff_normed", Method::ccoeff_normed}};
+  if (text.size() == 1 && text[0] >= '0' && text[0] <= '5') return methods[text[0] - '0'].second;
+  const std::string plain = plain_spelling(text);
+  for (const std::string_view prefix : {"tm", "cvtm", "cv2.tm", "cv.tm", "cv::tm"}) {
+    if (plain.rfind(prefix, 0) != 0) continue;
+    const std::size_t name = text.find_first_not_of("_- ", text.find_first_of("mM") + 1);
+    if (name != std::string::npos) return parse_choice(text.substr(name), methods);
+  }
+  return parse_choice(text, methods);
+}
+
+Engine parse_engine(const std::string& text) {
+  return parse_choice<Engine>(text, {{"auto", Engine::automatic},
+                                     {"fft", Engine::fft},
+                                     {"direct", Engine::direct},
+                                     {"clfft", Engine::clfft}});
+}
+
+float parse_threshold(const std::string& text) {
+  const double value = parse_number(text);
+  if (std::isnan(value)) throw UsageError("'" + text + "' is not a number");
+  return static_cast<float>(value);
+}
+
+double parse_overlap(const std::string& text) {
+  const double value = parse_number(text);
+  if (!(value >= 0 && value <= 1)) throw UsageError("'" + text + "' is not a share from 0 to 1");
+  return value;
+}
+
+void run(const MatchArguments& arguments, Session& session) {
+  MatchOutputs outputs(arguments.map, arguments.drawing, arguments.templates.size());
+  MatchInputs inputs =
+      read_match_inputs(session, arguments.image, arguments.templates, arguments.mask);
+  outputs.prepare(inputs);
+
+  FindOptions find = arguments.find;
+  find.top = arguments.top.value_or(find.threshold ? 0 : 1);
+  const Matcher matcher = prepare_matcher(session, inputs, arguments.method, arguments.options);
+  const auto matches =
+      matcher.find(session.queue(), inputs.image.view(), find, session.step("matching"));
+
+  outputs.write_maps(session, inputs, matcher, arguments.method);
+  outputs.write_drawing(session, inputs, matches);
+  report_matches(session, {arguments.image, outputs.commit()}, inputs.templates, matches,
+                 find.subpixel);
+}
+
+}  // namespace
+
+void define_match(const Command& tool) {
+  using Text = const std::string&;
+  const auto arguments = std::make_shared<MatchArguments>();
+  const Command command =
+      tool.subcommand("match", "Find templates in a picture, with exact scores");
+  command.example("clpix match board.png chip.png");
+  command.example("clpix match board.png chip.png via.png --threshold 0.8 --draw hits.png");
+  command.example("clpix match slide.tif cell.tif --method sqdiff --top 5 --map scores.npy --json");
+  command.option("IMAGE", "", arguments->image, "The picture to search").required();
+  command.option("TEMPLATE", "", arguments->templates, "What to look for; transparency is its mask")
+      .required();
+  command.custom(
+      "--method", "M", [arguments](Text text) { arguments->method = parse_method(text); },
+      "sqdiff, ccorr or ccoeff, or one with _normed (default: ccoeff_normed)");
+  command.option("--mask", "FILE", arguments->mask, "Compare only where this picture is not zero");
+  command.custom(
+      "--engine", "E", [arguments](Text text) { arguments->options.engine = parse_engine(text); },
+      "auto (default), fft or direct, which are exact, or clfft");
+  command.option("--top", "N", arguments->top,
+                 "The best N; 0 for all (default: 1, or all with --threshold)");
+  command.custom(
+      "--threshold", "T",
+      [arguments](Text text) { arguments->find.threshold = parse_threshold(text); },
+      "Keep scores of at least T; at most T for the sqdiff methods");
+  command.custom(
+      "--overlap", "F", [arguments](Text text) { arguments->find.overlap = parse_overlap(text); },
+      "Drop a hit that overlaps a better one by more (default: 0.25)");
+  command.flag("--per-template", arguments->find.per_template,
+               "Apply --top and --overlap to each template alone");
+  command.flag("--subpixel", arguments->find.subpixel, "Give positions in fractions of a pixel");
+  command.option("--map", "OUT", arguments->map,
+                 "Write every score: numbers to .npy or .tif, else a heat map");
+  command.option("--draw", "OUT", arguments->drawing,
+                 "Write the picture with the hits outlined and scored");
+  command.custom(
+      "--scratch-budget", "SIZE",
+      [arguments](Text text) { arguments->options.scratch_budget = parse_bytes(text); },
+      "The most device memory to work in, such as 512M");
+  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+}
+
+}  // namespace clpix::tools
