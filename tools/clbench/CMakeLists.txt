@@ -1,0 +1,25 @@
+add_executable(clbench EXCLUDE_FROM_ALL
+  boost_jobs.cpp cases.cpp clfft_job.cpp host_code.cpp json_report.cpp main.cpp match_jobs.cpp
+  measure.cpp options.cpp pictures.cpp pixel_jobs.cpp process.cpp run_cases.cpp search.cpp
+  stage.cpp startup.cpp sweep.cpp text_report.cpp tune.cpp worth.cpp)
+clpix_configure_target(clbench)
+target_compile_definitions(clbench PRIVATE CLPIX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(clbench PRIVATE clpix_reference clpix_imageio clpix_tool_common Threads::Threads)
+if(NOT MSVC)
+  # The device is compared with the host code, which must be at its best in any type of build.
+  set_source_files_properties(host_code.cpp pictures.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endif()
+
+# The baselines are skipped, with a reason, where their libraries are missing.
+find_path(CLPIX_BOOST_COMPUTE_INCLUDE_DIR boost/compute.hpp)
+if(CLPIX_BOOST_COMPUTE_INCLUDE_DIR)
+  target_include_directories(clbench SYSTEM PRIVATE ${CLPIX_BOOST_COMPUTE_INCLUDE_DIR})
+  set_source_files_properties(boost_jobs.cpp PROPERTIES COMPILE_DEFINITIONS CLBENCH_WITH_BOOST)
+endif()
+if(CLPIX_WITH_CLFFT)
+  find_path(CLPIX_CLFFT_INCLUDE_DIR clFFT.h REQUIRED)
+  find_library(CLPIX_CLFFT_LIBRARY clFFT REQUIRED)
+  target_include_directories(clbench SYSTEM PRIVATE ${CLPIX_CLFFT_INCLUDE_DIR})
+  target_link_libraries(clbench PRIVATE ${CLPIX_CLFFT_LIBRARY})
+  set_source_files_properties(clfft_job.cpp PROPERTIES COMPILE_DEFINITIONS CLBENCH_WITH_CLFFT)
+endif()

@@ -1,0 +1,145 @@
+#include "clbench/results.hpp"
+#include "common/json.hpp"
+
+namespace clpix::bench {
+namespace {
+
+using tools::Json;
+
+template <class T>
+void put(Json& object, const char* key, const std::optional<T>& value) {
+  if (value) object[key] = *value;
+}
+
+Json json_of(Size size) {
+  return {size.width, size.height};
+}
+
+Json json_of(const DeviceInfo& device) {
+  return {{"name", device.name},
+          {"vendor", device.vendor},
+          {"platform", device.platform},
+          {"version", device.version},
+          {"driver", device.driver},
+          {"compute_units", device.compute_units},
+          {"global_memory", device.global_memory},
+          {"max_allocation", device.max_allocation}};
+}
+
+Json json_of(const CaseResult& result) {
+  Json out{{"name", result.job.name}};
+  if (!result.settings.empty()) out["settings"] = result.settings;
+  if (result.status != Status::verified) {
+    out["reason"] = result.reason;
+    return out;
+  }
+  out["median_ms"] = result.wall.median;
+  out["spread_ms"] = result.wall.spread;
+  out["min_ms"] = result.wall.min;
+  out["samples"] = result.wall.samples;
+  out["verified"] = true;
+  out["size"] = json_of(result.job.size);
+  out["format"] = to_string(result.job.format);
+  if (result.job.pattern.width != 0) out["template"] = json_of(result.job.pattern);
+  if (result.scaled_from) out["scaled_from"] = json_of(*result.scaled_from);
+  put(out, "device_ms", result.device_ms);
+  put(out, "upload_ms", result.upload_ms);
+  put(out, "download_ms", result.download_ms);
+  put(out, "gb_per_s", result.gb_per_s);
+  put(out, "copy_share", result.copy_share);
+  put(out, "error", result.error);
+  out["peak_device_bytes"] = result.peak_device_bytes;
+  for (const KernelTime& kernel : result.kernels) {
+    out["kernels"].push_back(
+        {{"name", kernel.name}, {"launches", kernel.launches}, {"ms", kernel.ms}});
+  }
+  return out;
+}
+
+Json json_of(const Gain& gain) {
+  return {{"gain", gain.at_largest},
+          {"pays_from", gain.pays_from ? Json(*gain.pays_from) : Json()}};
+}
+
+Json json_of(const Worth& worth) {
+  return {{"name", worth.name},
+          {"side", worth.largest_side},
+          {"host_ms", worth.host_ms},
+          {"on_device", json_of(worth.on_device)},
+          {"pinned", json_of(worth.pinned)},
+          {"ordinary", json_of(worth.ordinary)}};
+}
+
+Json json_of(const Ratio& ratio) {
+  Json out{{"of", ratio.names.of}, {"to", ratio.names.to}, {"ratio", ratio.value}};
+  if (!ratio.settings.empty()) out["settings"] = ratio.settings;
+  return out;
+}
+
+Json json_of(const FirstResult& state) {
+  return {{"cached", state.state},      {"first_ms", state.first_ms},
+          {"warm_ms", state.warm_ms},   {"context_ms", state.context_ms},
+          {"compiled", state.compiled}, {"loaded", state.loaded}};
+}
+
+Json json_of(const SideTimes& times) {
+  Json out{{"side", times.side}, {"auto_ms", times.automatic}, {"fft_ms", times.fft}};
+  put(out, "direct_ms", times.direct);
+  return out;
+}
+
+Json json_of(const LayoutTime& layout) {
+  return {{"name", layout.name},
+          {"width", layout.width},
+          {"offset", layout.offset},
+          {"median_ms", layout.ms},
+          {"slowdown", layout.slowdown}};
+}
+
+Json json_of(const TunedSetting& setting) {
+  return {{"name", setting.name},
+          {"before", setting.before},
+          {"after", setting.after},
+          {"speedup", setting.speedup},
+          {"refused", setting.refused}};
+}
+
+template <class T>
+Json json_of(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(json_of(item));
+  return list;
+}
+
+}  // namespace
+
+void print_json(const Report& report) {
+  Json out{{"version", CLPIX_VERSION},
+           {"device", json_of(report.device)},
+           {"host_cores", report.host_cores},
+           {"tuning", report.tuning}};
+  put(out, "copy_gb_per_s", report.copy_gb_per_s);
+  for (const auto& [key, status] : {std::pair{"cases", Status::verified},
+                                    {"skipped", Status::skipped},
+                                    {"failed", Status::failed}}) {
+    out[key] = Json::array();
+    for (const CaseResult& result : report.cases) {
+      if (result.status == status) out[key].push_back(json_of(result));
+    }
+  }
+  out["comparisons"] = json_of(report.ratios);
+  if (!report.worth.empty()) out["worth"] = json_of(report.worth);
+  if (report.startup) {
+    out["startup"] = {{"data", report.startup->data}, {"states", json_of(report.startup->states)}};
+  }
+  if (report.sweep) {
+    out["sweep"] = {{"data", report.sweep->data},
+                    {"sides", json_of(report.sweep->sides)},
+                    {"layouts", json_of(report.sweep->layouts)},
+                    {"cliffs", report.sweep->cliffs}};
+  }
+  if (report.tuned) out["tuned"] = json_of(*report.tuned);
+  tools::print_json(out, 1);
+}
+
+}  // namespace clpix::bench

@@ -1,0 +1,38 @@
+// The parts of a run. Each is made of many measurements.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "clbench/measure.hpp"
+
+namespace clpix::bench {
+
+/// Applies the user's sizes, and pictures, to a case of the catalogue.
+using Adapt = std::function<Case(const Case&)>;
+
+/// Measures each case under each set of settings, and compares them with the copy and each other.
+void run_cases(const Session& session, const std::vector<Case>& cases,
+               const std::vector<Tuning>& variations, Report& report);
+
+/// The device against host code, on square images of rising size up to `largest_side`.
+std::vector<Worth> study_worth(const Session& session, int largest_side);
+
+/// Looks for template sides, widths and offsets that are much slower than their neighbours.
+Sweep study_cliffs(const Session& session, const Adapt& adapt);
+
+/// Times `job` in new processes of `program`, under each state of the caches.
+Startup study_startup(const Session& session, const std::string& program, const Case& job);
+
+/// The work of one such process. The driver's cache and the result go into `folder`.
+void first_result(const std::string& folder, const std::string& device, RuntimeOptions options,
+                  const Case& job);
+
+/// Searches the launch settings for those that run `cases` fastest, and saves them.
+std::vector<TunedSetting> tune(const Session& session, const std::vector<Case>& cases);
+
+/// The settings in force.
+Tuning tuning_of(const Runtime& runtime);
+
+}  // namespace clpix::bench

@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <utility>
+
+#include "clbench/results.hpp"
+
+namespace clpix::bench {
+namespace {
+
+using Row = std::vector<std::string>;
+
+void print_line(const std::string& line = {}) {
+  std::puts(line.c_str());
+}
+
+/// The first `words` columns go to the left and the rest, which are numbers, to the right.
+void print_table(const std::string& title, const std::vector<Row>& rows, std::size_t words) {
+  if (rows.size() < 2) return;
+  print_line("\n" + title);
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      line += "  " + (i < words ? row[i] + padding : padding + row[i]);
+    }
+    print_line(line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string cell(const std::optional<double>& value) {
+  return value ? figure(*value) : "";
+}
+
+std::string percent(const std::optional<double>& share) {
+  return share ? std::to_string(std::lround(100 * *share)) + "%" : "";
+}
+
+std::string name_with(const std::string& name, const Tuning& settings) {
+  return settings.empty() ? name : name + " " + describe(settings);
+}
+
+std::string remark_on(const CaseResult& result) {
+  if (result.status == Status::skipped) return "skipped: " + result.reason;
+  if (result.status == Status::failed) return "FAILED: " + result.reason;
+  std::string remark;
+  if (result.scaled_from) {
+    remark = "scaled down from " + to_string(*result.scaled_from) + " to fit the memory; ";
+  }
+  if (result.error) remark += "error " + figure(*result.error) + " of the largest score; ";
+  return remark.empty() ? remark : remark.substr(0, remark.size() - 2);
+}
+
+void print_cases(const Report& report) {
+  std::vector<Row> rows{{"case", "data", "median", "spread", "device", "upload", "download", "GB/s",
+                         "of copy", "peak MB"}};
+  for (const CaseResult& result : report.cases) {
+    if (result.status != Status::verified) continue;
+    rows.push_back({name_with(result.job.name, result.settings), describe_data(result.job),
+                    figure(result.wall.median), percent(result.wall.spread / result.wall.median),
+                    cell(result.device_ms), cell(result.upload_ms), cell(result.download_ms),
+                    cell(result.gb_per_s), percent(result.copy_share),
+                    std::to_string((result.peak_device_bytes + 500'000) / 1'000'000)});
+  }
+  print_table("Times in ms, warm. Each result was checked before it was timed.", rows, 2);
+  for (const CaseResult& result : report.cases) {
+    const std::string remark = remark_on(result);
+    if (!remark.empty()) print_line(name_with(result.job.name, result.settings) + ": " + remark);
+  }
+
+  rows = {{"case", "against", "time per pixel"}};
+  for (const Ratio& ratio : report.ratios) {
+    rows.push_back(
+        {name_with(ratio.names.of, ratio.settings), ratio.names.to, percent(ratio.value)});
+  }
+  print_table("Comparisons", rows, 2);
+}
+
+void print_kernels(const Report& report) {
+  std::vector<Row> rows{{"case", "kernel", "launches", "ms", "share"}};
+  for (const CaseResult& result : report.cases) {
+    std::string name = name_with(result.job.name, result.settings);
+    for (const KernelTime& kernel : result.kernels) {
+      rows.push_back({std::exchange(name, ""), kernel.name, std::to_string(kernel.launches),
+                      figure(kernel.ms),
+                      percent(kernel.ms / result.device_ms.value_or(kernel.ms))});
+    }
+  }
+  print_table("Device time by kernel", rows, 2);
+}
+
+void print_worth(const Report& report) {
+  std::vector<Row> rows{{"case", "side", "host ms", "data on device", "pays from", "pinned",
+                         "pays from", "ordinary", "pays from"}};
+  for (const Worth& worth : report.worth) {
+    Row row{worth.name, std::to_string(worth.largest_side), figure(worth.host_ms)};
+    for (const Gain& gain : {worth.on_device, worth.pinned, worth.ordinary}) {
+      row.push_back(figure(gain.at_largest) + "x");
+      row.push_back(gain.pays_from ? std::to_string(*gain.pays_from) : "-");
+    }
+    rows.push_back(row);
+  }
+  print_table("Is this device worth it? Its gain over vectorised host loops on up to " +
+                  std::to_string(report.host_cores) +
+                  " cores, on square images,\nwithout transfers and with them from pinned and "
+                  "ordinary memory, and the side from which it wins.",
+              rows, 1);
+}
+
+void print_startup(const Startup& startup) {
+  std::vector<Row> rows{{"cached", "first result", "warm", "context", "compiled", "loaded"}};
+  for (const FirstResult& state : startup.states) {
+    rows.push_back({state.state, figure(state.first_ms), figure(state.warm_ms),
+                    figure(state.context_ms), std::to_string(state.compiled),
+                    std::to_string(state.loaded)});
+  }
+  print_table("A new process, " + startup.data + ": ms after the context and the upload", rows, 1);
+}
+
+void print_sweep(const Sweep& sweep) {
+  std::vector<Row> rows{{"side", "auto", "fft", "direct"}};
+  for (const SideTimes& times : sweep.sides) {
+    rows.push_back({std::to_string(times.side), figure(times.automatic), figure(times.fft),
+                    cell(times.direct)});
+  }
+  print_table("Square templates on " + sweep.data + ", in ms", rows, 0);
+  rows = {{"case", "width", "offset", "ms", "time per pixel"}};
+  for (const LayoutTime& layout : sweep.layouts) {
+    rows.push_back({layout.name, std::to_string(layout.width), std::to_string(layout.offset),
+                    figure(layout.ms), percent(layout.slowdown)});
+  }
+  print_table("Odd widths and offsets", rows, 1);
+  print_line(sweep.cliffs.empty() ? "\nNo cliffs." : "\nCliffs:");
+  for (const std::string& cliff : sweep.cliffs) print_line("  " + cliff);
+}
+
+void print_tuned(const std::vector<TunedSetting>& settings) {
+  std::vector<Row> rows{{"setting", "was", "is", "speed-up"}};
+  for (const TunedSetting& setting : settings) {
+    rows.push_back({setting.name, std::to_string(setting.before), std::to_string(setting.after),
+                    setting.after == setting.before ? "" : figure(setting.speedup) + "x"});
+  }
+  print_table("Launch settings", rows, 1);
+  for (const TunedSetting& setting : settings) {
+    for (const std::string& refusal : setting.refused) {
+      print_line("refused " + setting.name + "=" + refusal);
+    }
+  }
+  print_line("\nThe settings are saved beside the cache. Run clprime to compile for them.");
+}
+
+}  // namespace
+
+std::string figure(double value) {
+  std::array<char, 32> text{};
+  if (value != 0 && value < 1e-3) {
+    std::snprintf(text.data(), text.size(), "%.1e", value);
+  } else {
+    const int decimals = value > 0 ? 2 - static_cast<int>(std::floor(std::log10(value))) : 0;
+    std::snprintf(text.data(), text.size(), "%.*f", std::max(decimals, 0), value);
+  }
+  return text.data();
+}
+
+std::string describe(const Tuning& settings) {
+  std::string text;
+  for (const auto& [name, value] : settings) {
+    text += (text.empty() ? "" : " ") + name + "=" + std::to_string(value);
+  }
+  return text;
+}
+
+void print_text(const Report& report, bool with_kernels) {
+  const DeviceInfo& device = report.device;
+  print_line("clbench " CLPIX_VERSION " on " + device.name + " (" + device.platform + ", driver " +
+             device.driver + ")");
+  if (report.tuned) print_tuned(*report.tuned);
+  print_cases(report);
+  if (with_kernels) print_kernels(report);
+  print_worth(report);
+  if (report.startup) print_startup(*report.startup);
+  if (report.sweep) print_sweep(*report.sweep);
+}
+
+}  // namespace clpix::bench
