@@ -169,13 +169,17 @@ def test_pam_and_pfm(name, dtype, channels):
 @pytest.mark.parametrize(
     "data, expected, note",
     [
-        (b"P5\n# From GIMP\n2 # wide\n#\n1\n255\n\n#", np.uint8([[10, 35]]), None),
-        (b"P5\r\n# From Windows\r\n2 1\r\n255\r\n\1\2", np.uint8([[1, 2]]), None),
-        (b"P5\r2 1\r255\r\n\2", np.uint8([[10, 2]]), None),
-        (b"P5 2 1 4095\n\x0f\xff\0\1", np.uint16([[4095, 1]]), None),
-        (b"P2 3 1 15 0 # dark\n 1\t15", np.uint8([[0, 17, 255]]), "stretched"),
-        (b"P1 3 2\n011\n1 0 0\n", np.uint8([[255, 0, 0], [0, 255, 255]]), None),
-        (b"P5 1 1 255\n\7P5 1 1 255\n\1", np.uint8([[7]]), "first picture"),
+        (
+            b"P5\n# From GIMP\n2 # wide\n#\n1\n255\n\n#",
+            np.array([[10, 35]], "u1"),
+            None,
+        ),
+        (b"P5\r\n# From Windows\r\n2 1\r\n255\r\n\1\2", np.array([[1, 2]], "u1"), None),
+        (b"P5\r2 1\r255\r\n\2", np.array([[10, 2]], "u1"), None),
+        (b"P5 2 1 4095\n\x0f\xff\0\1", np.array([[4095, 1]], "u2"), None),
+        (b"P2 3 1 15 0 # dark\n 1\t15", np.array([[0, 17, 255]], "u1"), "stretched"),
+        (b"P1 3 2\n011\n1 0 0\n", np.array([[255, 0, 0], [0, 255, 255]], "u1"), None),
+        (b"P5 1 1 255\n\7P5 1 1 255\n\1", np.array([[7]], "u1"), "first picture"),
     ],
 )
 def test_pnm_headers(data, expected, note):

@@ -33,7 +33,7 @@ std::uint64_t store(std::size_t count, void* to, std::size_t step, Sample sample
 template <class From, class To = From>
 std::uint64_t copy_exactly(const std::uint8_t* from, std::size_t count, void* to,
                            std::size_t step) {
-  return store<To>(count, to, step, [from](std::size_t i) { return load<From>(from, i); });
+  return store<To>(count, to, step, [from](std::size_t i) { return To{load<From>(from, i)}; });
 }
 
 template <class From>
