@@ -11,6 +11,7 @@ add_library(clpix_cache_core OBJECT
   src/includes.cpp
   src/key.cpp
   src/lock.cpp
+  src/pocl.cpp
   src/ptx.cpp
   src/store.cpp
   src/upkeep.cpp

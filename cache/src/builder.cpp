@@ -79,7 +79,8 @@ class Builder::Job {
   }
 
   Program compile() {
-    Program program = request_.compile(includes_);
+    // A stamp of its own, because PoCL adds nothing to a program that this process has run.
+    Program program = request_.compile(purpose_ == Purpose::priming ? includes_ + "1" : includes_);
     builder_.count(&CacheStatistics::compiled);
     compiled_ = true;
     return program;
@@ -183,21 +184,30 @@ class Builder::Job {
     if (hash_includes(request_.source) != includes_) {
       throw Error{ErrorKind::io, "an included file changed while it was being compiled"};
     }
-    const std::string& name = request_.source.name;
     for (std::size_t i = 0; i < keys_.size(); ++i) {
       if (std::find(&keys_[0], &keys_[i], keys_[i]) != &keys_[i]) continue;
-      Entry entry = extract({driver_, request_.context, request_.devices[i], program, options_},
-                            purpose_, [&](const std::string& news) { tell(LogLevel::info, news); });
-      entry.name = name.empty() ? driver_.kernel_names(program).substr(0, longest_label) : name;
+      Entry entry = extract(
+          {driver_, request_.context, request_.devices, request_.devices[i], program, options_},
+          purpose_, [&](const std::string& news) { tell(LogLevel::info, news); });
+      entry.name = label(program);
       entry.key = keys_[i];
       put(entry);
     }
     builder_.count(&CacheStatistics::stored);
   }
 
+  std::string label(cl_program program) const {
+    if (!request_.source.name.empty()) return request_.source.name;
+    try {
+      return driver_.kernel_names(program).substr(0, longest_label);
+    } catch (const Error&) {
+      return {};  // Intel's driver fails this query if there are no kernels.
+    }
+  }
+
   void put(const Entry& entry) {
     store_.put(entry);
-    builder_.count(&CacheStatistics::evicted, store_.evict(store_.max_bytes()).entries);
+    builder_.count(&CacheStatistics::evicted, store_.evict().entries);
   }
 
   Builder& builder_;

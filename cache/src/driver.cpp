@@ -75,14 +75,16 @@ Program Driver::load(cl_context context, const Devices& devices,
   return program;
 }
 
-std::string Driver::binary(cl_program program, cl_device_id device) const {
+std::string Driver::binary(cl_program program, const Devices& built_for,
+                           cl_device_id device) const {
   constexpr const char* action = "asking for the program's binaries";
-  // These lists cover all of the program's devices, which may be more than it was built for.
-  const auto all = query_list<cl_device_id>(action, program_info, program, CL_PROGRAM_DEVICES);
-  std::vector<std::size_t> sizes(all.size());
-  check(program_info(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(std::size_t),
-                     sizes.data(), nullptr),
-        action);
+  // These lists cover all of the program's devices, but on PoCL 3 only those that it was built for.
+  auto all = query_list<cl_device_id>(action, program_info, program, CL_PROGRAM_DEVICES);
+  const auto sizes =
+      query_list<std::size_t>(action, program_info, program, CL_PROGRAM_BINARY_SIZES);
+  if (sizes.size() != all.size()) all = built_for;
+  if (sizes.size() != all.size())
+    throw Error{ErrorKind::unsupported, "the driver lists binaries for other devices"};
   std::vector<std::string> buffers(all.size());
   std::vector<char*> pointers(all.size());
   for (std::size_t i = 0; i < all.size(); ++i) {

@@ -81,7 +81,7 @@ struct Driver {
   Program load(cl_context context, const Devices& devices,
                const std::vector<std::string_view>& binaries, const std::string& options) const;
   /// Throws if the driver gives none.
-  std::string binary(cl_program program, cl_device_id device) const;
+  std::string binary(cl_program program, const Devices& built_for, cl_device_id device) const;
   /// Separated by semicolons.
   std::string kernel_names(cl_program program) const;
   /// In the order of their names.

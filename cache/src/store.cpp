@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <random>
 #include <sstream>
 
@@ -18,23 +17,24 @@ constexpr std::uint64_t default_max_bytes = std::uint64_t{1} << 30;
 constexpr std::size_t largest_entry = std::size_t{1} << 30;
 // Writing takes milliseconds, so a partial file of this age has lost its writer.
 constexpr auto abandoned_after = std::chrono::minutes{10};
+constexpr auto largest_clock_error = std::chrono::minutes{10};
 // Explaining a miss reads this much, of this many recent entries in each folder.
 constexpr std::size_t head_bytes = 8192;
 constexpr std::size_t most_compared = 2000;
 
-/// A number of bytes, with an optional K, M or G for powers of 1024.
-std::optional<std::uint64_t> parse_size(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{}) return std::nullopt;
-  std::string unit{text.substr(end - text.data())};
-  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  unsigned shift = 0;
-  for (const std::string prefix : {"", "K", "M", "G"}) {
+/// A number of bytes, with an optional K, M, G or T for powers of 1024.
+std::optional<std::uint64_t> parse_size(const std::string& text) {
+  std::istringstream stream{text};
+  stream.imbue(std::locale::classic());
+  double bytes = 0;
+  if (!(stream >> bytes) || bytes < 0) return std::nullopt;
+  std::string unit;
+  for (unsigned char c = 0; stream >> c;) unit += static_cast<char>(std::toupper(c));
+  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
     if (unit == prefix || unit == prefix + "B" || unit == prefix + "IB") {
-      return std::min(number, UINT64_MAX >> shift) << shift;
+      return static_cast<std::uint64_t>(std::min(bytes, 0x1p63));
     }
-    shift += 10;
+    bytes *= 1024;
   }
   return std::nullopt;
 }
@@ -227,14 +227,19 @@ void Store::put(const Entry& entry) const {
   replace_file(open_folder() / file_name(entry.key), bytes, os::Readers::as_folder);
 }
 
-Removed Store::evict(std::uint64_t limit) const {
+Removed Store::evict() const {
   Removed removed;
   std::uint64_t total = 0;
   const auto now = fs::file_time_type::clock::now();
-  for (const StoredFile& file : stored_files(folder_)) {
+  std::vector<StoredFile> files = stored_files(folder_);
+  // Times from a clock that runs ahead must not push out what has just been used.
+  std::stable_partition(files.begin(), files.end(), [&](const StoredFile& file) {
+    return file.used < now + largest_clock_error;
+  });
+  for (const StoredFile& file : files) {
     if (file.is(program_extension)) {
       total += file.bytes;
-      if (total > limit) removed.add(file);
+      if (total > max_bytes_) removed.add(file);
     } else if (!file.is_entry() && file.used < now - abandoned_after) {
       removed.add(file);
     }

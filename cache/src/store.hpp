@@ -62,8 +62,8 @@ class Store {
   const os::Path& open_folder() const;
   Lookup find(const Key& key) const;
   void put(const Entry& entry) const;
-  /// Removes what killed writers left, and the least recently used programs beyond `limit`.
-  Removed evict(std::uint64_t limit) const;
+  /// Removes what killed writers left, and the least recently used programs beyond the limit.
+  Removed evict() const;
   /// How `key` differs from the nearest entry with the same name or source.
   std::string explain_absence(const std::string& name, const Key& key) const;
 

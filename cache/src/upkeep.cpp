@@ -96,7 +96,7 @@ Pruned Upkeep::prune(const PruneOptions& options) const {
                           (options.unused_for && info.unused_for >= *options.unused_for);
     if (!entry || (unwanted && !info.is_settings)) removed.add(file);
   });
-  const Removed evicted = store_.evict(store_.max_bytes());
+  const Removed evicted = store_.evict();
   return {removed.entries + evicted.entries, removed.bytes + evicted.bytes};
 }
 
@@ -139,7 +139,7 @@ std::vector<CacheEntry> Upkeep::import_bundle(const os::Path& file) const {
     }
     store_.put(entry);
   }
-  store_.evict(store_.max_bytes());
+  store_.evict();
   return imported;
 }
 

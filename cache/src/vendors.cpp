@@ -3,6 +3,7 @@
 #include <set>
 
 #include "os.hpp"
+#include "pocl.hpp"
 #include "ptx.hpp"
 
 namespace clpix::cache {
@@ -30,28 +31,29 @@ class ExtendedVariable {
   std::string before_;
 };
 
-/// PoCL's names for the launches that can be foreseen: a required work-group size and no global
-/// offset. It compiles grids with a side of 65535 or more apart from smaller ones.
-std::set<std::string> pocl_launches(const BuiltProgram& built) {
+/// PoCL compiles a kernel again for each kind of launch. Those with a required work-group size and
+/// no global offset can be foreseen. A binary holds the kinds that a variable lists when it is
+/// first asked for; there is no other way short of running the kernel.
+Entry extract_pocl(const BuiltProgram& built, Purpose purpose, const Note& note) {
+  const std::vector<KernelShape> kernels = built.driver.kernels(built.program, built.device);
   std::set<std::string> launches;
-  for (const KernelShape& kernel : built.driver.kernels(built.program, built.device)) {
-    if (kernel.required_group[0] == 0) continue;
+  for (const KernelShape& kernel : kernels) {
     std::string size;
     for (const std::size_t side : kernel.required_group) size += std::to_string(side) + "-";
-    launches.insert({size + "goffs0", size + "goffs0-smallgrid"});
+    if (kernel.required_group[0] != 0) launches.insert(size + "goffs0");
   }
-  return launches;
-}
-
-/// PoCL compiles a kernel again for each kind of launch. Its binaries hold those that a variable
-/// lists when they are first asked for; there is no other way short of running the kernel.
-Entry extract_pocl(const BuiltProgram& built, Purpose purpose) {
-  const std::set<std::string> launches = pocl_launches(built);
-  std::optional<ExtendedVariable> listed_launches;
-  if (purpose == Purpose::priming) listed_launches.emplace("POCL_BINARY_SPECIALIZE_WG", launches);
   Entry entry;
-  entry.content = built.driver.binary(built.program, built.device);
-  entry.complete = listed_launches || launches.empty();
+  if (purpose == Purpose::use || launches.empty()) {
+    entry.content = built.binary();
+    entry.complete = launches.empty();
+    return entry;
+  }
+  const ExtendedVariable listed_launches{"POCL_BINARY_SPECIALIZE_WG", launches};
+  entry.content = built.binary();
+  for (const KernelShape& kernel : kernels) {
+    if (serve_small_grids(entry.content, kernel.name)) continue;
+    note("leaves this PoCL a second compile of " + kernel.name + ": its binary is of a new kind");
+  }
   return entry;
 }
 
@@ -78,13 +80,12 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
 
 }  // namespace
 
-Entry extract(const BuiltProgram& built, Purpose purpose,
-              const std::function<void(const std::string&)>& note) {
+Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note) {
   const std::string platform = built.driver.platform_text(built.device, CL_PLATFORM_NAME);
-  if (platform == "Portable Computing Language") return extract_pocl(built, purpose);
+  if (platform == "Portable Computing Language") return extract_pocl(built, purpose, note);
 
   Entry entry;
-  entry.content = built.driver.binary(built.program, built.device);
+  entry.content = built.binary();
   if (platform != "NVIDIA CUDA") return entry;
   entry.complete = machine_code_allowed() || purpose == Purpose::priming;
   try {

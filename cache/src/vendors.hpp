@@ -18,14 +18,18 @@ enum class Purpose {
 struct BuiltProgram {
   const Driver& driver;
   cl_context context;
+  const Devices& built_for;
   cl_device_id device;
   cl_program program;
   const std::string& options;
+
+  std::string binary() const { return driver.binary(program, built_for, device); }
 };
 
-/// An entry without its name and key. `note` hears why it has no machine code, if it should have.
-Entry extract(const BuiltProgram& built, Purpose purpose,
-              const std::function<void(const std::string&)>& note);
+using Note = std::function<void(const std::string&)>;
+
+/// An entry without its name and key. `note` hears why the driver is left some work after all.
+Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note);
 
 /// False if CLPIX_CACHE_MACHINE_CODE is 0.
 bool machine_code_allowed();
