@@ -13,6 +13,7 @@ add_library(clpix_cache_core OBJECT
   src/lock.cpp
   src/pocl.cpp
   src/ptx.cpp
+  src/request.cpp
   src/store.cpp
   src/upkeep.cpp
   src/vendors.cpp

@@ -10,12 +10,10 @@
 namespace clpix::cache {
 namespace {
 
+// A load that takes this long was a compile: the driver's own cache is off or has been emptied.
+constexpr auto slow_load = std::chrono::milliseconds{200};
 // Of the kernel names that label a program with no name.
 constexpr std::size_t longest_label = 100;
-
-std::string display_name(const ProgramSource& source) {
-  return source.name.empty() ? "a program" : source.name;
-}
 
 Key program_key(const Driver& driver, cl_device_id device, const ProgramSource& source,
                 const std::string& includes) {
@@ -65,6 +63,15 @@ class Builder::Job {
     say(builder_.options_.log, level, name_ + " " + news);
   }
 
+  Note note() const {
+    return [this](const std::string& news) { tell(LogLevel::info, news); };
+  }
+
+  BuiltProgram built(cl_program program, std::size_t device) const {
+    return {driver_, request_.context, request_.devices, request_.devices[device],
+            program, options_};
+  }
+
   bool find_includes() {
     try {
       includes_ = hash_includes(request_.source);
@@ -102,10 +109,13 @@ class Builder::Job {
       fastest.emplace_back(use_code ? entry.machine_code : entry.content);
       plain.emplace_back(entry.content);
     }
+    const auto start = std::chrono::steady_clock::now();
     Program program = try_binaries(fastest);
     const bool code_refused = !program;
     if (code_refused) program = try_binaries(plain);
-    if (program) record_use(code_refused);
+    if (!program) return program;
+    record_use(code_refused);
+    if (std::chrono::steady_clock::now() - start > slow_load) complete_entries(program.get());
     return program;
   }
 
@@ -124,6 +134,17 @@ class Builder::Job {
     }
     builder_.count(&CacheStatistics::loaded);
     tell(LogLevel::debug, "was loaded from " + lookups_.front().file.u8string());
+  }
+
+  void complete_entries(cl_program program) {
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      Entry& entry = *lookups_[i].entry;
+      if (entry.complete || lookups_[i].in_system_folder) continue;
+      try_to_store([&] {
+        store_.open_folder();
+        if (add_machine_code(built(program, i), entry, note())) put(entry);
+      });
+    }
   }
 
   Program try_binaries(const std::vector<std::string_view>& binaries) {
@@ -186,9 +207,7 @@ class Builder::Job {
     }
     for (std::size_t i = 0; i < keys_.size(); ++i) {
       if (std::find(&keys_[0], &keys_[i], keys_[i]) != &keys_[i]) continue;
-      Entry entry = extract(
-          {driver_, request_.context, request_.devices, request_.devices[i], program, options_},
-          purpose_, [&](const std::string& news) { tell(LogLevel::info, news); });
+      Entry entry = extract(built(program, i), purpose_, note());
       entry.name = label(program);
       entry.key = keys_[i];
       put(entry);
@@ -267,30 +286,6 @@ void Builder::count(std::uint64_t CacheStatistics::*counter, std::uint64_t amoun
 void Builder::warn(const std::string& message) {
   if (const std::lock_guard lock{mutex_}; !warned_.insert(message).second) return;
   say(options_.log, LogLevel::warning, message);
-}
-
-std::string stamp(const std::string& includes) {
-  return " " + std::string{stamp_option} + "0x0" + includes;
-}
-
-Request make_request(const Driver& driver, cl_context context, const ProgramSource& source,
-                     const Devices& named) {
-  const std::string name = display_name(source);
-  const auto require = [&](bool condition, const char* complaint) {
-    if (condition) return;
-    throw Error{ErrorKind::invalid_argument, "cannot build " + name + ": " + complaint};
-  };
-  require(context != nullptr, "the context is null");
-  require(!source.text.empty(), "its source is empty");
-  Devices devices;
-  for (cl_device_id device : named.empty() ? driver.devices_of(context) : named) {
-    require(device != nullptr, "a device is null");
-    if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
-  }
-  return {context, devices, source, [=, &driver, &source](const std::string& includes) {
-            return driver.compile(context, devices, name, source.text,
-                                  driver_options(source) + stamp(includes));
-          }};
 }
 
 }  // namespace clpix::cache

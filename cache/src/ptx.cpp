@@ -2,6 +2,7 @@
 // needs no CUDA context, so it takes no device memory and leaves the application's CUDA alone.
 #include "ptx.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "clpix/error.hpp"
@@ -31,8 +32,9 @@ std::string assemble_ptx(const std::string& ptx, const std::string& architecture
   std::string cubin;
   try {
     const std::string target = "--gpu-name=" + architecture;
-    const char* const option = target.c_str();
-    call("nvPTXCompilerCompile", compiler, 1, &option);
+    // As in the driver's own OpenCL builds, no local array may lie at the address that means null.
+    const std::array options{target.c_str(), "--reserve-null-pointer"};
+    call("nvPTXCompilerCompile", compiler, static_cast<int>(options.size()), options.data());
     std::size_t size = 0;
     call("nvPTXCompilerGetCompiledProgramSize", compiler, &size);
     cubin.resize(size);

@@ -1,5 +1,6 @@
 #include "vendors.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "os.hpp"
@@ -8,6 +9,9 @@
 
 namespace clpix::cache {
 namespace {
+
+constexpr std::string_view pocl_platform = "Portable Computing Language";
+constexpr std::string_view nvidia_platform = "NVIDIA CUDA";
 
 // From cl_nv_device_attribute_query.
 constexpr cl_device_info compute_capability_major = 0x4000;
@@ -65,6 +69,11 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
     if (spaced.find(option) == std::string::npos) continue;
     throw Error{ErrorKind::unsupported, "its options steer the driver's own assembler"};
   }
+  // Images, samplers and printf are tied to the driver in ways that no query here could check.
+  for (const char* word : {".texref", ".surfref", ".samplerref", ".extern"}) {
+    if (ptx.find(word) == std::string::npos) continue;
+    throw Error{ErrorKind::unsupported, "it uses images or functions of the driver's"};
+  }
   const auto number = [&](cl_device_info name) {
     return std::to_string(
         query_value<cl_uint>("querying the device", driver.device_info, built.device, name));
@@ -72,7 +81,15 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
   std::string cubin = assemble_ptx(
       ptx, "sm_" + number(compute_capability_major) + number(compute_capability_minor));
   const Program loaded = driver.load(built.context, {built.device}, {cubin}, built.options);
-  if (driver.kernels(loaded.get(), built.device) != driver.kernels(built.program, built.device)) {
+  // A lone byte of local memory keeps the null address free, which only local arguments need.
+  const cl_ulong least_bytes = ptx.find(".ptr .shared") == std::string::npos ? 1 : 0;
+  const auto shapes = [&](cl_program program) {
+    std::vector<KernelShape> kernels = driver.kernels(program, built.device);
+    for (KernelShape& kernel : kernels)
+      kernel.local_bytes = std::max(kernel.local_bytes, least_bytes);
+    return kernels;
+  };
+  if (shapes(loaded.get()) != shapes(built.program)) {
     throw Error{ErrorKind::unsupported, "its kernels differ from those built from source"};
   }
   return cubin;
@@ -82,18 +99,27 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
 
 Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note) {
   const std::string platform = built.driver.platform_text(built.device, CL_PLATFORM_NAME);
-  if (platform == "Portable Computing Language") return extract_pocl(built, purpose, note);
+  if (platform == pocl_platform) return extract_pocl(built, purpose, note);
 
   Entry entry;
   entry.content = built.binary();
-  if (platform != "NVIDIA CUDA") return entry;
-  entry.complete = machine_code_allowed() || purpose == Purpose::priming;
+  entry.complete = platform != nvidia_platform;
+  // Assembling takes about as long as the build did, and on this machine the driver's own cache
+  // usually has the result. So an application is not kept waiting for it.
+  if (purpose == Purpose::priming) add_machine_code(built, entry, note);
+  return entry;
+}
+
+bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note) {
+  if (!machine_code_allowed()) return false;
+  if (built.driver.platform_text(built.device, CL_PLATFORM_NAME) != nvidia_platform) return false;
   try {
-    if (machine_code_allowed()) entry.machine_code = checked_cubin(built, entry.content);
+    entry.machine_code = checked_cubin(built, entry.content);
   } catch (const Error& error) {
     note(std::string{"is kept as PTX, without machine code: "} + error.what());
   }
-  return entry;
+  entry.complete = true;
+  return true;
 }
 
 bool machine_code_allowed() {

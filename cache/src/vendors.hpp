@@ -31,6 +31,9 @@ using Note = std::function<void(const std::string&)>;
 /// An entry without its name and key. `note` hears why the driver is left some work after all.
 Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note);
 
+/// Completes an entry from its content, where the vendor allows that. Returns whether it changed.
+bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note);
+
 /// False if CLPIX_CACHE_MACHINE_CODE is 0.
 bool machine_code_allowed();
 

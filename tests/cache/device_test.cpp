@@ -136,6 +136,29 @@ TEST_F(RealDriver, APrimedBundleLeavesTheDriverNothingToCompile) {
   EXPECT_EQ(files_in(DriverSetup::cache(), ".so"), unpacked);
 }
 
+TEST_F(RealDriver, PrimedCodeKeepsLocalArgumentsAlignedAndNotNull) {
+  const ProgramSource program{"local",
+                              R"(
+    constant int values[2] = {5, 9};
+    kernel void reverse(global int* out, local char* first, local int16* wide) {
+      const int i = get_local_id(0);
+      first[i] = i;
+      wide[i] = get_global_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      const bool sound = first != 0 && (size_t)wide % sizeof(int16) == 0;
+      out[get_global_id(0)] = wide[15 - first[i]].sf + values[sound];
+    })",
+                              "",
+                              {}};
+  ProgramCache{options()}.prime(context.get(), program, device);
+  const OwnedKernel kernel = build(program, context);
+  EXPECT_EQ(done.loaded, 1U);
+  EXPECT_FALSE(mentions(log(), "without machine code"));
+  check(clSetKernelArg(kernel.get(), 1, 17, nullptr), "clSetKernelArg");
+  check(clSetKernelArg(kernel.get(), 2, 16 * sizeof(cl_int16), nullptr), "clSetKernelArg");
+  EXPECT_EQ(value_in(kernel.get(), device), 9);
+}
+
 TEST_F(RealDriver, SettingsComeBackUnlessDamaged) {
   const ProgramCache cache{options()};
   EXPECT_EQ(cache.load_settings(device, "tuning"), std::nullopt);

@@ -12,7 +12,7 @@ CLPIX_API int nvPTXCompilerCreate(std::string** code, std::size_t size, const ch
 }
 
 CLPIX_API int nvPTXCompilerCompile(std::string* code, int count, const char* const* options) {
-  if (count != 1 || code->find("unassemblable") != std::string::npos) return 3;
+  if (count < 1 || code->find("unassemblable") != std::string::npos) return 3;
   const std::string target = options[0];
   code->insert(0, "cubin for " + target.substr(target.find('=') + 1) + ":");
   return 0;

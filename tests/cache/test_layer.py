@@ -1,0 +1,53 @@
+"""Programs that were never changed get the cache through the layer."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+LAYER = os.environ["CLPIX_LAYER_FILE"]
+SQUARES = np.arange(16) ** 2
+HOSTS = {
+    "clfft": (["cache_clfft_host"], np.fft.fft(np.arange(16)).view(float)),
+    "boost": (["cache_boost_host"], SQUARES),
+    "pyopencl": ([sys.executable, Path(__file__).parent / "hosts/pyopencl_host.py"], SQUARES),
+}
+
+
+@pytest.mark.parametrize("host", os.environ.get("CLPIX_LAYER_HOSTS", " ".join(HOSTS)).split())
+def test_a_second_run_compiles_nothing(run, tmp_path, host):
+    command, expected = HOSTS[host]
+
+    def log_of_run():
+        result = run(*command, OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, PYOPENCL_NO_CACHE=1)
+        np.testing.assert_allclose(np.array(result.stdout.split(), float), expected, atol=1e-4)
+        return result.stderr
+
+    programs = log_of_run().count("is being compiled")
+    entries = list(tmp_path.glob("cache/*.program"))
+    assert len(entries) == programs > 0
+    second = log_of_run()
+    assert second.count("clpix layer:") == second.count("was loaded") == programs
+
+    entries[0].write_bytes(entries[0].read_bytes()[:-100] + bytes(100))
+    assert "is damaged" in log_of_run()
+
+
+def test_the_layer_is_silent_and_needs_no_folder(run):
+    plain = run("cache_boost_host")
+    nowhere = dict.fromkeys(["CLPIX_CACHE_DIR", "XDG_CACHE_HOME", "HOME"])
+    layered = run("cache_boost_host", OPENCL_LAYERS=LAYER, POCL_CACHE_DIR="driver", **nowhere)
+    assert layered.stdout == plain.stdout
+    assert "clpix" not in layered.stderr
+
+
+def test_the_layer_may_be_named_twice(run, tmp_path):
+    run("cache_boost_host", OPENCL_LAYERS=f"{LAYER}:{LAYER}")
+    assert list(tmp_path.glob("cache/*.program"))
+
+
+def test_the_layer_exports_only_its_entry_points(run):
+    symbols = run("nm", "--dynamic", "--defined-only", LAYER).stdout.split()[2::3]
+    assert sorted(symbols) == ["clGetLayerInfo", "clInitLayer"]
