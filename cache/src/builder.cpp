@@ -153,7 +153,7 @@ class Builder::Job {
     };
     if (std::any_of(refused_.begin(), refused_.end(), same)) return driver_.own(nullptr);
     try {
-      return driver_.load(request_.context, request_.devices, binaries, options_);
+      return load_stored(driver_, request_.context, request_.devices, binaries, options_);
     } catch (const Error& error) {
       refused_.emplace_back(binaries.begin(), binaries.end());
       rejected_ = true;

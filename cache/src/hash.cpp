@@ -1,5 +1,9 @@
 #include "hash.hpp"
 
+#include <chrono>
+#include <random>
+#include <sstream>
+
 #define XXH_INLINE_ALL  // Nothing to link, so nothing for users of the static library to find.
 #include <xxhash.h>
 
@@ -19,6 +23,14 @@ std::string hex_hash(std::string_view data) {
     text += digits[byte & 15];
   }
   return text;
+}
+
+std::string random_digits() {
+  std::random_device random;
+  std::ostringstream seed;
+  seed << random() << ' ' << random() << ' '
+       << std::chrono::steady_clock::now().time_since_epoch().count();
+  return hex_hash(seed.str());
 }
 
 }  // namespace clpix::cache

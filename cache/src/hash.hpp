@@ -14,5 +14,7 @@ constexpr std::size_t hash_digits = 2 * hash_bytes;
 /// In xxHash's canonical, big-endian order.
 std::string hash(std::string_view data);
 std::string hex_hash(std::string_view data);
+/// As many as a hash has, for names that no other process will choose.
+std::string random_digits();
 
 }  // namespace clpix::cache

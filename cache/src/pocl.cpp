@@ -85,4 +85,17 @@ bool serve_small_grids(std::string& binary, const std::string& kernel) {
   return false;
 }
 
+void set_unpacking_folder(std::string& binary, const std::string& name) {
+  // The name is padded with zeros. It follows a small 32-bit count.
+  constexpr std::size_t at = 36;
+  constexpr std::size_t field_bytes = 41;
+  const auto starts_name = [](char c) { return c == '_' || (c >= 'A' && c <= 'P'); };
+  if (binary.compare(0, 7, "poclbin") != 0) return;
+  if (binary.size() < at + field_bytes || binary[at + field_bytes - 1] != '\0') return;
+  if (binary[at - 1] != '\0' || !starts_name(binary[at])) return;
+  std::string field = name.substr(0, field_bytes - 1);
+  field.resize(field_bytes);
+  binary.replace(at, field_bytes, field);
+}
+
 }  // namespace clpix::cache

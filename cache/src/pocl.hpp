@@ -10,4 +10,7 @@ namespace clpix::cache {
 /// Returns false, and changes nothing, if the binary is not laid out as expected.
 bool serve_small_grids(std::string& binary, const std::string& kernel);
 
+/// Renames the folder that PoCL unpacks the binary into. Other drivers' binaries stay as they are.
+void set_unpacking_folder(std::string& binary, const std::string& name);
+
 }  // namespace clpix::cache

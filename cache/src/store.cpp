@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <random>
 #include <sstream>
 
 #include "hash.hpp"
@@ -73,14 +72,6 @@ bool is_ours(const StoredFile& file) {
   return stem.size() == hash_digits &&
          stem.find_first_not_of("0123456789abcdef") == std::string::npos &&
          (file.is_entry() || file.is(lock_extension) || file.is(partial_extension));
-}
-
-std::string random_digits() {
-  std::random_device random;
-  std::ostringstream seed;
-  seed << random() << ' ' << random() << ' '
-       << std::chrono::steady_clock::now().time_since_epoch().count();
-  return hex_hash(seed.str());
 }
 
 std::vector<Entry> recent_heads(const os::Path& folder) {

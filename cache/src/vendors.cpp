@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "hash.hpp"
 #include "os.hpp"
 #include "pocl.hpp"
 #include "ptx.hpp"
@@ -120,6 +121,18 @@ bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note)
   }
   entry.complete = true;
   return true;
+}
+
+Program load_stored(const Driver& driver, cl_context context, const Devices& devices,
+                    const std::vector<std::string_view>& binaries, const std::string& options) {
+  const std::string pocl_cache = os::environment("POCL_KERNEL_CACHE");
+  if (pocl_cache.empty() || pocl_cache[0] == '1')
+    return driver.load(context, devices, binaries, options);
+  // With its own cache off, PoCL removes a program's folder when the program is released, and
+  // anyone else who has loaded the same binary aborts.
+  std::vector<std::string> copies{binaries.begin(), binaries.end()};
+  for (std::string& copy : copies) set_unpacking_folder(copy, "_CLPIX_" + random_digits());
+  return driver.load(context, devices, {copies.begin(), copies.end()}, options);
 }
 
 bool machine_code_allowed() {

@@ -34,6 +34,10 @@ Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note);
 /// Completes an entry from its content, where the vendor allows that. Returns whether it changed.
 bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note);
 
+/// Driver::load, with what some drivers need done to a binary first.
+Program load_stored(const Driver& driver, cl_context context, const Devices& devices,
+                    const std::vector<std::string_view>& binaries, const std::string& options);
+
 /// False if CLPIX_CACHE_MACHINE_CODE is 0.
 bool machine_code_allowed();
 

@@ -105,6 +105,23 @@ TEST_F(RealDriver, AContextOfSeveralDevicesIsServedWholeOrInPart) {
   EXPECT_EQ(done.loaded, 1U) << log();
 }
 
+TEST_F(RealDriver, PartsOfADeviceAreServed) {
+  const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+  cl_uint count = 0;
+  if (clCreateSubDevices(device, equally.data(), 0, nullptr, &count) != CL_SUCCESS) {
+    GTEST_SKIP() << "this device cannot be partitioned";
+  }
+  std::vector<cl_device_id> parts(count);
+  check(clCreateSubDevices(device, equally.data(), count, parts.data(), nullptr), "partitioning");
+  for (const auto& used : {parts, {parts.back()}}) {
+    const OwnedContext divided = make_context(used);
+    for (int i = 0; i < 2; ++i)
+      EXPECT_EQ(value_in(build(source(1), divided).get(), used.back()), 1);
+    EXPECT_EQ(done.loaded, 1U) << log();
+  }
+  for (cl_device_id part : parts) clReleaseDevice(part);
+}
+
 TEST_F(RealDriver, AProgramWithNoKernelsIsCachedToo) {
   const ProgramCache cache{options()};
   for (int i = 0; i < 2; ++i)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,19 @@ def test_a_second_run_compiles_nothing(run, tmp_path, host):
 
     entries[0].write_bytes(entries[0].read_bytes()[:-100] + bytes(100))
     assert "is damaged" in log_of_run()
+
+
+@pytest.mark.parametrize("driver_cache", [0, 1])
+def test_processes_share_entries_whether_or_not_pocl_has_its_own_cache(run, tmp_path, driver_cache):
+    def one(round_number):
+        driver = {"POCL_KERNEL_CACHE": driver_cache, "POCL_CACHE_DIR": tmp_path / f"driver{round_number}"}
+        result = run("cache_boost_host", OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, **driver)
+        assert [int(word) for word in result.stdout.split()] == list(SQUARES)
+        return result.stderr.count("is being compiled")
+
+    with ThreadPoolExecutor(4) as pool:
+        compiles = [sum(pool.map(one, [round_number] * 4)) for round_number in range(2)]
+    assert compiles == [len(list(tmp_path.glob("cache/*.program"))), 0]
 
 
 def test_the_layer_is_silent_and_needs_no_folder(run):
