@@ -2,7 +2,8 @@
 //   GPU_SHAPES  1: many small work-items, in groups that share local memory.
 //               0: one work-item to a group, with long runs of wide vectors.
 //   GROUP       the work-items in a group of the plain kernels.
-//   LANES       the width of the vector types below: 4, 8 or 16.
+//   LANES       the width of the vector types below: 1, 4, 8 or 16. A true comparison gives 1 in a
+//               scalar and -1 in a vector, so code for both uses comparisons only before `?`.
 //   SAMPLE_U8, SAMPLE_U16, SAMPLE_S16, SAMPLE_F32 or SAMPLE_U32, in programs that read images.
 
 #pragma OPENCL FP_CONTRACT OFF  // Fusing would make results differ between devices.
@@ -12,7 +13,15 @@
 
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
+#if LANES == 1
+#define VECTOR(type) type
+#else
 #define VECTOR(type) JOIN(type, LANES)
+#endif
+
+// The vector at an address of any alignment. For CPU shapes only: NVIDIA's compiler ignores
+// `packed` here, and the load faults.
+#define LOOSE(type, address) ((global struct __attribute__((packed)) { type all; } *)(address))->all
 
 typedef VECTOR(uchar) ucharv;
 typedef VECTOR(int) intv;
@@ -37,8 +46,10 @@ typedef VECTOR(float) floatv;
 #define FIRST_LANES(v) (v)
 #elif LANES == 8
 #define FIRST_LANES(v) (v).lo
-#else
+#elif LANES == 4
 #define FIRST_LANES(v) (v).s0123
+#else
+#define FIRST_LANES(v) (v).s0
 #endif
 #define LANE_INDEX FIRST_LANES((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 

@@ -156,6 +156,7 @@ minmax_locate(IMAGE(image), IMAGE(mask), Spans spans, global const long *workspa
       place = (uint2)(x % width, at.y + x / width);
     }
     out[1 + side] = as_int(value);
-    vstore2(as_int2(place), side, out + 3);
+    out[3 + 2 * side] = place.x;
+    out[4 + 2 * side] = place.y;
   }
 }

@@ -14,14 +14,6 @@ typedef union {
   sample at[LANES];
 } SpanLanes;
 
-typedef struct __attribute__((packed)) {
-  span all;
-} LooseSpan;
-
-typedef struct __attribute__((packed)) {
-  ucharv all;
-} LooseBytes;
-
 // An image cut into spans, numbered in row order.
 typedef struct {
   int width;  // In samples.
@@ -90,7 +82,7 @@ INLINE span load_aligned(global const sample *from) {
 #if GPU_SHAPES
   return as_span(*(global const uint4 *)from);
 #else
-  return ((global const LooseSpan *)from)->all;
+  return LOOSE(span, from);
 #endif
 }
 
@@ -123,7 +115,7 @@ INLINE void store_span(global sample *row, int x, int width, span value) {
 #if GPU_SHAPES
     *(global uint4 *)(row + x) = as_uint4(value);
 #else
-    ((global LooseSpan *)(row + x))->all = value;
+    LOOSE(span, row + x) = value;
 #endif
     return;
   }
@@ -139,10 +131,13 @@ INLINE ucharv load_bytes(global const uchar *row, int x, int width) {
 #ifdef SAMPLE_U8
   return load_span(row, x, width);
 #else
-  if (is_inside(x, width)) {
-    if (GPU_SHAPES && (uint)(size_t)(row + x) % LANES == 0) return *(global const ucharv *)(row + x);
-    return ((global const LooseBytes *)(row + x))->all;
+#if GPU_SHAPES
+  if (is_inside(x, width) && (uint)(size_t)(row + x) % LANES == 0) {
+    return *(global const ucharv *)(row + x);
   }
+#else
+  if (is_inside(x, width)) return LOOSE(ucharv, row + x);
+#endif
   IntLanes lanes;
 #pragma unroll
   for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? row[x + i] : 0;
@@ -163,7 +158,7 @@ INLINE void store_bytes(global uchar *row, int x, int width, ucharv value) {
   } else if (GPU_SHAPES) {
     *(global ucharv *)(row + x) = value;
   } else {
-    ((global LooseBytes *)(row + x))->all = value;
+    LOOSE(ucharv, row + x) = value;
   }
 #endif
 }

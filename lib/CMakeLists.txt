@@ -24,6 +24,22 @@ add_library(clpix
   src/core/state.cpp
   src/core/transfer.cpp
   src/core/variants.cpp
+  src/match/box_sums.cpp
+  src/match/costs.cpp
+  src/match/direct_engine.cpp
+  src/match/engine.cpp
+  src/match/fft_engine.cpp
+  src/match/geometry.cpp
+  src/match/hits.cpp
+  src/match/matcher.cpp
+  src/match/plan.cpp
+  src/match/primes.cpp
+  src/match/scorer.cpp
+  src/match/search.cpp
+  src/match/source.cpp
+  src/match/sums.cpp
+  src/match/templates.cpp
+  src/match/transform.cpp
   src/ops/add.cpp
   src/ops/grayscale.cpp
   src/ops/histogram.cpp
@@ -41,3 +57,13 @@ target_include_directories(clpix
   PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(clpix SYSTEM PRIVATE ${CLPIX_CLHPP_INCLUDE_DIR})
 target_link_libraries(clpix PUBLIC clpix::cache PRIVATE Threads::Threads)
+
+if(CLPIX_WITH_CLFFT)
+  find_path(CLPIX_CLFFT_INCLUDE_DIR clFFT.h REQUIRED DOC "The folder that holds clFFT.h")
+  find_library(CLPIX_CLFFT_LIBRARY clFFT REQUIRED DOC "The clFFT library")
+  target_sources(clpix PRIVATE src/match/clfft_engine.cpp src/match/clfft_plan.cpp)
+  target_include_directories(clpix SYSTEM PRIVATE ${CLPIX_CLFFT_INCLUDE_DIR})
+  target_link_libraries(clpix PRIVATE ${CLPIX_CLFFT_LIBRARY})
+else()
+  target_sources(clpix PRIVATE src/match/clfft_absent.cpp)
+endif()

@@ -136,6 +136,13 @@ void Chain::copy(const ImageView& from, const ImageView& to) {
   });
 }
 
+void Chain::clear(cl_mem buffer, std::size_t bytes) {
+  const cl_uint pattern = 0;
+  enqueue("clearing a buffer", [&](auto... events) {
+    return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, 0, bytes, events...);
+  });
+}
+
 cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes) {
   cl_mem buffer = scratch(bytes);
   enqueue("uploading a table", [&](auto... events) {

@@ -1,6 +1,7 @@
 // The commands of one call, each ordered after the one before, on any kind of queue.
 #pragma once
 
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -33,7 +34,8 @@ class Chain {
     return runtime_.programs.kernel(variant, name);
   }
 
-  /// An ImageView stands for three arguments: its buffer, offset and pitch.
+  /// An ImageView stands for three arguments: its buffer, offset and pitch. A tuple stands for its
+  /// members.
   template <class... Arguments>
   void run(Kernel& kernel, Grid grid, const Arguments&... arguments) {
     {
@@ -71,6 +73,8 @@ class Chain {
   void write(const ConstHostView& from, const ImageView& to);
   void read(const ImageView& from, const HostView& to);
   void copy(const ImageView& from, const ImageView& to);
+  /// Zeroes the first `bytes`, a multiple of 4.
+  void clear(cl_mem buffer, std::size_t bytes);
   /// Scratch memory that holds a copy of `values`.
   template <class T>
   cl_mem send(std::vector<T> values) {
@@ -96,6 +100,10 @@ class Chain {
   static void bind(Kernel& kernel, cl_uint& index, const T& value) {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>);
     bind_bytes(kernel, index++, &value, sizeof(T));  // NOLINT(*-sizeof-*): handles too.
+  }
+  template <class... T>
+  static void bind(Kernel& kernel, cl_uint& index, const std::tuple<T...>& values) {
+    std::apply([&](const T&... value) { (bind(kernel, index, value), ...); }, values);
   }
   static void bind(Kernel& kernel, cl_uint& index, const ImageView& view);
   static void bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::size_t bytes);

@@ -72,6 +72,11 @@ void RuntimeState::run_in_background(std::function<void()> task) {
   tasks_.push_back(std::async(std::launch::async, std::move(task)));
 }
 
+RuntimeState::Fixture& RuntimeState::fixture_slot(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  return fixtures_[name];
+}
+
 std::size_t RuntimeState::default_budget() const {
   constexpr std::uint64_t most = 2'000'000'000;
   return static_cast<std::size_t>(std::min(device.global_memory / 4, most));

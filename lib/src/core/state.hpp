@@ -29,6 +29,15 @@ class RuntimeState {
   /// Runs `task`, which must not throw, on a thread that ends before the runtime does.
   void run_in_background(std::function<void()> task);
 
+  /// An object that `make` creates on first use, and that lives as long as the runtime.
+  template <class T, class Make>
+  T& fixture(const std::string& name, const Make& make) {
+    Fixture& slot = fixture_slot(name);
+    const std::lock_guard lock(slot.mutex);
+    if (!slot.object) slot.object = make();
+    return *static_cast<T*>(slot.object.get());
+  }
+
   /// The scratch memory that a call may use unless it is given a budget.
   std::size_t default_budget() const;
 
@@ -42,11 +51,18 @@ class RuntimeState {
   PinnedRanges pinned_images;
 
  private:
+  struct Fixture {
+    std::mutex mutex;
+    std::shared_ptr<void> object;
+  };
+  Fixture& fixture_slot(const std::string& name);
+
   Shelf<cl::CommandQueue> queues_;
   Shelf<PinnedBlock> staging_;
   std::mutex mutex_;
   cl::CommandQueue mapping_queue_;
   std::list<std::pair<Event, std::shared_ptr<const void>>> kept_;
+  std::map<std::string, Fixture> fixtures_;
   std::list<std::future<void>> tasks_;
 };
 

@@ -20,7 +20,9 @@ std::vector<Recipe> recipes(bool gpu) {
   using namespace sources;
   const std::vector<Element> pixels{Element::u8, Element::u16, Element::s16, Element::f32};
   const std::vector<Element> codes{Element::u8, Element::u16, Element::u32};
-  (void)gpu;
+  const char* const levels = gpu ? ntt_gpu_levels : "";
+  const char* const passes = gpu ? ntt_gpu_columns : ntt_cpu;
+  const char* const rows = gpu ? ntt_gpu_rows : "";
   // clang-format off
   return {
     {Family::gray,      "gray",      "gray",   pixels, {common, span, gray}},
@@ -28,6 +30,17 @@ std::vector<Recipe> recipes(bool gpu) {
     {Family::minmax,    "minmax",    "minmax", pixels, {common, span, minmax}},
     {Family::lbp,       "lbp",       "lbp",    pixels, {common, span, lbp_square, lbp_circle}},
     {Family::histogram, "histogram", "lbp",    codes,  {common, span, histogram}},
+    {Family::match_pixels,      "match-pixels",      "match", pixels,
+        {common, planes, terms, survey, box_columns, modular, levels, passes}},
+    {Family::match_ntt,         "match-ntt",         "match", {},
+        {common, planes, box_rows, modular, levels, passes, rows}},
+    {Family::match_direct,      "match-direct",      "match", {}, {common, planes, direct}},
+    {Family::match_score,       "match-score",       "match", {},
+        {common, planes, modular, wide, score, score_integer}},
+    {Family::match_score_float, "match-score-float", "match", {},
+        {common, planes, modular, wide, score, score_float}},
+    {Family::match_find,        "match-find",        "match", {}, {common, find}},
+    {Family::match_clfft,       "match-clfft",       nullptr, {}, {common, planes, clfft_glue}},
   };
   // clang-format on
 }
@@ -58,7 +71,7 @@ ProgramSource assemble(const Recipe& recipe, Element element, const Settings& se
 
 int lanes_of(Variant variant, const Settings& settings) {
   if (settings.gpu_shapes == 0) return 16;
-  if (variant.family >= Family::match_pixels) return 4;
+  if (variant.family >= Family::match_pixels) return 1;
   return 16 / static_cast<int>(element_bytes(variant.element));  // One load of the widest kind.
 }
 

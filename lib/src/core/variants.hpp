@@ -17,7 +17,9 @@ enum class Family {
   histogram,
   match_pixels,  ///< The matching kernels that read images.
   match_ntt,
+  match_direct,
   match_score,
+  match_score_float,
   match_find,
   match_clfft,
 };

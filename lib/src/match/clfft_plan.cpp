@@ -1,0 +1,147 @@
+#include "match/clfft_plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <complex>
+
+#include "core/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// clFFT keeps all plans and kernels in one table for the process, and concurrent use of it hits
+/// assertions. This lock belongs to that state, not to ours.
+std::mutex& clfft_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+void check_clfft(clfftStatus status, const char* action) {
+  check(static_cast<cl_int>(status), action);
+}
+
+struct Impulse {
+  Point at;
+  float height;
+};
+
+std::complex<double> spectrum_of(const std::vector<Impulse>& impulses, Size tile, Point at) {
+  constexpr double pi = 3.14159265358979323846;
+  std::complex<double> sum;
+  for (const Impulse& impulse : impulses) {
+    const double turns = 1.0 * (impulse.at.x * at.x % tile.width) / tile.width +
+                         1.0 * (impulse.at.y * at.y % tile.height) / tile.height;
+    sum += std::polar<double>(impulse.height, -2 * pi * turns);
+  }
+  return sum;
+}
+
+}  // namespace
+
+// clfftTeardown is never called: it would destroy the application's plans too.
+ClfftPlan::Handle::~Handle() {
+  const std::lock_guard lock(clfft_mutex());
+  if (id != 0) clfftDestroyPlan(&id);
+}
+
+ClfftPlan::ClfftPlan(RuntimeState& runtime, Size tile) : tile_(tile) {
+  const auto queue = runtime.borrow_queue();
+  Chain chain(runtime, *queue);
+  try {
+    bake(chain, forward_, true);
+    bake(chain, backward_, false);
+    check_known_answer(chain);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::out_of_memory) throw;  // That may pass.
+    fault_ = "clFFT does not work on " + runtime.device.name + " for " + to_string(tile) +
+             " transforms: " + error.what() + "; use the fft engine";
+  }
+}
+
+void ClfftPlan::expect_sound() const {
+  if (!fault_.empty()) throw Error(ErrorKind::unsupported, fault_);
+}
+
+void ClfftPlan::bake(Chain& chain, Handle& plan, bool to_spectrum) {
+  const std::lock_guard lock(clfft_mutex());
+  const char* const action = "planning with clFFT";
+  check_clfft(clfftSetup(nullptr), action);  // Null leaves the application's settings as they are.
+  const auto width = static_cast<std::size_t>(tile_.width);
+  const std::array<std::size_t, 2> lengths{width, static_cast<std::size_t>(tile_.height)};
+  std::array<std::size_t, 2> in{1, width}, out{1, width / 2 + 1};
+  clfftLayout from = CLFFT_REAL, to = CLFFT_HERMITIAN_INTERLEAVED;
+  if (!to_spectrum) {
+    std::swap(in, out);
+    std::swap(from, to);
+  }
+  check_clfft(clfftCreateDefaultPlan(&plan.id, chain.runtime().context(), CLFFT_2D, lengths.data()),
+              action);
+  check_clfft(clfftSetLayout(plan.id, from, to), action);
+  check_clfft(clfftSetResultLocation(plan.id, CLFFT_OUTOFPLACE), action);
+  check_clfft(clfftSetPlanInStride(plan.id, CLFFT_2D, in.data()), action);
+  check_clfft(clfftSetPlanOutStride(plan.id, CLFFT_2D, out.data()), action);
+  check_clfft(clfftSetPlanDistance(plan.id, in[1] * lengths[1], out[1] * lengths[1]), action);
+  cl_command_queue queue = chain.queue();
+  check_clfft(clfftBakePlan(plan.id, 1, &queue, nullptr, nullptr), action);
+  std::size_t bytes = 0;
+  check_clfft(clfftGetTmpBufSize(plan.id, &bytes), action);
+  spare_bytes_ = std::max(spare_bytes_, bytes);
+}
+
+void ClfftPlan::run(Chain& chain, const Handle& plan, clfftDirection way, cl_mem from, cl_mem to,
+                    cl_mem spare) {
+  const std::lock_guard lock(clfft_mutex());
+  cl_command_queue queue = chain.queue();
+  chain.enqueue("transforming with clFFT", [&](auto... events) {
+    return static_cast<cl_int>(
+        clfftEnqueueTransform(plan.id, way, 1, &queue, events..., &from, &to, spare));
+  });
+}
+
+void ClfftPlan::forward(Chain& chain, cl_mem reals, cl_mem spectrum, cl_mem spare) {
+  run(chain, forward_, CLFFT_FORWARD, reals, spectrum, spare);
+}
+
+void ClfftPlan::backward(Chain& chain, cl_mem spectrum, cl_mem reals, cl_mem spare) {
+  run(chain, backward_, CLFFT_BACKWARD, spectrum, reals, spare);
+}
+
+// On some drivers clFFT gives wrong numbers while every call reports success. A few impulses have a
+// spectrum that is known everywhere and nowhere trivial, and the way back must restore them alone.
+void ClfftPlan::check_known_answer(Chain& chain) {
+  const std::vector<Impulse> impulses{{{1, 3}, 1},
+                                      {{tile_.width / 2 + 5, tile_.height / 4 + 2}, 0.5F},
+                                      {{tile_.width - 7, tile_.height - 1}, 0.25F}};
+  std::vector<float> input(area(tile_));
+  for (const Impulse& impulse : impulses) {
+    input[area({tile_.width, impulse.at.y}) + impulse.at.x] = impulse.height;
+  }
+  const Size half{tile_.width / 2 + 1, tile_.height};
+  const RuntimeState& runtime = chain.runtime();
+  const auto buffer = [&](std::size_t bytes) {
+    return allocate(runtime.context(), runtime.device, std::max<std::size_t>(bytes, 4));
+  };
+  const cl::Buffer reals = buffer(input.size() * 4), spectrum = buffer(area(half) * 8),
+                   spare = buffer(spare_bytes_);
+  chain.write({input.data(), tile_, Format::gray32f}, {reals(), tile_, Format::gray32f});
+  chain.wait();
+  chain.clear(spectrum(), area(half) * 8);
+  forward(chain, reals(), spectrum(), spare());
+  const auto transformed = chain.fetch<std::complex<float>>(spectrum(), area(half));
+  chain.clear(reals(), input.size() * 4);
+  backward(chain, spectrum(), reals(), spare());
+  const auto restored = chain.fetch<float>(reals(), input.size());
+
+  constexpr double tolerance = 1e-4;
+  bool right = std::equal(input.begin(), input.end(), restored.begin(),
+                          [&](float a, float b) { return std::abs(a - b) <= tolerance; });
+  for (std::size_t i = 0; right && i < transformed.size(); i += 7) {
+    const Point at{static_cast<int>(i % half.width), static_cast<int>(i / half.width)};
+    right = std::abs(std::complex<double>(transformed[i]) - spectrum_of(impulses, tile_, at)) <=
+            tolerance;
+  }
+  if (!right) throw Error(ErrorKind::unsupported, "it gives a wrong answer to a known input");
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,47 @@
+// A pair of clFFT plans for one size of tile, which have passed a known-answer check.
+#pragma once
+
+#include <clFFT.h>
+
+#include <mutex>
+#include <string>
+
+#include "core/chain.hpp"
+
+namespace clpix::detail {
+
+class ClfftPlan {
+ public:
+  /// Plans and checks, and blocks. A failure is remembered, and thrown by expect_sound().
+  ClfftPlan(RuntimeState& runtime, Size tile);
+
+  void expect_sound() const;
+  /// Of the temporary buffer that both transforms take.
+  std::size_t spare_bytes() const { return spare_bytes_; }
+
+  /// From reals to the half spectrum, and back, scaled. The way back destroys its input.
+  void forward(Chain& chain, cl_mem reals, cl_mem spectrum, cl_mem spare);
+  void backward(Chain& chain, cl_mem spectrum, cl_mem reals, cl_mem spare);
+
+ private:
+  struct Handle {
+    Handle() = default;
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+    ~Handle();
+
+    clfftPlanHandle id = 0;
+  };
+
+  void bake(Chain& chain, Handle& plan, bool to_spectrum);
+  void run(Chain& chain, const Handle& plan, clfftDirection way, cl_mem from, cl_mem to,
+           cl_mem spare);
+  void check_known_answer(Chain& chain);
+
+  Size tile_;
+  Handle forward_, backward_;
+  std::size_t spare_bytes_ = 0;
+  std::string fault_;
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,34 @@
+// Measured costs of the matching kernels, from which the planner estimates times.
+#pragma once
+
+#include "clpix/device.hpp"
+
+namespace clpix::detail {
+
+/// In nanoseconds on the whole device.
+class Costs {
+ public:
+  Costs(const DeviceInfo& device, bool gpu_shapes);
+
+  double launch() const { return rates_.launch; }
+  /// For each point of a transform, one way.
+  double transform(int log_width, int log_height) const;
+  /// For each product of the direct engine, by the digits of its sum.
+  double product(int digits) const { return rates_.product[digits - 1] / units_; }
+  /// For each digit that a simple kernel reads and writes.
+  double pass() const { return rates_.pass / units_; }
+  /// For each byte of a streamed image.
+  double upload() const { return rates_.upload; }
+
+ private:
+  /// On one compute unit, but for the first two.
+  struct Rates {
+    double launch, upload, pass, level, product[3];
+  };
+
+  bool gpu_shapes_;
+  double units_;
+  Rates rates_;
+};
+
+}  // namespace clpix::detail
