@@ -48,7 +48,7 @@ Entry extract_pocl(const BuiltProgram& built, Purpose purpose, const Note& note)
     if (kernel.required_group[0] != 0) launches.insert(size + "goffs0");
   }
   Entry entry;
-  if (purpose == Purpose::use || launches.empty()) {
+  if (purpose == Purpose::use) {
     entry.content = built.binary();
     entry.complete = launches.empty();
     return entry;

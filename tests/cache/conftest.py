@@ -11,14 +11,22 @@ def run(tmp_path):
     """Looks for programs in CLPIX_BIN first. Keywords set variables, and None unsets one."""
 
     def run_program(*command, status=0, **variables):
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("CLPIX_CACHE")}
+        environment = {
+            k: v for k, v in os.environ.items() if not k.startswith("CLPIX_CACHE")
+        }
         environment["CLPIX_CACHE_DIR"] = tmp_path / "cache"
         environment["CLPIX_CACHE_SYSTEM_DIRS"] = tmp_path / "system"
-        environment["PATH"] = os.pathsep.join([os.environ.get("CLPIX_BIN", ""), os.environ["PATH"]])
+        environment["PATH"] = os.pathsep.join(
+            [os.environ.get("CLPIX_BIN", ""), os.environ["PATH"]]
+        )
         environment |= variables
         result = subprocess.run(
             [str(word) for word in command],
-            env={name: str(value) for name, value in environment.items() if value is not None},
+            env={
+                name: str(value)
+                for name, value in environment.items()
+                if value is not None
+            },
             cwd=tmp_path,
             capture_output=True,
             text=True,

@@ -25,18 +25,26 @@ def test_build_compiles_once_and_lists_its_entry(clprime, run, tmp_path):
     assert clprime(*BUILD)["cache"] == {"compiled": 1, "loaded": 0}
     assert "1 program, 0 compiled, 1 already cached" in run("clprime", *BUILD).stdout
     (entry,) = clprime("list")["entries"]
-    assert (entry["name"], entry["options"], entry["misfit"]) == ("fill.cl", "-DVALUE=1", None)
+    assert (entry["name"], entry["options"], entry["misfit"]) == (
+        "fill.cl",
+        "-DVALUE=1",
+        None,
+    )
     assert entry["bytes"] == (tmp_path / "cache" / entry["file"]).stat().st_size
     assert "fill.cl -DVALUE=1" in run("clprime", "list").stdout
 
 
-def test_includes_are_found_beside_the_file_and_edits_are_explained(clprime, run, tmp_path):
+def test_includes_are_found_beside_the_file_and_edits_are_explained(
+    clprime, run, tmp_path
+):
     (tmp_path / "核").mkdir()
     (tmp_path / "核/fill.cl").write_text('#include "value.h"\n' + KERNEL)
     (tmp_path / "核/value.h").write_text("#define VALUE 1")
     assert clprime("build", "核/fill.cl")["cache"]["compiled"] == 1
     (tmp_path / "核/value.h").write_text("#define VALUE 2")
-    assert "included files changed" in run("clprime", "build", "核/fill.cl", "-v").stderr
+    assert (
+        "included files changed" in run("clprime", "build", "核/fill.cl", "-v").stderr
+    )
 
 
 def test_one_bad_file_does_not_stop_the_others(clprime, run, tmp_path):
@@ -53,7 +61,9 @@ def test_all_devices_are_primed(clprime):
     devices = clprime(*BUILD, "--all-devices", **two)["devices"]
     assert len(devices) >= 2
     for device in devices:
-        assert clprime(*BUILD, "--device", device["index"], **two)["cache"]["loaded"] == 1
+        assert (
+            clprime(*BUILD, "--device", device["index"], **two)["cache"]["loaded"] == 1
+        )
 
 
 def test_operations_are_chosen_by_name_and_shared_among_workers(clprime):
@@ -61,7 +71,10 @@ def test_operations_are_chosen_by_name_and_shared_among_workers(clprime):
     entries = clprime("list")["entries"]
     assert device["compiled"] == device["programs"] == len(entries) > 1
     assert all("gray" in entry["name"] and entry["primed"] for entry in entries)
-    assert clprime("--ops", "grayscale,gray")["cache"] == {"compiled": 0, "loaded": len(entries)}
+    assert clprime("--ops", "grayscale,gray")["cache"] == {
+        "compiled": 0,
+        "loaded": len(entries),
+    }
 
 
 def test_verify_finds_damage_and_prune_removes_it(clprime, run, tmp_path):
@@ -99,17 +112,30 @@ def test_a_bundle_primes_another_machine_or_says_why_not(clprime, run, tmp_path)
     # As when a container image is built, with no driver at hand.
     (tmp_path / "no drivers").mkdir()
     bare = {"OCL_ICD_VENDORS": tmp_path / "no drivers"}
-    assert clprime("import", "fleet 1.bundle", "--cache-dir", "system", **bare)["misfits"] == 1
+    assert (
+        clprime("import", "fleet 1.bundle", "--cache-dir", "system", **bare)["misfits"]
+        == 1
+    )
     assert clprime(*BUILD)["cache"] == {"compiled": 0, "loaded": 1}
     assert "no OpenCL device" in run("clprime", status=1, **bare).stderr
-    assert "no OpenCL device" in run("clprime", "prune", "--misfits", status=1, **bare).stderr
+    assert (
+        "no OpenCL device"
+        in run("clprime", "prune", "--misfits", status=1, **bare).stderr
+    )
 
 
 def test_a_limit_that_is_too_small_fails_the_priming(clprime, run, tmp_path):
     clprime(*BUILD)
     limit = clprime("list")["bytes"] * 3 // 2
     (tmp_path / "other.cl").write_text(KERNEL + "\n")
-    result = run("clprime", *BUILD[:2], "other.cl", *BUILD[2:], status=1, CLPIX_CACHE_MAX_SIZE=limit)
+    result = run(
+        "clprime",
+        *BUILD[:2],
+        "other.cl",
+        *BUILD[2:],
+        status=1,
+        CLPIX_CACHE_MAX_SIZE=limit,
+    )
     assert "size limit" in result.stderr
 
 

@@ -23,14 +23,21 @@ def test_the_readers_survive(run, tmp_path):
     units = [CACHE / f"src/{name}.cpp" for name in NAMES]
     units.append(HERE / "fuzz_readers.cpp")
     (tmp_path / "all.cpp").write_text("".join(f'#include "{unit}"\n' for unit in units))
-    flags = "-std=c++17 -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
+    flags = (
+        "-std=c++17 -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
+    )
     others = [CACHE / "src/hash.cpp", CACHE / "src/os_posix.cpp"]
     folders = [f"-I{CACHE}/include", f"-I{CACHE}/src"]
     run("clang++", *flags.split(), *folders, "all.cpp", *others, "-o", "fuzzer")
 
     (tmp_path / "corpus").mkdir()
     for label in [b"driver", b"settings"]:
-        body = texts("名前".encode()) + number(1) + texts(label, b"2", b"code", b"") + number(1)
+        body = (
+            texts("名前".encode())
+            + number(1)
+            + texts(label, b"2", b"code", b"")
+            + number(1)
+        )
         (tmp_path / "corpus" / label.decode()).write_bytes(body)
     result = run("./fuzzer", "-seed=1", f"-runs={RUNS}", "-max_len=1024", "corpus")
     assert f"Done {RUNS} runs" in result.stderr

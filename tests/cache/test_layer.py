@@ -13,17 +13,26 @@ SQUARES = np.arange(16) ** 2
 HOSTS = {
     "clfft": (["cache_clfft_host"], np.fft.fft(np.arange(16)).view(float)),
     "boost": (["cache_boost_host"], SQUARES),
-    "pyopencl": ([sys.executable, Path(__file__).parent / "hosts/pyopencl_host.py"], SQUARES),
+    "pyopencl": (
+        [sys.executable, Path(__file__).parent / "hosts/pyopencl_host.py"],
+        SQUARES,
+    ),
 }
 
 
-@pytest.mark.parametrize("host", os.environ.get("CLPIX_LAYER_HOSTS", " ".join(HOSTS)).split())
+@pytest.mark.parametrize(
+    "host", os.environ.get("CLPIX_LAYER_HOSTS", " ".join(HOSTS)).split()
+)
 def test_a_second_run_compiles_nothing(run, tmp_path, host):
     command, expected = HOSTS[host]
 
     def log_of_run():
-        result = run(*command, OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, PYOPENCL_NO_CACHE=1)
-        np.testing.assert_allclose(np.array(result.stdout.split(), float), expected, atol=1e-4)
+        result = run(
+            *command, OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, PYOPENCL_NO_CACHE=1
+        )
+        np.testing.assert_allclose(
+            np.array(result.stdout.split(), float), expected, atol=1e-4
+        )
         return result.stderr
 
     programs = log_of_run().count("is being compiled")
@@ -37,10 +46,17 @@ def test_a_second_run_compiles_nothing(run, tmp_path, host):
 
 
 @pytest.mark.parametrize("driver_cache", [0, 1])
-def test_processes_share_entries_whether_or_not_pocl_has_its_own_cache(run, tmp_path, driver_cache):
+def test_processes_share_entries_whether_or_not_pocl_has_its_own_cache(
+    run, tmp_path, driver_cache
+):
     def one(round_number):
-        driver = {"POCL_KERNEL_CACHE": driver_cache, "POCL_CACHE_DIR": tmp_path / f"driver{round_number}"}
-        result = run("cache_boost_host", OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, **driver)
+        driver = {
+            "POCL_KERNEL_CACHE": driver_cache,
+            "POCL_CACHE_DIR": tmp_path / f"driver{round_number}",
+        }
+        result = run(
+            "cache_boost_host", OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, **driver
+        )
         assert [int(word) for word in result.stdout.split()] == list(SQUARES)
         return result.stderr.count("is being compiled")
 
@@ -52,7 +68,9 @@ def test_processes_share_entries_whether_or_not_pocl_has_its_own_cache(run, tmp_
 def test_the_layer_is_silent_and_needs_no_folder(run):
     plain = run("cache_boost_host")
     nowhere = dict.fromkeys(["CLPIX_CACHE_DIR", "XDG_CACHE_HOME", "HOME"])
-    layered = run("cache_boost_host", OPENCL_LAYERS=LAYER, POCL_CACHE_DIR="driver", **nowhere)
+    layered = run(
+        "cache_boost_host", OPENCL_LAYERS=LAYER, POCL_CACHE_DIR="driver", **nowhere
+    )
     assert layered.stdout == plain.stdout
     assert "clpix" not in layered.stderr
 
