@@ -1,0 +1,216 @@
+"""clbench and the peers script as a user runs them, on small images. No test depends on a time."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+from skimage import data
+
+CLBENCH = os.environ["CLBENCH"]
+PEERS = Path(__file__).parents[2] / "tools" / "peers" / "peers.py"
+CORE = {
+    "copy": "gray16",
+    "gray": "bgr8",
+    "lbp": "gray8",
+    "lbp-circular": "gray8",
+    "add": "gray16",
+    "minmax": "gray16",
+    "match-large": "gray16",
+    "match-16": "gray8",
+    "match-64": "gray8",
+    "match-128": "gray8",
+    "lbp-small": "bgr8",
+}
+
+
+def run(words, *more, status=0, **environment):
+    command = [CLBENCH, *words.split(), *map(str, more)]
+    if "--time" not in command:
+        command += ["--time", "0.001"]
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, env=os.environ | environment
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def report(words, *more, **options):
+    return json.loads(run("--json " + words, *more, **options).stdout)
+
+
+def by_name(entries):
+    return {entry["name"]: entry for entry in entries}
+
+
+def test_core_cases_are_verified_and_described():
+    result = report("--case core --size 301x200")
+    assert result["device"]["name"] and result["device"]["driver"] and result["version"]
+    assert result["failed"] == result["skipped"] == []
+    cases = by_name(result["cases"])
+    assert {name: case["format"] for name, case in cases.items()} == CORE
+    for case in cases.values():
+        assert case["verified"] and case["size"] == [301, 200] and case["samples"] >= 3
+        assert 0 < case["min_ms"] <= case["median_ms"] and case["spread_ms"] >= 0
+        assert case["device_ms"] == pytest.approx(sum(k["ms"] for k in case["kernels"]))
+
+    gray = cases["gray"]
+    assert gray["gb_per_s"] == pytest.approx(301 * 200 * 4 / gray["median_ms"] / 1e6)
+    assert gray["copy_share"] == pytest.approx(gray["gb_per_s"] / cases["copy"]["gb_per_s"])
+    assert gray["upload_ms"] > 0 and gray["download_ms"] > 0
+    assert gray["peak_device_bytes"] >= 301 * 200 * 4
+    assert cases["match-16"]["template"] == [16, 16]
+    assert cases["match-large"]["template"] == [151, 100]
+
+
+def test_other_groups_and_their_comparisons():
+    groups = "add,minmax host templates streaming boost-add boost-minmax"
+    result = report("--size 140x130 --case " + groups)
+    assert result["failed"] == result["skipped"] == []
+    cases = by_name(result["cases"])
+    assert {"add-host", "add-pinned", "find-64", "stream-25000"} <= set(cases)
+    against = [entry["to"] for entry in result["comparisons"]]
+    assert against == ["templates-apart", "stream-8000", "boost-add", "boost-minmax"]
+    for entry in result["comparisons"]:
+        times = [cases[entry[side]]["median_ms"] for side in ("of", "to")]
+        assert entry["ratio"] == pytest.approx(times[0] / times[1])
+
+
+def test_clfft_is_checked_or_left_out_with_a_reason():
+    result = report("--size 60x50 --template-size 12x9 --case match-16-clfft clfft-64")
+    assert len(result["cases"] + result["skipped"]) == 2
+    assert all(entry["reason"] for entry in result["skipped"])
+    if result["device"]["driver"].startswith("3.1"):  # PoCL 3.1, where clFFT is right.
+        assert result["skipped"] == []
+        assert 0 <= result["cases"][0]["error"] < 1e-3
+
+
+def test_a_wrong_result_is_reported_and_not_timed():
+    names = ["gray", "add", "lbp", "lbp-circular", "match-16", "gray-host", "add-pinned"]
+    preload = f"{os.environ.get('LD_PRELOAD', '')} {os.environ['LOSE_KERNELS']}"
+    done = run("--json --size 99x70 --case copy", *names, status=1, LD_PRELOAD=preload)
+    result = json.loads(done.stdout)
+    assert list(by_name(result["cases"])) == ["copy"]
+    assert list(by_name(result["failed"])) == names
+    for entry in result["failed"]:
+        assert "wrong result" in entry["reason"] and "median_ms" not in entry
+        assert f"{entry['name']}: wrong result" in done.stderr
+
+
+def test_a_small_device_gets_smaller_cases_and_is_told():
+    words = "--case add --size 2000x1000 --max-memory 2M"
+    (case,) = report(words)["cases"]
+    assert (case["scaled_from"], case["size"]) == ([2000, 1000], [1000, 500])
+    assert "scaled down from 2000x1000" in run(words).stdout
+
+
+def test_the_users_pictures(tmp_path):
+    photo, part = tmp_path / "a photo.png", tmp_path / "part.png"
+    Image.fromarray(data.astronaut()[:200, :333]).save(photo)
+    Image.fromarray(data.astronaut()[90:130, 180:230]).save(part)
+    result = report("--case core find-64 boost-add --image", photo, "--template", part)
+    cases = by_name(result["cases"])
+    assert set(cases) == {*CORE, "find-64"}
+    assert all(case["size"] == [333, 200] for case in cases.values())
+    assert (cases["gray"]["format"], cases["add"]["format"]) == ("rgb8", "gray8")
+    assert cases["match-64"]["template"] == [50, 40]
+    assert "u16" in by_name(result["skipped"])["boost-add"]["reason"]
+
+    assert "larger" in run("--image", part, "--template", photo, status=2).stderr
+    assert "missing.png" in run("--image", tmp_path / "missing.png", status=1).stderr
+
+
+def test_settings_are_tried_in_turn_and_kernels_shown():
+    words = "--case add --size 99x70 --set gpu_shapes=0,1 --set group_size=64"
+    result = report(words)
+    assert [case["settings"] for case in result["cases"]] == [{"gpu_shapes": 0}, {"gpu_shapes": 1}]
+    assert result["tuning"]["group_size"] == 64
+    kernel = result["cases"][0]["kernels"][0]["name"]
+    assert kernel in run(words + " --profile").stdout
+    assert kernel not in run(words).stdout
+
+
+def test_worth_compares_with_checked_host_code():
+    result = report("--worth --size 130x130")
+    assert result["cases"] == []
+    assert list(by_name(result["worth"])) == ["gray", "add", "minmax", "lbp", "match-16"]
+    for entry in result["worth"]:
+        assert entry["side"] == 128
+        for gain in (entry[place] for place in ("on_device", "pinned", "ordinary")):
+            assert gain["pays_from"] in ((64, 128) if gain["gain"] > 1 else (None,))
+
+
+def test_startup_reaches_each_cache_state_and_leaves_nothing(tmp_path):
+    startup = report("--startup --size 40x40 --template-size 3", TMPDIR=str(tmp_path))["startup"]
+    states = {state["cached"]: state for state in startup["states"]}
+    assert list(states) == ["nothing", "driver", "bundle", "both"]
+    programs = states["nothing"]["compiled"]
+    assert programs > 0
+    counts = [(state["compiled"], state["loaded"]) for state in states.values()]
+    assert counts == [(programs, 0), (programs, 0), (0, programs), (0, programs)]
+    assert list(tmp_path.glob("clbench*")) == []
+
+
+def test_sweep_covers_sides_widths_and_offsets():
+    sweep = report("--sweep --size 70x41")["sweep"]
+    assert [entry["side"] for entry in sweep["sides"]][::12] == [3, 20]
+    assert "direct_ms" in sweep["sides"][0]
+    layouts = {(e["width"], e["offset"]) for e in sweep["layouts"] if e["name"] == "gray"}
+    assert {(70, 0), (69, 0), (70, 1)} <= layouts
+    slow = [entry for entry in sweep["layouts"] if entry["slowdown"] > 2]
+    assert len(slow) == sum("offset" in cliff for cliff in sweep["cliffs"])
+
+
+def test_tuning_is_saved_for_later_runs(tmp_path):
+    run("--case minmax --size 99x70")
+    cache = shutil.copytree(os.environ["CLPIX_CACHE_DIR"], tmp_path / "cache")
+    words = "--case minmax --size 99x70 --cache-dir"
+    tuned = report("--tune " + words, cache)["tuned"]
+    assert tuned and all(entry["refused"] == [] for entry in tuned)
+    later = report(words, cache)["tuning"]
+    assert all(later[entry["name"]] == entry["after"] for entry in tuned)
+
+
+def test_text_names_every_case_and_setting():
+    listing = run("--list").stdout
+    assert all(f" {name} " in listing for name in CORE) and "gpu_shapes=" in listing
+    text = run("--case add --worth --sweep --size 64").stdout
+    assert all(part in text for part in ("64x64 gray16", "worth it", "Odd widths"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--case mach-64", "match-64"),
+        ("--set gpu_shape=1", "gpu_shapes"),
+        ("--set gpu_shapes=0,7", "gpu_shapes"),
+        ("--set gpu_shapes", "NAME=VALUE"),
+        ("--size 0x5", "--size"),
+        ("--scale 0", "--scale"),
+        ("--time nan", "--time"),
+        ("--size 50 --template-size 51", "larger"),
+        ("--tune --set gpu_shapes=1", "excludes"),
+    ],
+)
+def test_wrong_calls(words, cause):
+    done = run(words, status=2)
+    assert cause in done.stderr and done.stdout == ""
+
+
+def test_peers_run_beside_clbench(tmp_path):
+    output, chart = tmp_path / "peers.json", tmp_path / "peers.svg"
+    words = "--size 300x200 --case add match-16 lbp-circular --peer opencv skimage cupy"
+    files = ["--clbench", CLBENCH, "--output", output, "--chart", chart]
+    subprocess.run([sys.executable, "-B", PEERS, *words.split(), *files], check=True)
+    peers = {p["key"]: by_name(p["cases"]) for p in json.loads(output.read_text())["peers"]}
+    assert list(peers["opencv"]) == ["add", "match-16"]
+    assert list(peers["skimage"]) == ["match-16", "lbp-circular"]
+    score = float(peers["opencv"]["match-16"]["note"].split()[1])
+    assert score == pytest.approx(1, abs=1e-3)
+    text = "".join(ElementTree.parse(chart).getroot().itertext())
+    assert all(word in text for word in ("clpix", "OpenCV CPU", "scikit-image", "lbp-circular"))
