@@ -1,4 +1,4 @@
-add_executable(clbench EXCLUDE_FROM_ALL
+add_executable(clbench
   boost_jobs.cpp cases.cpp clfft_job.cpp host_code.cpp json_report.cpp main.cpp match_jobs.cpp
   measure.cpp options.cpp pictures.cpp pixel_jobs.cpp process.cpp run_cases.cpp search.cpp
   stage.cpp startup.cpp sweep.cpp text_report.cpp tune.cpp worth.cpp)
