@@ -1,6 +1,6 @@
 add_subdirectory(common)
 add_subdirectory(imageio)
-add_subdirectory(clpix EXCLUDE_FROM_ALL)
+add_subdirectory(clpix)
 add_subdirectory(scene)
 add_subdirectory(reference)
 add_subdirectory(clbench)

@@ -16,3 +16,4 @@ endfunction()
 
 clpix_add_tool_test(files test_read.py test_read_tiff.py test_damage.py test_write.py)
 clpix_add_tool_test(fuzz test_fuzz.py)
+clpix_add_tool_test(commands test_operations.py test_match.py test_devices.py test_peers.py test_demo.py)
