@@ -44,6 +44,18 @@ endfunction()
 clpix_add_cache_script(fuzz)
 if(CLPIX_BUILD_TOOLS)
   clpix_add_cache_script(clprime)
+
+  # The library's tests use this folder too, so each program is compiled for only one of them.
+  set(primed ${PROJECT_BINARY_DIR}/test-data/cache)
+  add_test(NAME cache_priming COMMAND clprime --cache-dir ${primed})
+  set_tests_properties(cache_priming PROPERTIES FIXTURES_SETUP primed)
+  add_executable(cache_primed_tests primed_test.cpp)
+  clpix_configure_target(cache_primed_tests)
+  target_link_libraries(cache_primed_tests PRIVATE cache_test_scratch clpix::clpix)
+  add_test(NAME cache_primed COMMAND cache_primed_tests)
+  set_tests_properties(cache_primed PROPERTIES
+    FIXTURES_REQUIRED primed
+    ENVIRONMENT CLPIX_TEST_PRIMED_DIR=${primed})
 endif()
 
 if(TARGET clpix_layer)
