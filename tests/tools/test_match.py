@@ -55,6 +55,14 @@ def test_exact_maps(scene, engine):
     assert_same(tifffile.imread("map.tif"), sqdiff(scene, scene[CROP]))
 
 
+def test_the_approximate_engine(scene):
+    result = clpix("match", "a.png", "t.png", "--engine", "clfft")
+    assert (
+        result.stdout.startswith("x=70 y=50 score=") and result.stdout.count("\n") == 1
+    )
+    assert "clfftTeardown" not in result.stderr
+
+
 def test_the_fourth_channel_of_an_array_is_data():
     pixels = noise("u2", 4, SIZE)
     pixels[55, 75, 3] = 0

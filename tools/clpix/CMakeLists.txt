@@ -5,3 +5,8 @@ add_executable(clpix_tool
 clpix_configure_target(clpix_tool)
 set_target_properties(clpix_tool PROPERTIES OUTPUT_NAME clpix)
 target_link_libraries(clpix_tool PRIVATE clpix_imageio)
+if(CLPIX_WITH_CLFFT)
+  target_compile_definitions(clpix_tool PRIVATE CLPIX_WITH_CLFFT)
+  target_include_directories(clpix_tool SYSTEM PRIVATE ${CLPIX_CLFFT_INCLUDE_DIR})
+  target_link_libraries(clpix_tool PRIVATE ${CLPIX_CLFFT_LIBRARY})
+endif()

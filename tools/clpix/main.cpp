@@ -1,10 +1,14 @@
 #include "commands.hpp"
 
+#ifdef CLPIX_WITH_CLFFT
+#include <clFFT.h>
+#endif
+
 int main(int argc, char** argv) {
   using namespace clpix::tools;
   const char* description =
       "Image operations on an OpenCL device, for PNG, JPEG, TIFF, PNM, BMP and .npy files.";
-  return run_tool("clpix", description, argc, argv, [](Command tool) {
+  const int status = run_tool("clpix", description, argc, argv, [](Command tool) {
     tool.example("clpix gray photo.jpg gray.png");
     tool.example("clpix match board.png chip.png --threshold 0.8 --draw hits.png");
     tool.example("clpix match --help");
@@ -13,4 +17,9 @@ int main(int argc, char** argv) {
       define(tool);
     }
   });
+#ifdef CLPIX_WITH_CLFFT
+  clfftTeardown();  // The library leaves this to the application. Without it clFFT prints a
+                    // warning.
+#endif
+  return status;
 }
