@@ -19,3 +19,4 @@ set(environment
   LOSE_KERNELS=$<TARGET_FILE:lose_kernels>
   CLPIX_CACHE_DIR=${PROJECT_BINARY_DIR}/test-data/cache)
 set_tests_properties(clbench PROPERTIES LABELS tools ENVIRONMENT "${environment}")
+set_tests_properties(clbench PROPERTIES FIXTURES_REQUIRED primed)

@@ -17,3 +17,7 @@ endif()
 add_test(NAME lib COMMAND clpix_tests)
 add_test(NAME lib-gpu-shapes COMMAND clpix_tests --gtest_filter=-PeerFaults.MatchLarge*)
 set_tests_properties(lib-gpu-shapes PROPERTIES ENVIRONMENT CLPIX_TEST_TUNING=gpu_shapes=1)
+if(CLPIX_BUILD_TOOLS)
+  # With clprime's programs in the cache, none is compiled twice.
+  set_tests_properties(lib PROPERTIES FIXTURES_REQUIRED primed)
+endif()

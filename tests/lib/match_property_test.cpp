@@ -1,4 +1,5 @@
 // The two exact engines and brute force agree, on random cases and at the edges of the arithmetic.
+#include <algorithm>
 #include <cmath>
 
 #include "support/matching.hpp"
@@ -42,10 +43,62 @@ MatchCase random_case(std::uint64_t seed) {
   return job;
 }
 
+/// --gtest_random_seed=N gives other cases.
+std::uint64_t first_seed() {
+  return std::uint64_t{1000} * testing::GTEST_FLAG(random_seed);
+}
+
 TEST(MatchProperty, RandomSizesTypesMasksAndBudgets) {
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = first_seed(); seed < first_seed() + 200; ++seed) {
     check_match(queue(), random_case(seed));
     ASSERT_FALSE(HasFailure()) << "seed " << seed;
+  }
+}
+
+TEST(MatchProperty, RandomTemplatesTogetherOnTheDeviceAndStreamed) {
+  for (std::uint64_t seed = first_seed(); seed < first_seed() + 10; ++seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random{seed};
+    const Format format = random.pick(channel_formats());
+    const Size size{random.between(1, 300), random.between(1, 300)};
+    const Pixels image = random_picture(random, size, format);
+    TemplateList templates;
+    for (int left = random.between(1, 3); left > 0; --left) {
+      const int reach = random.pick(std::array{6, 40, 400});
+      const Size part{random.between(1, std::min(reach, size.width)),
+                      random.between(1, std::min(reach, size.height))};
+      const Pixels pattern = crop(image, random.point_in(map_size(size, part)), part);
+      templates.add(pattern, random.one_in(3) ? reference::random_mask(part, seed) : Pixels{});
+    }
+    const Method method = random.pick(all_methods);
+    const MatchOptions options{random.one_in(2) ? Engine::fft : Engine::automatic,
+                               random.pick(std::array{2, 3, 8}) * megabyte};
+    check_find(queue(), image, templates, method,
+               {find_options(1), find_options(random.between(2, 50), random.unit())}, options);
+    check_streaming(image, templates, method, options);
+    ASSERT_FALSE(HasFailure());
+  }
+}
+
+TEST(MatchProperty, EveryTransformLengthOnEachAxis) {
+  for (int length = 32; length <= 16384; length *= 2) {
+    // A template of half the image makes one tile of this length the cheapest plan.
+    for (const Size size : {Size{length, 9}, Size{9, length}}) {
+      const Pixels image = noise(size, Format::gray8, length);
+      const Size part{(size.width + 1) / 2, (size.height + 1) / 2};
+      check_match(queue(), {image, crop(image, {3, 2}, part), Method::ccorr});
+    }
+  }
+}
+
+TEST(MatchProperty, TemplatesLargerThanTheBudgetAreTakenInPieces) {
+  for (const Format format : {Format::gray16, Format::bgr8, Format::gray32f}) {
+    const Pixels image = noise({700, 650}, format, 3);
+    MatchCase job{image, crop(image, {31, 17}, {601, 555}), Method::ccoeff_normed};
+    if (format == Format::bgr8) job.mask = reference::random_mask(job.pattern.size(), 4);
+    const Pixels whole = check_match(queue(), job, {Engine::fft});
+    job.budget = 2 * megabyte;
+    EXPECT_TRUE(same(score_map(queue(), job, Engine::fft), whole)) << label(job);
   }
 }
 
@@ -109,6 +162,15 @@ TEST(MatchProperty, FloatSumsThatNeedAThirdPrime) {
       check_extreme_sums({width, height}, Format::gray32f, {-largest, largest});
       ASSERT_FALSE(HasFailure());
     }
+  }
+}
+
+TEST(MatchProperty, ScoresOnBothSidesOfSixtyFourBits) {
+  for (const int height : {255, 256, 363}) {
+    check_extreme_sums({256, height}, Format::gray16, {0, UINT16_MAX});
+  }
+  for (const int height : {127, 182}) {
+    check_extreme_sums({256, height}, Format::rgba16s, {INT16_MIN, INT16_MAX});
   }
 }
 

@@ -16,25 +16,6 @@ TemplateList assorted_templates(const Pixels& image) {
   return templates;
 }
 
-/// Streaming gives the same maps and hits as the image on the device.
-void check_streaming(const Pixels& image, const TemplateList& templates, Method method,
-                     const MatchOptions& options) {
-  SCOPED_TRACE(std::string(name_of(method)) + " by " + name_of(options.engine) + " in " +
-               label(image));
-  const auto whole = templates.maps(queue(), templates.matcher(queue(), method), method, image);
-  const Matcher matcher = templates.matcher(queue(), method, options);
-  std::vector<GuardedHost> maps;
-  maps.reserve(whole.size());
-  for (const auto& map : whole) maps.emplace_back(map.scores.size(), Format::gray32f);
-  const GuardedHost in{image};
-  matcher.match(queue(), in, std::vector<HostView>(maps.begin(), maps.end()));
-  for (std::size_t i = 0; i < maps.size(); ++i) EXPECT_TRUE(same(maps[i].read(), whole[i].scores));
-  for (const FindOptions& search : {find_options(1), find_options(300), find_options(40, 1)}) {
-    EXPECT_TRUE(same(matcher.find(queue(), in, search), reference::find(whole, method, search)));
-  }
-  EXPECT_TRUE(same(in.read(), image));
-}
-
 TEST(Matcher, ServesFramesOfDifferentSizes) {
   for (const Format format : {Format::gray8, Format::bgr16, Format::gray32f}) {
     const TemplateList templates{noise({13, 11}, format, 2)};
@@ -132,9 +113,9 @@ TEST(Budget, TooSmallIsAnErrorThatSaysSo) {
 
 TEST(Streaming, GivesTheResultsOfAnImageOnTheDevice) {
   for (const Format format : {Format::gray16, Format::bgr8}) {
-    const Pixels image = noise({701, 611}, format, 12);
+    const Pixels image = noise({501, 411}, format, 12);
     check_streaming(image, assorted_templates(image), Method::ccoeff_normed,
-                    {Engine::fft, 4 * megabyte});
+                    {Engine::fft, 2 * megabyte});
     check_streaming(image, TemplateList{crop(image, {9, 9}, {5, 4})}, Method::sqdiff,
                     {Engine::direct, megabyte});
   }

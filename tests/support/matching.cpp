@@ -113,4 +113,22 @@ void check_find(const Queue& on, const Pixels& image, const TemplateList& templa
   }
 }
 
+void check_streaming(const Pixels& image, const TemplateList& templates, Method method,
+                     const MatchOptions& options) {
+  SCOPED_TRACE(std::string(name_of(method)) + " by " + name_of(options.engine) + " in " +
+               label(image));
+  const auto whole = templates.maps(queue(), templates.matcher(queue(), method), method, image);
+  const Matcher matcher = templates.matcher(queue(), method, options);
+  std::vector<GuardedHost> maps;
+  maps.reserve(whole.size());
+  for (const auto& map : whole) maps.emplace_back(map.scores.size(), Format::gray32f);
+  const GuardedHost in{image};
+  matcher.match(queue(), in, std::vector<HostView>(maps.begin(), maps.end()));
+  for (std::size_t i = 0; i < maps.size(); ++i) EXPECT_TRUE(same(maps[i].read(), whole[i].scores));
+  for (const FindOptions& search : {find_options(1), find_options(300), find_options(40, 1)}) {
+    EXPECT_TRUE(same(matcher.find(queue(), in, search), reference::find(whole, method, search)));
+  }
+  EXPECT_TRUE(same(in.read(), image));
+}
+
 }  // namespace clpix::test

@@ -64,4 +64,8 @@ FindOptions find_options(std::size_t top, double overlap = 0.25,
 void check_find(const Queue& on, const Pixels& image, const TemplateList& templates, Method method,
                 const std::vector<FindOptions>& searches, const MatchOptions& options = {});
 
+/// Streaming gives the same maps and hits as the image on the device.
+void check_streaming(const Pixels& image, const TemplateList& templates, Method method,
+                     const MatchOptions& options);
+
 }  // namespace clpix::test
