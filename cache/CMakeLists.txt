@@ -26,12 +26,8 @@ target_include_directories(clpix_cache_core SYSTEM
 
 add_library(clpix_cache src/cache.cpp src/cache_folder.cpp $<TARGET_OBJECTS:clpix_cache_core>)
 add_library(clpix::cache ALIAS clpix_cache)
-clpix_configure_target(clpix_cache)
-set_target_properties(clpix_cache PROPERTIES
-  EXPORT_NAME cache
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  WINDOWS_EXPORT_ALL_SYMBOLS ON)
+clpix_configure_library(clpix_cache)
+set_target_properties(clpix_cache PROPERTIES EXPORT_NAME cache)
 target_include_directories(clpix_cache PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(clpix_cache PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -13,3 +13,17 @@ function(clpix_configure_target target)
       -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${CLPIX_WARNINGS_AS_ERRORS}>:-Werror>)
   endif()
 endfunction()
+
+# A library for users. Hidden visibility alone would still export the standard library's templates.
+function(clpix_configure_library target)
+  clpix_configure_target(${target})
+  set_target_properties(${target} PROPERTIES
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}
+    WINDOWS_EXPORT_ALL_SYMBOLS ON)
+  if(BUILD_SHARED_LIBS AND UNIX AND NOT APPLE)
+    set(script ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+  endif()
+endfunction()

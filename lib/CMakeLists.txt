@@ -47,11 +47,7 @@ add_library(clpix
   src/ops/lbp.cpp
   src/ops/minmax.cpp)
 add_library(clpix::clpix ALIAS clpix)
-clpix_configure_target(clpix)
-set_target_properties(clpix PROPERTIES
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}
-  WINDOWS_EXPORT_ALL_SYMBOLS ON)
+clpix_configure_library(clpix)
 target_include_directories(clpix
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -63,7 +59,8 @@ if(CLPIX_WITH_CLFFT)
   find_library(CLPIX_CLFFT_LIBRARY clFFT REQUIRED DOC "The clFFT library")
   target_sources(clpix PRIVATE src/match/clfft_engine.cpp src/match/clfft_plan.cpp)
   target_include_directories(clpix SYSTEM PRIVATE ${CLPIX_CLFFT_INCLUDE_DIR})
-  target_link_libraries(clpix PRIVATE ${CLPIX_CLFFT_LIBRARY})
+  target_link_libraries(clpix PRIVATE
+    $<BUILD_INTERFACE:${CLPIX_CLFFT_LIBRARY}> $<INSTALL_INTERFACE:clpix::found_clfft>)
 else()
   target_sources(clpix PRIVATE src/match/clfft_absent.cpp)
 endif()

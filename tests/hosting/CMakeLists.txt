@@ -1,0 +1,20 @@
+find_path(CLPIX_BOOST_COMPUTE_INCLUDE_DIR boost/compute.hpp REQUIRED)
+
+add_executable(hosting_tests
+  boost_compute_test.cpp faults_test.cpp huge_test.cpp jobs.cpp sharing_test.cpp spy.cpp)
+clpix_configure_target(hosting_tests)
+target_include_directories(hosting_tests SYSTEM PRIVATE ${CLPIX_BOOST_COMPUTE_INCLUDE_DIR})
+target_link_libraries(hosting_tests PRIVATE clpix_test_support ${CMAKE_DL_LIBS})
+# The time goes into the library and the driver; optimising assertions only slows the build.
+target_compile_options(hosting_tests PRIVATE -O0)
+
+add_test(NAME hosting COMMAND hosting_tests --gtest_filter=-*Faults*:Huge.*)
+add_test(NAME hosting.faults COMMAND hosting_tests --gtest_filter=*Faults*)
+add_test(NAME hosting.huge COMMAND hosting_tests --gtest_filter=Huge.*)
+set_tests_properties(hosting hosting.faults hosting.huge PROPERTIES LABELS hosting)
+
+if(BUILD_SHARED_LIBS)
+  add_test(NAME hosting.spy COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/spy-misses-nothing
+    $<TARGET_FILE:hosting_tests> $<TARGET_FILE:clpix> $<TARGET_FILE:clpix_cache>)
+  set_tests_properties(hosting.spy PROPERTIES LABELS hosting)
+endif()
