@@ -8,7 +8,7 @@ typedef floatv wide;
 #define saturate(x) (x)
 #else
 typedef intv wide;
-#define widen to_intv
+#define widen ints_of
 #define as_wide as_intv
 
 INLINE span saturate(intv value) {
@@ -18,13 +18,13 @@ INLINE span saturate(intv value) {
   const intv lowest = 0, highest = (sample)-1;
 #endif
   value = value < lowest ? lowest : value;
-  return to_span(value > highest ? highest : value);
+  return span_of(value > highest ? highest : value);
 }
 #endif
 
 KERNEL(GROUP) add_images(IMAGE(a), IMAGE(b), IMAGE(sum), Spans spans) {
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
-    global sample *out = ROW(sample, sum, at.y);
+    global sample* out = ROW(sample, sum, at.y);
     const int x = span_x(at, out, sizeof(sample));
     const span first = load_span(ROW(sample, a, at.y), x, spans.width);
     const span second = load_span(ROW(sample, b, at.y), x, spans.width);
@@ -48,7 +48,7 @@ INLINE intv addend_at(int4 values, int period, int x) {
 // For floats, `values` holds their bits.
 KERNEL(GROUP) add_scalar(IMAGE(a), IMAGE(sum), Spans spans, int4 values, int period) {
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
-    global sample *out = ROW(sample, sum, at.y);
+    global sample* out = ROW(sample, sum, at.y);
     const int x = span_x(at, out, sizeof(sample));
     const span first = load_span(ROW(sample, a, at.y), x, spans.width);
     store_span(out, x, spans.width, saturate(widen(first) + as_wide(addend_at(values, period, x))));

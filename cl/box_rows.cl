@@ -1,139 +1,171 @@
 // Window sums without a mask, second half: sums of the column sums along each row.
 //
-// Each window is the one before it, plus the column that enters, less the one that leaves: a running
-// sum, which starts left of the row with empty windows. A group takes a row; the second axis is the
-// sum.
+// Each window is the one before it, plus the column that enters, less the one that leaves: a
+// running sum, which starts left of the row with empty windows. A group takes a row; the second
+// axis is the sum. Sums of one digit have a kernel of their own, in which the upper words drop out.
 
-typedef struct {
-  Sum columns;
-  int channel, channels;  // Those that the sum covers.
-  Sum sum;
+typedef union {
+  ulong packed;
+  struct {
+    uchar column_plane, column_digits;
+    uchar channel, channels;  // Those that the sum covers.
+    uchar plane, digits;
+  } of;
 } RowSum;
 
 typedef struct {
-  RowSum at[7];
-} RowSums;
+  global const uint* from;
+  global uint* to;
+  uint from_plane, to_plane;  // Sizes.
+  int step, channels;
+  bool wide, two_in, two_out;
+} Row;
 
-INLINE long column_at(global const uint *row, uint plane_size, RowSum job, int step, int x) {
-  global const uint *from = row + x * step + job.channel;
-  long total = job.columns.digits > 1 ? upsample((int)from[plane_size], from[0]) : (int)from[0];
-  for (int c = 1; c < job.channels; ++c) {
-    total += job.columns.digits > 1 ? upsample((int)from[c + plane_size], from[c]) : (int)from[c];
-  }
-  return total;
+INLINE long sample_at(Row row, int i, bool wanted) {
+  const uint low = wanted ? row.from[i] : 0;
+  const int high = wanted && row.two_in ? row.from[i + row.from_plane] : 0;
+  return row.two_in ? upsample(high, low) : (int)low;
 }
 
-INLINE void put_sum(global uint *to, uint plane_size, int digits, long sum) {
-  to[0] = sum;
-  if (digits > 1) to[plane_size] = sum >> 32;
+INLINE void put_sum(Row row, int x, long sum) {
+  row.to[x] = sum;
+  if (row.two_out) row.to[x + row.to_plane] = sum >> 32;
 }
-
-#define ROW_GROUP (GPU_SHAPES ? 256 : 1)
-#define ITEMS 8
-
-INLINE uint padded(uint i) {
-  return i + i / 16;  // Keeps work-items that stride by ITEMS on different banks.
-}
-
-KERNEL(ROW_GROUP)
-box_rows(global const uint *columns, Planes column_planes, RowSums jobs, int step, int window,
-         global uint *out, Planes planes) {
-  RowSum job = jobs.at[0];
-#pragma unroll
-  for (int i = 1; i < 7; ++i) {
-    if (get_global_id(1) == i) job = jobs.at[i];
-  }
-  const uint y = get_group_id(0), size = column_planes.size;
-  global const uint *row = columns + job.columns.first * size + y * column_planes.pitch;
-  global uint *to = out + job.sum.first * planes.size + y * planes.pitch;
-  long carried = 0;
 
 #if GPU_SHAPES
-  local long changes[ROW_GROUP * ITEMS * 17 / 16], of_items[ROW_GROUP * 17 / 16], of_sixteens[16];
-  const uint id = get_local_id(0);
-  for (int start = 1 - window; start < planes.width; start += ROW_GROUP * ITEMS) {
-    long mine[ITEMS];
-    if (job.channels == 1) {
-      // With no branch between them, these loads all start together.
-      uint2 entering[ITEMS], leaving[ITEMS];
-      global const uint *low = row + job.channel, *high = low + size;
-      const bool two = job.columns.digits > 1;
-#pragma unroll
-      for (int i = 0; i < ITEMS; ++i) {
-        const int x = start + i * ROW_GROUP + id;
-        const bool enters = x < planes.width, leaves = enters && x > 0;
-        const int in = (x + window - 1) * step, past = (x - 1) * step;
-        entering[i] = (uint2)(enters ? low[in] : 0, enters && two ? high[in] : 0);
-        leaving[i] = (uint2)(leaves ? low[past] : 0, leaves && two ? high[past] : 0);
-      }
-#pragma unroll
-      for (int i = 0; i < ITEMS; ++i) {
-        changes[padded(i * ROW_GROUP + id)] = two ? as_long(entering[i]) - as_long(leaving[i])
-                                                  : (long)(int)entering[i].x - (int)leaving[i].x;
-      }
-    } else {
+
+#define ROW_GROUP 256
+#define ITEMS 8
+#define SHARED_WORDS ((ROW_GROUP * ITEMS + ROW_GROUP + 32) * 33 / 32)  // For each digit.
+
+// The padding keeps work-items that stride by ITEMS or by 16 on different banks.
+INLINE void put_shared(local uint* shared, Row row, uint i, long value) {
+  shared[i + i / 32] = value;
+  if (row.wide) shared[SHARED_WORDS + i + i / 32] = value >> 32;
+}
+
+INLINE long get_shared(local const uint* shared, Row row, uint i) {
+  return upsample(row.wide ? (int)shared[SHARED_WORDS + i + i / 32] : 0, shared[i + i / 32]);
+}
+
+INLINE void sum_row(Row row, int window, int width, local uint* shared) {
+  const uint id = get_local_id(0), of_items = ROW_GROUP * ITEMS, of_sixteens = of_items + ROW_GROUP;
+  long carried = 0;
+  for (int first = 1 - window; first < width; first += ROW_GROUP * ITEMS) {
+    const int start = first + id;
+    long mine[ITEMS] = {0};
 #pragma unroll 1
+    for (int c = 0; c < row.channels; ++c) {
+#pragma unroll
       for (int i = 0; i < ITEMS; ++i) {
-        const int x = start + i * ROW_GROUP + id;
-        long change = 0;
-        if (x < planes.width) change = column_at(row, size, job, step, x + window - 1);
-        if (x < planes.width && x > 0) change -= column_at(row, size, job, step, x - 1);
-        changes[padded(i * ROW_GROUP + id)] = change;
+        const int x = start + i * ROW_GROUP;
+        mine[i] += sample_at(row, (x + window - 1) * row.step + c, x < width) -
+                   sample_at(row, (x - 1) * row.step + c, x > 0 && x < width);
       }
     }
+#pragma unroll
+    for (int i = 0; i < ITEMS; ++i) put_shared(shared, row, i * ROW_GROUP + id, mine[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // Three tiers of running sums: a work-item's own, sixteen work-items', and the group's.
 #pragma unroll
     for (int i = 0; i < ITEMS; ++i) {
-      mine[i] = changes[padded(id * ITEMS + i)] + (i > 0 ? mine[i - 1] : 0);
+      mine[i] = get_shared(shared, row, id * ITEMS + i) + (i > 0 ? mine[i - 1] : 0);
     }
-    of_items[padded(id)] = mine[ITEMS - 1];
+    put_shared(shared, row, of_items + id, mine[ITEMS - 1]);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (id < 16) {
       long total = 0;
 #pragma unroll
       for (int i = 0; i < 16; ++i) {
-        const long next = of_items[17 * id + i];
-        of_items[17 * id + i] = total;
+        const long next = get_shared(shared, row, of_items + 16 * id + i);
+        put_shared(shared, row, of_items + 16 * id + i, total);
         total += next;
       }
-      of_sixteens[id] = total;
+      put_shared(shared, row, of_sixteens + id, total);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    long before = 0;
+    long before = get_shared(shared, row, of_items + id), passed = 0;
 #pragma unroll
     for (int i = 0; i < 16; ++i) {
-      if (i == id / 16) before = carried + of_items[padded(id)];
-      carried += of_sixteens[i];
+      if (i == id / 16) passed = carried;
+      carried += get_shared(shared, row, of_sixteens + i);
     }
+    before += passed;
 #pragma unroll
-    for (int i = 0; i < ITEMS; ++i) changes[padded(id * ITEMS + i)] = before + mine[i];
+    for (int i = 0; i < ITEMS; ++i) put_shared(shared, row, id * ITEMS + i, before + mine[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int i = 0; i < ITEMS; ++i) {
-      const int x = start + i * ROW_GROUP + id;
-      if (x >= 0 && x < planes.width) {
-        put_sum(to + x, planes.size, job.sum.digits, changes[padded(i * ROW_GROUP + id)]);
-      }
+      const int x = start + i * ROW_GROUP;
+      if (x >= 0 && x < width) put_sum(row, x, get_shared(shared, row, i * ROW_GROUP + id));
     }
   }
+}
+
 #else
-  if (step == 1 && job.sum.digits == 1) {
-    uint sum = 0;
-    for (int x = 0; x < window - 1; ++x) sum += row[x];
-    for (int x = 0; x < planes.width; ++x) {
-      const uint entering = row[x + window - 1];
-      to[x] = sum + entering;
-      sum += entering - row[x];
-    }
+
+#define ROW_GROUP 1
+#define SHARED_WORDS 1
+
+INLINE long column_at(Row row, int x) {
+  long total = 0;
+  for (int c = 0; c < row.channels; ++c) total += sample_at(row, x * row.step + c, true);
+  return total;
+}
+
+INLINE void run_along(Row row, int window, int width) {
+  long sum = 0;
+  for (int x = 0; x < window - 1; ++x) sum += column_at(row, x);
+  for (int x = 0; x < width; ++x) {
+    const long entering = column_at(row, x + window - 1), leaving = column_at(row, x);
+    put_sum(row, x, sum + entering);
+    sum += entering - leaving;
+  }
+}
+
+INLINE void sum_row(Row row, int window, int width, local uint* unused) {
+  if (row.step != 1) {
+    run_along(row, window, width);
     return;
   }
-  for (int x = 0; x < window - 1; ++x) carried += column_at(row, size, job, step, x);
-  for (int x = 0; x < planes.width; ++x) {
-    carried += column_at(row, size, job, step, x + window - 1);
-    put_sum(to + x, planes.size, job.sum.digits, carried);
-    carried -= column_at(row, size, job, step, x);
-  }
+  row.step = row.channels = 1;  // Constants, for a tighter loop.
+  run_along(row, window, width);
+}
+
 #endif
+
+INLINE Row open_row(global const uint* columns, Planes column_planes, ulong8 jobs, int step,
+                    global uint* out, Planes planes, bool wide) {
+  const uint y = get_group_id(0), index = get_group_id(1);
+  const ulong4 four = index & 4 ? jobs.hi : jobs.lo;
+  const ulong2 two = index & 2 ? four.hi : four.lo;
+  const RowSum job = {index & 1 ? two.hi : two.lo};
+  const Row row = {
+      columns + job.of.column_plane * column_planes.size + y * column_planes.pitch + job.of.channel,
+      out + job.of.plane * planes.size + y * planes.pitch,
+      column_planes.size,
+      planes.size,
+      step,
+      job.of.channels,
+      wide,
+      wide && job.of.column_digits > 1,
+      wide && job.of.digits > 1};
+  return row;
+}
+
+KERNEL(ROW_GROUP)
+box_rows_narrow(global const uint* columns, Planes column_planes, ulong8 jobs, int step, int window,
+                global uint* out, Planes planes) {
+  local uint shared[SHARED_WORDS];
+  sum_row(open_row(columns, column_planes, jobs, step, out, planes, false), window, planes.width,
+          shared);
+}
+
+KERNEL(ROW_GROUP)
+box_rows_wide(global const uint* columns, Planes column_planes, ulong8 jobs, int step, int window,
+              global uint* out, Planes planes) {
+  local uint shared[2 * SHARED_WORDS];
+  sum_row(open_row(columns, column_planes, jobs, step, out, planes, true), window, planes.width,
+          shared);
 }

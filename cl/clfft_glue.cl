@@ -3,14 +3,14 @@
 #define RUN (GPU_SHAPES ? 1 : 4096)  // Elements for each work-item.
 
 // In place, from the ints that stage_term wrote.
-KERNEL(GROUP) terms_to_floats(global int *data, uint count, float scale) {
+KERNEL(GROUP) terms_to_floats(global int* data, uint count, float scale) {
   const uint first = get_global_id(0) * RUN;
   for (uint i = first; i < min(first + RUN, count); ++i) data[i] = as_int(data[i] * scale);
 }
 
 // The conjugate of the weights makes it a correlation.
 KERNEL(GROUP)
-multiply_spectra(global const float2 *image, global const float2 *weights, global float2 *products,
+multiply_spectra(global const float2* image, global const float2* weights, global float2* products,
                  uint count, int accumulate) {
   const uint first = get_global_id(0) * RUN;
   for (uint i = first; i < min(first + RUN, count); ++i) {
@@ -22,12 +22,12 @@ multiply_spectra(global const float2 *image, global const float2 *weights, globa
 
 // Writes a tile's valid outputs, times `scale`, as the nearest whole numbers.
 KERNEL(GROUP)
-round_to_digits(global const float *tile, int tile_width, float scale, global uint *out,
+round_to_digits(global const float* tile, int tile_width, float scale, global uint* out,
                 Planes planes, uint corner, Sum sum) {
   out += sum.first * planes.size + corner;
   for (int y = get_global_id(1); y < planes.height; y += get_global_size(1)) {
     for (int x = get_global_id(0); x < planes.width; x += get_global_size(0)) {
-      global uint *to = out + y * planes.pitch + x;
+      global uint* to = out + y * planes.pitch + x;
       const float value = tile[y * tile_width + x] * scale;
       if (sum.digits == 1) {
         to[0] = convert_int_sat_rte(value);

@@ -21,7 +21,7 @@
 
 // The vector at an address of any alignment. For CPU shapes only: NVIDIA's compiler ignores
 // `packed` here, and the load faults.
-#define LOOSE(type, address) ((global struct __attribute__((packed)) { type all; } *)(address))->all
+#define LOOSE(type, address) ((global struct __attribute__((packed)) { type all; }*)(address))->all
 
 typedef VECTOR(uchar) ucharv;
 typedef VECTOR(int) intv;
@@ -75,23 +75,28 @@ typedef union {
 #define SAMPLE uint
 #endif
 typedef SAMPLE sample;
+#ifdef SAMPLE_F32
+typedef int raw;  // A sample as an integer: a float's bits.
+#else
+typedef sample raw;
+#endif
 
 // An image is three kernel arguments, all in bytes. A pitch of 0 marks one that was not given.
 #define IMAGE(name) global uchar *name, ulong name##_offset, ulong name##_pitch
-#define ROW(type, name, y) ((global type *)(name + name##_offset + (ulong)(y) * name##_pitch))
+#define ROW(type, name, y) ((global type*)(name + name##_offset + (ulong)(y)*name##_pitch))
 
 // The same as one value, to hand to functions.
 typedef struct {
-  global uchar *start;
+  global uchar* start;
   ulong pitch;
 } View;
 #define VIEW(name) make_view(name + name##_offset, name##_pitch)
 
-INLINE View make_view(global uchar *start, ulong pitch) {
+INLINE View make_view(global uchar* start, ulong pitch) {
   View view = {start, pitch};
   return view;
 }
 
-INLINE global sample *row_of(View view, int y) {
-  return (global sample *)(view.start + (ulong)y * view.pitch);
+INLINE global sample* row_of(View view, int y) {
+  return (global sample*)(view.start + (ulong)y * view.pitch);
 }

@@ -11,7 +11,7 @@ typedef struct {
   ulongv low;    // which are summed here.
 } Accumulator;
 
-INLINE Accumulator resume(global const uint *from, uint plane_size, int digits, bool accumulate) {
+INLINE Accumulator resume(global const uint* from, uint plane_size, int digits, bool accumulate) {
   Accumulator sum = {(uintv)0, (longv)0, (ulongv)0};
   if (!accumulate) return sum;
   sum.narrow = load_digits(from);
@@ -28,7 +28,7 @@ INLINE Accumulator plus(Accumulator sum, intv term, int weight, int digits) {
   return sum;
 }
 
-INLINE void finish(Accumulator sum, global uint *to, uint plane_size, int digits) {
+INLINE void finish(Accumulator sum, global uint* to, uint plane_size, int digits) {
   if (digits == 1) store_digits(to, sum.narrow, LANES);
   if (digits == 2) store_long(to, plane_size, 2, sum.wide);
   if (digits == 3) {
@@ -37,18 +37,18 @@ INLINE void finish(Accumulator sum, global uint *to, uint plane_size, int digits
   }
 }
 
-INLINE void correlate(global const uint *terms, uint pitch, global const int *weights, Planes piece,
-                      global uint *out, Planes planes, bool accumulate, int digits) {
+INLINE void correlate(global const uint* terms, uint pitch, global const int* weights, Planes piece,
+                      global uint* out, Planes planes, bool accumulate, int digits) {
   for (int y = get_global_id(1) * ROWS; y < planes.height; y += get_global_size(1) * ROWS) {
     for (int x = get_global_id(0) * LANES; x < planes.width; x += get_global_size(0) * LANES) {
-      global uint *to = out + y * planes.pitch + x;
+      global uint* to = out + y * planes.pitch + x;
       Accumulator sums[ROWS];
 #pragma unroll
       for (int r = 0; r < ROWS; ++r) {
         sums[r] = resume(to + r * planes.pitch, planes.size, digits, accumulate);
       }
       for (int i = 0; i < piece.width; ++i) {
-        global const uint *column = terms + y * pitch + x + i;
+        global const uint* column = terms + y * pitch + x + i;
         intv window[ROWS];
 #pragma unroll
         for (int r = 1; r < ROWS; ++r) window[r] = as_intv(load_digits(column + (r - 1) * pitch));
@@ -70,9 +70,10 @@ INLINE void correlate(global const uint *terms, uint pitch, global const int *we
 
 #define DIRECT_KERNEL(digits)                                                                    \
   KERNEL(GROUP)                                                                                  \
-  direct_##digits(global const uint *terms, uint pitch, global const int *weights, Planes piece, \
-                  global uint *out, Planes planes, int plane, int accumulate) {                  \
-    correlate(terms, pitch, weights, piece, out + plane * planes.size, planes, accumulate, digits); \
+  direct_##digits(global const uint* terms, uint pitch, global const int* weights, Planes piece, \
+                  global uint* out, Planes planes, int plane, int accumulate) {                  \
+    correlate(terms, pitch, weights, piece, out + plane * planes.size, planes, accumulate,       \
+              digits);                                                                           \
   }
 
 DIRECT_KERNEL(1)

@@ -55,10 +55,11 @@ INLINE int4 cell_of(Search search) {
   const uint across = (search.right - search.left + CELL_WIDTH - 1) / CELL_WIDTH;
   const int left = search.left + get_group_id(0) % across * CELL_WIDTH;
   const int top = search.top + get_group_id(0) / across * CELL_HEIGHT;
-  return (int4)(left, top, min(left + CELL_WIDTH, search.right), min(top + CELL_HEIGHT, search.bottom));
+  return (int4)(left, top, min(left + CELL_WIDTH, search.right),
+                min(top + CELL_HEIGHT, search.bottom));
 }
 
-KERNEL(GROUP) find_best(IMAGE(scores), Search search, global uint *cells, global uint *classes) {
+KERNEL(GROUP) find_best(IMAGE(scores), Search search, global uint* cells, global uint* classes) {
   local uint group_best;
   if (get_local_id(0) == 0) group_best = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -81,8 +82,8 @@ KERNEL(GROUP) find_best(IMAGE(scores), Search search, global uint *cells, global
 
 // `list` is a count, padded to the size of a record, and then the records.
 KERNEL(GROUP)
-find_gather(IMAGE(scores), Search search, global const uint *cells, global const uint *classes,
-            global uint *list) {
+find_gather(IMAGE(scores), Search search, global const uint* cells, global const uint* classes,
+            global uint* list) {
   local uint worst_class;
   if (get_local_id(0) == 0) worst_class = search.classes != 0 ? UINT_MAX : 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -102,7 +103,7 @@ find_gather(IMAGE(scores), Search search, global const uint *cells, global const
       if (key < bar || !is_candidate(VIEW(scores), search, x, y, key)) continue;
       const uint slot = atomic_inc(list);
       if (slot >= search.capacity) return;
-      global uint *record = list + (slot + 1) * RECORD_WORDS;
+      global uint* record = list + (slot + 1) * RECORD_WORDS;
       record[0] = search.pattern;
       record[1] = search.origin_x + x;
       record[2] = search.origin_y + y;

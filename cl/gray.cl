@@ -1,33 +1,42 @@
 // Colour to gray. One span of output takes three or four spans of input, which are sorted into
 // channels in registers, so every access to memory has the full width.
 
+// A CPU sorts packed samples fastest; a GPU has to unpack them first.
+#if GPU_SHAPES && !defined(SAMPLE_F32)
+typedef intv sorted;
+#define to_sorted ints_of
+#else
+typedef span sorted;
+#define to_sorted(x) (x)
+#endif
+
 typedef struct {
-  span first, second, third;
+  sorted first, second, third;
 } Channels;
 
-INLINE Channels split_3(span a, span b, span c) {
+INLINE Channels split_3(sorted a, sorted b, sorted c) {
   Channels out;
 #if LANES == 16
-  out.first = (span)(a.s0369, a.scf, b.s258, b.sbe, c.s147, c.sad);
-  out.second = (span)(a.s147a, a.sd, b.s0369, b.scf, c.s258, c.sbe);
-  out.third = (span)(a.s258b, a.se, b.s147a, b.sd, c.s0369, c.scf);
+  out.first = (sorted)(a.s0369, a.scf, b.s258, b.sbe, c.s147, c.sad);
+  out.second = (sorted)(a.s147a, a.sd, b.s0369, b.scf, c.s258, c.sbe);
+  out.third = (sorted)(a.s258b, a.se, b.s147a, b.sd, c.s0369, c.scf);
 #elif LANES == 8
-  out.first = (span)(a.s036, b.s147, c.s25);
-  out.second = (span)(a.s147, b.s25, c.s036);
-  out.third = (span)(a.s25, b.s036, c.s147);
+  out.first = (sorted)(a.s036, b.s147, c.s25);
+  out.second = (sorted)(a.s147, b.s25, c.s036);
+  out.third = (sorted)(a.s25, b.s036, c.s147);
 #else
-  out.first = (span)(a.s03, b.s2, c.s1);
-  out.second = (span)(a.s1, b.s03, c.s2);
-  out.third = (span)(a.s2, b.s1, c.s03);
+  out.first = (sorted)(a.s03, b.s2, c.s1);
+  out.second = (sorted)(a.s1, b.s03, c.s2);
+  out.third = (sorted)(a.s2, b.s1, c.s03);
 #endif
   return out;
 }
 
-INLINE Channels split_4(span a, span b, span c, span d) {
+INLINE Channels split_4(sorted a, sorted b, sorted c, sorted d) {
   Channels out;
-  out.first = (span)(a.even.even, b.even.even, c.even.even, d.even.even);
-  out.second = (span)(a.odd.even, b.odd.even, c.odd.even, d.odd.even);
-  out.third = (span)(a.even.odd, b.even.odd, c.even.odd, d.even.odd);
+  out.first = (sorted)(a.even.even, b.even.even, c.even.even, d.even.even);
+  out.second = (sorted)(a.odd.even, b.odd.even, c.odd.even, d.odd.even);
+  out.third = (sorted)(a.even.odd, b.even.odd, c.even.odd, d.even.odd);
   return out;
 }
 
@@ -41,19 +50,20 @@ INLINE span weigh(Channels in, bool blue_first) {
   const int red = 9798, green = 19235, blue = 3735;
   const intv sum = (blue_first ? blue : red) * to_intv(in.first) + green * to_intv(in.second) +
                    (blue_first ? red : blue) * to_intv(in.third);
-  return to_span((sum + 16384) >> 15);
+  return span_of((sum + 16384) >> 15);
 #endif
 }
 
 INLINE void convert(View colour, View gray, Spans spans, bool blue_first, int channels) {
   const int samples = channels * spans.width;
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
-    global const sample *in = row_of(colour, at.y);
-    global sample *out = row_of(gray, at.y);
+    global const sample* in = row_of(colour, at.y);
+    global sample* out = row_of(gray, at.y);
     const int x = span_x(at, out, sizeof(sample));
     span s[4];
     load_spans(in, channels * x, samples, channels, s);
-    const Channels split = channels == 3 ? split_3(s[0], s[1], s[2]) : split_4(s[0], s[1], s[2], s[3]);
+    const sorted a = to_sorted(s[0]), b = to_sorted(s[1]), c = to_sorted(s[2]);
+    const Channels split = channels == 3 ? split_3(a, b, c) : split_4(a, b, c, to_sorted(s[3]));
     store_span(out, x, spans.width, weigh(split, blue_first));
   }
 }

@@ -5,12 +5,13 @@
 // in several copies, because texture codes crowd into a few bins.
 
 #define COUNTERS 4096
+#define FEW_BINS 256
 #define NO_BIN UINT_MAX
 
 typedef struct {
   uint count;
   ulong codes;
-  global const ulong *edges;  // If `ranged`: the first code of each bin, and one beyond.
+  global const ulong* edges;  // If `ranged`: the first code of each bin, and one beyond.
   bool ranged;
 } Bins;
 
@@ -36,8 +37,16 @@ static uint bin_of(uint code, Bins bins) {
 
 // Where part `index` of `parts` equal parts of `length` starts.
 INLINE int boundary(uint index, uint parts, int length) {
-  return (ulong)index * length / parts;
+  // Dividing longs is slow.
+  return mul_hi(index, (uint)length) == 0 ? index * length / parts : (ulong)index * length / parts;
 }
+
+#if GPU_SHAPES
+// Brings a picture in from host memory, in whole lines: see lib/src/core/reachable.hpp.
+KERNEL(GROUP) copy_quads(global const uint4* from, global uint4* to, uint count) {
+  if (get_global_id(0) < count) to[get_global_id(0)] = from[get_global_id(0)];
+}
+#endif
 
 KERNEL(GROUP) histogram_clear(IMAGE(counts), int bins, int cells) {
   for (uint i = get_global_id(0); i < (uint)bins * cells; i += get_global_size(0)) {
@@ -45,17 +54,19 @@ KERNEL(GROUP) histogram_clear(IMAGE(counts), int bins, int cells) {
   }
 }
 
+// With `apart`, which needs 8-bit codes and at most FEW_BINS, each group writes a row of its own.
 KERNEL(GROUP)
 histogram_count(IMAGE(codes), int width, int height, int columns, int lines, uint slices,
-                IMAGE(counts), int bin_count, ulong code_count, global const ulong *edges,
-                int ranged) {
-  local uint counters[COUNTERS];
+                IMAGE(counts), int bin_count, ulong code_count, global const ulong* edges,
+                int ranged, int apart) {
+  local uint counters[COUNTERS], binned[FEW_BINS];
   const Bins bins = {bin_count, code_count, edges, ranged};
-  const bool raw = sizeof(sample) == 1;
-  const uint slots = raw ? 256 : bin_count <= COUNTERS ? bin_count : 0;
+  const bool unbinned = sizeof(sample) == 1;
+  const uint slots = unbinned ? 256 : bin_count <= COUNTERS ? bin_count : 0;
   const uint copies = slots <= COUNTERS / 8 ? 8 : 1;
   const uint id = get_local_id(0);
   for (uint i = id; i < slots * copies; i += GROUP) counters[i] = 0;
+  for (uint i = id; i < FEW_BINS; i += GROUP) binned[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const uint cell = get_group_id(0) / slices, slice = get_group_id(0) % slices;
@@ -65,16 +76,16 @@ histogram_count(IMAGE(codes), int width, int height, int columns, int lines, uin
   const int cell_height = boundary(cell / columns + 1, lines, height) - top;
   const int first_row = top + boundary(slice, slices, cell_height);
   const int rows = top + boundary(slice + 1, slices, cell_height) - first_row;
-  global uint *totals = ROW(uint, counts, cell);
+  global uint* totals = ROW(uint, counts, apart ? get_group_id(0) : cell);
 
   const uint per_row = (cell_width + LANES - 1) / LANES;
   for (uint index = id; index < per_row * rows; index += GROUP) {
     const int x = index % per_row * LANES;
-    const SpanLanes lanes = {
-        load_span(ROW(sample, codes, first_row + index / per_row) + left, x, cell_width)};
+    global const sample* row = ROW(sample, codes, first_row + index / per_row) + left;
+    const IntLanes lanes = {ints_of(load_span(row, x, cell_width))};
 #pragma unroll
     for (int i = 0; i < LANES; ++i) {
-      const uint slot = raw ? lanes.at[i] : bin_of(lanes.at[i], bins);
+      const uint slot = unbinned ? lanes.at[i] : bin_of(lanes.at[i], bins);
       if (x + i >= cell_width || slot == NO_BIN) continue;
       if (slots == 0) {
         atomic_inc(totals + slot);
@@ -90,8 +101,21 @@ histogram_count(IMAGE(codes), int width, int height, int columns, int lines, uin
   for (uint slot = id; slot < slots; slot += GROUP) {
     uint total = 0;
     for (uint copy = 0; copy < copies; ++copy) total += counters[slot * copies + copy];
-    const uint bin = raw && total != 0 ? bin_of(slot, bins) : slot;
-    if (total != 0 && bin != NO_BIN) atomic_add(totals + bin, total);
+    const uint bin = unbinned && total != 0 ? bin_of(slot, bins) : slot;
+    if (total == 0 || bin == NO_BIN) continue;
+    if (bin < FEW_BINS) {
+      atomic_add(binned + bin, total);
+    } else {
+      atomic_add(totals + bin, total);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int bin = id; bin < min(bin_count, FEW_BINS); bin += GROUP) {
+    if (apart) {
+      totals[bin] = binned[bin];
+    } else if (binned[bin] != 0) {
+      atomic_add(totals + bin, binned[bin]);
+    }
   }
 }
 
@@ -106,7 +130,7 @@ INLINE float share_of(uint part, uint whole) {
 // Turns each row of counts into floats that add up to 1. A group takes a row.
 KERNEL(GROUP) histogram_normalize(IMAGE(counts), int bins) {
   local uint total;
-  global uint *row = ROW(uint, counts, get_group_id(0));
+  global uint* row = ROW(uint, counts, get_group_id(0));
   if (get_local_id(0) == 0) total = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   uint mine = 0;

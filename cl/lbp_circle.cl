@@ -52,7 +52,7 @@ INLINE floatv excess(floatv value, floatv centre) {
 #endif
 
 // -1 in the lanes where the sample among the four corners is at least the centre.
-INLINE intv reaches(span centre, const span *corners, int right, int down) {
+INLINE intv reaches(span centre, const span* corners, int right, int down) {
 #ifdef SAMPLE_F32
   const float across = right * (1.0f / STEPS);
   const floatv top = between(excess(corners[0], centre), excess(corners[1], centre), across);
@@ -63,7 +63,7 @@ INLINE intv reaches(span centre, const span *corners, int right, int down) {
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
     const long weight = (long)(i & 1 ? right : STEPS - right) * (i & 2 ? down : STEPS - down);
-    sum += weight * to_longv(to_intv(corners[i]) - to_intv(centre));
+    sum += weight * to_longv(ints_of(corners[i]) - ints_of(centre));
   }
   return to_intv(sum >> 32) >= 0;
 #endif
@@ -83,7 +83,7 @@ lbp_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping, int
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
-    global uchar *out = ROW(uchar, codes, at.y);
+    global uchar* out = ROW(uchar, codes, at.y);
     const int x = span_x(at, out, code_bytes);
     const span centre = load_span(ROW(sample, image, at.y), x, spans.width);
     UintLanes code = {(uintv)0};
@@ -109,9 +109,9 @@ lbp_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping, int
     for (int i = 0; i < LANES; ++i) {
       if ((uint)(x + i) >= (uint)spans.width) continue;
       if (code_bytes == 2) {
-        ((global ushort *)out)[x + i] = code.at[i];
+        ((global ushort*)out)[x + i] = code.at[i];
       } else {
-        ((global uint *)out)[x + i] = code.at[i];
+        ((global uint*)out)[x + i] = code.at[i];
       }
     }
   }
@@ -120,10 +120,10 @@ lbp_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping, int
 #ifdef SAMPLE_U8
 // 1 << bit where the sample towards `corner`, between the neighbours a and b, reaches the centre.
 // With f = 0.70711 it exceeds the centre c by f (f (corner - c) + (1 - f) (a + b - 2 c)).
-INLINE intv diagonal_bit(intv centre, span corner, span a, span b, int bit) {
+INLINE intv diagonal_bit(intv centre, Pixels corner, Pixels a, Pixels b, int bit) {
   const int f = 70711;
-  const intv shortfall = (2 * STEPS - f) * centre - 1 - f * to_intv(corner) -
-                         (STEPS - f) * (to_intv(a) + to_intv(b));
+  const intv shortfall = (2 * STEPS - f) * centre - 1 - f * ints_of(as_span(corner)) -
+                         (STEPS - f) * (ints_of(as_span(a)) + ints_of(as_span(b)));
   return shortfall >> 31 & (1 << bit);
 }
 
@@ -136,25 +136,25 @@ KERNEL(GROUP) lbp_unit_circle(IMAGE(image), IMAGE(codes), Spans spans, int heigh
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
-    global uchar *out = ROW(uchar, codes, at.y);
+    global uchar* out = ROW(uchar, codes, at.y);
     const int x = span_x(at, out, 1);
     if (x >= spans.width) continue;
     Neighbours rows[3];
     load_neighbours(VIEW(image), x, at.y, spans.width, height, rows);
-    const span sides[4] = {rows[1].right, rows[0].middle, rows[1].left, rows[2].middle};
-    const span corners[4] = {rows[0].right, rows[0].left, rows[2].left, rows[2].right};
-    const intv centre = to_intv(rows[1].middle);
-    ucharv straight = 0;
+    const Pixels sides[4] = {rows[1].right, rows[0].middle, rows[1].left, rows[2].middle};
+    const Pixels corners[4] = {rows[0].right, rows[0].left, rows[2].left, rows[2].right};
+    const intv centre = ints_of(as_span(rows[1].middle));
+    Codes straight = 0;
     IntLanes code = {(intv)0};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      straight = either(straight, bit_where_at_least(sides[i], rows[1].middle, 2 * i));
+      straight |= bit_where_at_least(sides[i], rows[1].middle, 2 * i);
       code.all |= diagonal_bit(centre, corners[i], sides[i], sides[(i + 1) % 4], 2 * i + 1);
     }
-    code.all |= to_intv(straight);
+    code.all |= ints_of(as_span(straight));
 #pragma unroll
     for (int i = 0; i < LANES; ++i) code.at[i] = mapped[code.at[i]];
-    store_bytes(out, x, spans.width, to_ucharv(code.all));
+    store_span(out, x, spans.width, span_of(code.all));
   }
 }
 #endif

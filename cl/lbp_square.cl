@@ -1,18 +1,29 @@
 // The 3x3 local binary pattern. A work-item loads three spans and one sample on either side of
 // each, and makes its neighbours by shifting them in registers.
 
+// On a GPU, bytes stay packed four to a word and are compared four at a time.
+#if GPU_SHAPES && defined(SAMPLE_U8)
+#define PACKED_BYTES
+typedef uint4 Pixels;
+typedef uint4 Codes;
+#define as_pixels as_uint4
+#else
+typedef span Pixels;
+typedef ucharv Codes;
+#define as_pixels(x) (x)
+#endif
+
 // A span of one row with its left and right neighbours. Pixels outside the image are 0.
 typedef struct {
-  span left, middle, right;
+  Pixels left, middle, right;
 } Neighbours;
 
-INLINE Neighbours flank(sample before, span middle, sample after) {
+INLINE Neighbours flank(sample before, Pixels middle, sample after) {
   Neighbours row;
   row.middle = middle;
-#if GPU_SHAPES && defined(SAMPLE_U8)
-  const uint4 words = as_uint4(middle);
-  row.left = as_span(words << 8 | (uint4)((uint)before << 24, words.s012) >> 24);
-  row.right = as_span(words >> 8 | (uint4)(words.s123, (uint)after) << 24);
+#ifdef PACKED_BYTES
+  row.left = convert_uint4(upsample(middle, (uint4)((uint)before << 24, middle.s012)) >> 24);
+  row.right = convert_uint4(upsample((uint4)(middle.s123, (uint)after), middle) >> 8);
 #elif LANES == 16
   row.left = (span)(before, middle.lo, middle.s89ab, middle.scde);
   row.right = (span)(middle.s123, middle.s4567, middle.hi, after);
@@ -27,65 +38,70 @@ INLINE Neighbours flank(sample before, span middle, sample after) {
 }
 
 // Fills `rows` with those above, at and below y.
-INLINE void load_neighbours(View image, int x, int y, int width, int height, Neighbours *rows) {
-  global const sample *centre = row_of(image, y) + x;
-  if (is_inside(x - 1, width - 2) && y > 0 && y < height - 1 && is_aligned(centre) &&
+INLINE void load_neighbours(View image, int x, int y, int width, int height, Neighbours* rows) {
+  sample before[3], after[3];
+  Pixels middle[3];
+  global const sample* above = row_of(image, y - 1) + x;
+  if (y > 0 && y < height - 1 && is_inside(x, width) && is_aligned(above) &&
       (!GPU_SHAPES || image.pitch % 16 == 0)) {
 #pragma unroll
     for (int i = 0; i < 3; ++i) {
-      global const sample *from = row_of(image, y + i - 1) + x;
-      rows[i] = flank(from[-1], load_aligned(from), from[LANES]);
+      global const sample* from = above + i * (image.pitch / sizeof(sample));
+      before[i] = x > 0 ? from[-1] : 0;
+      middle[i] = as_pixels(load_aligned(from));
+      after[i] = x + LANES < width ? from[LANES] : 0;
     }
-    return;
+  } else {
+#pragma unroll
+    for (int i = 0; i < 3; ++i) {
+      const uint length = (uint)(y + i - 1) < (uint)height ? width : 0;
+      global const sample* row = row_of(image, y + i - 1);
+      before[i] = (uint)(x - 1) < length ? row[x - 1] : 0;
+      middle[i] = as_pixels(load_span(row, x, length));
+      after[i] = (uint)(x + LANES) < length ? row[x + LANES] : 0;
+    }
   }
 #pragma unroll
-  for (int i = 0; i < 3; ++i) {
-    const uint length = (uint)(y + i - 1) < (uint)height ? width : 0;
-    global const sample *row = row_of(image, y + i - 1);
-    rows[i] = flank((uint)(x - 1) < length ? row[x - 1] : 0, load_span(row, x, length),
-                    (uint)(x + LANES) < length ? row[x + LANES] : 0);
-  }
+  for (int i = 0; i < 3; ++i) rows[i] = flank(before[i], middle[i], after[i]);
 }
 
 // 1 << bit in each lane where a >= b.
-INLINE ucharv bit_where_at_least(span a, span b, int bit) {
-#if GPU_SHAPES && defined(SAMPLE_U8)
-  // Four bytes at once. The subtraction compares the low seven bits, and the top bits overrule it.
+INLINE Codes bit_where_at_least(Pixels a, Pixels b, int bit) {
+#ifdef PACKED_BYTES
+  // The subtraction compares the low seven bits of each byte, and the top bits overrule it.
   const uint top = 0x80808080;
-  const uint4 x = as_uint4(a), y = as_uint4(b);
-  const uint4 verdict = (x & ~y) | (~(x ^ y) & ((x | top) - (y & ~top)));
-  return as_span(verdict >> (7 - bit) & top >> (7 - bit));
+  const uint4 verdict = (a & ~b) | (~(a ^ b) & ((a | top) - (b & ~top)));
+  return verdict >> (7 - bit) & top >> (7 - bit);
 #else
   return to_ucharv(a >= b) & (uchar)(1 << bit);
 #endif
 }
 
-INLINE ucharv either(ucharv a, ucharv b) {
-#if GPU_SHAPES && defined(SAMPLE_U8)
-  return as_span(as_uint4(a) | as_uint4(b));
+// Clears the lanes at the image's first and last column.
+INLINE Codes without_border(Codes code, int x, int width) {
+  if (is_inside(x - 1, width - 2)) return code;
+#ifdef PACKED_BYTES
+  const uint4 first = as_uint4(-x - (int4)(0, 4, 8, 12)), last = first + (uint)(width - 1);
+  return code & ~(first < 4 ? (uint4)0xff << 8 * first : (uint4)0) &
+         ~(last < 4 ? (uint4)0xff << 8 * last : (uint4)0);
 #else
-  return a | b;
+  return code & to_ucharv((x + LANE_INDEX > 0) & (x + LANE_INDEX < width - 1));
 #endif
 }
 
 KERNEL(GROUP) lbp_square(IMAGE(image), IMAGE(codes), Spans spans, int height) {
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
-    global uchar *out = ROW(uchar, codes, at.y);
+    global uchar* out = ROW(uchar, codes, at.y);
     const int x = span_x(at, out, 1);
     if (x >= spans.width) continue;
     Neighbours rows[3];
     load_neighbours(VIEW(image), x, at.y, spans.width, height, rows);
-    const span around[8] = {rows[0].left,  rows[0].middle, rows[0].right,  rows[1].left,
-                            rows[1].right, rows[2].left,   rows[2].middle, rows[2].right};
-    ucharv code = 0;
+    const Pixels around[8] = {rows[0].left,  rows[0].middle, rows[0].right,  rows[1].left,
+                              rows[1].right, rows[2].left,   rows[2].middle, rows[2].right};
+    Codes code = 0;
 #pragma unroll
-    for (int bit = 0; bit < 8; ++bit) {
-      code = either(code, bit_where_at_least(rows[1].middle, around[bit], bit));
-    }
+    for (int bit = 0; bit < 8; ++bit) code |= bit_where_at_least(rows[1].middle, around[bit], bit);
     if (at.y == 0 || at.y == height - 1) code = 0;
-    if (!is_inside(x - 1, spans.width - 2)) {
-      code &= to_ucharv((x + LANE_INDEX > 0) & (x + LANE_INDEX < spans.width - 1));
-    }
-    store_bytes(out, x, spans.width, code);
+    store_bytes(out, x, spans.width, VECTOR(as_uchar)(without_border(code, x, spans.width)));
   }
 }

@@ -1,20 +1,32 @@
 // The smallest and largest pixel, with their first positions.
 //
-// Tracking a position for every pixel would cost more than reading it. So the scan keeps only the
-// values and the tile that holds each, and a second, tiny kernel searches those two tiles. Samples
-// become ints of the same order, so that devices which flush denormals still agree.
+// Tracking a position for every pixel would cost more than reading it. So a work-item keeps only
+// the values and the run of spans that holds each, and each group looks into its two winning runs
+// at the end. Samples become ints of the same order, so that devices which flush denormals still
+// agree.
 
-#define BATCH (GPU_SHAPES ? 4 : 128)  // Spans of a tile for each work-item.
-#define TILE (GROUP * BATCH)
+#define RUN (GPU_SHAPES ? 1 : 128)     // Spans.
+#define TOGETHER (GPU_SHAPES ? 4 : 1)  // Runs that a work-item loads at once.
+#define TILE (GROUP * TOGETHER * RUN)
 #define NO_PIXEL INT_MAX  // As a key it is a NaN's, so no pixel that counts has it.
-#define RESULT_LONGS 4    // The workspace keeps room for a result before the groups' ranks.
+
+// As DeviceMinMax.
+typedef struct {
+  int found;
+  int value[2];  // A float's bits.
+  int place[2][2];
+  int reserved;
+} Extremes;
+
+INLINE intv float_keys(intv bits) {
+  return bits < 0 ? INT_MIN - bits : bits;
+}
 
 INLINE intv keys_of(span value) {
 #ifdef SAMPLE_F32
-  const intv magnitude = as_intv(value) & INT_MAX;
-  return as_intv(value) < 0 ? -magnitude : magnitude;
+  return float_keys(as_intv(value));
 #else
-  return to_intv(value);
+  return ints_of(value);
 #endif
 }
 
@@ -27,12 +39,13 @@ INLINE intv is_number(intv keys) {
 #endif
 }
 
-INLINE int least_lane(intv value) {
+INLINE int extreme_lane(intv value, bool greatest) {
   const IntLanes lanes = {value};
-  int least = lanes.at[0];
+  int best = lanes.at[0];
 #pragma unroll
-  for (int i = 1; i < LANES; ++i) least = lanes.at[i] < least ? lanes.at[i] : least;
-  return least;
+  for (int i = 1; i < LANES; ++i)
+    best = (greatest ? lanes.at[i] > best : lanes.at[i] < best) ? lanes.at[i] : best;
+  return best;
 }
 
 // For each lane, the least and the greatest key so far.
@@ -41,7 +54,7 @@ typedef struct {
 } Bounds;
 
 INLINE Bounds no_bounds(void) {
-  const Bounds none = {(intv)NO_PIXEL, (intv)-NO_PIXEL};
+  const Bounds none = {(intv)NO_PIXEL, (intv)~NO_PIXEL};
   return none;
 }
 
@@ -64,30 +77,40 @@ INLINE Bounds with_span(Bounds bounds, View image, View mask, Spans spans, uint 
   return widened(bounds, load_span(row_of(image, at.y), x, spans.width), selected);
 }
 
-INLINE Bounds scan_tile(View image, View mask, Spans spans, uint tile) {
+// Ranks order by key, then by place. The maximum's keys are inverted, so the least rank wins both.
+// (Negating them instead trips NVIDIA's compiler, which drops the sign in a three-way minimum.)
+INLINE long2 ranked(long2 best, Bounds bounds, uint place) {
+  const long low = upsample(extreme_lane(bounds.low, false), place);
+  const long high = upsample(~extreme_lane(bounds.high, true), place);
+  return (long2)(low < best.x ? low : best.x, high < best.y ? high : best.y);
+}
+
+INLINE long2 scan_tile(long2 best, View image, View mask, Spans spans, uint tile) {
   const Cursor at = cursor_at(spans, tile * TILE, 1);
   const int x = at.column * LANES;
-  global const sample *start = row_of(image, at.y) + x;
-  Bounds bounds = no_bounds();
+  global const sample* start = row_of(image, at.y) + x;
   if (mask.pitch == 0 && x <= spans.width - TILE * LANES && is_aligned(start)) {
-#pragma unroll 4
-    for (int i = 0; i < BATCH; ++i) {
-      bounds = widened(bounds, load_aligned(start + (i * GROUP + get_local_id(0)) * LANES), -1);
+#pragma unroll
+    for (int i = 0; i < TOGETHER; ++i) {
+      const uint run = (i * GROUP + get_local_id(0)) * RUN;
+      Bounds bounds = no_bounds();
+      for (int j = 0; j < RUN; ++j)
+        bounds = widened(bounds, load_aligned(start + (run + j) * LANES), -1);
+      best = ranked(best, bounds, tile * TILE + run);
     }
-    return bounds;
+    return best;
   }
-  for (int i = 0; i < BATCH; ++i) {
-    bounds = with_span(bounds, image, mask, spans, tile * TILE + i * GROUP + get_local_id(0));
+#pragma unroll 1
+  for (int i = 0; i < TOGETHER; ++i) {
+    const uint run = tile * TILE + (i * GROUP + get_local_id(0)) * RUN;
+    Bounds bounds = no_bounds();
+    for (int j = 0; j < RUN; ++j) bounds = with_span(bounds, image, mask, spans, run + j);
+    best = ranked(best, bounds, run);
   }
-  return bounds;
+  return best;
 }
 
-// Ranks order by key, then by place. The maximum's keys are negated, so the least rank wins both.
-INLINE long2 ranks_of(Bounds bounds, uint place) {
-  return (long2)(upsample(least_lane(bounds.low), place), upsample(least_lane(-bounds.high), place));
-}
-
-INLINE long2 group_least(long2 mine, local long2 *shared) {
+INLINE long2 group_least(long2 mine, local long2* shared) {
   const uint id = get_local_id(0);
   shared[id] = mine;
   for (uint step = GROUP / 2; step > 0; step /= 2) {
@@ -98,7 +121,34 @@ INLINE long2 group_least(long2 mine, local long2 *shared) {
   return shared[0];
 }
 
-KERNEL(GROUP) minmax_scan(IMAGE(image), IMAGE(mask), Spans spans, global long *workspace) {
+// Fills in the minimum (side 0) or the maximum. `width` is the image's own, where `spans` may have
+// joined its rows.
+INLINE void locate(global Extremes* out, int side, long rank, View image, View mask, Spans spans,
+                   int width) {
+  const int key = rank >> 32;
+  int value = 0;
+  int2 place = 0;
+  for (uint index = rank; key != NO_PIXEL && index < (uint)rank + RUN; ++index) {
+    const Bounds bounds = with_span(no_bounds(), image, mask, spans, index);
+    const intv keys = side == 0 ? bounds.low : ~bounds.high;
+    const int lane = extreme_lane(keys == key ? LANE_INDEX : (intv)LANES, false);
+    if (lane == LANES) continue;
+    const Cursor at = cursor_at(spans, index, 1);
+    const uint x = at.column * LANES + lane;
+    value = as_int((float)row_of(image, at.y)[x]);
+    place = (int2)(x % width, at.y + x / width);
+    break;
+  }
+  out->value[side] = value;
+  out->place[side][0] = place.x;
+  out->place[side][1] = place.y;
+  if (side == 0) out->found = key != NO_PIXEL;
+  if (side == 1) out->reserved = 0;
+}
+
+// Each group gives the extremes of its share.
+KERNEL(GROUP)
+minmax_scan(IMAGE(image), IMAGE(mask), Spans spans, int width, global Extremes* parts) {
   local long2 shared[GROUP];
   const uint tiles = (spans.count + TILE - 1) / TILE;
   // A GPU's groups sweep through memory together; a CPU's each take one stretch.
@@ -107,56 +157,46 @@ KERNEL(GROUP) minmax_scan(IMAGE(image), IMAGE(mask), Spans spans, global long *w
   const uint end = GPU_SHAPES ? tiles : min(tiles, first + share);
   long2 best = LONG_MAX;
   for (uint tile = first; tile < end; tile += GPU_SHAPES ? get_num_groups(0) : 1) {
-    best = min(best, ranks_of(scan_tile(VIEW(image), VIEW(mask), spans, tile), tile));
+    best = scan_tile(best, VIEW(image), VIEW(mask), spans, tile);
   }
   best = group_least(best, shared);
-  if (get_local_id(0) == 0) vstore2(best, get_group_id(0), workspace + RESULT_LONGS);
+  for (int side = get_local_id(0); side < 2; side += GROUP) {
+    locate(parts + get_group_id(0), side, side == 0 ? best.x : best.y, VIEW(image), VIEW(mask),
+           spans, width);
+  }
 }
 
-// Writes a DeviceMinMax. `width` is the image's own, where `spans` may have joined its rows.
+INLINE bool precedes(Extremes a, Extremes b, int side) {
+  if (!a.found || !b.found) return a.found;
+  const int first = float_keys(a.value[side]).x, second = float_keys(b.value[side]).x;
+  if (first != second) return side == 0 ? first < second : first > second;
+  return upsample(a.place[side][1], (uint)a.place[side][0]) <
+         upsample(b.place[side][1], (uint)b.place[side][0]);
+}
+
+INLINE Extremes merged(Extremes all, Extremes part) {
+#pragma unroll
+  for (int side = 0; side < 2; ++side) {
+    if (!precedes(part, all, side)) continue;
+    all.value[side] = part.value[side];
+    all.place[side][0] = part.place[side][0];
+    all.place[side][1] = part.place[side][1];
+  }
+  all.found |= part.found;
+  return all;
+}
+
+// Joins the groups' results, for a caller who wants them on the device.
 KERNEL(GROUP)
-minmax_locate(IMAGE(image), IMAGE(mask), Spans spans, global const long *workspace, uint groups,
-              int width, global uchar *result, ulong result_offset) {
-  local long2 shared[GROUP];
-  local uint first_in_tile[2];
+minmax_merge(global const Extremes* parts, uint count, global uchar* result, ulong result_offset) {
+  local Extremes shared[GROUP];
   const uint id = get_local_id(0);
-  long2 best = LONG_MAX;
-  for (uint i = id; i < groups; i += GROUP) best = min(best, vload2(i, workspace + RESULT_LONGS));
-  if (id == 0) first_in_tile[0] = first_in_tile[1] = UINT_MAX;
-  best = group_least(best, shared);
-  const int2 key = convert_int2(best >> 32);
-  const uint2 start = convert_uint2(best) * TILE;
-  const bool found = key.x != NO_PIXEL;
-
-  int2 mine = INT_MAX;
-  for (uint i = id; found && i < TILE; i += GROUP) {
-    const intv place = (int)i * LANES + LANE_INDEX;
-    const intv low = with_span(no_bounds(), VIEW(image), VIEW(mask), spans, start.x + i).low;
-    const intv high = with_span(no_bounds(), VIEW(image), VIEW(mask), spans, start.y + i).high;
-    mine = min(mine, (int2)(least_lane(low == key.x ? place : INT_MAX),
-                            least_lane(high == -key.y ? place : INT_MAX)));
+  Extremes mine = parts[0];
+  for (uint i = id; i < count; i += GROUP) mine = merged(mine, parts[i]);
+  for (uint step = GROUP / 2; step > 0; step /= 2) {
+    if (id >= step && id < 2 * step) shared[id] = mine;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id < step) mine = merged(mine, shared[id + step]);
   }
-  if (mine.x != INT_MAX) atomic_min(&first_in_tile[0], mine.x);
-  if (mine.y != INT_MAX) atomic_min(&first_in_tile[1], mine.y);
-  barrier(CLK_LOCAL_MEM_FENCE);
-
-  global int *out = (global int *)(result + result_offset);
-  if (id == 0) {
-    out[0] = found;
-    out[7] = 0;
-  }
-  for (uint side = id; side < 2; side += GROUP) {
-    float value = 0;
-    uint2 place = 0;
-    if (found) {
-      const uint index = first_in_tile[side];
-      const Cursor at = cursor_at(spans, (side == 0 ? start.x : start.y) + index / LANES, 1);
-      const uint x = at.column * LANES + index % LANES;
-      value = ROW(sample, image, at.y)[x];
-      place = (uint2)(x % width, at.y + x / width);
-    }
-    out[1 + side] = as_int(value);
-    out[3 + 2 * side] = place.x;
-    out[4 + 2 * side] = place.y;
-  }
+  if (id == 0) *(global Extremes*)(result + result_offset) = mine;
 }

@@ -5,6 +5,13 @@
 
 typedef uint2 Factor;
 
+// The multiples come from the host so that the compiler cannot see how they are related. It then
+// keeps the steps below in shapes that a GPU does in one instruction each.
+typedef struct {
+  uint p, minus_p, twice, minus_twice;
+  uint inverse;  // 1/p modulo 2^32.
+} Field;
+
 // A block of overlap-save tiles, each 2^log_width by 2^log_height points.
 typedef struct {
   int log_width, log_height;
@@ -22,7 +29,7 @@ INLINE int2 tile_corner(Tiles tiles, int tile) {
 }
 
 INLINE uintv high_product(uintv a, uintv b) {
-#if LANES == 1
+#if GPU_SHAPES
   return mul_hi(a, b);
 #else
   // CPUs multiply every other word into a long, so take the even and the odd ones in turn.
@@ -31,34 +38,53 @@ INLINE uintv high_product(uintv a, uintv b) {
 #endif
 }
 
-// From below 2 bound to below bound.
-INLINE uintv below(uintv x, uint bound) {
-  const uintv less = x - bound;
-  return less < x ? less : x;
+// The one of x and x + step that is smaller as an unsigned number.
+INLINE uintv lesser(uintv x, uint step) {
+  const uintv other = x + step;
+#if GPU_SHAPES
+  return min(other, x);
+#else
+  return other < x ? other : x;
+#endif
+}
+
+INLINE uintv below_twice(uintv x, Field f) {  // From below 4p.
+  return lesser(x, f.minus_twice);
+}
+
+INLINE uintv below_p(uintv x, Field f) {  // From below 2p.
+  return lesser(x, f.minus_p);
 }
 
 // Any x; the result is below 2p.
-INLINE uintv times(uintv x, Factor w, uint p) {
-  return x * w.x - high_product(x, (uintv)w.y) * p;
+INLINE uintv times(uintv x, Factor w, Field f) {
+  return x * w.x + high_product(x, (uintv)w.y) * f.minus_p;
 }
 
 // a b / 2^32 (Montgomery), for a below 4p and b below p; the result is below 2p.
-INLINE uintv product(uintv a, uintv b, uint p, uint p_inverse) {
-  return high_product(a, b) - high_product(a * b * p_inverse, (uintv)p) + p;
+INLINE uintv product(uintv a, uintv b, Field f) {
+#if LANES == 1
+  const ulong whole = (ulong)a * b;
+  return (uint)(whole >> 32) - mul_hi((uint)whole * f.inverse, f.p) + f.p;
+#else
+  return high_product(a, b) - high_product(a * b * f.inverse, (uintv)f.p) + f.p;
+#endif
 }
 
-INLINE uintv residue_of(intv term, uint p) {
-  return as_uintv(term) + 2 * p;
+INLINE uintv residue_of(intv term, Field f) {
+  return as_uintv(term) + f.twice;
 }
 
-INLINE void butterfly(uintv *x, uintv *y, Factor w, uint p, bool inverse) {
+// `by_one` says that w is 1, which saves the product.
+INLINE void butterfly(uintv* x, uintv* y, Factor w, bool by_one, Field f, bool inverse) {
   if (inverse) {
-    const uintv difference = *x - *y + 2 * p;
-    *x = below(*x + *y, 2 * p);
-    *y = times(difference, w, p);
-  } else {
-    const uintv a = below(*x, 2 * p), b = times(*y, w, p);
-    *x = a + b;
-    *y = a - b + 2 * p;
+    const uintv difference = *x - *y + f.twice;
+    *x = lesser(*x + *y + f.minus_twice, f.twice);
+    *y = by_one ? below_twice(difference, f) : times(difference, w, f);
+    return;
   }
+  const uintv a = below_twice(*x, f);
+  const uintv b = by_one ? below_twice(*y, f) : times(*y, w, f);
+  *x = a + b;
+  *y = a - b + f.twice;
 }

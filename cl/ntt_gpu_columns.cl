@@ -29,13 +29,28 @@ INLINE Pass locate(Tiles tiles, int low, int levels) {
   return pass;
 }
 
-INLINE uint index_of(Tiles tiles, Pass pass, bool spread, int i) {
+// Loads or stores the work-item's points.
+INLINE void move_points(uint* points, global uint* data, Tiles tiles, Pass pass, bool spread,
+                        bool store) {
   const int row = spread ? pass.spread_row : pass.gathered_row;
-  const int step = spread ? pass.spread_step : pass.gathered_step;
-  return pass.tile_start + (row << tiles.log_width) + pass.column + i * (step << tiles.log_width);
+  const ulong step = (ulong)(spread ? pass.spread_step : pass.gathered_step) << tiles.log_width;
+  data += pass.tile_start + (row << tiles.log_width) + pass.column;
+#pragma unroll
+  for (int i = 0; i < 16; ++i, data += step) {
+    if (store) {
+      *data = points[i];
+    } else {
+      points[i] = *data;
+    }
+  }
 }
 
-INLINE void exchange(uint *points, Pass pass, bool to_spread, local uint *shared) {
+// Of the work-item's spread points, how many lie above `row`.
+INLINE int points_above(Pass pass, int row) {
+  return (row - pass.spread_row + pass.spread_step - 1) >> (pass.low + pass.levels - 4);
+}
+
+INLINE void exchange(uint* points, Pass pass, bool to_spread, local uint* shared) {
   const int id = get_local_id(0), step = 1 << (12 - pass.levels);
   local uint *spread = shared + id, *gathered = shared + 16 * step * pass.part + (id & (step - 1));
 #pragma unroll
@@ -45,36 +60,45 @@ INLINE void exchange(uint *points, Pass pass, bool to_spread, local uint *shared
   for (int i = 0; i < 16; ++i) points[i] = *(to_spread ? spread + i * 256 : gathered + i * step);
 }
 
-INLINE void lower_levels(uint *points, Pass pass, global const Factor *twiddles, uint p,
+INLINE void lower_levels(uint* points, Pass pass, global const Factor* twiddles, Field field,
                          bool inverse) {
   const uint block = (pass.block << (pass.levels - 4)) + pass.part;
-  run_levels(points, 4, 8 - pass.levels, twiddles, block, NESTED, p, inverse);
+  run_levels(points, 4, 8 - pass.levels, twiddles, block, NESTED, field, inverse);
 }
 
-INLINE void forward_and_store(uint *points, global uint *data, Tiles tiles, Pass pass,
-                              global const Factor *twiddles, uint p, local uint *shared) {
-  run_levels(points, 4, 0, twiddles, pass.block, NESTED, p, false);
+INLINE void finish_forward(uint* points, global uint* data, Tiles tiles, Pass pass,
+                           global const Factor* twiddles, Field field, local uint* shared) {
   exchange(points, pass, false, shared);
-  lower_levels(points, pass, twiddles, p, false);
-#pragma unroll
-  for (int i = 0; i < 16; ++i) data[index_of(tiles, pass, false, i)] = points[i];
+  lower_levels(points, pass, twiddles, field, false);
+  move_points(points, data, tiles, pass, false, true);
 }
 
 #ifdef SOURCE
 
 // The first pass, which reads the image.
 KERNEL(256)
-ntt_load(SOURCE, global uint *data, Tiles tiles, int low, int levels, global const Factor *twiddles,
-         uint p) {
+ntt_load(SOURCE, global uint* data, Tiles tiles, int low, int levels, global const Factor* twiddles,
+         Field field) {
   local uint shared[4096];
   const Source source = OPEN_SOURCE;
   const Pass pass = locate(tiles, low, levels);
-  const int2 at = tile_corner(tiles, get_group_id(2)) + (int2)(pass.column, pass.spread_row);
+  const int2 corner = tile_corner(tiles, get_group_id(2));
+  const int2 at = corner + (int2)(pass.column, pass.spread_row);
+  const int inside = at.x < reading.width ? points_above(pass, reading.height - corner.y) : 0;
+  global const uchar* from =
+      (global const uchar*)(row_of(source.pixels, at.y) + at.x * reading.step);
   int terms[16];
 #pragma unroll
-  for (int i = 0; i < 16; ++i) terms[i] = fetch(source, at.x, at.y + i * pass.spread_step);
+  for (int i = 0; i < 16; ++i, from += pixels_pitch * pass.spread_step) {
+    terms[i] = i < inside ? *(global const raw*)from : reading.bias;
+  }
+  if (reading.term == VALUE) {
 #pragma unroll
-  for (int i = 0; i < 16; ++i) terms[i] = term_of(source, terms[i], reading.term);
+    for (int i = 0; i < 16; ++i) terms[i] = term_of(source, terms[i], VALUE);
+  } else {
+#pragma unroll
+    for (int i = 0; i < 16; ++i) terms[i] = term_of(source, terms[i], reading.term);
+  }
   if (mask_pitch != 0) {
 #pragma unroll
     for (int i = 0; i < 16; ++i) {
@@ -83,47 +107,47 @@ ntt_load(SOURCE, global uint *data, Tiles tiles, int low, int levels, global con
   }
   uint points[16];
 #pragma unroll
-  for (int i = 0; i < 16; ++i) points[i] = residue_of(terms[i], p);
-  forward_and_store(points, data, tiles, pass, twiddles, p, shared);
+  for (int i = 0; i < 16; ++i) points[i] = residue_of(terms[i], field);
+  run_levels(points, 4, 0, twiddles, 0, TOPMOST, field, false);
+  finish_forward(points, data, tiles, pass, twiddles, field, shared);
 }
 
 #else
 
 KERNEL(256)
-ntt_columns(global uint *data, Tiles tiles, int levels, global const Factor *twiddles, uint p) {
+ntt_columns(global uint* data, Tiles tiles, int levels, global const Factor* twiddles,
+            Field field) {
   local uint shared[4096];
   const Pass pass = locate(tiles, 0, levels);
   uint points[16];
-#pragma unroll
-  for (int i = 0; i < 16; ++i) points[i] = data[index_of(tiles, pass, true, i)];
-  forward_and_store(points, data, tiles, pass, twiddles, p, shared);
+  move_points(points, data, tiles, pass, true, false);
+  run_levels(points, 4, 0, twiddles, pass.block, NESTED, field, false);
+  finish_forward(points, data, tiles, pass, twiddles, field, shared);
 }
 
 // Undoes a pass. The one that reaches the top level scales the valid outputs into a plane.
 KERNEL(256)
-ntt_store(global uint *data, Tiles tiles, int low, int levels, global const Factor *twiddles, uint p,
-          Factor scale, global uint *out, Planes planes, int plane) {
+ntt_store(global uint* data, Tiles tiles, int low, int levels, global const Factor* twiddles,
+          Field field, Factor scale, global uint* out, Planes planes, int plane) {
   local uint shared[4096];
   const Pass pass = locate(tiles, low, levels);
   uint points[16];
-#pragma unroll
-  for (int i = 0; i < 16; ++i) points[i] = data[index_of(tiles, pass, false, i)];
-  lower_levels(points, pass, twiddles, p, true);
+  move_points(points, data, tiles, pass, false, false);
+  lower_levels(points, pass, twiddles, field, true);
   exchange(points, pass, true, shared);
-  run_levels(points, 4, 0, twiddles, pass.block, NESTED, p, true);
   if (low + levels < tiles.log_height) {
-#pragma unroll
-    for (int i = 0; i < 16; ++i) data[index_of(tiles, pass, true, i)] = points[i];
+    run_levels(points, 4, 0, twiddles, pass.block, NESTED, field, true);
+    move_points(points, data, tiles, pass, true, true);
     return;
   }
+  run_levels(points, 4, 0, twiddles, 0, TOPMOST, field, true);
   const int2 corner = tile_corner(tiles, get_group_id(2));
   if (pass.column >= min(tiles.step_x, planes.width - corner.x)) return;
-  const int rows = min(tiles.step_y, planes.height - corner.y);
-  const uint start = plane * planes.size + corner.y * planes.pitch + corner.x + pass.column;
+  const int valid = points_above(pass, min(tiles.step_y, planes.height - corner.y));
+  out += plane * planes.size + (corner.y + pass.spread_row) * planes.pitch + corner.x + pass.column;
 #pragma unroll
-  for (int i = 0; i < 16; ++i) {
-    const int row = pass.spread_row + i * pass.spread_step;
-    if (row < rows) out[start + row * planes.pitch] = below(times(points[i], scale, p), p);
+  for (int i = 0; i < 16; ++i, out += (ulong)planes.pitch * pass.spread_step) {
+    if (i < valid) *out = below_p(times(points[i], scale, field), field);
   }
 }
 

@@ -7,7 +7,7 @@
 
 #define GROUP_POINTS 8192
 
-INLINE void unpack(uint4 quad, uint *points) {
+INLINE void unpack(uint4 quad, uint* points) {
   points[0] = quad.x;
   points[1] = quad.y;
   points[2] = quad.z;
@@ -28,8 +28,8 @@ INLINE uint place(int stage, int i) {
   return (swizzle(mine) ^ (swizzle(offset) & 31)) + (offset & ~31);
 }
 
-INLINE void hand_over(uint *points, int from, int to, local uint4 *quads) {
-  local uint *words = (local uint *)quads;
+INLINE void hand_over(uint* points, int from, int to, local uint4* quads) {
+  local uint* words = (local uint*)quads;
 #pragma unroll
   for (int i = 0; i < 32; ++i) {
     if (from != 2) {
@@ -49,38 +49,37 @@ INLINE void hand_over(uint *points, int from, int to, local uint4 *quads) {
   }
 }
 
-INLINE void run_stage(uint *points, int stage, int log_width, global const Factor *twiddles, uint p,
-                      bool inverse) {
+INLINE void run_stage(uint* points, int stage, int log_width, global const Factor* twiddles,
+                      Field field, bool inverse) {
   const uint id = get_local_id(0), last = (1 << log_width) - 1;
-  if (stage == 0) run_levels(points, 5, 13 - log_width, twiddles, 0, REPEATED, p, inverse);
-  if (stage == 1) run_levels(points, 5, 0, twiddles, id >> 3 & last >> 8, NESTED, p, inverse);
-  if (stage == 2) run_levels(points, 5, 2, twiddles, id & last >> 5, TRANSPOSED, p, inverse);
+  if (stage == 0) run_levels(points, 5, 13 - log_width, twiddles, 0, REPEATED, field, inverse);
+  if (stage == 1) run_levels(points, 5, 0, twiddles, id >> 3 & last >> 8, NESTED, field, inverse);
+  if (stage == 2) run_levels(points, 5, 2, twiddles, id & last >> 5, TRANSPOSED, field, inverse);
 }
 
 // `from` and `to` may be one buffer. `weights` is the spectrum of one tile.
 KERNEL(256)
-ntt_middle(global const uint *from, global uint *to, global const uint4 *weights, Tiles tiles,
-           int steps, global const Factor *forward, global const Factor *backward, uint p,
-           uint p_inverse) {
+ntt_middle(global const uint* from, global uint* to, global const uint4* weights, Tiles tiles,
+           int steps, global const Factor* forward, global const Factor* backward, Field field) {
   local uint4 shared[GROUP_POINTS / 4];
   const uint id = get_local_id(0), start = get_group_id(0) * GROUP_POINTS;
   const int last_column = (1 << tiles.log_width) - 1;
-  global uint4 *spectrum = (global uint4 *)(to + start) + id;
+  global uint4* spectrum = (global uint4*)(to + start) + id;
   uint points[32];
 
   if (steps & FORWARD) {
-    global const uint *in = from + start + id;
+    global const uint* in = from + start + id;
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
       points[i] = (i * 256 & last_column) < tiles.live_in ? in[i * 256] : 0;
     }
-    run_stage(points, 0, tiles.log_width, forward, p, false);
+    run_stage(points, 0, tiles.log_width, forward, field, false);
     hand_over(points, 0, 1, shared);
-    run_stage(points, 1, tiles.log_width, forward, p, false);
+    run_stage(points, 1, tiles.log_width, forward, field, false);
     hand_over(points, 1, 2, shared);
-    run_stage(points, 2, tiles.log_width, forward, p, false);
+    run_stage(points, 2, tiles.log_width, forward, field, false);
   } else {
-    global const uint4 *in = (global const uint4 *)(from + start) + id;
+    global const uint4* in = (global const uint4*)(from + start) + id;
 #pragma unroll
     for (int i = 0; i < 8; ++i) unpack(in[i * 256], points + 4 * i);
   }
@@ -91,11 +90,11 @@ ntt_middle(global const uint *from, global uint *to, global const uint4 *weights
     for (int i = 0; i < 32; ++i) {
       uint quad[4];
       unpack(weights[i / 4 * 256], quad);
-      points[i] = product(points[i], quad[i % 4], p, p_inverse);
+      points[i] = product(points[i], quad[i % 4], field);
     }
   } else {
 #pragma unroll
-    for (int i = 0; i < 32; ++i) points[i] = below(below(points[i], 2 * p), p);
+    for (int i = 0; i < 32; ++i) points[i] = below_p(below_twice(points[i], field), field);
   }
 
   if (steps & ACCUMULATE) {
@@ -103,17 +102,17 @@ ntt_middle(global const uint *from, global uint *to, global const uint4 *weights
     for (int i = 0; i < 32; ++i) {
       uint quad[4];
       unpack(spectrum[i / 4 * 256], quad);
-      points[i] = below(points[i] + quad[i % 4], 2 * p);
+      points[i] = below_twice(points[i] + quad[i % 4], field);
     }
   }
 
   if (steps & INVERSE) {
-    run_stage(points, 2, tiles.log_width, backward, p, true);
+    run_stage(points, 2, tiles.log_width, backward, field, true);
     hand_over(points, 2, 1, shared);
-    run_stage(points, 1, tiles.log_width, backward, p, true);
+    run_stage(points, 1, tiles.log_width, backward, field, true);
     hand_over(points, 1, 0, shared);
-    run_stage(points, 0, tiles.log_width, backward, p, true);
-    global uint *out = to + start + id;
+    run_stage(points, 0, tiles.log_width, backward, field, true);
+    global uint* out = to + start + id;
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
       if ((i * 256 & last_column) < tiles.live_out) out[i * 256] = points[i];

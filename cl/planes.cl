@@ -17,8 +17,11 @@ typedef struct {
   int form;
 } Sum;
 
-INLINE uintv load_digits(global const uint *from) {
-#if LANES == 1
+// A vector of adjacent digits. GPUs take one at a time.
+#if LANES == 1 || !GPU_SHAPES
+
+INLINE uintv load_digits(global const uint* from) {
+#if GPU_SHAPES
   return *from;
 #else
   return LOOSE(uintv, from);
@@ -26,8 +29,8 @@ INLINE uintv load_digits(global const uint *from) {
 }
 
 // Writes the first `count` lanes, or all if there are fewer.
-INLINE void store_digits(global uint *to, uintv value, int count) {
-#if LANES == 1
+INLINE void store_digits(global uint* to, uintv value, int count) {
+#if GPU_SHAPES
   if (count > 0) *to = value;
 #else
   if (count >= LANES) {
@@ -40,16 +43,18 @@ INLINE void store_digits(global uint *to, uintv value, int count) {
 }
 
 // A binary sum of one or two digits.
-INLINE longv load_long(global const uint *from, uint plane_size, int digits) {
+INLINE longv load_long(global const uint* from, uint plane_size, int digits) {
   const uintv low = load_digits(from);
   const uintv high = digits > 1 ? load_digits(from + plane_size) : as_uintv(as_intv(low) >> 31);
   return as_longv(to_ulongv(high) << 32 | to_ulongv(low));
 }
 
-INLINE void store_long(global uint *to, uint plane_size, int digits, longv value) {
+INLINE void store_long(global uint* to, uint plane_size, int digits, longv value) {
   store_digits(to, to_uintv(value), LANES);
   if (digits > 1) store_digits(to + plane_size, to_uintv(value >> 32), LANES);
 }
+
+#endif
 
 // Floats become whole numbers below 2^30, in units of 2^unit_exponent(). `peak` is the bits of
 // the largest finite magnitude in the image.

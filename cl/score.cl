@@ -18,7 +18,9 @@ typedef struct {
 
 // (a - b) / p_i modulo the larger-numbered prime p.
 INLINE uintv garner_step(uintv a, uintv b, Primes primes, int i, uint p) {
-  return below(times(a + 2 * p - b, (Factor)(primes.inverse[i], primes.inverse_quotient[i]), p), p);
+  const Field field = {p, -p};
+  const Factor inverse = (Factor)(primes.inverse[i], primes.inverse_quotient[i]);
+  return below_p(times(a + 2 * p - b, inverse, field), field);
 }
 
 INLINE longv top_digit(uintv digit, uint p, int form) {
@@ -30,14 +32,46 @@ typedef struct {
   uintv at[3];
 } Digits;
 
+// The windows that a work-item scores at once: side by side on a CPU, and on a GPU one above the
+// other, which keeps its loads and stores in whole lines at any alignment.
+#define LANES_ACROSS (GPU_SHAPES ? 1 : LANES)
+#define LANES_DOWN (GPU_SHAPES ? LANES : 1)
+
+typedef struct {
+  global const uint* at;  // In the first plane.
+  Planes planes;
+} Windows;
+
 // Loading is apart from value_of() so that all loads can start together.
-INLINE Digits digits_of(global const uint *at, uint plane_size, Sum sum) {
+INLINE Digits digits_of(Windows windows, Sum sum) {
   Digits digits;
 #pragma unroll
   for (int i = 0; i < 3; ++i) {
-    digits.at[i] = i < sum.digits ? load_digits(at + (sum.first + i) * plane_size) : (uintv)0;
+    global const uint* from = windows.at + (sum.first + i) * windows.planes.size;
+    UintLanes lanes = {(uintv)0};
+    if (i < sum.digits) {
+#if GPU_SHAPES
+#pragma unroll
+      for (int lane = 0; lane < LANES; ++lane, from += windows.planes.pitch) lanes.at[lane] = *from;
+#else
+      lanes.all = load_digits(from);
+#endif
+    }
+    digits.at[i] = lanes.all;
   }
   return digits;
+}
+
+INLINE void store_scores(View map, int x, int y, Planes planes, floatv scores) {
+#if GPU_SHAPES
+  const UintLanes lanes = {as_uintv(scores)};
+#pragma unroll
+  for (int lane = 0; lane < LANES; ++lane) {
+    if (y + lane < planes.height) row_of(map, y + lane)[x] = lanes.at[lane];
+  }
+#else
+  store_digits(row_of(map, y) + x, as_uintv(scores), planes.width - x);
+#endif
 }
 
 // The value of two or three residues, less the first and over p0 (Garner).
@@ -86,22 +120,21 @@ INLINE intv where_zero(longv value) {
   return to_intv(value == 0 ? (longv)1 : (longv)0);
 }
 
-INLINE longv channel_sum(global const uint *at, uint plane_size, Scoring scoring, int channel,
-                         Primes primes) {
+INLINE longv channel_sum(Windows windows, Scoring scoring, int channel, Primes primes) {
   Sum sum = scoring.values;
   sum.first += channel * sum.digits;
-  return value_of(digits_of(at, plane_size, sum), sum, primes);
+  return value_of(digits_of(windows, sum), sum, primes);
 }
 
 // Takes the means off three sums. `first` is the window's sum of channel 0.
-INLINE void centre(Wide *product, Wide *image, Wide *pattern, longv first, global const uint *at,
-                   uint plane_size, Scoring scoring, global const long *totals, Primes primes) {
+INLINE void centre(Wide* product, Wide* image, Wide* pattern, longv first, Windows windows,
+                   Scoring scoring, global const long* totals, Primes primes) {
   *product = wide_times(*product, scoring.pixels);
   *image = wide_times(*image, scoring.pixels);
   *pattern = wide_times(*pattern, scoring.pixels);
 #pragma unroll 1
   for (int c = 0; c < scoring.channels; ++c) {
-    const longv i = c == 0 ? first : channel_sum(at, plane_size, scoring, c, primes);
+    const longv i = c == 0 ? first : channel_sum(windows, scoring, c, primes);
     const longv t = totals[TOTAL_VALUES + c];
     *product = wide_difference(*product, wide_product(i, t));
     *image = wide_difference(*image, wide_product(i, i));

@@ -6,17 +6,18 @@ INLINE Wide joined(longv low, longv high) {
 
 INLINE Wide value_of_three(Digits d, Sum sum, Primes primes) {
   const longv words = as_longv(to_ulongv(d.at[2]) << 32 | to_ulongv(d.at[1]));
-  const Wide upper = sum.form == BINARY ? wide_shifted(widen(words), 32)
-                                        : wide_times(widen(upper_part(d, sum, primes)), primes.p[0]);
+  const Wide upper = sum.form == BINARY
+                         ? wide_shifted(widen(words), 32)
+                         : wide_times(widen(upper_part(d, sum, primes)), primes.p[0]);
   return wide_sum(widen(to_longv(d.at[0])), upper);
 }
 
-INLINE floatv score_at(global const uint *at, uint size, Scoring scoring, global const long *totals,
-                       Primes primes, int image_unit, int template_unit) {
+INLINE floatv score_at(Windows windows, Scoring scoring, global const long* totals, Primes primes,
+                       int image_unit, int template_unit) {
   const Digits digits[5] = {
-      digits_of(at, size, scoring.products), digits_of(at, size, scoring.squares),
-      digits_of(at, size, scoring.high_squares), digits_of(at, size, scoring.values),
-      digits_of(at, size, scoring.not_finite)};
+      digits_of(windows, scoring.products), digits_of(windows, scoring.squares),
+      digits_of(windows, scoring.high_squares), digits_of(windows, scoring.values),
+      digits_of(windows, scoring.not_finite)};
   Wide product = value_of_three(digits[0], scoring.products, primes);
   Wide image = joined(value_of(digits[1], scoring.squares, primes),
                       value_of(digits[2], scoring.high_squares, primes));
@@ -38,12 +39,13 @@ INLINE floatv score_at(global const uint *at, uint size, Scoring scoring, global
     // The terms can cancel only where the window is lost in the coarser unit anyway.
     const floatv squares = scaled(wide_to_float(image), 2 * image_unit - wanted_unit) +
                            scaled(wide_to_float(pattern), 2 * template_unit - wanted_unit);
-    const floatv distance = squares - scaled(wide_to_float(product), product_unit + 1 - wanted_unit);
+    const floatv distance =
+        squares - scaled(wide_to_float(product), product_unit + 1 - wanted_unit);
     m.distance = squares == INFINITY ? squares : distance > 0 ? distance : (floatv)0;
     m.identical = where_zero(as_longv(image.low | pattern.low) | image.high | pattern.high);
   }
   if (scoring.method >= CCOEFF) {
-    centre(&product, &image, &pattern, value_of(digits[3], scoring.values, primes), at, size,
+    centre(&product, &image, &pattern, value_of(digits[3], scoring.values, primes), windows,
            scoring, totals, primes);
   }
   m.product = wide_to_float(product);
@@ -54,14 +56,15 @@ INLINE floatv score_at(global const uint *at, uint size, Scoring scoring, global
 }
 
 KERNEL(GROUP)
-score_float(global const uint *sums, Planes planes, Scoring scoring, global const long *totals,
-            Primes primes, IMAGE(map), global const uint *image_peak,
-            global const uint *template_peak) {
-  for (int y = get_global_id(1); y < planes.height; y += get_global_size(1)) {
-    for (int x = get_global_id(0) * LANES; x < planes.width; x += get_global_size(0) * LANES) {
-      const floatv score = score_at(sums + y * planes.pitch + x, planes.size, scoring, totals, primes,
-                                    unit_exponent(*image_peak), unit_exponent(*template_peak));
-      store_digits(ROW(uint, map, y) + x, as_uintv(score), planes.width - x);
-    }
+score_float(global const uint* sums, Planes planes, Scoring scoring, global const long* totals,
+            Primes primes, IMAGE(map), global const uint* image_peak,
+            global const uint* template_peak) {
+  const int image_unit = unit_exponent(*image_peak), template_unit = unit_exponent(*template_peak);
+  const int y = get_global_id(1) * LANES_DOWN;
+  for (int x = get_global_id(0) * LANES_ACROSS; x < planes.width;
+       x += GPU_SHAPES ? planes.width : LANES) {
+    const Windows windows = {sums + y * planes.pitch + x, planes};
+    store_scores(VIEW(map), x, y, planes,
+                 score_at(windows, scoring, totals, primes, image_unit, template_unit));
   }
 }

@@ -9,11 +9,6 @@ typedef VECTOR(SAMPLE) span;
 #define to_span VECTOR(JOIN(convert_, SAMPLE))
 #define as_span VECTOR(JOIN(as_, SAMPLE))
 
-typedef union {
-  span all;
-  sample at[LANES];
-} SpanLanes;
-
 // An image cut into spans, numbered in row order.
 typedef struct {
   int width;  // In samples.
@@ -52,7 +47,7 @@ INLINE Cursor next_span(Spans spans, Cursor cursor) {
 }
 
 // The span's first x, which is negative where `row`, of elements of `bytes`, starts inside a span.
-INLINE int span_x(Cursor cursor, global const void *row, uint bytes) {
+INLINE int span_x(Cursor cursor, global const void* row, uint bytes) {
   const uint lead = GPU_SHAPES ? (uint)(size_t)row / bytes % LANES : 0;
   return cursor.column * LANES - lead;
 }
@@ -61,45 +56,104 @@ INLINE bool is_inside(int x, int width) {
   return x >= 0 && x <= width - LANES;
 }
 
-#if GPU_SHAPES
-// Reads up to three bytes before and after the span.
-INLINE span load_shifted(global const sample *from) {
-  const uint skipped = (uint)(size_t)from % 4;
-  global const uint *words = (global const uint *)((global const uchar *)from - skipped);
-  const uint4 low = (uint4)(words[0], words[1], words[2], words[3]);
-  if (skipped == 0) return as_span(low);
-  const uint4 high = (uint4)(low.s123, words[4]);
-  return as_span(low >> (8 * skipped) | high << (32 - 8 * skipped));
-}
-#endif
-
-// Whether whole spans can be read from this address with no checks.
-INLINE bool is_aligned(global const sample *from) {
-  return !GPU_SHAPES || (uint)(size_t)from % 16 == 0;
-}
-
-INLINE span load_aligned(global const sample *from) {
-#if GPU_SHAPES
-  return as_span(*(global const uint4 *)from);
-#else
-  return LOOSE(span, from);
-#endif
-}
-
-// Samples outside [0, width) read as 0.
-INLINE span load_span(global const sample *row, int x, int width) {
-  if (is_inside(x, width) && is_aligned(row + x)) return load_aligned(row + x);
-#if GPU_SHAPES
-  if (is_inside(x - 3, width - 6)) return load_shifted(row + x);
-#endif
-  SpanLanes lanes;
+// The slow way, for the ends of a row.
+INLINE intv load_each(global const sample* row, int x, int width) {
+  global const raw* from = (global const raw*)row + x;
+  IntLanes lanes;
 #pragma unroll
-  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? row[x + i] : 0;
+  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? from[i] : 0;
   return lanes.all;
 }
 
+// Whether whole spans can be read from this address with no checks.
+INLINE bool is_aligned(global const sample* from) {
+  return !GPU_SHAPES || (uint)(size_t)from % 16 == 0;
+}
+
+#if GPU_SHAPES
+
+// A GPU has no registers of bytes. These functions keep a span in four words from load to store.
+#define SAMPLE_BITS (128 / LANES)
+#define PER_WORD (LANES / 4)
+
+typedef union {
+  uint4 all;
+  uint at[4];
+} Words;
+
+// Each sample as an int; a float's bits.
+INLINE intv ints_of(span value) {
+  const Words words = {as_uint4(value)};
+  IntLanes lanes;
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) {
+    const uint at_top = words.at[i / PER_WORD] << (32 - SAMPLE_BITS - i % PER_WORD * SAMPLE_BITS);
+    lanes.at[i] = (sample)-1 < 0 ? (int)at_top >> (32 - SAMPLE_BITS) : at_top >> (32 - SAMPLE_BITS);
+  }
+  return lanes.all;
+}
+
+INLINE uint4 words_of(intv value) {
+  const IntLanes lanes = {value};
+  Words words = {(uint4)0};
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) {
+    words.at[i / PER_WORD] |= (lanes.at[i] & UINT_MAX >> (32 - SAMPLE_BITS))
+                              << (i % PER_WORD * SAMPLE_BITS);
+  }
+  return words.all;
+}
+
+INLINE span span_of(intv value) {
+  return as_span(words_of(value));
+}
+
+INLINE span load_aligned(global const sample* from) {
+  return as_span(*(global const uint4*)from);
+}
+
+// Reads up to three bytes before and after the span.
+INLINE uint4 load_shifted(global const sample* from) {
+  const uint skipped = (uint)(size_t)from % 4;
+  global const uint* words = (global const uint*)((global const uchar*)from - skipped);
+  const uint4 low = (uint4)(words[0], words[1], words[2], words[3]);
+  const uint4 high = (uint4)(low.s123, skipped != 0 ? words[4] : 0);
+  return convert_uint4(upsample(high, low) >> (8 * skipped));
+}
+
+INLINE uint4 load_words(global const sample* row, int x, int width) {
+  if (is_inside(x, width) && is_aligned(row + x)) return *(global const uint4*)(row + x);
+  if (is_inside(x - 3, width - 6)) return load_shifted(row + x);
+  return words_of(load_each(row, x, width));
+}
+
+// Samples outside [0, width) read as 0.
+INLINE span load_span(global const sample* row, int x, int width) {
+  return as_span(load_words(row, x, width));
+}
+
+#else
+
+#ifdef SAMPLE_F32
+#define ints_of as_intv
+#define span_of as_span
+#else
+#define ints_of to_intv
+#define span_of to_span
+#endif
+
+INLINE span load_aligned(global const sample* from) {
+  return LOOSE(span, from);
+}
+
+INLINE span load_span(global const sample* row, int x, int width) {
+  return is_inside(x, width) ? load_aligned(row + x) : span_of(load_each(row, x, width));
+}
+
+#endif
+
 // `count` adjacent spans. One check for all lets the loads start together.
-INLINE void load_spans(global const sample *row, int x, int width, int count, span *out) {
+INLINE void load_spans(global const sample* row, int x, int width, int count, span* out) {
   if (is_inside(x, width - (count - 1) * LANES) && is_aligned(row + x)) {
 #pragma unroll
     for (int i = 0; i < count; ++i) out[i] = load_aligned(row + x + i * LANES);
@@ -110,30 +164,31 @@ INLINE void load_spans(global const sample *row, int x, int width, int count, sp
 }
 
 // `x` must come from span_x() of this row. Samples outside [0, width) are left alone.
-INLINE void store_span(global sample *row, int x, int width, span value) {
+INLINE void store_span(global sample* row, int x, int width, span value) {
   if (is_inside(x, width)) {
 #if GPU_SHAPES
-    *(global uint4 *)(row + x) = as_uint4(value);
+    *(global uint4*)(row + x) = as_uint4(value);
 #else
     LOOSE(span, row + x) = value;
 #endif
     return;
   }
-  const SpanLanes lanes = {value};
+  global raw* to = (global raw*)row + x;
+  const IntLanes lanes = {ints_of(value)};
 #pragma unroll
   for (int i = 0; i < LANES; ++i) {
-    if ((uint)(x + i) < (uint)width) row[x + i] = lanes.at[i];
+    if ((uint)(x + i) < (uint)width) to[i] = lanes.at[i];
   }
 }
 
 // As many bytes as a span has samples, by the same rules.
-INLINE ucharv load_bytes(global const uchar *row, int x, int width) {
+INLINE ucharv load_bytes(global const uchar* row, int x, int width) {
 #ifdef SAMPLE_U8
   return load_span(row, x, width);
 #else
 #if GPU_SHAPES
   if (is_inside(x, width) && (uint)(size_t)(row + x) % LANES == 0) {
-    return *(global const ucharv *)(row + x);
+    return *(global const ucharv*)(row + x);
   }
 #else
   if (is_inside(x, width)) return LOOSE(ucharv, row + x);
@@ -145,7 +200,7 @@ INLINE ucharv load_bytes(global const uchar *row, int x, int width) {
 #endif
 }
 
-INLINE void store_bytes(global uchar *row, int x, int width, ucharv value) {
+INLINE void store_bytes(global uchar* row, int x, int width, ucharv value) {
 #ifdef SAMPLE_U8
   store_span(row, x, width, value);
 #else
@@ -156,7 +211,7 @@ INLINE void store_bytes(global uchar *row, int x, int width, ucharv value) {
       if ((uint)(x + i) < (uint)width) row[x + i] = lanes.at[i];
     }
   } else if (GPU_SHAPES) {
-    *(global ucharv *)(row + x) = value;
+    *(global ucharv*)(row + x) = value;
   } else {
     LOOSE(ucharv, row + x) = value;
   }

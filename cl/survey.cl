@@ -7,7 +7,7 @@ INLINE Source channel_of(Source source) {
 }
 
 // The result is the work-item 0's.
-static long group_total(longv mine, bool maximum, local long *shared) {
+static long group_total(longv mine, bool maximum, local long* shared) {
   const union {
     longv all;
     long at[LANES];
@@ -25,7 +25,7 @@ static long group_total(longv mine, bool maximum, local long *shared) {
 }
 
 // Finds the peak, whether any sample is not finite, and how many samples are selected.
-KERNEL(GROUP) survey(IMAGE(pixels), IMAGE(mask), Reading reading, global uint *result) {
+KERNEL(GROUP) survey(IMAGE(pixels), IMAGE(mask), Reading reading, global uint* result) {
   local long shared[GROUP];
   const Source whole = {VIEW(pixels), VIEW(mask), reading, 0};
   const Source source = channel_of(whole);
@@ -52,8 +52,9 @@ KERNEL(GROUP) survey(IMAGE(pixels), IMAGE(mask), Reading reading, global uint *r
   }
 }
 
-// 64-bit atomics are optional. Each addition carries its own overflow, so the total comes out right.
-INLINE void atomic_add_long(global uint *words, long value) {
+// 64-bit atomics are optional. Each addition carries its own overflow, so the total comes out
+// right.
+INLINE void atomic_add_long(global uint* words, long value) {
   const uint low = (uint)value;
   const uint before = atomic_add(words, low);
   atomic_add(words + 1, (uint)(value >> 32) + (before + low < low));
@@ -61,7 +62,7 @@ INLINE void atomic_add_long(global uint *words, long value) {
 
 // Sums a template's values and squares. For floats it also sums the squared differences that an
 // exact copy shows because the image, with the peak `image_peak`, is rounded to a coarser unit.
-KERNEL(GROUP) template_totals(SOURCE, global const uint *image_peak, global uint *totals) {
+KERNEL(GROUP) template_totals(SOURCE, global const uint* image_peak, global uint* totals) {
   local long shared[GROUP];
   const Source source = channel_of(OPEN_SOURCE);
   const long low_bits = (1 << SPLIT) - 1;
@@ -77,7 +78,8 @@ KERNEL(GROUP) template_totals(SOURCE, global const uint *image_peak, global uint
       sums[2] += value * value >> SPLIT;
       const int gap = peak_field(*image_peak) - peak_field(source.peak);
       if (gap > 0 && gap <= WIDEST_GAP) {
-        const longv error = value - to_longv(fixed_point(fetched, *image_peak) & chosen) * (1 << gap);
+        const longv error =
+            value - to_longv(fixed_point(fetched, *image_peak) & chosen) * (1 << gap);
         sums[3] += error * error & low_bits;
         sums[4] += error * error >> SPLIT;
       }
@@ -95,7 +97,7 @@ KERNEL(GROUP) template_totals(SOURCE, global const uint *image_peak, global uint
 }
 
 // Writes the source's term as one plane of ints, for the direct and clfft engines.
-KERNEL(GROUP) stage_term(SOURCE, global uint *out, Planes planes) {
+KERNEL(GROUP) stage_term(SOURCE, global uint* out, Planes planes) {
   const Source source = OPEN_SOURCE;
   for (int y = get_global_id(1); y < planes.height; y += get_global_size(1)) {
     for (int x = get_global_id(0) * LANES; x < planes.width; x += get_global_size(0) * LANES) {

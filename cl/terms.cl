@@ -25,7 +25,7 @@ typedef struct {
 #define SOURCE IMAGE(pixels), IMAGE(mask), Reading reading, global const uint *peak
 #define OPEN_SOURCE open_source(VIEW(pixels), VIEW(mask), reading, peak)
 
-INLINE Source open_source(View pixels, View mask, Reading reading, global const uint *peak) {
+INLINE Source open_source(View pixels, View mask, Reading reading, global const uint* peak) {
   Source source = {pixels, mask, reading, 0};
 #ifdef SAMPLE_F32
   source.peak = *peak;
@@ -33,16 +33,10 @@ INLINE Source open_source(View pixels, View mask, Reading reading, global const 
   return source;
 }
 
-#ifdef SAMPLE_F32
-typedef int raw;  // The float's bits.
-#else
-typedef sample raw;
-#endif
-
 // Loading is apart from term_of() so that a kernel can start many loads before it needs any.
 INLINE intv fetch(Source source, int x, int y) {
   const Reading r = source.reading;
-  global const raw *row = (global const raw *)row_of(source.pixels, y);
+  global const raw* row = (global const raw*)row_of(source.pixels, y);
   const int width = y < r.height ? r.width : 0;
 #if LANES == 1
   return x < width ? row[x * r.step] : r.bias;
@@ -63,7 +57,7 @@ INLINE intv fetch(Source source, int x, int y) {
 INLINE intv selected(Source source, int x, int y) {
   const int width = y < source.reading.height ? source.reading.width : 0;
   if (source.mask.pitch == 0) return x + LANE_INDEX < width ? (intv)-1 : (intv)0;
-  global const uchar *row = source.mask.start + y * source.mask.pitch;
+  global const uchar* row = source.mask.start + y * source.mask.pitch;
   IntLanes lanes = {(intv)0};
   for (int i = 0; i < LANES; ++i) lanes.at[i] = x + i < width && row[x + i] != 0 ? -1 : 0;
   return lanes.all;

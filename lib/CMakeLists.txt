@@ -18,6 +18,7 @@ add_library(clpix
   src/core/format.cpp
   src/core/memory.cpp
   src/core/programs.cpp
+  src/core/reachable.cpp
   src/core/runtime.cpp
   src/core/settings.cpp
   src/core/spans.cpp

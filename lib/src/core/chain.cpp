@@ -16,6 +16,24 @@ Triple origin_of(const ImageView& view) {
   return {view.offset() % view.pitch(), view.offset() / view.pitch(), 0};
 }
 
+/// NVIDIA refuses a rectangle unless the buffer has room for a whole pitch after each row's start.
+bool ends_early(const ImageView& view) {
+  if (is_contiguous(view)) return false;
+  const auto size =
+      query<std::size_t>(clGetMemObjectInfo, view.buffer(), CL_MEM_SIZE, "asking about a buffer");
+  return size - view.offset() < view.pitch() * static_cast<std::size_t>(view.height());
+}
+
+/// Moves all rows but the last, and then that one.
+template <class From, class To>
+void in_two_parts(Chain& chain, void (Chain::*move)(const From&, const To&), const From& from,
+                  const To& to) {
+  for (const Rect part :
+       {Rect{0, 0, to.width(), to.height() - 1}, Rect{0, to.height() - 1, to.width(), 1}}) {
+    (chain.*move)(from.region(part), to.region(part));
+  }
+}
+
 Triple region_of(const ViewShape& view) {
   return {view.row_bytes(), static_cast<std::size_t>(view.height()), 1};
 }
@@ -99,6 +117,7 @@ ImageView Chain::scratch_image(Size size, Format format) {
 }
 
 void Chain::write(const ConstHostView& from, const ImageView& to) {
+  if (ends_early(to)) return in_two_parts(*this, &Chain::write, from, to);
   enqueue("uploading", [&](auto... events) {
     if (is_contiguous(from) && is_contiguous(to)) {
       return clEnqueueWriteBuffer(queue(), to.buffer(), CL_FALSE, to.offset(), span_bytes(to),
@@ -112,6 +131,7 @@ void Chain::write(const ConstHostView& from, const ImageView& to) {
 }
 
 void Chain::read(const ImageView& from, const HostView& to) {
+  if (ends_early(from)) return in_two_parts(*this, &Chain::read, from, to);
   enqueue("downloading", [&](auto... events) {
     if (is_contiguous(from) && is_contiguous(to)) {
       return clEnqueueReadBuffer(queue(), from.buffer(), CL_FALSE, from.offset(), span_bytes(from),
@@ -125,6 +145,7 @@ void Chain::read(const ImageView& from, const HostView& to) {
 }
 
 void Chain::copy(const ImageView& from, const ImageView& to) {
+  if (ends_early(from) || ends_early(to)) return in_two_parts(*this, &Chain::copy, from, to);
   enqueue("copying", [&](auto... events) {
     if (is_contiguous(from) && is_contiguous(to)) {
       return clEnqueueCopyBuffer(queue(), from.buffer(), to.buffer(), from.offset(), to.offset(),
@@ -153,6 +174,13 @@ cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t by
 }
 
 void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
+  for (const auto& block : pinned_) {
+    if (block->buffer() != buffer) continue;
+    end().wait();
+    std::memcpy(to, block->data(), bytes);
+    pinned_.clear();
+    return;
+  }
   const bool staged = settings().zero_copy == 0 && bytes <= mib;
   const auto pinned = staged ? runtime_.borrow_pinned(bytes) : nullptr;
   enqueue("reading a result", [&](auto... events) {
@@ -161,6 +189,27 @@ void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
   });
   wait();  // Reports a command that failed.
   if (staged) std::memcpy(to, pinned->data(), bytes);
+}
+
+void* Chain::pinned(std::size_t bytes) {
+  return pinned_.emplace_back(runtime_.borrow_pinned(bytes))->data();
+}
+
+const PinnedBlock* Chain::reachable(std::size_t bytes) {
+  auto block = runtime_.borrow_reachable(bytes);
+  if (!block) return nullptr;
+  note_host_use();
+  return pinned_.emplace_back(std::move(block)).get();
+}
+
+void Chain::wait() {
+  end().wait();
+  pinned_.clear();
+}
+
+void Chain::settle() {
+  if (!in_order_ || !waiting_.empty()) wait();
+  if (in_order_) check(clFinish(queue()), "waiting for the queue");  // Cheaper than a marker.
 }
 
 Event Chain::end() {

@@ -69,6 +69,11 @@ class Chain {
 
   /// Says that commands of this chain reach into host memory.
   void note_host_use() { uses_host_memory_ = true; }
+  /// Pinned memory that is this chain's until its next wait(), which must come.
+  void* pinned(std::size_t bytes);
+  /// The same, but kernels can use its buffer, and fetch() reads it with no transfer. Null where
+  /// the device has no such memory, or beyond 1 MiB.
+  const PinnedBlock* reachable(std::size_t bytes);
   /// Plain transfers, which do not block.
   void write(const ConstHostView& from, const ImageView& to);
   void read(const ImageView& from, const HostView& to);
@@ -93,7 +98,9 @@ class Chain {
   Event end();
   /// The same, and also after what an in-order queue holds already.
   Event mark();
-  void wait() { end().wait(); }
+  void wait();
+  /// Blocks until all that mark() covers has ended, so that the host may touch what it did.
+  void settle();
 
  private:
   template <class T>
@@ -119,6 +126,7 @@ class Chain {
   Event last_;
   bool uses_host_memory_ = false;
   std::vector<ScratchBlock> blocks_;
+  std::vector<std::shared_ptr<PinnedBlock>> pinned_;
   std::size_t scratch_limit_ = runtime_.default_budget();
   int exceptions_ = std::uncaught_exceptions();
 };

@@ -5,5 +5,6 @@
 namespace clpix::detail {
 
 DeviceInfo describe(cl_device_id device);
+bool has_extension(cl_device_id device, const std::string& name);
 
-}
+}  // namespace clpix::detail

@@ -91,6 +91,11 @@ DeviceInfo detail::describe(cl_device_id device) {
   return info;
 }
 
+bool detail::has_extension(cl_device_id device, const std::string& name) {
+  const std::string all = " " + query_text(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + " ";
+  return all.find(" " + name + " ") != std::string::npos;
+}
+
 std::vector<DeviceInfo> list_devices() {
   cl_uint count = 0;
   const cl_int status = clGetPlatformIDs(0, nullptr, &count);
@@ -118,9 +123,9 @@ DeviceInfo choose_device(const std::string& selector) {
   const std::vector<DeviceInfo> fitting = wanted.empty() ? all : select(all, wanted);
   if (fitting.empty()) {
     std::string message = "no OpenCL device matches \"" + wanted + "\"" +
-                          (use_environment ? " (from CLPIX_DEVICE)" : "") + "; there are";
+                          (use_environment ? " (from CLPIX_DEVICE)" : "") + "; the devices are";
     for (std::size_t i = 0; i < all.size(); ++i) {
-      message += (i == 0 ? " " : ", ") + std::to_string(i) + ": " + all[i].name;
+      message += (i == 0 ? " [" : ", [") + std::to_string(i) + "] " + all[i].name;
     }
     throw Error(ErrorKind::no_device, message);
   }

@@ -101,11 +101,8 @@ void ScratchPool::trim(std::size_t limit) {
   }
 }
 
-PinnedBlock::PinnedBlock(cl_context context, const DeviceInfo& device, cl::CommandQueue queue,
-                         std::size_t bytes)
-    : queue_(std::move(queue)),
-      buffer_(allocate(context, device, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)),
-      bytes_(bytes) {
+PinnedBlock::PinnedBlock(cl::CommandQueue queue, cl::Buffer buffer, std::size_t bytes)
+    : queue_(std::move(queue)), buffer_(std::move(buffer)), bytes_(bytes) {
   cl_int status = CL_SUCCESS;
   data_ = static_cast<char*>(clEnqueueMapBuffer(queue_(), buffer_(), CL_TRUE,
                                                 CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr,

@@ -50,12 +50,12 @@ class ScratchPool {
 /// Host memory that the device reaches at full speed: a buffer that stays mapped.
 class PinnedBlock {
  public:
-  PinnedBlock(cl_context context, const DeviceInfo& device, cl::CommandQueue queue,
-              std::size_t bytes);
+  PinnedBlock(cl::CommandQueue queue, cl::Buffer buffer, std::size_t bytes);
   PinnedBlock(const PinnedBlock&) = delete;
   PinnedBlock& operator=(const PinnedBlock&) = delete;
   ~PinnedBlock();
 
+  cl_mem buffer() const { return buffer_(); }
   char* data() const { return data_; }
   std::size_t bytes() const { return bytes_; }
 

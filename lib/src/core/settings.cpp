@@ -28,7 +28,7 @@ std::vector<Knob> knobs() {
     {"zero_copy",           "",         &Settings::zero_copy,           0,  1,       {}, {}},
     {"group_size",          "add",      &Settings::group_size,          32, 256,     {64, 128, 256}, {}},
     {"span_run",            "add",      &Settings::span_run,            1,  1 << 20, {}, {1024, 4096, 16384}},
-    {"reduction_groups",    "minmax",   &Settings::reduction_groups,    1,  256,     {4, 8, 16, 32}, {4, 8, 32}},
+    {"reduction_groups",    "minmax",   &Settings::reduction_groups,    1,  256,     {2, 3, 4, 8}, {4, 8, 32}},
     {"transfer_threads",    "transfer", &Settings::transfer_threads,    1,  32,      {2, 4, 8, 12}, {}},
     {"transfer_band_kib",   "transfer", &Settings::transfer_band_kib,   1,  1 << 16, {1024, 2048, 4096, 8192}, {}},
     {"match_block_log2",    "match",    &Settings::match_block_log2,    12, 28,      {22, 24, 26}, {19, 20, 21, 22}},
@@ -53,7 +53,10 @@ Settings built_in(const DeviceInfo& device, bool gpu_shapes) {
   settings.gpu_shapes = gpu_shapes ? 1 : 0;
   // A CPU that is told to act as a GPU does so in its transfers too.
   settings.zero_copy = device.shares_host_memory && gpu_shapes == wants_gpu_shapes(device) ? 1 : 0;
-  if (!gpu_shapes) settings.match_block_log2 = 21;
+  if (!gpu_shapes) {
+    settings.reduction_groups = 8;
+    settings.match_block_log2 = 21;
+  }
   return settings;
 }
 

@@ -16,7 +16,7 @@ struct Settings {
   /// Spans of pixels for each work-item of the pixel kernels, with CPU shapes.
   int span_run = 4096;
   /// Work-groups for each compute unit in reductions.
-  int reduction_groups = 8;
+  int reduction_groups = 3;
   /// 1: kernels use host images where they lie. 0: they go through pinned memory.
   int zero_copy = 0;
   int transfer_threads = 8;

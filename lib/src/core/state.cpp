@@ -3,8 +3,17 @@
 #include <algorithm>
 
 #include "core/basics.hpp"
+#include "core/reachable.hpp"
 
 namespace clpix::detail {
+namespace {
+
+/// Powers of two keep the number of blocks bounded when sizes vary.
+std::size_t block_size(std::size_t bytes) {
+  return std::size_t{1} << log2_up(std::max(bytes, 4 * kib));
+}
+
+}  // namespace
 
 RuntimeState::RuntimeState(cl::Context owned_context, DeviceInfo info,
                            const RuntimeOptions& options)
@@ -41,21 +50,37 @@ std::shared_ptr<cl::CommandQueue> RuntimeState::borrow_queue() {
 }
 
 std::shared_ptr<PinnedBlock> RuntimeState::borrow_pinned(std::size_t bytes) {
-  // Powers of two keep the number of blocks bounded when sizes vary.
-  const std::size_t size = std::size_t{1} << log2_up(std::max(bytes, 4 * kib));
+  const std::size_t size = block_size(bytes);
   return staging_.borrow([&](const PinnedBlock& block) { return block.bytes() == size; },
                          [&] { return pin(size); });
 }
 
+std::shared_ptr<PinnedBlock> RuntimeState::borrow_reachable(std::size_t bytes) {
+  if (bytes > mib || settings.zero_copy != 0) return nullptr;
+  const auto& memory = fixture<ReachableMemory>("reachable", [&] {
+    return std::make_shared<ReachableMemory>(context(), device.id, mapping_queue());
+  });
+  if (!memory.available()) return nullptr;
+  const std::size_t size = block_size(bytes);
+  return reachable_.borrow([&](const PinnedBlock& block) { return block.bytes() == size; },
+                           [&] { return memory.allocate(size); });
+}
+
 std::unique_ptr<PinnedBlock> RuntimeState::pin(std::size_t bytes) {
+  cl::Buffer buffer = allocate(context(), device, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
+  return std::make_unique<PinnedBlock>(mapping_queue(), std::move(buffer), bytes);
+}
+
+cl::CommandQueue RuntimeState::mapping_queue() {
   const std::lock_guard lock(mutex_);
   if (mapping_queue_() == nullptr) mapping_queue_ = create_queue();
-  return std::make_unique<PinnedBlock>(context(), device, mapping_queue_, bytes);
+  return mapping_queue_;
 }
 
 void RuntimeState::release_scratch() {
   scratch.release();
   staging_.clear();
+  reachable_.clear();
 }
 
 void RuntimeState::keep_until(const Event& event, std::shared_ptr<const void> object) {

@@ -21,6 +21,8 @@ class RuntimeState {
   /// An in-order queue of the runtime's own, for the caller alone until the pointer dies.
   std::shared_ptr<cl::CommandQueue> borrow_queue();
   std::shared_ptr<PinnedBlock> borrow_pinned(std::size_t bytes);
+  /// Null where there is none: see reachable.hpp.
+  std::shared_ptr<PinnedBlock> borrow_reachable(std::size_t bytes);
   std::unique_ptr<PinnedBlock> pin(std::size_t bytes);
   void release_scratch();
 
@@ -56,9 +58,11 @@ class RuntimeState {
     std::shared_ptr<void> object;
   };
   Fixture& fixture_slot(const std::string& name);
+  cl::CommandQueue mapping_queue();
 
   Shelf<cl::CommandQueue> queues_;
   Shelf<PinnedBlock> staging_;
+  Shelf<PinnedBlock> reachable_;
   std::mutex mutex_;
   cl::CommandQueue mapping_queue_;
   std::list<std::pair<Event, std::shared_ptr<const void>>> kept_;

@@ -12,25 +12,29 @@
 namespace clpix::detail {
 namespace {
 
-/// Pinned images need only enough threads to keep both directions and the device busy.
-constexpr std::size_t threads_for_pinned = 3;
+/// Pinned images need no copying, only enough threads to keep the bus busy both ways. Their bands
+/// are larger, because each one ends with a wait.
+constexpr int threads_for_pinned = 4;
+constexpr int pinned_band_factor = 2;
 
 /// An image cut into bands of whole rows, or of parts of a row where one row is too long.
 class Bands {
  public:
-  Bands(const Settings& settings, Size size, std::size_t pixel) : size_(size) {
-    const std::size_t pixels = static_cast<std::size_t>(settings.transfer_band_kib) * kib / pixel;
+  Bands(const Settings& settings, const ViewShape& image, bool pinned) : size_(image.size()) {
+    const Size size = size_;
+    const std::size_t pixels = static_cast<std::size_t>(settings.transfer_band_kib) * kib *
+                               (pinned ? pinned_band_factor : 1) / pixel_bytes(image.format());
     band_.width = static_cast<int>(std::min<std::size_t>(size.width, pixels));
     band_.height = static_cast<int>(std::min<std::size_t>(size.height, pixels / band_.width));
     across_ = divide_up(size.width, band_.width);
     const std::size_t cores = std::max(std::thread::hardware_concurrency(), 2U);
-    threads_ = std::min({count(), cores, static_cast<std::size_t>(settings.transfer_threads)});
+    const int wanted = pinned ? threads_for_pinned : settings.transfer_threads;
+    threads_ = std::min({count(), cores, static_cast<std::size_t>(wanted)});
   }
 
   Size largest() const { return band_; }
   std::size_t count() const { return across_ * divide_up(size_.height, band_.height); }
   std::size_t threads() const { return threads_; }
-  void limit_threads(std::size_t most) { threads_ = std::min(threads_, most); }
 
   /// Calls work(thread, band) for every band, and passes on the first exception.
   void run(const std::function<void(std::size_t, Rect)>& work) const {
@@ -64,13 +68,13 @@ class Bands {
   std::size_t threads_ = 1;
 };
 
-void copy_rows(const ConstHostView& from, const HostView& to) {
-  const bool whole = is_contiguous(from) && is_contiguous(to);
-  for (std::size_t y = 0; y < static_cast<std::size_t>(whole ? 1 : from.height()); ++y) {
-    std::memcpy(static_cast<char*>(to.data()) + y * to.pitch(),
-                static_cast<const char*>(from.data()) + y * from.pitch(),
-                whole ? span_bytes(from) : from.row_bytes());
-  }
+std::size_t packed_bytes(const ViewShape& view) {
+  return area(view.size()) * pixel_bytes(view.format());
+}
+
+/// Whether the device reaches the view only slowly.
+bool is_ordinary(const RuntimeState& runtime, const ConstHostView& view) {
+  return runtime.settings.zero_copy == 0 && !runtime.pinned_images.contains(view.data());
 }
 
 /// One thread's way to and from a host image: through pinned memory, unless it lies there already.
@@ -104,7 +108,7 @@ class Stage {
 /// All threads share one queue, because several may not write to one buffer.
 template <class Move>
 void transfer_staged(RuntimeState& runtime, const ConstHostView& host, const Move& move) {
-  const Bands bands(runtime.settings, host.size(), pixel_bytes(host.format()));
+  const Bands bands(runtime.settings, host, false);
   const auto queue = runtime.borrow_queue();
   std::vector<Stage> stages;
   while (stages.size() < bands.threads()) stages.emplace_back(runtime, host, bands.largest());
@@ -197,10 +201,18 @@ struct Lane {
 
 }  // namespace
 
+void copy_rows(const ConstHostView& from, const HostView& to) {
+  const bool whole = is_contiguous(from) && is_contiguous(to);
+  for (std::size_t y = 0; y < static_cast<std::size_t>(whole ? 1 : from.height()); ++y) {
+    std::memcpy(static_cast<char*>(to.data()) + y * to.pitch(),
+                static_cast<const char*>(from.data()) + y * from.pitch(),
+                whole ? span_bytes(from) : from.row_bytes());
+  }
+}
+
 bool needs_staging(const RuntimeState& runtime, const ConstHostView& view) {
   const std::size_t band = static_cast<std::size_t>(runtime.settings.transfer_band_kib) * kib;
-  return runtime.settings.zero_copy == 0 && !runtime.pinned_images.contains(view.data()) &&
-         area(view.size()) * pixel_bytes(view.format()) > 2 * band;
+  return is_ordinary(runtime, view) && packed_bytes(view) > 2 * band;
 }
 
 void upload_staged(RuntimeState& runtime, const ConstHostView& from, const ImageView& to) {
@@ -217,14 +229,17 @@ void download_staged(RuntimeState& runtime, const ImageView& from, const HostVie
 }
 
 void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
-  if (!needs_staging(chain.runtime(), from)) return chain.write(from, to);
-  chain.mark().wait();
-  upload_staged(chain.runtime(), from, to);
+  if (!is_ordinary(chain.runtime(), from)) return chain.write(from, to);
+  chain.settle();
+  if (needs_staging(chain.runtime(), from)) return upload_staged(chain.runtime(), from, to);
+  const HostView pinned{chain.pinned(packed_bytes(from)), from.size(), from.format()};
+  copy_rows(from, pinned);
+  chain.write(pinned, to);
 }
 
 void download_on(Chain& chain, const ImageView& from, const HostView& to) {
   if (!needs_staging(chain.runtime(), to)) return chain.read(from, to);
-  chain.mark().wait();
+  chain.settle();
   download_staged(chain.runtime(), from, to);
 }
 
@@ -234,19 +249,17 @@ void for_each_band(Chain& chain, const std::vector<ConstHostView>& inputs, const
   RuntimeState& runtime = chain.runtime();
   std::vector<ConstHostView> views = inputs;
   views.push_back(output);
-  chain.mark().wait();
+  chain.settle();
   if (can_use_in_place(runtime, views)) {
     Band whole;
     if (workspace_bytes != 0) whole.workspace = chain.scratch(workspace_bytes);
     return work_in_place(chain, views, whole, work);
   }
 
-  Bands bands(runtime.settings, views[0].size(), pixel_bytes(views[0].format()));
-  if (std::all_of(views.begin(), views.end(), [&](const ConstHostView& view) {
-        return !is_given(view) || runtime.pinned_images.contains(view.data());
-      })) {
-    bands.limit_threads(threads_for_pinned);
-  }
+  const bool pinned = std::all_of(views.begin(), views.end(), [&](const ConstHostView& view) {
+    return !is_given(view) || runtime.pinned_images.contains(view.data());
+  });
+  const Bands bands(runtime.settings, views[0], pinned);
   std::deque<Lane> lanes;
   while (lanes.size() < bands.threads()) {
     lanes.emplace_back(runtime, views, bands.largest(), workspace_bytes);

@@ -22,6 +22,8 @@ void download_staged(RuntimeState& runtime, const ImageView& from, const HostVie
 /// upload_on() the host memory is in use until the chain's next wait.
 void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to);
 void download_on(Chain& chain, const ImageView& from, const HostView& to);
+/// Between host images of one size and format.
+void copy_rows(const ConstHostView& from, const HostView& to);
 
 /// Some rows or part of a row of host images, now on the device.
 struct Band {

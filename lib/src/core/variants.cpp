@@ -14,6 +14,7 @@ struct Recipe {
   const char* operation;  ///< Null: not part of a default engine.
   std::vector<Element> elements;
   std::vector<const char*> files;
+  const char* options = "";
 };
 
 std::vector<Recipe> recipes(bool gpu) {
@@ -36,7 +37,9 @@ std::vector<Recipe> recipes(bool gpu) {
         {common, planes, box_rows, modular, levels, passes, rows}},
     {Family::match_direct,      "match-direct",      "match", {}, {common, planes, direct}},
     {Family::match_score,       "match-score",       "match", {},
-        {common, planes, modular, wide, score, score_integer}},
+        {common, planes, modular, wide, score, score_integer}, " -DWIDE=0"},
+    {Family::match_score_wide,  "match-score-wide",  "match", {},
+        {common, planes, modular, wide, score, score_integer}, " -DWIDE=1"},
     {Family::match_score_float, "match-score-float", "match", {},
         {common, planes, modular, wide, score, score_float}},
     {Family::match_find,        "match-find",        "match", {}, {common, find}},
@@ -57,6 +60,7 @@ ProgramSource assemble(const Recipe& recipe, Element element, const Settings& se
   source.options = "-cl-std=CL1.2 -w" + define("GPU_SHAPES", settings.gpu_shapes) +
                    define("GROUP", gpu ? settings.group_size : 1) +
                    define("LANES", lanes_of({recipe.family, element}, settings));
+  source.options += recipe.options;
   if (!recipe.elements.empty()) {
     constexpr std::array macros{"SAMPLE_U8", "SAMPLE_U16", "SAMPLE_S16", "SAMPLE_F32",
                                 "SAMPLE_U32"};
@@ -71,6 +75,7 @@ ProgramSource assemble(const Recipe& recipe, Element element, const Settings& se
 
 int lanes_of(Variant variant, const Settings& settings) {
   if (settings.gpu_shapes == 0) return 16;
+  if (variant.family == Family::match_score) return 4;  // Shares the choice of formula.
   if (variant.family >= Family::match_pixels) return 1;
   return 16 / static_cast<int>(element_bytes(variant.element));  // One load of the widest kind.
 }

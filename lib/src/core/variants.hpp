@@ -19,6 +19,7 @@ enum class Family {
   match_ntt,
   match_direct,
   match_score,
+  match_score_wide,
   match_score_float,
   match_find,
   match_clfft,

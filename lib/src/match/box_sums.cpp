@@ -1,7 +1,6 @@
 #include "match/box_sums.hpp"
 
 #include <algorithm>
-#include <array>
 #include <climits>
 
 #include "core/basics.hpp"
@@ -10,13 +9,18 @@ namespace clpix::detail {
 namespace {
 
 /// As `RowSum` in cl/box_rows.cl.
-struct RowSum {
-  SumPlanes columns;
-  cl_int channel, channels;
-  SumPlanes sum;
-};
+cl_ulong pack(const ColumnSum& columns, const Sum& sum) {
+  cl_ulong packed = 0;
+  int shift = 0;
+  for (const int field : {columns.planes.first, columns.planes.digits, sum.channel, sum.channels,
+                          sum.planes.first, sum.planes.digits}) {
+    packed |= static_cast<cl_ulong>(field) << shift;
+    shift += 8;
+  }
+  return packed;
+}
 
-constexpr std::size_t cpu_strip = 128;  // Samples for each work-item of cl/box_columns.cl.
+constexpr std::size_t cpu_strip = 256;  // Samples for each work-item of cl/box_columns.cl.
 
 }  // namespace
 
@@ -33,19 +37,20 @@ Planes BoxSums::sum_columns(const Source& image, int rows, int window,
       divide_up<std::size_t>(width, chain_.settings().gpu_shapes != 0 ? 1 : cpu_strip);
   const Chunks chunks(window, rows);
   const Planes bands({width, chunks.bands}), columns({width, rows});
-  std::array<ColumnSum, 4> jobs{};
-  if (chunks.bands != 0) {
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      jobs.at(i) = {sums[i].term, {2 * static_cast<cl_int>(i), 2}};
-    }
-    chain_.run(kernel, {items, static_cast<std::size_t>(chunks.bands), sums.size()},
-               image.samples(), jobs, chunks.rows, chunks.rows, 1, cl_mem{}, bands, 0, bands_,
-               bands);
+  cl_int4 terms{}, firsts{}, digits{};
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    terms.s[i] = static_cast<cl_int>(sums[i].term);
+    firsts.s[i] = sums[i].planes.first;
+    digits.s[i] = sums[i].planes.digits;
   }
-  std::copy(sums.begin(), sums.end(), jobs.begin());
+  if (chunks.bands != 0) {
+    chain_.run(kernel, {items, static_cast<std::size_t>(chunks.bands), sums.size()},
+               image.samples(), terms, cl_int4{{0, 2, 4, 6}}, cl_int4{{2, 2, 2, 2}}, chunks.rows,
+               chunks.rows, 1, cl_mem{}, bands, 0, bands_, bands);
+  }
   chain_.run(kernel, {items, static_cast<std::size_t>(chunks.count), sums.size()}, image.samples(),
-             jobs, window, chunks.rows, 0, bands_, bands, chunks.bands_per_window, columns_,
-             columns);
+             terms, firsts, digits, window, chunks.rows, 0, bands_, bands, chunks.bands_per_window,
+             columns_, columns);
   return columns;
 }
 
@@ -59,15 +64,17 @@ void BoxSums::enqueue(const Block& block, Size window, const std::vector<Sum>& s
   planes.height = std::min(planes.height, image.pixels.height() - window.height + 1);
   const Planes column_planes = sum_columns(image, planes.height, window.height, columns);
 
-  std::array<RowSum, 7> jobs{};
+  cl_ulong8 jobs{};
+  bool wide = false;
   std::size_t count = 0;
   for (const Sum& sum : sums) {
     if (sum.weight != Weight::box) continue;
     const auto column = std::find_if(columns.begin(), columns.end(),
                                      [&](const ColumnSum& c) { return c.term == sum.term; });
-    jobs.at(count++) = {column->planes, sum.channel, sum.channels, sum.planes};
+    jobs.s[count++] = pack(*column, sum);
+    wide = wide || sum.planes.digits > 1;
   }
-  Kernel& kernel = chain_.kernel({Family::match_ntt}, "box_rows");
+  Kernel& kernel = chain_.kernel({Family::match_ntt}, wide ? "box_rows_wide" : "box_rows_narrow");
   chain_.run(kernel, {kernel.group_size * planes.height, count}, columns_, column_planes, jobs,
              channels_of(image.pixels.format()), window.width, block.sums, planes);
 }

@@ -56,7 +56,7 @@ class ClfftEngine : public Correlator {
         valid.width = std::min(plan_.step.width, valid.width - x);
         valid.height = std::min(plan_.step.height, valid.height - y);
         chain_.run(chain_.kernel(glue, "round_to_digits"),
-                   striding_grid(chain_, {valid.width, valid.height}), reals_, tile_.width,
+                   vector_grid(chain_, {valid.width, valid.height}), reals_, tile_.width,
                    unit_ * unit_, block.sums, valid, y * valid.pitch + x, sum.planes);
       }
     }

@@ -22,7 +22,7 @@ class DirectEngine : public Correlator {
       const Planes staged = staged_planes(outputs, part.weights.pixels.size());
       enqueue_stage(chain_, part.weights, part.weight_channel, part.weight_term, weights_, piece);
       enqueue_stage(chain_, part.image, part.channel, sum.term, terms_, staged);
-      chain_.run(kernel, striding_grid(chain_, outputs, 4), terms_, staged.pitch, weights_, piece,
+      chain_.run(kernel, vector_grid(chain_, outputs, 4), terms_, staged.pitch, weights_, piece,
                  block.sums, block.planes, sum.planes.first, cl_int{!part.first});
     }
   }

@@ -53,10 +53,10 @@ std::vector<Factor> twiddle_table(std::uint32_t p, bool inverse) {
   return table;
 }
 
-std::uint32_t word_inverse(std::uint32_t p) {
+Field field_of(std::uint32_t p) {
   std::uint32_t inverse = p;  // Right in three bits, and each step doubles that.
   for (int step = 0; step < 4; ++step) inverse *= 2 - p * inverse;
-  return inverse;
+  return {p, 0 - p, 2 * p, 0 - 2 * p, inverse};
 }
 
 Factor output_scale(std::uint32_t p, int log_points) {

@@ -21,8 +21,11 @@ struct alignas(8) Factor {
 /// of a transform of any length. The transposed part that cl/ntt_gpu_levels.cl reads follows.
 std::vector<Factor> twiddle_table(std::uint32_t p, bool inverse);
 
-/// 1/p modulo 2^32, for Montgomery's product.
-std::uint32_t word_inverse(std::uint32_t p);
+/// As in cl/modular.cl.
+struct Field {
+  std::uint32_t p, minus_p, twice, minus_twice, inverse;
+};
+Field field_of(std::uint32_t p);
 
 /// Undoes the growth in an inverse transform of 2^log_points, and one Montgomery product.
 Factor output_scale(std::uint32_t p, int log_points);

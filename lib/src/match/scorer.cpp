@@ -74,7 +74,7 @@ Scorer::Scorer(Chain& chain, const TemplateSet& templates, const Problem& proble
   if (plan.workspace.scores != 0) scores_ = chain.scratch(plan.workspace.scores);
   if (problem.streams) {
     input_ = chain.scratch(plan.workspace.input);
-    chain.mark().wait();  // Earlier commands may still be writing the host image.
+    chain.settle();  // Earlier commands may still be writing the host image.
   }
   if (problem.samples.is_float && problem.streams) {
     peak_ = chain.send(std::vector{peak_of(host_image)});
@@ -144,16 +144,17 @@ void Scorer::score(const Block& block, const Pattern& pattern, const std::vector
   Planes planes = block.planes;
   planes.width = out.width();
   planes.height = out.height();
-  const Grid grid = striding_grid(chain_, out.size());
+  const Variant variant{samples.is_float ? Family::match_score_float
+                        : samples.needs_wide_scores(pattern.shape.pixels) ? Family::match_score_wide
+                                                                          : Family::match_score};
+  const bool gpu = chain_.settings().gpu_shapes != 0;
+  const Grid grid = vector_grid(chain_, out.size(), gpu ? lanes_of(variant, chain_.settings()) : 1);
   const std::tuple arguments(sums_, planes, Scoring(samples, pattern.shape, sums),
                              totals_[pattern.index], garner_constants(), out);
   if (samples.is_float) {
-    chain_.run(chain_.kernel({Family::match_score_float}, "score_float"), grid, arguments, peak_,
-               pattern.source.peak);
+    chain_.run(chain_.kernel(variant, "score_float"), grid, arguments, peak_, pattern.source.peak);
   } else {
-    const bool wide = samples.needs_wide_scores(pattern.shape.pixels);
-    chain_.run(chain_.kernel({Family::match_score}, wide ? "score_wide" : "score_narrow"), grid,
-               arguments);
+    chain_.run(chain_.kernel(variant, "score"), grid, arguments);
   }
 }
 

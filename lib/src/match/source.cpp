@@ -59,14 +59,14 @@ void enqueue_totals(Chain& chain, const Source& pattern, cl_mem image_peak, cl_m
 void enqueue_stage(Chain& chain, const Source& source, int channel, Term term, cl_mem out,
                    const Planes& planes) {
   chain.run(chain.kernel(source.variant(), "stage_term"),
-            striding_grid(chain, {planes.width, planes.height}), source.channel(channel, term), out,
+            vector_grid(chain, {planes.width, planes.height}), source.channel(channel, term), out,
             planes);
 }
 
-Grid striding_grid(const Chain& chain, Size size, int rows) {
+Grid vector_grid(const Chain& chain, Size size, int rows) {
   const auto steps = divide_up<std::size_t>(size.height, rows);
   if (chain.settings().gpu_shapes == 0) return {1, steps};
-  return {static_cast<std::size_t>(size.width), divide_up<std::size_t>(steps, rows == 1 ? 2 : 1)};
+  return {static_cast<std::size_t>(size.width), steps};
 }
 
 }  // namespace clpix::detail

@@ -46,7 +46,7 @@ void enqueue_totals(Chain& chain, const Source& pattern, cl_mem image_peak, cl_m
 void enqueue_stage(Chain& chain, const Source& source, int channel, Term term, cl_mem out,
                    const Planes& planes);
 
-/// For kernels that stride over `size`, each step taking a vector by `rows` rows.
-Grid striding_grid(const Chain& chain, Size size, int rows = 1);
+/// A work-item for every `rows` rows of `size`, and on a GPU for every column of them.
+Grid vector_grid(const Chain& chain, Size size, int rows = 1);
 
 }  // namespace clpix::detail

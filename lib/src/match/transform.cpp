@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/basics.hpp"
-#include "match/primes.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -30,7 +29,7 @@ cl_mem twiddles(RuntimeState& runtime, int prime, bool inverted) {
 Transform::Transform(Chain& chain, const Plan& plan, Size outputs, int prime, bool mirrored)
     : chain_(chain),
       gpu_(chain.settings().gpu_shapes != 0),
-      p_(primes.at(prime)),
+      field_(field_of(primes.at(prime))),
       roots_(twiddles(chain.runtime(), prime, mirrored)),
       inverse_roots_(twiddles(chain.runtime(), prime, !mirrored)),
       tiles_{plan.log_width,
@@ -61,35 +60,35 @@ void Transform::load(const Source& source, int channel, Term term, cl_mem data) 
   Kernel& kernel = chain_.kernel(source.variant(), "ntt_load");
   if (!gpu_) {
     chain_.run(kernel, {static_cast<std::size_t>(tiles_.live_in / cpu_lanes), count_},
-               source.channel(channel, term), data, tiles_, roots_, p_);
+               source.channel(channel, term), data, tiles_, roots_, field_);
     return;
   }
   const int low = lower_levels(), high = tiles_.log_height - low;
   chain_.run(kernel, column_grid(tiles_.live_in, high), source.channel(channel, term), data, tiles_,
-             low, high, roots_, p_);
+             low, high, roots_, field_);
   if (low == 0) return;
   chain_.run(chain_.kernel(ntt, "ntt_columns"), column_grid(tiles_.live_in, low), data, tiles_, low,
-             roots_, p_);
+             roots_, field_);
 }
 
 void Transform::middle(cl_mem from, cl_mem to, cl_mem weights, cl_int steps) {
   const Grid grid = gpu_ ? Grid{(count_ << (tiles_.log_width + tiles_.log_height)) / 32}
                          : Grid{(std::size_t{1} << tiles_.log_width) / cpu_lanes, count_};
   chain_.run(chain_.kernel(ntt, "ntt_middle"), grid, from, to, weights, tiles_, steps, roots_,
-             inverse_roots_, p_, word_inverse(p_));
+             inverse_roots_, field_);
 }
 
 void Transform::store(cl_mem data, const Block& block, int plane) {
   Kernel& kernel = chain_.kernel(ntt, "ntt_store");
-  const Factor scale = output_scale(p_, tiles_.log_width + tiles_.log_height);
+  const Factor scale = output_scale(field_.p, tiles_.log_width + tiles_.log_height);
   if (!gpu_) {
     chain_.run(kernel, {static_cast<std::size_t>(tiles_.live_out / cpu_lanes), count_}, data,
-               tiles_, inverse_roots_, p_, scale, block.sums, block.planes, plane);
+               tiles_, inverse_roots_, field_, scale, block.sums, block.planes, plane);
     return;
   }
   const auto undo = [&](int low, int levels) {
     chain_.run(kernel, column_grid(tiles_.live_out, levels), data, tiles_, low, levels,
-               inverse_roots_, p_, scale, block.sums, block.planes, plane);
+               inverse_roots_, field_, scale, block.sums, block.planes, plane);
   };
   if (lower_levels() != 0) undo(0, lower_levels());
   undo(lower_levels(), tiles_.log_height - lower_levels());

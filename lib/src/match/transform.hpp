@@ -2,6 +2,7 @@
 #pragma once
 
 #include "match/engine.hpp"
+#include "match/primes.hpp"
 
 namespace clpix::detail {
 
@@ -33,7 +34,7 @@ class Transform {
 
   Chain& chain_;
   bool gpu_;
-  cl_uint p_;
+  Field field_;
   cl_mem roots_;
   cl_mem inverse_roots_;
   Tiles tiles_;

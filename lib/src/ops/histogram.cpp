@@ -49,30 +49,29 @@ class Binning {
 
   /// `counts` may be of floats, which then hold the counts' bits.
   void enqueue(Chain& chain, const ImageView& codes, const ImageView& counts) const {
-    const Variant variant{Family::histogram, element_of(codes.format())};
-    const Size grid = options_.grid;
-    cl_mem edges = options_.range ? chain.send(bin_edges()) : nullptr;
-    chain.run(chain.kernel(variant, "histogram_clear"), {divide_up<std::size_t>(area(shape_), 16)},
-              counts, shape_.width, shape_.height);
-
-    // Each group counts some rows of one cell: enough of them to pay for merging its counts.
-    Kernel& count = chain.kernel(variant, "histogram_count");
-    const std::size_t wanted = std::size_t{chain.runtime().device.compute_units} *
-                               static_cast<std::size_t>(chain.settings().reduction_groups);
-    const std::size_t cell_pixels = area(codes.size()) / area(grid);
-    const std::size_t slices =
-        std::clamp<std::size_t>(std::min(divide_up(wanted, area(grid)), cell_pixels / 4096), 1,
-                                codes.height() / grid.height);
-    chain.run(count, {area(grid) * slices * count.group_size}, codes, codes.width(), codes.height(),
-              grid.width, grid.height, static_cast<cl_uint>(slices), counts, shape_.width,
-              cl_ulong{codes_}, edges, cl_int{edges != nullptr});
+    chain.run(chain.kernel({Family::histogram, element_of(codes.format())}, "histogram_clear"),
+              {divide_up<std::size_t>(area(shape_), 16)}, counts, shape_.width, shape_.height);
+    enqueue_count(chain, codes, counts, false);
   }
 
   std::vector<double> fetch(Chain& chain, const ImageView& codes) const {
-    const ImageView counts = chain.scratch_image(shape_, Format::gray32u);
-    enqueue(chain, codes, counts);
-    const auto raw = chain.fetch<cl_uint>(counts.buffer(), area(shape_));
-    std::vector<double> result(raw.begin(), raw.end());
+    // A small histogram is soonest done if the groups report apart, and the host adds them up.
+    const auto slices = static_cast<int>(slices_for(chain, codes.size()));
+    const bool apart =
+        codes.format() == Format::gray8 && shape_.width <= 256 && area(shape_) * slices <= 8192;
+    const int parts = apart ? slices : 1;
+    const Size size{shape_.width, shape_.height * parts};
+    const PinnedBlock* block = apart ? chain.reachable(area(size) * sizeof(cl_uint)) : nullptr;
+    const ImageView counts = block != nullptr ? ImageView{block->buffer(), size, Format::gray32u}
+                                              : chain.scratch_image(size, Format::gray32u);
+    apart ? enqueue_count(chain, codes, counts, true) : enqueue(chain, codes, counts);
+    const auto raw = chain.fetch<cl_uint>(counts.buffer(), area(size));
+
+    std::vector<double> result(area(shape_));
+    for (int row = 0; row < size.height; ++row) {
+      const std::size_t from = area({size.width, row}), to = area({size.width, row / parts});
+      for (int bin = 0; bin < size.width; ++bin) result[to + bin] += raw[from + bin];
+    }
     for (auto cell = result.begin(); options_.normalize && cell != result.end();
          cell += shape_.width) {
       const double total = std::accumulate(cell, cell + shape_.width, 0.0);
@@ -82,6 +81,27 @@ class Binning {
   }
 
  private:
+  /// Each group counts a slice of one cell's rows: enough of them to pay for merging its counts.
+  std::size_t slices_for(const Chain& chain, Size image) const {
+    const std::size_t cells = area(options_.grid);
+    const std::size_t wanted = std::size_t{chain.runtime().device.compute_units} *
+                               static_cast<std::size_t>(chain.settings().reduction_groups);
+    return std::clamp<std::size_t>(std::min(divide_up(wanted, cells), area(image) / cells / 2048),
+                                   1, image.height / options_.grid.height);
+  }
+
+  void enqueue_count(Chain& chain, const ImageView& codes, const ImageView& counts,
+                     bool apart) const {
+    Kernel& count =
+        chain.kernel({Family::histogram, element_of(codes.format())}, "histogram_count");
+    const Size grid = options_.grid;
+    const std::size_t slices = slices_for(chain, codes.size());
+    cl_mem edges = options_.range ? chain.send(bin_edges()) : nullptr;
+    chain.run(count, {area(grid) * slices * count.group_size}, codes, codes.width(), codes.height(),
+              grid.width, grid.height, static_cast<cl_uint>(slices), counts, shape_.width,
+              cl_ulong{codes_}, edges, cl_int{edges != nullptr}, cl_int{apart});
+  }
+
   /// The first code of each bin, and then the first code above the range. They come from OpenCV's
   /// arithmetic in doubles, which devices may lack.
   std::vector<cl_ulong> bin_edges() const {
@@ -119,6 +139,23 @@ Checked check_codes(const Queue& queue, const ImageView& codes, const LbpPattern
   const Checked checked = check_view(queue, codes, "code image", Use::read);
   expect_shape(checked, codes.size(), pattern.code_format());
   return checked;
+}
+
+/// A kernel fetches a small picture sooner than a transfer can start.
+ImageView bring(Chain& chain, const ConstHostView& picture, const LbpPattern& pattern) {
+  const std::size_t quads =
+      divide_up(area(picture.size()) * pixel_bytes(picture.format()), sizeof(cl_uint4));
+  const ImageView uploaded{chain.scratch(quads * sizeof(cl_uint4)), picture.size(),
+                           picture.format()};
+  chain.settle();
+  if (const PinnedBlock* block = chain.reachable(quads * sizeof(cl_uint4))) {
+    copy_rows(picture, {block->data(), picture.size(), picture.format()});
+    chain.run(chain.kernel({Family::histogram, element_of(pattern.code_format())}, "copy_quads"),
+              {quads}, block->buffer(), uploaded.buffer(), static_cast<cl_uint>(quads));
+  } else {
+    upload_on(chain, picture, uploaded);
+  }
+  return uploaded;
 }
 
 std::vector<double> picture_histogram(Chain& chain, ImageView picture, const LbpPattern& pattern,
@@ -178,9 +215,7 @@ std::vector<double> lbp_histogram(const Queue& queue, const ConstHostView& pictu
   expect_pixels(check_view(queue, picture, "picture", Use::read));
   const Binning binning(picture.size(), pattern, options);
   Chain chain(queue, wait);
-  const ImageView uploaded = chain.scratch_image(picture.size(), picture.format());
-  upload_on(chain, picture, uploaded);
-  return picture_histogram(chain, uploaded, pattern, binning);
+  return picture_histogram(chain, bring(chain, picture, pattern), pattern, binning);
 }
 
 }  // namespace clpix

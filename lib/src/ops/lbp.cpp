@@ -43,7 +43,7 @@ LbpPattern::LbpPattern(int points, double radius, LbpMapping mapping)
     reject("an LBP circle has 1 to 32 points, not " + std::to_string(points));
   }
   if (!(radius > 0 && radius <= largest_radius)) {
-    reject("an LBP radius must be above 0 and at most 20000, not " + std::to_string(radius));
+    reject("an LBP radius must be above 0 and at most 20000");
   }
   if (mapping < LbpMapping::plain || mapping > LbpMapping::nri_uniform) {
     reject("the LBP mapping is unknown");

@@ -31,33 +31,20 @@ std::size_t most_groups(const Chain& chain) {
          static_cast<std::size_t>(chain.settings().reduction_groups);
 }
 
-/// Room for a result, and after it two keys from each group.
 std::size_t workspace_bytes(const Chain& chain) {
-  return sizeof(DeviceMinMax) + most_groups(chain) * 2 * sizeof(cl_long);
+  return most_groups(chain) * sizeof(DeviceMinMax);
 }
 
-void enqueue_minmax(Chain& chain, const ImageView& image, const ImageView& mask, cl_mem workspace,
-                    cl_mem result, std::size_t offset) {
+/// Returns the number of partial results in the workspace.
+std::size_t enqueue_scan(Chain& chain, const ImageView& image, const ImageView& mask,
+                         cl_mem workspace) {
   const Variant variant{Family::minmax, element_of(image.format())};
   const Spans spans = cut_into_spans(chain, variant, joined_rows(image.size(), {image, mask}));
   Kernel& scan = chain.kernel(variant, "minmax_scan");
   const std::size_t groups =
       std::min(most_groups(chain), divide_up<std::size_t>(spans.count, 1024));
-  chain.run(scan, {groups * scan.group_size}, image, mask, spans, workspace);
-  chain.run(chain.kernel(variant, "minmax_locate"), {1}, image, mask, spans, workspace,
-            static_cast<cl_uint>(groups), image.width(), result, cl_ulong{offset});
-}
-
-MinMax find_extremes(Chain& chain, const ImageView& image, const ImageView& mask, cl_mem workspace,
-                     Point corner) {
-  enqueue_minmax(chain, image, mask, workspace, workspace, 0);
-  const DeviceMinMax raw = chain.fetch<DeviceMinMax>(workspace, 1)[0];
-  if (raw.found == 0) return {};
-  return {true,
-          raw.min,
-          raw.max,
-          {corner.x + raw.min_x, corner.y + raw.min_y},
-          {corner.x + raw.max_x, corner.y + raw.max_y}};
+  chain.run(scan, {groups * scan.group_size}, image, mask, spans, image.width(), workspace);
+  return groups;
 }
 
 void merge(MinMax& all, const MinMax& part) {
@@ -72,6 +59,23 @@ void merge(MinMax& all, const MinMax& part) {
     all.max_at = part.max_at;
   }
   all.found = true;
+}
+
+/// The host joins the groups' results sooner than another kernel could start.
+MinMax find_extremes(Chain& chain, const ImageView& image, const ImageView& mask, cl_mem workspace,
+                     Point corner) {
+  if (const PinnedBlock* block = chain.reachable(workspace_bytes(chain)))
+    workspace = block->buffer();
+  const std::size_t count = enqueue_scan(chain, image, mask, workspace);
+  MinMax all;
+  for (const DeviceMinMax& part : chain.fetch<DeviceMinMax>(workspace, count)) {
+    merge(all, {part.found != 0,
+                part.min,
+                part.max,
+                {corner.x + part.min_x, corner.y + part.min_y},
+                {corner.x + part.max_x, corner.y + part.max_y}});
+  }
+  return all;
 }
 
 }  // namespace
@@ -106,7 +110,10 @@ Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& m
   const Checked out = check_view(queue, words, "result", Use::write);
   for (const Checked& in : inputs) expect_apart(in, out);
   Chain chain(queue, wait);
-  enqueue_minmax(chain, image, mask, chain.scratch(workspace_bytes(chain)), result, offset);
+  cl_mem parts = chain.scratch(workspace_bytes(chain));
+  const auto count = static_cast<cl_uint>(enqueue_scan(chain, image, mask, parts));
+  chain.run(chain.kernel({Family::minmax, element_of(image.format())}, "minmax_merge"), {1}, parts,
+            count, result, cl_ulong{offset});
   return chain.end();
 }
 
