@@ -24,6 +24,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(cache)
 add_subdirectory(lib)
+include(cmake/Unity.cmake)
 if(CLPIX_BUILD_TOOLS)
   add_subdirectory(tools)
 endif()

@@ -35,6 +35,7 @@ def build(tmp_path_factory):
         f"-DCLPIX_URL={origin.as_uri()}",
         f"-DCLPIX_WITH_CLFFT={os.environ['CLPIX_WITH_CLFFT']}",
         "-DCLPIX_INSTALL=ON",
+        "-DCMAKE_UNITY_BUILD=ON",
     )
 
 

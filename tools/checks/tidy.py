@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,12 @@ class Joined:
 
     def __init__(self, files: list[Path], folder: str) -> None:
         self.files = files
-        self.path = Path(folder) / "joined.cpp"
+        # At the same place in a copy of the tree, so that the same settings apply.
+        self.path = Path(folder) / files[0].relative_to(ROOT).with_name("joined.cpp")
+        self.path.parent.mkdir(parents=True)
+        for parent in files[0].relative_to(ROOT).parents:
+            if (ROOT / parent / ".clang-tidy").exists():
+                shutil.copy(ROOT / parent / ".clang-tidy", folder / parent)
         texts = [file.read_text() + SEPARATOR for file in files]
         self.starts = [0, *itertools.accumulate(text.count("\n") for text in texts)]
         self.place = re.compile(re.escape(str(self.path)) + r":(\d+)")
@@ -92,8 +98,7 @@ def check(group: Group) -> str:
                 together = [file for file in group.files if file not in apart]
                 parts = [together, sorted(apart)]
                 return "".join(check(Group(files, group.flags)) for files in parts)
-        tidy = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        result = run(*tidy, str(joined.path), "--", *group.flags)
+        result = run("clang-tidy", "--quiet", str(joined.path), "--", *group.flags)
         if result.returncode == 0:
             return ""
         return joined.translate(result.stdout + result.stderr) or "clang-tidy died\n"

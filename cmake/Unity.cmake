@@ -1,0 +1,14 @@
+# CMAKE_UNITY_BUILD compiles the libraries several times faster, and CI's extra builds rely on it.
+# These files have private names that another file of their library has too, so they stay apart.
+set_source_files_properties(
+  cache/src/includes.cpp
+  cache/src/pocl.cpp
+  cache/src/upkeep.cpp
+  cache/src/os_posix.cpp
+  cache/src/os_windows.cpp
+  lib/src/core/device.cpp
+  lib/src/match/primes.cpp
+  lib/src/match/search.cpp
+  lib/src/ops/minmax.cpp
+  DIRECTORY cache lib PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(clpix clpix_cache_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
