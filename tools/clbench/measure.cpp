@@ -11,6 +11,8 @@ namespace clpix::bench {
 namespace {
 
 constexpr std::size_t fewest_samples = 3;
+/// Runs that have taken this long are sample enough, however few.
+constexpr double patience_ms = 20'000;
 constexpr std::size_t most_samples = 10'000;
 /// A case is not halved below this side.
 constexpr int least_side = 32;
@@ -29,10 +31,11 @@ Timing summarise(std::vector<double> times) {
 
 Timing sample(double seconds, const std::function<void()>& work) {
   std::vector<double> times;
-  for (double total = 0;
-       times.size() < fewest_samples || (total < 1000 * seconds && times.size() < most_samples);) {
+  double total = 0;
+  do {
     total += times.emplace_back(elapsed_ms(work));
-  }
+  } while ((total < 1000 * seconds && times.size() < most_samples) ||
+           (total < patience_ms && times.size() < fewest_samples));
   return summarise(times);
 }
 

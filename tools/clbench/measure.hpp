@@ -17,7 +17,7 @@ struct Session {
   RuntimeOptions options;
   /// Set if the user limits the device's memory.
   std::optional<std::uint64_t> max_memory;
-  /// How long each case is sampled. It is run at least three times.
+  /// How long each case is sampled. All but the slowest run at least three times.
   double seconds = 0;
   tools::ProgressDisplay& progress;
 
