@@ -1,4 +1,8 @@
 // clFFT is wrong on some drivers, so the engine must be right or say that it cannot be.
+#ifdef CLPIX_TEST_WITH_CLFFT
+#include <clFFT.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 
@@ -71,6 +75,27 @@ TEST(Clfft, FindsACropOnTheDeviceAndFromTheHost) {
     }
   });
 }
+
+#ifdef CLPIX_TEST_WITH_CLFFT
+TEST(Clfft, LeavesTheApplicationsOwnPlansAlone) {
+  clfftSetupData setup{};
+  clfftInitSetupData(&setup);
+  ASSERT_EQ(clfftSetup(&setup), CLFFT_SUCCESS);
+  clfftPlanHandle plan = 0;
+  std::size_t length = 48;
+  ASSERT_EQ(clfftCreateDefaultPlan(&plan, runtime().context(), CLFFT_1D, &length), CLFFT_SUCCESS);
+
+  const Pixels image = noise(image_size, Format::gray8, 4);
+  right_or_refused([&] {
+    score_map(fresh_queue(), {image, crop(image, {1, 2}, part_size)}, Engine::clfft);
+  });
+
+  length = 0;
+  EXPECT_EQ(clfftGetPlanLength(plan, CLFFT_1D, &length), CLFFT_SUCCESS);
+  EXPECT_EQ(length, 48U);
+  EXPECT_EQ(clfftDestroyPlan(&plan), CLFFT_SUCCESS);
+}
+#endif
 
 }  // namespace
 }  // namespace clpix::test

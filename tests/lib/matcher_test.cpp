@@ -1,5 +1,6 @@
 // Prepared templates, several at once, scratch budgets and streaming from the host.
 #include <algorithm>
+#include <cstdlib>
 
 #include "support/matching.hpp"
 
@@ -135,6 +136,25 @@ TEST(Streaming, TileEdgesMakeNoPeaks) {
   const Pixels image = reference::smooth_scene({900, 800}, Format::gray16);
   check_streaming(image, TemplateList{crop(image, {400, 300}, {12, 12})}, Method::ccoeff_normed,
                   {Engine::automatic, megabyte});
+}
+
+// CTest runs this with PoCL's largest allocation cut to 256 MiB.
+TEST(SmallDevice, HostImagesBeyondTheLargestAllocation) {
+  const Pixels image{{11601, 11600}, Format::gray16};
+  if (std::getenv("POCL_MEMORY_LIMIT") != nullptr &&
+      runtime().device().platform == "Portable Computing Language") {
+    ASSERT_GT(image.pitch() * image.height(), runtime().device().max_allocation);
+  }
+  const Pixels part = noise({3, 3}, Format::gray16, 16, {1, 60000});
+  reference::paste(part, image, {11598, 11597});
+  const Matcher matcher = TemplateList{part}.matcher(queue(), Method::sqdiff);
+  EXPECT_TRUE(same(matcher.find(queue(), image), {{0, 11598, 11597, 0}}));
+
+  add(queue(), image, 5, image);
+  const MinMax limits = minmax(queue(), image);
+  EXPECT_EQ(limits.min, 5);
+  EXPECT_EQ(limits.max, reference::sample(image, limits.max_at));
+  EXPECT_GE(limits.max_at.y, 11597);
 }
 
 TEST(Streaming, ReportsProgressAndCanBeCancelled) {

@@ -159,7 +159,7 @@ class CuPy:
 
     def transforms_job(self, case: Case) -> Job:
         """What any match through cuFFT must do at the least, at the faster of two sizes."""
-        cp = self.cp
+        cp, cufft = self.cp, importlib.import_module("cupy.cuda.cufft")
 
         def transforms(shape: tuple[int, ...]) -> Work:
             image = cp.random.random(shape, dtype=cp.float64)
@@ -171,9 +171,9 @@ class CuPy:
             inverse = get_plan(spectrum, shape=shape, value_type="C2R")
 
             def work() -> None:
-                forward.fft(image, spectrum, cp.cuda.cufft.CUFFT_FORWARD)
-                forward.fft(image, spectrum, cp.cuda.cufft.CUFFT_FORWARD)
-                inverse.fft(spectrum, back, cp.cuda.cufft.CUFFT_INVERSE)
+                forward.fft(image, spectrum, cufft.CUFFT_FORWARD)
+                forward.fft(image, spectrum, cufft.CUFFT_FORWARD)
+                inverse.fft(spectrum, back, cufft.CUFFT_INVERSE)
 
             return work
 
