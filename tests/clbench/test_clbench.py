@@ -34,7 +34,11 @@ def run(words, *more, status=0, **environment):
     if "--time" not in command:
         command += ["--time", "0.001"]
     done = subprocess.run(
-        command, capture_output=True, text=True, check=False, env=os.environ | environment
+        command,
+        capture_output=True,
+        text=True,
+        check=False,
+        env=os.environ | environment,
     )
     assert done.returncode == status, done.stderr
     return done
@@ -61,7 +65,9 @@ def test_core_cases_are_verified_and_described():
 
     gray = cases["gray"]
     assert gray["gb_per_s"] == pytest.approx(301 * 200 * 4 / gray["median_ms"] / 1e6)
-    assert gray["copy_share"] == pytest.approx(gray["gb_per_s"] / cases["copy"]["gb_per_s"])
+    assert gray["copy_share"] == pytest.approx(
+        gray["gb_per_s"] / cases["copy"]["gb_per_s"]
+    )
     assert gray["upload_ms"] > 0 and gray["download_ms"] > 0
     assert gray["peak_device_bytes"] >= 301 * 200 * 4
     assert cases["match-16"]["template"] == [16, 16]
@@ -91,7 +97,15 @@ def test_clfft_is_checked_or_left_out_with_a_reason():
 
 
 def test_a_wrong_result_is_reported_and_not_timed():
-    names = ["gray", "add", "lbp", "lbp-circular", "match-16", "gray-host", "add-pinned"]
+    names = [
+        "gray",
+        "add",
+        "lbp",
+        "lbp-circular",
+        "match-16",
+        "gray-host",
+        "add-pinned",
+    ]
     preload = f"{os.environ.get('LD_PRELOAD', '')} {os.environ['LOSE_KERNELS']}"
     done = run("--json --size 99x70 --case copy", *names, status=1, LD_PRELOAD=preload)
     result = json.loads(done.stdout)
@@ -128,7 +142,10 @@ def test_the_users_pictures(tmp_path):
 def test_settings_are_tried_in_turn_and_kernels_shown():
     words = "--case add --size 99x70 --set gpu_shapes=0,1 --set group_size=64"
     result = report(words)
-    assert [case["settings"] for case in result["cases"]] == [{"gpu_shapes": 0}, {"gpu_shapes": 1}]
+    assert [case["settings"] for case in result["cases"]] == [
+        {"gpu_shapes": 0},
+        {"gpu_shapes": 1},
+    ]
     assert result["tuning"]["group_size"] == 64
     kernel = result["cases"][0]["kernels"][0]["name"]
     assert kernel in run(words + " --profile").stdout
@@ -138,7 +155,13 @@ def test_settings_are_tried_in_turn_and_kernels_shown():
 def test_worth_compares_with_checked_host_code():
     result = report("--worth --size 130x130")
     assert result["cases"] == []
-    assert list(by_name(result["worth"])) == ["gray", "add", "minmax", "lbp", "match-16"]
+    assert list(by_name(result["worth"])) == [
+        "gray",
+        "add",
+        "minmax",
+        "lbp",
+        "match-16",
+    ]
     for entry in result["worth"]:
         assert entry["side"] == 128
         for gain in (entry[place] for place in ("on_device", "pinned", "ordinary")):
@@ -146,7 +169,9 @@ def test_worth_compares_with_checked_host_code():
 
 
 def test_startup_reaches_each_cache_state_and_leaves_nothing(tmp_path):
-    startup = report("--startup --size 40x40 --template-size 3", TMPDIR=str(tmp_path))["startup"]
+    startup = report("--startup --size 40x40 --template-size 3", TMPDIR=str(tmp_path))[
+        "startup"
+    ]
     states = {state["cached"]: state for state in startup["states"]}
     assert list(states) == ["nothing", "driver", "bundle", "both"]
     programs = states["nothing"]["compiled"]
@@ -160,7 +185,9 @@ def test_sweep_covers_sides_widths_and_offsets():
     sweep = report("--sweep --size 70x41")["sweep"]
     assert [entry["side"] for entry in sweep["sides"]][::12] == [3, 20]
     assert "direct_ms" in sweep["sides"][0]
-    layouts = {(e["width"], e["offset"]) for e in sweep["layouts"] if e["name"] == "gray"}
+    layouts = {
+        (e["width"], e["offset"]) for e in sweep["layouts"] if e["name"] == "gray"
+    }
     assert {(70, 0), (69, 0), (70, 1)} <= layouts
     slow = [entry for entry in sweep["layouts"] if entry["slowdown"] > 2]
     assert len(slow) == sum("offset" in cliff for cliff in sweep["cliffs"])
@@ -207,10 +234,14 @@ def test_peers_run_beside_clbench(tmp_path):
     words = "--size 300x200 --case add match-16 lbp-circular --peer opencv skimage cupy"
     files = ["--clbench", CLBENCH, "--output", output, "--chart", chart]
     subprocess.run([sys.executable, "-B", PEERS, *words.split(), *files], check=True)
-    peers = {p["key"]: by_name(p["cases"]) for p in json.loads(output.read_text())["peers"]}
+    peers = {
+        p["key"]: by_name(p["cases"]) for p in json.loads(output.read_text())["peers"]
+    }
     assert list(peers["opencv"]) == ["add", "match-16"]
     assert list(peers["skimage"]) == ["match-16", "lbp-circular"]
     score = float(peers["opencv"]["match-16"]["note"].split()[1])
     assert score == pytest.approx(1, abs=1e-3)
     text = "".join(ElementTree.parse(chart).getroot().itertext())
-    assert all(word in text for word in ("clpix", "OpenCV CPU", "scikit-image", "lbp-circular"))
+    assert all(
+        word in text for word in ("clpix", "OpenCV CPU", "scikit-image", "lbp-circular")
+    )

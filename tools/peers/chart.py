@@ -26,7 +26,10 @@ def milliseconds(value: float) -> str:
 
 def bars_by_case(report: dict[str, Any]) -> dict[str, list[tuple[str, str, float]]]:
     """The key, label and time of each bar, for the cases that some peer has too."""
-    bars = {case["name"]: [("clpix", "clpix", case["median_ms"])] for case in report["cases"]}
+    bars = {
+        case["name"]: [("clpix", "clpix", case["median_ms"])]
+        for case in report["cases"]
+    }
     for peer in report["peers"]:
         for case in peer["cases"]:
             bare = "cuFFT" in case["note"]
@@ -39,8 +42,12 @@ def draw(report: dict[str, Any], path: Path) -> None:
     groups = bars_by_case(report)
     times = [time for group in groups.values() for _, _, time in group]
     # Text stays text, and the same figures give the same file.
-    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "clpix", "font.size": 9})
-    figure = Figure(figsize=(8, 1 + 0.17 * (len(times) + GAP * len(groups))), layout="constrained")
+    matplotlib.rcParams.update(
+        {"svg.fonttype": "none", "svg.hashsalt": "clpix", "font.size": 9}
+    )
+    figure = Figure(
+        figsize=(8, 1 + 0.17 * (len(times) + GAP * len(groups))), layout="constrained"
+    )
     axes = figure.subplots()
     place, middles = 0.0, []
     for group in groups.values():
@@ -49,10 +56,14 @@ def draw(report: dict[str, Any], path: Path) -> None:
             axes.barh(place, time, height=0.85, color=COLOURS[key])
             text = f"{label}: {milliseconds(time)}"
             weight = "bold" if key == "clpix" else "normal"
-            axes.text(1.08 * time, place, text, va="center", fontsize=8, fontweight=weight)
+            axes.text(
+                1.08 * time, place, text, va="center", fontsize=8, fontweight=weight
+            )
             place += 1
         place += GAP
-    axes.set(xscale="log", xlim=(min(times) / 3, max(times) * 40), ylim=(place - GAP, -1))
+    axes.set(
+        xscale="log", xlim=(min(times) / 3, max(times) * 40), ylim=(place - GAP, -1)
+    )
     axes.set_yticks(middles, list(groups))
     axes.set_xlabel("Median time in ms, on a log scale. Shorter is faster.")
     axes.set_title(f"{report['device']['name']}, {report['host_cores']} host cores")

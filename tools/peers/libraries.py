@@ -41,7 +41,9 @@ class Peer(Protocol):
 def noise(width: int, height: int, pixel_format: str) -> Any:
     dtype: Any = np.uint16 if pixel_format == "gray16" else np.uint8
     shape = (height, width, 3) if pixel_format == "bgr8" else (height, width)
-    return np.random.default_rng(1).integers(np.iinfo(dtype).max + 1, size=shape, dtype=dtype)
+    return np.random.default_rng(1).integers(
+        np.iinfo(dtype).max + 1, size=shape, dtype=dtype
+    )
 
 
 class Case:
@@ -58,7 +60,10 @@ class Case:
     @property
     def crop_at(self) -> tuple[int, int]:
         """Row and column."""
-        (width, height), (part_width, part_height) = self._entry["size"], self._entry["template"]
+        (width, height), (part_width, part_height) = (
+            self._entry["size"],
+            self._entry["template"],
+        )
         return (height - part_height) // 2, (width - part_width) // 3
 
     @property
@@ -72,7 +77,9 @@ class OpenCv:
 
     def __init__(self, device: Device, opencl: bool) -> None:
         # OpenCV reads this once, and without it never takes a CPU device.
-        os.environ["OPENCV_OPENCL_DEVICE"] = f"{device['platform']}::{device['name'].split(':')[0]}"
+        os.environ["OPENCV_OPENCL_DEVICE"] = (
+            f"{device['platform']}::{device['name'].split(':')[0]}"
+        )
         self.cv: Any = importlib.import_module("cv2")
         self.name = "OpenCV OpenCL" if opencl else "OpenCV CPU"
         self.version: str = self.cv.__version__
@@ -93,15 +100,21 @@ class OpenCv:
     def match_job(self, case: Case) -> Job:
         large = case.name == "match-large"
         dtype = np.float32 if large else np.uint8
-        image, template = (self.place(part.astype(dtype)) for part in (case.image, case.template))
+        image, template = (
+            self.place(part.astype(dtype)) for part in (case.image, case.template)
+        )
         method = self.cv.TM_SQDIFF if large else self.cv.TM_CCOEFF_NORMED
-        scores = self.place(np.zeros(np.subtract(case.image.shape, case.template.shape) + 1, "f4"))
+        scores = self.place(
+            np.zeros(np.subtract(case.image.shape, case.template.shape) + 1, "f4")
+        )
 
         def note() -> str:
             score = self.fetch(scores)[case.crop_at]
             return f"{'as f32, ' if large else ''}scores {score:.7g} at the crop"
 
-        work = self.finished(lambda: self.cv.matchTemplate(image, template, method, scores))
+        work = self.finished(
+            lambda: self.cv.matchTemplate(image, template, method, scores)
+        )
         return Job(work, note)
 
     def job(self, case: Case) -> Job | None:
@@ -110,7 +123,9 @@ class OpenCv:
             return self.match_job(case)
         if case.name == "gray":
             colour, gray = self.place(case.image), self.place(case.image[..., 0].copy())
-            return Job(self.finished(lambda: cv.cvtColor(colour, cv.COLOR_BGR2GRAY, gray)))
+            return Job(
+                self.finished(lambda: cv.cvtColor(colour, cv.COLOR_BGR2GRAY, gray))
+            )
         if case.name == "add" or (case.name == "add-host" and not self.opencl):
             image = self.place(case.image.copy())
             return Job(self.finished(lambda: cv.add(image, scalar, image)))
@@ -137,7 +152,9 @@ class ScikitImage:
         if case.name == "gray":
             return Job(lambda: self.color.rgb2gray(case.image), lambda: "to f64")
         if case.name == "lbp-circular":
-            return Job(lambda: self.feature.local_binary_pattern(case.image, 8, 1, "uniform"))
+            return Job(
+                lambda: self.feature.local_binary_pattern(case.image, 8, 1, "uniform")
+            )
         if case.name in MATCH_CASES and case.name != "match-large":  # It has no sqdiff.
             template = case.template
             return Job(lambda: self.feature.match_template(case.image, template))
@@ -181,7 +198,9 @@ class CuPy:
         padded = tuple(1 << (side - 1).bit_length() for side in exact)
         works = {shape: transforms(shape) for shape in (exact, padded)}
         benchmark = importlib.import_module("cupyx.profiler").benchmark
-        times = {s: benchmark(work, n_repeat=5).gpu_times.min() for s, work in works.items()}
+        times = {
+            s: benchmark(work, n_repeat=5).gpu_times.min() for s, work in works.items()
+        }
         best = min(times, key=times.__getitem__)
         note = f"cuFFT's three bare fp64 transforms of {best[1]}x{best[0]}"
         return Job(self.finished(works[best]), lambda: note)
@@ -192,7 +211,9 @@ class CuPy:
             return self.transforms_job(case)
         if case.name == "add":
             image = cp.asarray(case.image)
-            add = cp.ElementwiseKernel("uint16 x", "uint16 y", f"y = min(x + {ADDEND}, 65535)")
+            add = cp.ElementwiseKernel(
+                "uint16 x", "uint16 y", f"y = min(x + {ADDEND}, 65535)"
+            )
             return Job(self.finished(lambda: add(image, image)))
         if case.name == "minmax":
             image = cp.asarray(case.image)

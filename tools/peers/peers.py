@@ -49,7 +49,10 @@ def time_peer(key: str, report: Report) -> Report:
                 continue
             times = sample(job.work, peer.compiles)
         except Exception as error:  # noqa: BLE001 (each library has exceptions of its own)
-            print(f"peers: {peer.name} failed on {entry['name']}: {error}", file=sys.stderr)
+            print(
+                f"peers: {peer.name} failed on {entry['name']}: {error}",
+                file=sys.stderr,
+            )
             continue
         results.append(
             {
@@ -80,7 +83,9 @@ def run_clbench(command: list[str]) -> Report:
     try:
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     except OSError as error:
-        sys.exit(f"peers: cannot run {command[0]} ({error.strerror}); name it with --clbench")
+        sys.exit(
+            f"peers: cannot run {command[0]} ({error.strerror}); name it with --clbench"
+        )
     if done.returncode != 0:
         sys.exit(done.returncode)
     report: Report = json.loads(done.stdout)
@@ -90,9 +95,13 @@ def run_clbench(command: list[str]) -> Report:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--clbench", default="clbench", help="the clbench program")
-    parser.add_argument("--case", nargs="+", default=DEFAULT_CASES, help="clbench's cases")
+    parser.add_argument(
+        "--case", nargs="+", default=DEFAULT_CASES, help="clbench's cases"
+    )
     parser.add_argument("--peer", nargs="+", default=list(PEERS), choices=list(PEERS))
-    parser.add_argument("--output", type=Path, help="write clbench's JSON, with the peers added")
+    parser.add_argument(
+        "--output", type=Path, help="write clbench's JSON, with the peers added"
+    )
     parser.add_argument("--chart", type=Path, help="draw an SVG chart")
     options, rest = parser.parse_known_args()
     for path in (options.output, options.chart):
