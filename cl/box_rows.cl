@@ -21,10 +21,11 @@ typedef struct {
   bool wide, two_in, two_out;
 } Row;
 
-INLINE long sample_at(Row row, int i, bool wanted) {
-  const uint low = wanted ? row.from[i] : 0;
-  const int high = wanted && row.two_in ? row.from[i + row.from_plane] : 0;
-  return row.two_in ? upsample(high, low) : (int)low;
+INLINE long sample_at(Row row, uint i) {
+  const int low = row.from[i];
+  if (!row.wide) return low;
+  const int high = row.from[i + (row.two_in ? row.from_plane : 0)];
+  return upsample(row.two_in ? high : high >> 31, (uint)low);
 }
 
 INLINE void put_sum(Row row, int x, long sum) {
@@ -36,7 +37,7 @@ INLINE void put_sum(Row row, int x, long sum) {
 
 #define ROW_GROUP 256
 #define ITEMS 8
-#define SHARED_WORDS ((ROW_GROUP * ITEMS + ROW_GROUP + 32) * 33 / 32)  // For each digit.
+#define SHARED_WORDS ((ROW_GROUP * ITEMS + ROW_GROUP + 64) * 33 / 32)  // For each digit.
 
 // The padding keeps work-items that stride by ITEMS or by 16 on different banks.
 INLINE void put_shared(local uint* shared, Row row, uint i, long value) {
@@ -50,6 +51,7 @@ INLINE long get_shared(local const uint* shared, Row row, uint i) {
 
 INLINE void sum_row(Row row, int window, int width, local uint* shared) {
   const uint id = get_local_id(0), of_items = ROW_GROUP * ITEMS, of_sixteens = of_items + ROW_GROUP;
+  const uint of_group = of_sixteens + 16;
   long carried = 0;
   for (int first = 1 - window; first < width; first += ROW_GROUP * ITEMS) {
     const int start = first + id;
@@ -58,9 +60,10 @@ INLINE void sum_row(Row row, int window, int width, local uint* shared) {
     for (int c = 0; c < row.channels; ++c) {
 #pragma unroll
       for (int i = 0; i < ITEMS; ++i) {
-        const int x = start + i * ROW_GROUP;
-        mine[i] += sample_at(row, (x + window - 1) * row.step + c, x < width) -
-                   sample_at(row, (x - 1) * row.step + c, x > 0 && x < width);
+        // Beyond the row's end the last window is repeated, so that no load needs a branch.
+        const int x = min(start + i * ROW_GROUP, width - 1);
+        const long leaving = sample_at(row, max(x - 1, 0) * row.step + c);
+        mine[i] += sample_at(row, (x + window - 1) * row.step + c) - (leaving & -x >> 31);
       }
     }
 #pragma unroll
@@ -85,13 +88,16 @@ INLINE void sum_row(Row row, int window, int width, local uint* shared) {
       put_shared(shared, row, of_sixteens + id, total);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    long before = get_shared(shared, row, of_items + id), passed = 0;
-#pragma unroll
-    for (int i = 0; i < 16; ++i) {
-      if (i == id / 16) passed = carried;
-      carried += get_shared(shared, row, of_sixteens + i);
+    if (id <= 16) {
+      long total = 0;
+#pragma unroll 4
+      for (int i = 0; i < id; ++i) total += get_shared(shared, row, of_sixteens + i);
+      put_shared(shared, row, of_group + id, total);
     }
-    before += passed;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const long before = carried + get_shared(shared, row, of_group + id / 16) +
+                        get_shared(shared, row, of_items + id);
+    carried += get_shared(shared, row, of_group + 16);
 #pragma unroll
     for (int i = 0; i < ITEMS; ++i) put_shared(shared, row, id * ITEMS + i, before + mine[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -110,7 +116,7 @@ INLINE void sum_row(Row row, int window, int width, local uint* shared) {
 
 INLINE long column_at(Row row, int x) {
   long total = 0;
-  for (int c = 0; c < row.channels; ++c) total += sample_at(row, x * row.step + c, true);
+  for (int c = 0; c < row.channels; ++c) total += sample_at(row, x * row.step + c);
   return total;
 }
 

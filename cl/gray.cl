@@ -1,6 +1,9 @@
 // Colour to gray. One span of output takes three or four spans of input, which are sorted into
 // channels in registers, so every access to memory has the full width.
 
+// The weights add up to 2^15, so a sum fits an int for 16-bit samples too.
+enum { RED = 9798, GREEN = 19235, BLUE = 3735 };
+
 // A CPU sorts packed samples fastest; a GPU has to unpack them first.
 #if GPU_SHAPES && !defined(SAMPLE_F32)
 typedef intv sorted;
@@ -46,25 +49,66 @@ INLINE span weigh(Channels in, bool blue_first) {
   const span blue = blue_first ? in.first : in.third;
   return (0.299f * red + 0.587f * in.second) + 0.114f * blue;
 #else
-  // The weights add up to 2^15, so the sum fits an int for 16-bit samples too.
-  const int red = 9798, green = 19235, blue = 3735;
-  const intv sum = (blue_first ? blue : red) * to_intv(in.first) + green * to_intv(in.second) +
-                   (blue_first ? red : blue) * to_intv(in.third);
+  const intv sum = (blue_first ? BLUE : RED) * to_intv(in.first) + GREEN * to_intv(in.second) +
+                   (blue_first ? RED : BLUE) * to_intv(in.third);
   return span_of((sum + 16384) >> 15);
 #endif
 }
 
+INLINE void convert_span(global const sample* in, global sample* out, int x, int width,
+                         bool blue_first, int channels) {
+  span s[4];
+  load_spans(in, channels * x, channels * width, channels, s);
+  const sorted a = to_sorted(s[0]), b = to_sorted(s[1]), c = to_sorted(s[2]);
+  const Channels split = channels == 3 ? split_3(a, b, c) : split_4(a, b, c, to_sorted(s[3]));
+  store_span(out, x, width, weigh(split, blue_first));
+}
+
+#if !GPU_SHAPES && defined(SAMPLE_U8)
+
+// Eight pixels, one to a word. Products of pairs of shorts are one instruction on most CPUs.
+INLINE int8 weigh_words(uint8 pixels, short16 outer_weights) {
+  const short16 outer = as_short16(pixels & 0x00ff00ff);
+  const int8 green = as_int8(pixels >> 8 & 0xff);
+  const int8 sum = convert_int8(outer.even) * convert_int8(outer_weights.even) +
+                   convert_int8(outer.odd) * convert_int8(outer_weights.odd);
+  return (sum + (GREEN * green + 16384)) >> 15;
+}
+
+// Reads four bytes beyond the span, which clear_spans() leaves in the row.
+INLINE void convert_clear_span(global const uchar* in, global uchar* out, bool blue_first,
+                               int channels) {
+  uint4 words[4];
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const uchar16 bytes = load_aligned(in + 4 * channels * i);
+    words[i] = as_uint4(channels == 4 ? bytes : bytes.s0122345567889abb);
+  }
+  const short16 weights = as_short16((int8)(blue_first ? RED << 16 | BLUE : BLUE << 16 | RED));
+  store_span(out, 0, LANES,
+             to_span((int16)(weigh_words((uint8)(words[0], words[1]), weights),
+                             weigh_words((uint8)(words[2], words[3]), weights))));
+}
+
+#else
+
+INLINE void convert_clear_span(global const sample* in, global sample* out, bool blue_first,
+                               int channels) {
+  convert_span(in, out, 0, LANES, blue_first, channels);
+}
+
+#endif
+
 INLINE void convert(View colour, View gray, Spans spans, bool blue_first, int channels) {
-  const int samples = channels * spans.width;
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
     global const sample* in = row_of(colour, at.y);
     global sample* out = row_of(gray, at.y);
-    const int x = span_x(at, out, sizeof(sample));
-    span s[4];
-    load_spans(in, channels * x, samples, channels, s);
-    const sorted a = to_sorted(s[0]), b = to_sorted(s[1]), c = to_sorted(s[2]);
-    const Channels split = channels == 3 ? split_3(a, b, c) : split_4(a, b, c, to_sorted(s[3]));
-    store_span(out, x, spans.width, weigh(split, blue_first));
+    const uint clear = clear_spans(spans, at, 2);
+    for (size_t i = at.column; i < at.column + clear; ++i) {
+      convert_clear_span(in + i * LANES * channels, out + i * LANES, blue_first, channels);
+    }
+    at = skip_spans(at, clear);
+    convert_span(in, out, span_x(at, out, sizeof(sample)), spans.width, blue_first, channels);
   }
 }
 

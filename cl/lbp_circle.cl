@@ -7,32 +7,30 @@
 
 enum { PLAIN, ROR, UNIFORM, NRI_UNIFORM };
 
-INLINE uint turned_right(uint bits, int points) {
+INLINE uintv turned_right(uintv bits, uint points) {
   return bits >> 1 | (bits & 1) << (points - 1);
 }
 
-static uint map_code(uint bits, int points, int mapping) {
+INLINE uintv map_codes(uintv bits, uint points, int mapping) {
   if (mapping == PLAIN) return bits;
   if (mapping == ROR) {
-    uint least = bits;
-    for (int i = 1; i < points; ++i) {
+    uintv least = bits;
+    for (uint i = 1; i < points; ++i) {
       bits = turned_right(bits, points);
-      least = min(least, bits);
+      least = bits < least ? bits : least;
     }
     return least;
   }
-  const uint ones = popcount(bits);
-  const uint next = turned_right(bits, points);
-  const bool uniform = popcount(bits ^ next) <= 2;
-  if (mapping == UNIFORM) return uniform ? ones : points + 1;
+  const uintv ones = popcount(bits), next = turned_right(bits, points);
+  const intv uniform = popcount(bits ^ next) <= 2;
+  if (mapping == UNIFORM) return uniform ? ones : (uintv)(points + 1);
 
-  if (!uniform) return points * (points - 1) + 2;
-  if (ones == 0) return 0;
-  if (ones == points) return points * (points - 1) + 1;
   // Runs of one length are numbered by how far they lie to the right of the one at bit 0.
-  const uint run_end = 32 - clz(bits & ~next);
-  const uint turns = ones >= run_end ? ones - run_end : ones + points - run_end;
-  return 1 + (ones - 1) * points + turns;
+  const uintv run_end = popcount((bits & ~next) - 1) + 1;
+  const uintv turns = ones >= run_end ? ones - run_end : ones + points - run_end;
+  const uintv code =
+      ones == 0 ? (uintv)0 : 1 + (ones - 1) * points + (ones == points ? (uintv)0 : turns);
+  return uniform ? code : (uintv)(points * (points - 1) + 2);
 }
 
 INLINE span load_or_zero(View image, int x, int y, int width, int height) {
@@ -99,8 +97,7 @@ lbp_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping, int
       }
       code.all |= as_uintv(reaches(centre, corners, right, down)) & (1u << p);
     }
-#pragma unroll
-    for (int i = 0; i < LANES; ++i) code.at[i] = map_code(code.at[i], points, mapping);
+    code.all = map_codes(code.all, points, mapping);
     if (code_bytes == 1) {
       store_bytes(out, x, spans.width, to_ucharv(code.all));
       continue;
@@ -127,34 +124,44 @@ INLINE intv diagonal_bit(intv centre, Pixels corner, Pixels a, Pixels b, int bit
   return shortfall >> 31 & (1 << bit);
 }
 
+INLINE span unit_circle_codes(const Neighbours* rows, local const uchar* mapped) {
+  const Pixels sides[4] = {rows[1].right, rows[0].middle, rows[1].left, rows[2].middle};
+  const Pixels corners[4] = {rows[0].right, rows[0].left, rows[2].left, rows[2].right};
+  const intv centre = ints_of(as_span(rows[1].middle));
+  Codes straight = 0;
+  IntLanes code = {(intv)0};
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    straight |= bit_where_at_least(sides[i], rows[1].middle, 2 * i);
+    code.all |= diagonal_bit(centre, corners[i], sides[i], sides[(i + 1) % 4], 2 * i + 1);
+  }
+  code.all |= ints_of(as_span(straight));
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) code.at[i] = mapped[code.at[i]];
+  return span_of(code.all);
+}
+
 // Eight points at radius 1, the common case: it needs only the 3x3 neighbours and 32-bit sums.
 KERNEL(GROUP) lbp_unit_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping) {
   local uchar mapped[256];
   for (uint bits = get_local_id(0); bits < 256; bits += GROUP) {
-    mapped[bits] = map_code(bits, 8, mapping);
+    mapped[bits] = map_codes((uintv)bits, 8, mapping).x;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
     global uchar* out = ROW(uchar, codes, at.y);
+    Neighbours rows[3];
+    const uint clear = clear_neighbourhoods(spans, at, height);
+    for (int x = at.column * LANES; x < (at.column + clear) * LANES; x += LANES) {
+      load_clear_neighbours(VIEW(image), x, at.y, rows);
+      store_span(out + x, 0, LANES, unit_circle_codes(rows, mapped));
+    }
+    at = skip_spans(at, clear);
     const int x = span_x(at, out, 1);
     if (x >= spans.width) continue;
-    Neighbours rows[3];
     load_neighbours(VIEW(image), x, at.y, spans.width, height, rows);
-    const Pixels sides[4] = {rows[1].right, rows[0].middle, rows[1].left, rows[2].middle};
-    const Pixels corners[4] = {rows[0].right, rows[0].left, rows[2].left, rows[2].right};
-    const intv centre = ints_of(as_span(rows[1].middle));
-    Codes straight = 0;
-    IntLanes code = {(intv)0};
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      straight |= bit_where_at_least(sides[i], rows[1].middle, 2 * i);
-      code.all |= diagonal_bit(centre, corners[i], sides[i], sides[(i + 1) % 4], 2 * i + 1);
-    }
-    code.all |= ints_of(as_span(straight));
-#pragma unroll
-    for (int i = 0; i < LANES; ++i) code.at[i] = mapped[code.at[i]];
-    store_span(out, x, spans.width, span_of(code.all));
+    store_span(out, x, spans.width, unit_circle_codes(rows, mapped));
   }
 }
 #endif

@@ -89,19 +89,44 @@ INLINE Codes without_border(Codes code, int x, int width) {
 #endif
 }
 
+// The neighbours of a span that clear_spans() has passed, in a row that is not the first or last.
+INLINE void load_clear_neighbours(View image, int x, int y, Neighbours* rows) {
+#pragma unroll
+  for (int i = 0; i < 3; ++i) {
+    global const sample* from = row_of(image, y + i - 1) + x;
+    rows[i].left = as_pixels(load_aligned(from - 1));
+    rows[i].middle = as_pixels(load_aligned(from));
+    rows[i].right = as_pixels(load_aligned(from + 1));
+  }
+}
+
+INLINE uint clear_neighbourhoods(Spans spans, Cursor at, int height) {
+  return at.y > 0 && at.y < height - 1 ? clear_spans(spans, at, 1) : 0;
+}
+
+INLINE Codes square_codes(const Neighbours* rows) {
+  const Pixels around[8] = {rows[0].left,  rows[0].middle, rows[0].right,  rows[1].left,
+                            rows[1].right, rows[2].left,   rows[2].middle, rows[2].right};
+  Codes code = 0;
+#pragma unroll
+  for (int bit = 0; bit < 8; ++bit) code |= bit_where_at_least(rows[1].middle, around[bit], bit);
+  return code;
+}
+
 KERNEL(GROUP) lbp_square(IMAGE(image), IMAGE(codes), Spans spans, int height) {
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
     global uchar* out = ROW(uchar, codes, at.y);
+    Neighbours rows[3];
+    const uint clear = clear_neighbourhoods(spans, at, height);
+    for (int x = at.column * LANES; x < (at.column + clear) * LANES; x += LANES) {
+      load_clear_neighbours(VIEW(image), x, at.y, rows);
+      store_bytes(out + x, 0, LANES, VECTOR(as_uchar)(square_codes(rows)));
+    }
+    at = skip_spans(at, clear);
     const int x = span_x(at, out, 1);
     if (x >= spans.width) continue;
-    Neighbours rows[3];
     load_neighbours(VIEW(image), x, at.y, spans.width, height, rows);
-    const Pixels around[8] = {rows[0].left,  rows[0].middle, rows[0].right,  rows[1].left,
-                              rows[1].right, rows[2].left,   rows[2].middle, rows[2].right};
-    Codes code = 0;
-#pragma unroll
-    for (int bit = 0; bit < 8; ++bit) code |= bit_where_at_least(rows[1].middle, around[bit], bit);
-    if (at.y == 0 || at.y == height - 1) code = 0;
+    const Codes code = at.y == 0 || at.y == height - 1 ? (Codes)0 : square_codes(rows);
     store_bytes(out, x, spans.width, VECTOR(as_uchar)(without_border(code, x, spans.width)));
   }
 }

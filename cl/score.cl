@@ -1,5 +1,7 @@
 // From sums to scores. Everything stays an exact integer until one conversion to float; means are
 // taken off by multiplying through with the pixel count.
+//
+// The host defines WIDE as 0 only where no sum has three digits and the centred ones fit 64 bits.
 
 enum { SQDIFF, SQDIFF_NORMED, CCORR, CCORR_NORMED, CCOEFF, CCOEFF_NORMED };
 
@@ -34,7 +36,6 @@ typedef struct {
 
 // The windows that a work-item scores at once: side by side on a CPU, and on a GPU one above the
 // other, which keeps its loads and stores in whole lines at any alignment.
-#define LANES_ACROSS (GPU_SHAPES ? 1 : LANES)
 #define LANES_DOWN (GPU_SHAPES ? LANES : 1)
 
 typedef struct {
@@ -49,7 +50,7 @@ INLINE Digits digits_of(Windows windows, Sum sum) {
   for (int i = 0; i < 3; ++i) {
     global const uint* from = windows.at + (sum.first + i) * windows.planes.size;
     UintLanes lanes = {(uintv)0};
-    if (i < sum.digits) {
+    if (i < sum.digits && (WIDE || i < 2)) {
 #if GPU_SHAPES
 #pragma unroll
       for (int lane = 0; lane < LANES; ++lane, from += windows.planes.pitch) lanes.at[lane] = *from;
@@ -77,7 +78,7 @@ INLINE void store_scores(View map, int x, int y, Planes planes, floatv scores) {
 // The value of two or three residues, less the first and over p0 (Garner).
 INLINE longv upper_part(Digits d, Sum sum, Primes primes) {
   const uintv second = garner_step(d.at[1], d.at[0], primes, 0, primes.p[1]);
-  if (sum.digits == 2) return top_digit(second, primes.p[1], sum.form);
+  if (!WIDE || sum.digits == 2) return top_digit(second, primes.p[1], sum.form);
   const uintv step = garner_step(d.at[2], d.at[0], primes, 1, primes.p[2]);
   const uintv third = garner_step(step, second, primes, 2, primes.p[2]);
   return to_longv(second) + top_digit(third, primes.p[2], sum.form) * (long)primes.p[1];

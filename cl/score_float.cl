@@ -61,10 +61,10 @@ score_float(global const uint* sums, Planes planes, Scoring scoring, global cons
             global const uint* template_peak) {
   const int image_unit = unit_exponent(*image_peak), template_unit = unit_exponent(*template_peak);
   const int y = get_global_id(1) * LANES_DOWN;
-  for (int x = get_global_id(0) * LANES_ACROSS; x < planes.width;
-       x += GPU_SHAPES ? planes.width : LANES) {
+  for (int x = get_global_id(0); x < planes.width; x += LANES) {
     const Windows windows = {sums + y * planes.pitch + x, planes};
     store_scores(VIEW(map), x, y, planes,
                  score_at(windows, scoring, totals, primes, image_unit, template_unit));
+    if (GPU_SHAPES) break;
   }
 }

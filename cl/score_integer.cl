@@ -1,9 +1,7 @@
-// Scores of integer images. The host defines WIDE as 0 or 1.
+// Scores of integer images.
 
-// Unless `wide`, the host has shown that the centred sums fit 64 bits; the upper halves then go
-// unused and the compiler drops them.
-INLINE floatv score_at(Windows windows, Scoring scoring, global const long* totals, Primes primes,
-                       bool wide) {
+// Unless WIDE, the upper halves go unused and the compiler drops them.
+INLINE floatv score_at(Windows windows, Scoring scoring, global const long* totals, Primes primes) {
   const Digits digits[4] = {
       digits_of(windows, scoring.products), digits_of(windows, scoring.squares),
       digits_of(windows, scoring.high_squares), digits_of(windows, scoring.values)};
@@ -25,10 +23,10 @@ INLINE floatv score_at(Windows windows, Scoring scoring, global const long* tota
     centre(&product, &image, &pattern, value_of(digits[3], scoring.values, primes), windows,
            scoring, totals, primes);
   }
-  m.product = wide ? wide_to_float(product) : to_floatv(as_longv(product.low));
-  m.image_energy = wide ? wide_to_float(image) : to_floatv(as_longv(image.low));
-  m.template_energy = wide ? wide_to_float(pattern) : to_floatv(as_longv(pattern.low));
-  const longv high_bits = wide ? (product.high ^ image.high) | (product.high ^ pattern.high) : 0;
+  m.product = WIDE ? wide_to_float(product) : to_floatv(as_longv(product.low));
+  m.image_energy = WIDE ? wide_to_float(image) : to_floatv(as_longv(image.low));
+  m.template_energy = WIDE ? wide_to_float(pattern) : to_floatv(as_longv(pattern.low));
+  const longv high_bits = WIDE ? (product.high ^ image.high) | (product.high ^ pattern.high) : 0;
   m.identical =
       where_zero(as_longv((product.low ^ image.low) | (product.low ^ pattern.low)) | high_bits);
   return score_of(m, scoring, 0);
@@ -38,9 +36,9 @@ KERNEL(GROUP)
 score(global const uint* sums, Planes planes, Scoring scoring, global const long* totals,
       Primes primes, IMAGE(map)) {
   const int y = get_global_id(1) * LANES_DOWN;
-  for (int x = get_global_id(0) * LANES_ACROSS; x < planes.width;
-       x += GPU_SHAPES ? planes.width : LANES) {
+  for (int x = get_global_id(0); x < planes.width; x += LANES) {
     const Windows windows = {sums + y * planes.pitch + x, planes};
-    store_scores(VIEW(map), x, y, planes, score_at(windows, scoring, totals, primes, WIDE));
+    store_scores(VIEW(map), x, y, planes, score_at(windows, scoring, totals, primes));
+    if (GPU_SHAPES) break;
   }
 }

@@ -46,6 +46,19 @@ INLINE Cursor next_span(Spans spans, Cursor cursor) {
   return cursor;
 }
 
+// For a CPU's tight inner loops: the spans from the cursor on that need no checks, because they and
+// `margin` samples on either side lie in the row. The last of the row or the run is never one.
+INLINE uint clear_spans(Spans spans, Cursor cursor, int margin) {
+  const int x = cursor.column * LANES, room = spans.width - margin - 1 - x;
+  return GPU_SHAPES || x < margin || room < 0 ? 0 : min((uint)room / LANES, cursor.left - 1);
+}
+
+INLINE Cursor skip_spans(Cursor cursor, uint count) {
+  cursor.column += count;
+  cursor.left -= count;
+  return cursor;
+}
+
 // The span's first x, which is negative where `row`, of elements of `bytes`, starts inside a span.
 INLINE int span_x(Cursor cursor, global const void* row, uint bytes) {
   const uint lead = GPU_SHAPES ? (uint)(size_t)row / bytes % LANES : 0;
@@ -56,13 +69,20 @@ INLINE bool is_inside(int x, int width) {
   return x >= 0 && x <= width - LANES;
 }
 
-// The slow way, for the ends of a row.
-INLINE intv load_each(global const sample* row, int x, int width) {
-  global const raw* from = (global const raw*)row + x;
+// The slow way, for the ends of a row. Lanes outside it repeat the nearest sample.
+INLINE intv load_clamped(global const sample* row, int x, int width) {
   IntLanes lanes;
 #pragma unroll
-  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? from[i] : 0;
+  for (int i = 0; i < LANES; ++i)
+    lanes.at[i] = ((global const raw*)row)[clamp(x + i, 0, width - 1)];
   return lanes.all;
+}
+
+// The same with 0 in those lanes.
+INLINE intv load_each(global const sample* row, int x, int width) {
+  if (width <= 0 || x >= width) return 0;
+  const intv column = x + LANE_INDEX;
+  return load_clamped(row, x, width) & ((column - width) & ~column) >> 31;
 }
 
 // Whether whole spans can be read from this address with no checks.

@@ -2,10 +2,18 @@
 // multiples of the element size. A pitch of 0 means that rows follow each other without a gap.
 #pragma once
 
+#include <type_traits>
+
 #include "clpix/error.hpp"
 #include "clpix/format.hpp"
 
 namespace clpix {
+namespace detail {
+/// A cl_mem is a pointer too, but never to pixels.
+template <class Pointer, class Target>
+using IfHostPointer =
+    std::enable_if_t<std::is_convertible_v<Pointer, Target> && !std::is_same_v<Pointer, cl_mem>>;
+}  // namespace detail
 
 /// The size, format and pitch that all views have.
 class ViewShape {
@@ -56,7 +64,8 @@ class ImageView : public ViewShape {
 class ConstHostView : public ViewShape {
  public:
   ConstHostView() = default;
-  ConstHostView(const void* data, Size size, Format format, std::size_t pitch = 0)
+  template <class Pointer, class = detail::IfHostPointer<Pointer, const void*>>
+  ConstHostView(Pointer data, Size size, Format format, std::size_t pitch = 0)
       : ViewShape(size, format, pitch), data_(data) {}
 
   const void* data() const { return data_; }
@@ -73,7 +82,8 @@ class ConstHostView : public ViewShape {
 class HostView : public ConstHostView {
  public:
   HostView() = default;
-  HostView(void* data, Size size, Format format, std::size_t pitch = 0)
+  template <class Pointer, class = detail::IfHostPointer<Pointer, void*>>
+  HostView(Pointer data, Size size, Format format, std::size_t pitch = 0)
       : ConstHostView(data, size, format, pitch) {}
 
   void* data() const { return const_cast<void*>(ConstHostView::data()); }

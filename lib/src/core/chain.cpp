@@ -16,6 +16,16 @@ Triple origin_of(const ImageView& view) {
   return {view.offset() % view.pitch(), view.offset() / view.pitch(), 0};
 }
 
+/// The same pixels in the parent buffer: PoCL 3.1 crashes on copying rectangles of sub-buffers.
+ImageView in_parent(const ImageView& view) {
+  const char* const action = "asking about a buffer";
+  auto* const parent =
+      query<cl_mem>(clGetMemObjectInfo, view.buffer(), CL_MEM_ASSOCIATED_MEMOBJECT, action);
+  if (parent == nullptr) return view;
+  const auto start = query<std::size_t>(clGetMemObjectInfo, view.buffer(), CL_MEM_OFFSET, action);
+  return {parent, view.size(), view.format(), view.pitch(), start + view.offset()};
+}
+
 /// NVIDIA refuses a rectangle unless the buffer has room for a whole pitch after each row's start.
 bool ends_early(const ImageView& view) {
   if (is_contiguous(view)) return false;
@@ -144,7 +154,8 @@ void Chain::read(const ImageView& from, const HostView& to) {
   note_host_use();
 }
 
-void Chain::copy(const ImageView& from, const ImageView& to) {
+void Chain::copy(const ImageView& source, const ImageView& to) {
+  const ImageView from = in_parent(source);
   if (ends_early(from) || ends_early(to)) return in_two_parts(*this, &Chain::copy, from, to);
   enqueue("copying", [&](auto... events) {
     if (is_contiguous(from) && is_contiguous(to)) {

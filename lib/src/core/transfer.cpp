@@ -105,17 +105,19 @@ class Stage {
   std::shared_ptr<PinnedBlock> pinned_;
 };
 
-/// All threads share one queue, because several may not write to one buffer.
+/// Takes the pinned memory and the queue now, and returns the work. All threads share one queue,
+/// because several may not write to one buffer.
 template <class Move>
-void transfer_staged(RuntimeState& runtime, const ConstHostView& host, const Move& move) {
+std::function<void()> staged(RuntimeState& runtime, const ConstHostView& host, const Move& move) {
   const Bands bands(runtime.settings, host, false);
-  const auto queue = runtime.borrow_queue();
   std::vector<Stage> stages;
   while (stages.size() < bands.threads()) stages.emplace_back(runtime, host, bands.largest());
-  bands.run([&](std::size_t thread, Rect band) {
-    Chain chain(runtime, *queue);
-    move(chain, stages[thread], band);
-  });
+  return [&runtime, bands, stages, move, queue = runtime.borrow_queue()] {
+    bands.run([&](std::size_t thread, Rect band) {
+      Chain chain(runtime, *queue);
+      move(chain, stages[thread], band);
+    });
+  };
 }
 
 bool spans_meet(const ConstHostView& a, const ConstHostView& b) {
@@ -215,15 +217,17 @@ bool needs_staging(const RuntimeState& runtime, const ConstHostView& view) {
   return is_ordinary(runtime, view) && packed_bytes(view) > 2 * band;
 }
 
-void upload_staged(RuntimeState& runtime, const ConstHostView& from, const ImageView& to) {
-  transfer_staged(runtime, from, [&](Chain& chain, const Stage& stage, Rect band) {
+std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,
+                                    const ImageView& to) {
+  return staged(runtime, from, [=](Chain& chain, const Stage& stage, Rect band) {
     stage.upload(chain, from.region(band), to.region(band));
     chain.wait();
   });
 }
 
-void download_staged(RuntimeState& runtime, const ImageView& from, const HostView& to) {
-  transfer_staged(runtime, to, [&](Chain& chain, const Stage& stage, Rect band) {
+std::function<void()> staged_download(RuntimeState& runtime, const ImageView& from,
+                                      const HostView& to) {
+  return staged(runtime, to, [=](Chain& chain, const Stage& stage, Rect band) {
     stage.download(chain, from.region(band), to.region(band));
   });
 }
@@ -231,7 +235,7 @@ void download_staged(RuntimeState& runtime, const ImageView& from, const HostVie
 void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
   if (!is_ordinary(chain.runtime(), from)) return chain.write(from, to);
   chain.settle();
-  if (needs_staging(chain.runtime(), from)) return upload_staged(chain.runtime(), from, to);
+  if (needs_staging(chain.runtime(), from)) return staged_upload(chain.runtime(), from, to)();
   const HostView pinned{chain.pinned(packed_bytes(from)), from.size(), from.format()};
   copy_rows(from, pinned);
   chain.write(pinned, to);
@@ -240,7 +244,7 @@ void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
 void download_on(Chain& chain, const ImageView& from, const HostView& to) {
   if (!needs_staging(chain.runtime(), to)) return chain.read(from, to);
   chain.settle();
-  download_staged(chain.runtime(), from, to);
+  staged_download(chain.runtime(), from, to)();
 }
 
 void for_each_band(Chain& chain, const std::vector<ConstHostView>& inputs, const HostView& output,

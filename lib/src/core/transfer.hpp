@@ -14,9 +14,12 @@ namespace clpix::detail {
 /// Whether the view should go through pinned memory on several threads.
 bool needs_staging(const RuntimeState& runtime, const ConstHostView& view);
 
-/// These block, and use queues of their own: the device image must be ready and otherwise unused.
-void upload_staged(RuntimeState& runtime, const ConstHostView& from, const ImageView& to);
-void download_staged(RuntimeState& runtime, const ImageView& from, const HostView& to);
+/// These take what they need, and return the transfer. That blocks, and uses a queue of its own:
+/// the device image must be ready and otherwise unused.
+std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,
+                                    const ImageView& to);
+std::function<void()> staged_download(RuntimeState& runtime, const ImageView& from,
+                                      const HostView& to);
 
 /// For calls that block anyway: a transfer on the chain by whichever way is fastest. After
 /// upload_on() the host memory is in use until the chain's next wait.

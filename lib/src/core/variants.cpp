@@ -41,7 +41,7 @@ std::vector<Recipe> recipes(bool gpu) {
     {Family::match_score_wide,  "match-score-wide",  "match", {},
         {common, planes, modular, wide, score, score_integer}, " -DWIDE=1"},
     {Family::match_score_float, "match-score-float", "match", {},
-        {common, planes, modular, wide, score, score_float}},
+        {common, planes, modular, wide, score, score_float}, " -DWIDE=1"},
     {Family::match_find,        "match-find",        "match", {}, {common, find}},
     {Family::match_clfft,       "match-clfft",       nullptr, {}, {common, planes, clfft_glue}},
   };

@@ -144,9 +144,11 @@ void Scorer::score(const Block& block, const Pattern& pattern, const std::vector
   Planes planes = block.planes;
   planes.width = out.width();
   planes.height = out.height();
+  const bool wide =
+      samples.needs_wide_scores(pattern.shape.pixels) || sums.back().planes.digits == 3;
   const Variant variant{samples.is_float ? Family::match_score_float
-                        : samples.needs_wide_scores(pattern.shape.pixels) ? Family::match_score_wide
-                                                                          : Family::match_score};
+                        : wide           ? Family::match_score_wide
+                                         : Family::match_score};
   const bool gpu = chain_.settings().gpu_shapes != 0;
   const Grid grid = vector_grid(chain_, out.size(), gpu ? lanes_of(variant, chain_.settings()) : 1);
   const std::tuple arguments(sums_, planes, Scoring(samples, pattern.shape, sums),

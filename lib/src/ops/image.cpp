@@ -38,12 +38,12 @@ class PinnedImage {
 Event in_background(Chain& chain, cl_mem buffer, std::function<void()> transfer) {
   RuntimeState& runtime = chain.runtime();
   check(clRetainMemObject(buffer), "retaining a buffer");
-  const cl::Buffer kept(buffer);
+  cl::Buffer kept(buffer);
   const Event ready = chain.mark();
   cl_int status = CL_SUCCESS;
   const Event done = Event::adopt(clCreateUserEvent(runtime.context(), &status));
   check(status, "creating an event");
-  runtime.run_in_background([kept, ready, done, transfer = std::move(transfer)] {
+  runtime.run_in_background([kept, ready, done, transfer = std::move(transfer)]() mutable {
     cl_int outcome = CL_COMPLETE;
     try {
       ready.wait();
@@ -53,6 +53,8 @@ Event in_background(Chain& chain, cl_mem buffer, std::function<void()> transfer)
     } catch (const std::exception&) {
       outcome = CL_OUT_OF_HOST_MEMORY;
     }
+    transfer = nullptr;  // Its pinned memory is free before anyone hears of the end.
+    kept = cl::Buffer();
     // Whoever waits for this event would wait for ever, so a failure earns a second try.
     if (clSetUserEventStatus(done.get(), outcome) != CL_SUCCESS) {
       clSetUserEventStatus(done.get(), outcome);
@@ -91,9 +93,7 @@ Event upload(const Queue& queue, const ConstHostView& source, const ImageView& d
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
   if (needs_staging(runtime, source)) {
-    return in_background(chain, destination.buffer(), [&runtime, source, destination] {
-      upload_staged(runtime, source, destination);
-    });
+    return in_background(chain, destination.buffer(), staged_upload(runtime, source, destination));
   }
   chain.write(source, destination);
   return chain.end();
@@ -107,9 +107,7 @@ Event download(const Queue& queue, const ImageView& source, const HostView& dest
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
   if (needs_staging(runtime, destination)) {
-    return in_background(chain, source.buffer(), [&runtime, source, destination] {
-      download_staged(runtime, source, destination);
-    });
+    return in_background(chain, source.buffer(), staged_download(runtime, source, destination));
   }
   chain.read(source, destination);
   return chain.end();

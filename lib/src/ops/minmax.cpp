@@ -39,11 +39,14 @@ std::size_t workspace_bytes(const Chain& chain) {
 std::size_t enqueue_scan(Chain& chain, const ImageView& image, const ImageView& mask,
                          cl_mem workspace) {
   const Variant variant{Family::minmax, element_of(image.format())};
-  const Spans spans = cut_into_spans(chain, variant, joined_rows(image.size(), {image, mask}));
-  Kernel& scan = chain.kernel(variant, "minmax_scan");
+  const Spans spans =
+      cut_into_spans(chain, variant, joined_rows(image.size(), {image, mask}), image);
+  Kernel& scan = chain.kernel(variant, is_given(mask) ? "minmax_scan_masked" : "minmax_scan");
   const std::size_t groups =
       std::min(most_groups(chain), divide_up<std::size_t>(spans.count, 1024));
-  chain.run(scan, {groups * scan.group_size}, image, mask, spans, image.width(), workspace);
+  const Grid grid{groups * scan.group_size};
+  const std::tuple arguments(image, spans, image.width(), workspace);
+  is_given(mask) ? chain.run(scan, grid, arguments, mask) : chain.run(scan, grid, arguments);
   return groups;
 }
 
