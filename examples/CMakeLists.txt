@@ -21,7 +21,8 @@ foreach(name c_api own_kernel clhpp_exceptions clhpp_status boost_compute opencv
     clpix_configure_target(example_${name})
   endif()
   add_test(NAME example.${name} COMMAND example_${name})
-  set_tests_properties(example.${name} PROPERTIES LABELS examples ENVIRONMENT "${variables}")
+  set_tests_properties(example.${name} PROPERTIES
+    LABELS examples DEPENDS cache_priming ENVIRONMENT "${variables}")
 endforeach()
 
 target_include_directories(example_boost_compute SYSTEM PRIVATE ${CLPIX_BOOST_COMPUTE_INCLUDE_DIR})

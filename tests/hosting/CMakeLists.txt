@@ -11,7 +11,8 @@ target_compile_options(hosting_tests PRIVATE -O0)
 add_test(NAME hosting COMMAND hosting_tests --gtest_filter=-*Faults*:Huge.*)
 add_test(NAME hosting.faults COMMAND hosting_tests --gtest_filter=*Faults*)
 add_test(NAME hosting.huge COMMAND hosting_tests --gtest_filter=Huge.*)
-set_tests_properties(hosting hosting.faults hosting.huge PROPERTIES LABELS hosting)
+set_tests_properties(hosting hosting.faults hosting.huge PROPERTIES
+  LABELS hosting DEPENDS cache_priming)
 
 if(BUILD_SHARED_LIBS)
   add_test(NAME hosting.spy COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/spy-misses-nothing

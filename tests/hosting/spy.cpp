@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <boost/preprocessor/repetition/enum.hpp>
 #include <boost/preprocessor/repetition/enum_params.hpp>
 #include <mutex>
@@ -117,6 +118,14 @@ Result pass_on(const char* name, Result (*real)(First, Rest...), First first, Re
   return result;
 }
 
+using CreateBufferNv = cl_mem(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
+std::atomic<CreateBufferNv*> drivers_create_buffer_nv;
+
+template <class... Arguments>
+cl_mem create_buffer_nv(Arguments... arguments) {
+  return pass_on("clCreateBufferNV", drivers_create_buffer_nv.load(), arguments...);
+}
+
 template <class Function>
 struct Signature;
 template <class R, class... A>
@@ -156,6 +165,19 @@ cl_int Fault::event_failure() const {
 }
 
 }  // namespace clpix::test
+
+// NVIDIA's own way to make a buffer is reached through a pointer.
+extern "C" CLPIX_API void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform,
+                                                                    const char* name) {
+  using namespace clpix::test;
+  const auto real = reinterpret_cast<decltype(&clGetExtensionFunctionAddressForPlatform)>(
+      dlsym(RTLD_NEXT, __func__));
+  void* const function = pass_on(__func__, real, platform, name);
+  if (function == nullptr || std::string_view(name) != "clCreateBufferNV") return function;
+  drivers_create_buffer_nv = reinterpret_cast<CreateBufferNv*>(function);
+  CreateBufferNv* const ours = create_buffer_nv;
+  return reinterpret_cast<void*>(ours);
+}
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations.
 #define PARAMETER(unused, index, name) \

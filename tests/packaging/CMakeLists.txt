@@ -20,5 +20,6 @@ foreach(route IN LISTS routes)
   add_test(NAME packaging.${route}
     COMMAND ${CLPIX_PYTHON} -B -m pytest -q -p no:cacheprovider test_${route}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(packaging.${route} PROPERTIES LABELS packaging ENVIRONMENT "${variables}")
+  set_tests_properties(packaging.${route} PROPERTIES
+    LABELS packaging DEPENDS cache_priming ENVIRONMENT "${variables}")
 endforeach()

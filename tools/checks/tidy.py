@@ -78,7 +78,9 @@ def groups_of(build: Path, prefixes: list[str]) -> list[Group]:
         ):
             continue
         target = re.findall(r"CMakeFiles/(\S+)\.dir/", entry["command"])[-1]
-        group = groups[file.parent, target]
+        # Seeing more bodies, clang-tidy 14 would blame main() for what its lambdas throw.
+        alone = "\nint main(" in file.read_text()
+        group = groups[file if alone else file.parent, target]
         group.files.append(file)
         flags = [*group.flags, *flags_of(entry["command"]), f"-iquote{file.parent}"]
         group.flags = list(dict.fromkeys(flags))
