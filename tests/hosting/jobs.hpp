@@ -15,7 +15,6 @@ struct Job {
   std::function<std::string(const Queue&)> run;
 };
 
-/// The first is the cheapest to build.
 const std::vector<Job>& jobs();
 
 void expect_all_jobs_right(const Queue& on);

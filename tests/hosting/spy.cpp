@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #pragma GCC diagnostic ignored "-Wignored-attributes"  // The alignment of cl_int and its kin.
 
@@ -19,7 +20,8 @@ struct Spy {
   std::mutex mutex;
   References references;
   std::optional<FaultPlan> plan;
-  std::string victim;
+  bool struck = false;
+  std::set<std::string> called;
   cl_int event_failure = CL_SUCCESS;
 };
 
@@ -43,15 +45,16 @@ struct Verdict {
 Verdict judge(const std::string& name) {
   const std::lock_guard lock(spy().mutex);
   std::optional<FaultPlan>& plan = spy().plan;
-  if (!plan || !plan->counts(name) || plan->first-- > 0) return {};
-  if (spy().victim.empty()) {
-    spy().victim = name;
-  } else if (!plan->lasting) {
-    return {};
+  if (!plan) return {};
+  spy().called.insert(name);
+  const bool lost = spy().struck && plan->lasting == Lasting::for_all;
+  if (!lost) {
+    if (name != plan->function || plan->first-- > 0) return {};
+    if (std::exchange(spy().struck, true) && plan->lasting == Lasting::no) return {};
   }
   // A driver reports a failed wait once the commands have ended, and a lost device ends them all.
   return {plan->status, name == "clWaitForEvents" || name == "clFinish" ||
-                            (plan->lasting && name == "clSetUserEventStatus")};
+                            (plan->lasting == Lasting::for_all && name == "clSetUserEventStatus")};
 }
 
 /// After an event has failed, OpenCL leaves the whole context to the driver's mercy, and PoCL 3.1
@@ -145,7 +148,8 @@ References references() {
 Fault::Fault(FaultPlan plan) {
   const std::lock_guard lock(spy().mutex);
   spy().plan = std::move(plan);
-  spy().victim.clear();
+  spy().struck = false;
+  spy().called.clear();
   spy().event_failure = CL_SUCCESS;
 }
 
@@ -154,9 +158,14 @@ Fault::~Fault() {
   spy().plan.reset();
 }
 
-std::string Fault::victim() const {
+bool Fault::has_struck() const {
   const std::lock_guard lock(spy().mutex);
-  return spy().victim;
+  return spy().struck;
+}
+
+std::set<std::string> Fault::called() const {
+  const std::lock_guard lock(spy().mutex);
+  return spy().called;
 }
 
 cl_int Fault::event_failure() const {

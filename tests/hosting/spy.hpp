@@ -2,8 +2,8 @@
 // references and can make calls fail.
 #pragma once
 
-#include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "clpix/base.hpp"
@@ -14,12 +14,18 @@ namespace clpix::test {
 using References = std::map<const void*, long>;
 References references();
 
+enum class Lasting {
+  no,
+  for_function,  ///< Every later call of the function fails too.
+  for_all,       ///< Every later call fails, as on a lost device.
+};
+
+/// Retains and releases never fail: they only change a counter.
 struct FaultPlan {
-  /// The calls that count. Retains and releases never do: they only change a counter.
-  std::function<bool(const std::string& function)> counts = [](const std::string&) { return true; };
-  long first = 0;  ///< The number of counted calls that pass before one fails.
+  std::string function;  ///< Empty: nothing fails.
+  long first = 0;        ///< The number of its calls that pass before one fails.
   cl_int status = CL_OUT_OF_HOST_MEMORY;
-  bool lasting = false;  ///< Every later counted call fails too, as on a lost device.
+  Lasting lasting = Lasting::no;
 };
 
 /// Carries out a plan, on all threads, for as long as it lives.
@@ -30,8 +36,9 @@ class Fault {
   Fault& operator=(const Fault&) = delete;
   ~Fault();
 
-  /// The function that failed first; empty if none has.
-  std::string victim() const;
+  bool has_struck() const;
+  /// The functions that were called so far.
+  std::set<std::string> called() const;
   /// The error with which a user event was ended, or CL_SUCCESS. The driver is not told of it.
   cl_int event_failure() const;
 };
