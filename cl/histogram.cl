@@ -43,8 +43,9 @@ INLINE int boundary(uint index, uint parts, int length) {
 
 #if GPU_SHAPES
 // Brings a picture in from host memory, in whole lines: see lib/src/core/reachable.hpp.
-KERNEL(GROUP) copy_quads(global const uint4* from, global uint4* to, uint count) {
-  if (get_global_id(0) < count) to[get_global_id(0)] = from[get_global_id(0)];
+KERNEL(GROUP) copy_quads(global const uint4* from, global uint4* to, uint first, uint end) {
+  const uint i = first + get_global_id(0);
+  if (i < end) to[i] = from[i];
 }
 #endif
 

@@ -79,7 +79,15 @@ INLINE int x_of(View image, Cursor at) {
   return span_x(at, row_of(image, at.y), sizeof(sample));
 }
 
-// Samples that are repeated beyond the ends of the row change no extreme.
+// For the ends of a row. Lanes outside it repeat the nearest sample, which changes no extreme.
+INLINE intv load_clamped(global const sample* row, int x, int width) {
+  IntLanes lanes;
+#pragma unroll
+  for (int i = 0; i < LANES; ++i)
+    lanes.at[i] = ((global const raw*)row)[clamp(x + i, 0, width - 1)];
+  return lanes.all;
+}
+
 INLINE Bounds with_span(Bounds bounds, View image, Mask mask, Spans spans, Cursor at) {
   const int x = x_of(image, at);
   if (at.left == 0 || x >= spans.width) return bounds;

@@ -69,20 +69,13 @@ INLINE bool is_inside(int x, int width) {
   return x >= 0 && x <= width - LANES;
 }
 
-// The slow way, for the ends of a row. Lanes outside it repeat the nearest sample.
-INLINE intv load_clamped(global const sample* row, int x, int width) {
+// The slow way, for the ends of a row.
+INLINE intv load_each(global const sample* row, int x, int width) {
+  global const raw* from = (global const raw*)row + x;
   IntLanes lanes;
 #pragma unroll
-  for (int i = 0; i < LANES; ++i)
-    lanes.at[i] = ((global const raw*)row)[clamp(x + i, 0, width - 1)];
+  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? from[i] : 0;
   return lanes.all;
-}
-
-// The same with 0 in those lanes.
-INLINE intv load_each(global const sample* row, int x, int width) {
-  if (width <= 0 || x >= width) return 0;
-  const intv column = x + LANE_INDEX;
-  return load_clamped(row, x, width) & ((column - width) & ~column) >> 31;
 }
 
 // Whether whole spans can be read from this address with no checks.

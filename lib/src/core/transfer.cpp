@@ -166,11 +166,11 @@ void work_in_place(Chain& chain, const std::vector<ConstHostView>& views, Band b
   chain.note_host_use();
   work(chain, band);
   if (is_given(band.output)) {
-    // Mapping is what makes the result visible in host memory.
+    // Mapping is what makes the result visible in host memory. Mesa cannot unmap before it ends.
     void* mapped = nullptr;
     chain.enqueue("mapping the result", [&](auto... events) {
       cl_int status = CL_SUCCESS;
-      mapped = clEnqueueMapBuffer(chain.queue(), band.output.buffer(), CL_FALSE, CL_MAP_READ, 0,
+      mapped = clEnqueueMapBuffer(chain.queue(), band.output.buffer(), CL_TRUE, CL_MAP_READ, 0,
                                   span_bytes(band.output), events..., &status);
       return status;
     });
