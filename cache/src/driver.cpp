@@ -107,7 +107,8 @@ std::string Driver::binary(cl_program program, const Devices& built_for,
 std::string Driver::kernel_names(cl_program program) const {
   // NVIDIA crashes when asked for the names in a program that has no kernel.
   std::size_t count = 0;
-  check(program_info(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, nullptr), "counting kernels");
+  check(program_info(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, nullptr),
+        "counting kernels");
   if (count == 0) return {};
   return query_text("listing kernels", program_info, program, CL_PROGRAM_KERNEL_NAMES);
 }

@@ -20,10 +20,24 @@ endif()
 # The library has kernel shapes for CPUs and for GPUs. Any device can run both.
 add_test(NAME lib COMMAND clpix_tests --gtest_filter=-SmallDevice.*)
 add_test(NAME lib-gpu-shapes COMMAND clpix_tests --gtest_filter=-PeerFaults.MatchLarge*:SmallDevice.*)
-set_tests_properties(lib-gpu-shapes PROPERTIES ENVIRONMENT CLPIX_TEST_TUNING=gpu_shapes=1)
+# The longest of all tests, so it starts first.
+set_tests_properties(lib-gpu-shapes PROPERTIES ENVIRONMENT CLPIX_TEST_TUNING=gpu_shapes=1 COST 1000)
 add_test(NAME lib-small-device COMMAND clpix_tests --gtest_filter=SmallDevice.*)
 set_tests_properties(lib-small-device PROPERTIES ENVIRONMENT POCL_MEMORY_LIMIT=1)
 if(CLPIX_BUILD_TOOLS)
   # With clprime's programs in the cache, none is compiled twice.
   set_tests_properties(lib lib-small-device PROPERTIES FIXTURES_REQUIRED primed)
 endif()
+
+# The planner is private, so its test compiles it.
+find_package(GTest REQUIRED)
+set(lib ${PROJECT_SOURCE_DIR}/lib/src)
+add_executable(plan_tests plan_test.cpp ${lib}/core/settings.cpp ${lib}/match/costs.cpp
+  ${lib}/match/geometry.cpp ${lib}/match/plan.cpp ${lib}/match/primes.cpp ${lib}/match/sums.cpp)
+clpix_configure_target(plan_tests)
+target_include_directories(plan_tests PRIVATE ${lib})
+target_link_libraries(plan_tests PRIVATE clpix::clpix GTest::gtest_main)
+if(NOT MSVC)
+  target_compile_options(plan_tests PRIVATE -O0)
+endif()
+add_test(NAME lib-plan COMMAND plan_tests)

@@ -13,8 +13,7 @@
 namespace clpix::detail {
 namespace {
 
-/// The direct engine takes templates in pieces of at most this side, which bounds its kernels'
-/// time.
+/// The direct engine takes templates in pieces of this side squared, to bound its kernels' time.
 constexpr int direct_piece = 96;
 /// Kernels index planes with 32 bits.
 constexpr std::size_t largest_buffer = 2047 * mib;
@@ -102,11 +101,16 @@ class Planner {
 
   std::optional<Plan> best() {
     if (engine_ == Engine::direct) {
-      const auto axis = [](int pattern) {
-        const int pieces = divide_up(pattern, direct_piece);
+      const auto axis = [](int pattern, int longest) {
+        const int pieces = divide_up(pattern, longest);
         return Axis{4, divide_up(pattern, pieces), pieces, 16};
       };
-      consider(axis(pattern_.width), axis(pattern_.height), false, false);
+      const Axis x = axis(pattern_.width, direct_piece), y = axis(pattern_.height, direct_piece);
+      consider(x, y, false, false);
+      // A thin template needs fewer pieces if they are long.
+      constexpr int taps = direct_piece * direct_piece;
+      if (x.pieces > y.pieces) consider(axis(pattern_.width, taps / y.piece), y, false, false);
+      if (y.pieces > x.pieces) consider(x, axis(pattern_.height, taps / x.piece), false, false);
       return best_;
     }
     // The GPU's kernels need 256 columns and 8192 points. clFFT plans each size slowly, so it gets

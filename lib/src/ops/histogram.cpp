@@ -150,7 +150,8 @@ ImageView bring(Chain& chain, const ConstHostView& picture, const LbpPattern& pa
   chain.settle();
   if (const PinnedBlock* block = chain.reachable(quads * sizeof(cl_uint4))) {
     // The device fetches one half while the host copies the other.
-    Kernel& copy = chain.kernel({Family::histogram, element_of(pattern.code_format())}, "copy_quads");
+    Kernel& copy =
+        chain.kernel({Family::histogram, element_of(pattern.code_format())}, "copy_quads");
     const HostView staged{block->data(), picture.size(), picture.format()};
     const int rows = divide_up(picture.height(), 2);
     std::size_t done = 0;
@@ -158,10 +159,11 @@ ImageView bring(Chain& chain, const ConstHostView& picture, const LbpPattern& pa
       const Rect part{0, y, picture.width(), std::min(rows, picture.height() - y)};
       copy_rows(picture.region(part), staged.region(part));
       const int end = y + part.height;
-      const std::size_t ready = end == picture.height() ? quads : end * staged.pitch() / sizeof(cl_uint4);
+      const std::size_t ready =
+          end == picture.height() ? quads : end * staged.pitch() / sizeof(cl_uint4);
       if (ready == done) continue;
-      chain.run(copy, {ready - done}, block->buffer(), uploaded.buffer(), static_cast<cl_uint>(done),
-                static_cast<cl_uint>(ready));
+      chain.run(copy, {ready - done}, block->buffer(), uploaded.buffer(),
+                static_cast<cl_uint>(done), static_cast<cl_uint>(ready));
       done = ready;
     }
   } else {
