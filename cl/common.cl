@@ -19,8 +19,7 @@
 #define VECTOR(type) JOIN(type, LANES)
 #endif
 
-// The vector at an address of any alignment. For CPU shapes only: NVIDIA's compiler ignores
-// `packed` here, and the load faults.
+// The vector at an address of any alignment, for CPU shapes.
 #define LOOSE(type, address) ((global struct __attribute__((packed)) { type all; }*)(address))->all
 
 typedef VECTOR(uchar) ucharv;

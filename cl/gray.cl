@@ -1,9 +1,6 @@
 // Colour to gray. One span of output takes three or four spans of input, which are sorted into
 // channels in registers, so every access to memory has the full width.
 
-// The weights add up to 2^15, so a sum fits an int for 16-bit samples too.
-enum { RED = 9798, GREEN = 19235, BLUE = 3735 };
-
 // A CPU sorts packed samples fastest; a GPU has to unpack them first.
 #if GPU_SHAPES && !defined(SAMPLE_F32)
 typedef intv sorted;
@@ -49,9 +46,7 @@ INLINE span weigh(Channels in, bool blue_first) {
   const span blue = blue_first ? in.first : in.third;
   return (0.299f * red + 0.587f * in.second) + 0.114f * blue;
 #else
-  const intv sum = (blue_first ? BLUE : RED) * to_intv(in.first) + GREEN * to_intv(in.second) +
-                   (blue_first ? RED : BLUE) * to_intv(in.third);
-  return span_of((sum + 16384) >> 15);
+  return span_of(WEIGHED(to_intv(in.first), to_intv(in.second), to_intv(in.third), blue_first));
 #endif
 }
 

@@ -41,14 +41,6 @@ INLINE int boundary(uint index, uint parts, int length) {
   return mul_hi(index, (uint)length) == 0 ? index * length / parts : (ulong)index * length / parts;
 }
 
-#if GPU_SHAPES
-// Brings a picture in from host memory, in whole lines: see lib/src/core/reachable.hpp.
-KERNEL(GROUP) copy_quads(global const uint4* from, global uint4* to, uint first, uint end) {
-  const uint i = first + get_global_id(0);
-  if (i < end) to[i] = from[i];
-}
-#endif
-
 KERNEL(GROUP) histogram_clear(IMAGE(counts), int bins, int cells) {
   for (uint i = get_global_id(0); i < (uint)bins * cells; i += get_global_size(0)) {
     ROW(uint, counts, i / bins)[i % bins] = 0;

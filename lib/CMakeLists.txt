@@ -42,6 +42,7 @@ add_library(clpix
   src/match/templates.cpp
   src/match/transform.cpp
   src/ops/add.cpp
+  src/ops/binning.cpp
   src/ops/grayscale.cpp
   src/ops/histogram.cpp
   src/ops/image.cpp

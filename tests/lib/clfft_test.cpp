@@ -95,6 +95,30 @@ TEST(Clfft, LeavesTheApplicationsOwnPlansAlone) {
   EXPECT_EQ(length, 48U);
   EXPECT_EQ(clfftDestroyPlan(&plan), CLFFT_SUCCESS);
 }
+
+TEST(Clfft, SurvivesTheApplicationsTeardown) {
+  const Pixels image = noise(image_size, Format::gray8, 5);
+  const MatchCase job{image, crop(image, {1, 2}, part_size)};
+  std::vector<clfftPlanHandle> plans(20);
+  {
+    const Queue own = fresh_queue();
+    right_or_refused([&] { score_map(own, job, Engine::clfft); });
+    clfftTeardown();
+    right_or_refused([&] {
+      expect_close(score_map(own, job, Engine::clfft), score_map(own, job, Engine::fft));
+    });
+
+    // These plans get the numbers that the runtime's had.
+    clfftTeardown();
+    const std::size_t length = 48;
+    for (clfftPlanHandle& plan : plans) {
+      ASSERT_EQ(clfftCreateDefaultPlan(&plan, runtime().context(), CLFFT_1D, &length),
+                CLFFT_SUCCESS);
+    }
+  }
+  for (clfftPlanHandle& plan : plans) EXPECT_EQ(clfftDestroyPlan(&plan), CLFFT_SUCCESS);
+  clfftTeardown();
+}
 #endif
 
 }  // namespace

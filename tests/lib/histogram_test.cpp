@@ -81,6 +81,18 @@ TEST(Histogram, CountsBeyondWhatAFloatHolds) {
   EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(2)), {4097.0 * 4097, 0}));
 }
 
+TEST(Histogram, SmallPicturesOfEveryShape) {
+  for (const Size size :
+       {Size{1, 1}, Size{2, 9}, Size{3, 3}, Size{77, 5}, Size{463, 288}, Size{1024, 7},
+        Size{1365, 6}, Size{4096, 4}, Size{4097, 4}, Size{5, 1025}}) {
+    for (const Format format : {Format::gray8, Format::rgb8, Format::bgra8}) {
+      const Pixels picture = noise(size, format, 6);
+      check_lbp_histogram(queue(), picture, {}, {});
+      check_lbp_histogram(queue(), picture, {}, {10, Range{0, 255}, {1, 1}, true});
+    }
+  }
+}
+
 TEST(Histogram, StraightFromAPictureOnTheDeviceOrTheHost) {
   for (const Format format : channel_formats()) {
     const Pixels picture = noise({131, 47}, format, 5);

@@ -92,6 +92,18 @@ TEST(Budget, IsKeptAndChangesNoResult) {
   }
 }
 
+TEST(Budget, IsKeptWhileSizesVary) {
+  const Queue own = fresh_queue();
+  const std::size_t budget = 600'000;
+  const Pixels pixels = noise({260, 200}, Format::gray8, 12);
+  for (int step = 0; step < 30; ++step) {
+    const Pixels image = crop(pixels, {0, 0}, {260 - step * 37 % 130, 200 - step * 23 % 100});
+    const MatchCase job{image, crop(image, {5, 5}, {12, 12}), Method::ccoeff_normed, {}, budget};
+    score_map(own, job, Engine::fft);
+  }
+  EXPECT_LE(own.runtime().scratch().peak_bytes, budget);
+}
+
 TEST(Budget, IsKeptByFindOnTheDeviceAndFromTheHost) {
   const Pixels image = noise({2100, 1500}, Format::gray16, 10);
   const TemplateList templates{crop(image, {1999, 1400}, {32, 32})};
@@ -103,6 +115,40 @@ TEST(Budget, IsKeptByFindOnTheDeviceAndFromTheHost) {
                      {{0, 1999, 1400, 0}}));
     EXPECT_LE(own.runtime().scratch().peak_bytes, budget);
   }
+}
+
+TEST(Budget, TheOneThatTheErrorNamesIsEnough) {
+  const Pixels image = noise({700, 700}, Format::gray8, 13);
+  const TemplateList templates{crop(image, {2, 1}, {697, 697})};
+  const auto find_with = [&](std::size_t budget) {
+    return templates.matcher(queue(), Method::sqdiff, {Engine::fft, budget}).find(queue(), image);
+  };
+  std::string message;
+  try {
+    find_with(1000);
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  EXPECT_TRUE(same(find_with(std::stoull(message.substr(message.rfind(' ')))), {{0, 2, 1, 0}}));
+}
+
+TEST(Streaming, TheNextBlockArrivesWhileOneIsScored) {
+  RuntimeOptions options = runtime_options();
+  options.tuning["zero_copy"] = 0;
+  options.tuning["transfer_band_kib"] = 4;
+  const Queue own = fresh_queue(options);
+  const Pixels image = noise({600, 300}, Format::gray8, 14);
+  const TemplateList templates{crop(image, {571, 260}, {20, 20})};
+  const Matcher matcher = templates.matcher(own, Method::sqdiff, {Engine::fft, megabyte});
+  const Pixels map{map_size(image.size(), {20, 20}), Format::gray32f};
+  int blocks = 0;
+  matcher.match(own, image, {map}, [&](double) { ++blocks; });
+  EXPECT_GT(blocks, 2);
+  EXPECT_TRUE(same(map, score_map(own, {image, crop(image, {571, 260}, {20, 20}), Method::sqdiff},
+                                  Engine::fft)));
+  EXPECT_TRUE(same(matcher.find(own, image), {{0, 571, 260, 0}}));
+  EXPECT_THROW(matcher.find(own, image, {}, [](double) { throw std::logic_error("stop"); }),
+               std::logic_error);
 }
 
 TEST(Budget, TooSmallIsAnErrorThatSaysSo) {

@@ -148,7 +148,6 @@ std::set<std::string> kernels_of(const Runtime& runtime) {
 TEST(Coverage, TheQuickCasesReachEveryKernel) {
   std::set<std::string> missed = kernels_of(runtime());
   ASSERT_FALSE(missed.empty());
-  missed.erase("copy_quads");  // Only NVIDIA's driver has the memory that it reads.
   RuntimeOptions options = runtime_options();
   options.trace = [&](const char* kernel, cl_event) { missed.erase(kernel); };
   const Queue on = fresh_queue(options);

@@ -107,6 +107,31 @@ TEST(Runtime, OperationsWaitForTheirEventsWithoutBlocking) {
   }
 }
 
+TEST(Runtime, UnrelatedWorkPassesCallsThatWaitForAnEvent) {
+  const Queue on = loosest_queue();
+  cl_command_queue_properties properties = 0;
+  clGetCommandQueueInfo(on.get(), CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+  // Only PoCL is known to let commands overtake; elsewhere the later work gets a queue of its own.
+  const bool overtakes = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 &&
+                         runtime().device().platform == "Portable Computing Language";
+  const Queue later = overtakes ? on : Queue{runtime()};
+  const Pixels pixels = noise({40, 30}, Format::gray8, 5);
+  const Guarded held{pixels}, free{pixels};
+  const MinMax expected = minmax(later, free);
+  const Pixels sum{pixels.size(), pixels.format()};
+  add(later, pixels, 1, sum);
+  std::vector<Image> results;
+  while (results.size() < 6) results.emplace_back(runtime(), Size{8, 1}, Format::gray32u);
+
+  const Event gate = closed_gate();
+  for (const Image& result : results) minmax_into(on, held, {}, result.buffer(), 0, {gate});
+  EXPECT_EQ(minmax(later, free).max_at, expected.max_at);
+  add(later, pixels, 0, sum);
+  EXPECT_TRUE(same(sum, pixels));
+  clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  on.finish();
+}
+
 TEST(Runtime, ALargeUploadReadsItsSourceOnlyAfterItsEvents) {
   const Queue on = loosest_queue();
   const Pixels late = noise({3000, 2000}, Format::gray32f, 4);

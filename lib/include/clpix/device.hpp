@@ -31,7 +31,8 @@ struct DeviceInfo {
 CLPIX_API std::vector<DeviceInfo> list_devices();
 
 /// The device with this index, or with this text in its name or its platform's, in any case.
-/// Empty: CLPIX_DEVICE, else a discrete GPU, else any GPU, else a CPU.
+/// Empty: CLPIX_DEVICE, else a discrete GPU, else any GPU, else a CPU. Devices below OpenCL 1.2
+/// come last.
 CLPIX_API DeviceInfo choose_device(const std::string& selector = {});
 
 }  // namespace clpix

@@ -61,6 +61,7 @@ Chain::Chain(const Queue& queue, const WaitList& wait)
       reject("an event in the wait list belongs to another context than the queue's");
     }
     after(event);
+    gated_ = gated_ || (!in_order_ && !has_ended(event));
   }
 }
 
@@ -78,6 +79,7 @@ Chain::~Chain() {
       clRetainEvent(last_.get());
       block.last_use = Event::adopt(last_.get());
       block.last_queue = queue_;
+      block.gated = gated_;
     }
     runtime_.scratch.give_back(std::move(block));
   }
@@ -117,7 +119,8 @@ void Chain::launch(Kernel& kernel, Grid grid) {
 
 cl_mem Chain::scratch(std::size_t bytes) {
   blocks_.reserve(blocks_.size() + 1);
-  blocks_.push_back(runtime_.scratch.take(bytes, queue(), in_order_, scratch_limit_));
+  blocks_.push_back(runtime_.scratch.take(
+      bytes, {queue(), in_order_, gated_, scratch_limit_, scratch_is_tight_}));
   if (!in_order_) after(blocks_.back().last_use);
   return blocks_.back().buffer();
 }
@@ -192,14 +195,16 @@ void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
     pinned_.clear();
     return;
   }
+  // A blocking read would wait, on PoCL, for all of an out-of-order queue.
   const bool staged = settings().zero_copy == 0 && bytes <= mib;
-  const auto pinned = staged ? runtime_.borrow_pinned(bytes) : nullptr;
+  void* const target = staged ? pinned(bytes) : to;
+  note_host_use();
   enqueue("reading a result", [&](auto... events) {
-    return clEnqueueReadBuffer(queue(), buffer, CL_TRUE, 0, bytes, staged ? pinned->data() : to,
-                               events...);
+    return clEnqueueReadBuffer(queue(), buffer, CL_FALSE, 0, bytes, target, events...);
   });
-  wait();  // Reports a command that failed.
-  if (staged) std::memcpy(to, pinned->data(), bytes);
+  end().wait();
+  if (staged) std::memcpy(to, target, bytes);
+  pinned_.clear();
 }
 
 void* Chain::pinned(std::size_t bytes) {
@@ -213,13 +218,19 @@ const PinnedBlock* Chain::reachable(std::size_t bytes) {
   return pinned_.emplace_back(std::move(block)).get();
 }
 
+cl_mem Chain::hold(cl::Buffer buffer) {
+  note_host_use();
+  return held_.emplace_back(std::move(buffer))();
+}
+
 void Chain::wait() {
   end().wait();
+  held_.clear();
   pinned_.clear();
 }
 
 void Chain::settle() {
-  if (!in_order_ || !waiting_.empty()) wait();
+  if (!in_order_ || !waiting_.empty()) end().wait();
   if (in_order_) check(clFinish(queue()), "waiting for the queue");  // Cheaper than a marker.
 }
 

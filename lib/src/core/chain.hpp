@@ -65,7 +65,11 @@ class Chain {
   cl_mem scratch(std::size_t bytes);
   ImageView scratch_image(Size size, Format format);
   /// The size that the runtime's whole pool should keep to while this chain allocates.
-  void limit_scratch(std::size_t bytes) { scratch_limit_ = bytes; }
+  /// If that is `tight`, the chain takes no block that is larger than it needs.
+  void limit_scratch(std::size_t bytes, bool tight) {
+    scratch_limit_ = bytes;
+    scratch_is_tight_ = tight;
+  }
 
   /// Says that commands of this chain reach into host memory.
   void note_host_use() { uses_host_memory_ = true; }
@@ -74,6 +78,8 @@ class Chain {
   /// The same, but kernels can use its buffer, and fetch() reads it with no transfer. Null where
   /// the device has no such memory, or beyond 1 MiB.
   const PinnedBlock* reachable(std::size_t bytes);
+  /// Keeps a buffer over host memory until the next wait().
+  cl_mem hold(cl::Buffer buffer);
   /// Plain transfers, which do not block.
   void write(const ConstHostView& from, const ImageView& to);
   void read(const ImageView& from, const HostView& to);
@@ -122,12 +128,15 @@ class Chain {
   RuntimeState& runtime_;
   cl::CommandQueue queue_;
   bool in_order_ = true;
+  bool gated_ = false;
   WaitList waiting_;
   Event last_;
   bool uses_host_memory_ = false;
   std::vector<ScratchBlock> blocks_;
   std::vector<std::shared_ptr<PinnedBlock>> pinned_;
+  std::vector<cl::Buffer> held_;
   std::size_t scratch_limit_ = runtime_.default_budget();
+  bool scratch_is_tight_ = false;
   int exceptions_ = std::uncaught_exceptions();
 };
 

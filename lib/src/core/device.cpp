@@ -44,6 +44,11 @@ std::vector<cl_device_id> devices_of(cl_platform_id platform) {
   return ids;
 }
 
+/// Mesa's Clover offers AMD cards as OpenCL 1.1, perhaps beside a driver that can run our kernels.
+bool is_too_old(const DeviceInfo& device) {
+  return device.version.rfind("OpenCL 1.0", 0) == 0 || device.version.rfind("OpenCL 1.1", 0) == 0;
+}
+
 /// The devices whose index, or else whose name or platform, fits the selector.
 std::vector<DeviceInfo> select(const std::vector<DeviceInfo>& all, const std::string& selector) {
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -129,8 +134,9 @@ DeviceInfo choose_device(const std::string& selector) {
     }
     throw Error(ErrorKind::no_device, message);
   }
-  return *std::min_element(fitting.begin(), fitting.end(),
-                           [](const auto& a, const auto& b) { return a.kind < b.kind; });
+  return *std::min_element(fitting.begin(), fitting.end(), [](const auto& a, const auto& b) {
+    return std::pair(is_too_old(a), a.kind) < std::pair(is_too_old(b), b.kind);
+  });
 }
 
 }  // namespace clpix

@@ -38,23 +38,23 @@ bool has_ended(const Event& event) {
                        "asking about an event") <= CL_COMPLETE;
 }
 
-ScratchBlock ScratchPool::take(std::size_t bytes, cl_command_queue queue, bool in_order,
-                               std::size_t limit) {
+ScratchBlock ScratchPool::take(std::size_t bytes, const Borrower& borrower) {
+  const std::size_t limit = borrower.limit;
   bytes = round_up<std::size_t>(std::max<std::size_t>(bytes, 1), 256);
   const std::lock_guard lock(mutex_);
   auto best = free_.end();
   auto oldest_busy = free_.end();
   int busy = 0;
   for (auto block = free_.begin(); block != free_.end(); ++block) {
-    if (block->bytes < bytes || block->bytes > bytes + bytes / 4) continue;
+    if (block->bytes < bytes || block->bytes > bytes + (borrower.exact ? 0 : bytes / 4)) continue;
     if (best != free_.end() && best->bytes <= block->bytes) continue;
-    const bool ours = block->last_queue() == queue;
-    if (ours && in_order) {
+    const bool ours = block->last_queue() == borrower.queue;
+    if (ours && borrower.in_order) {
       best = block;
     } else if (has_ended(block->last_use)) {
       block->last_use = {};
       best = block;
-    } else if (ours && ++busy == 1) {
+    } else if (ours && (borrower.gated || !block->gated) && ++busy == 1) {
       oldest_busy = block;
     }
   }
@@ -67,7 +67,7 @@ ScratchBlock ScratchPool::take(std::size_t bytes, cl_command_queue queue, bool i
     return block;
   }
   trim(limit - std::min(limit, bytes));
-  ScratchBlock block{allocate(context_, device_, bytes), bytes, {}, {}};
+  ScratchBlock block{allocate(context_, device_, bytes), bytes, {}, {}, false};
   usage_.bytes += bytes;
   usage_.peak_bytes = std::max(usage_.peak_bytes, usage_.bytes);
   return block;

@@ -24,15 +24,24 @@ struct ScratchBlock {
   std::size_t bytes = 0;
   Event last_use;
   cl::CommandQueue last_queue;
+  bool gated = false;  ///< Of its last user.
+};
+
+struct Borrower {
+  cl_command_queue queue;
+  bool in_order;
+  bool gated;  ///< It waits for events of the caller's, which may be long in coming.
+  std::size_t limit;
+  bool exact;
 };
 
 class ScratchPool {
  public:
   ScratchPool(cl_context context, const DeviceInfo& device) : context_(context), device_(device) {}
 
-  /// A block that is idle, or that `queue` used last: then the caller must order its work after
-  /// last_use. Before it allocates, the pool frees old blocks to stay within `limit`.
-  ScratchBlock take(std::size_t bytes, cl_command_queue queue, bool in_order, std::size_t limit);
+  /// A block that is idle, or that the same queue used last: then the borrower must order its work
+  /// after last_use. Before it allocates, the pool frees old blocks to stay within the limit.
+  ScratchBlock take(std::size_t bytes, const Borrower& borrower);
   void give_back(ScratchBlock block) noexcept;
   ScratchUsage usage() const;
   void release();

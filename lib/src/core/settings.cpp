@@ -42,10 +42,13 @@ bool can_run_gpu_shapes(const DeviceInfo& device) {
   return device.max_group_size >= 256 && device.local_memory >= 32 * kib;
 }
 
+/// Mesa's llvmpipe runs work-items as vector lanes, and cuts loops off after 65,535 turns.
+bool needs_gpu_shapes(const DeviceInfo& device) {
+  return device.name.find("llvmpipe") != std::string::npos;
+}
+
 bool wants_gpu_shapes(const DeviceInfo& device) {
-  // Mesa's llvmpipe runs work-items as vector lanes, and cuts loops off after 65,535 turns.
-  const bool llvmpipe = device.name.find("llvmpipe") != std::string::npos;
-  return can_run_gpu_shapes(device) && (device.kind != DeviceKind::cpu || llvmpipe);
+  return can_run_gpu_shapes(device) && (device.kind != DeviceKind::cpu || needs_gpu_shapes(device));
 }
 
 Settings built_in(const DeviceInfo& device, bool gpu_shapes) {
@@ -70,6 +73,9 @@ std::string objection(const Knob& knob, int value, const DeviceInfo& device) {
   }
   if (knob.field == &Settings::gpu_shapes && value == 1 && !can_run_gpu_shapes(device)) {
     return "needs work-groups of 256 and 32 KiB of local memory";
+  }
+  if (knob.field == &Settings::gpu_shapes && value == 0 && needs_gpu_shapes(device)) {
+    return "must be 1 on this device";
   }
   return {};
 }

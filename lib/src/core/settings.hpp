@@ -33,6 +33,11 @@ Settings choose_settings(const DeviceInfo& device, const Tuning& saved, const Tu
 
 std::vector<TuningChoice> list_choices(const DeviceInfo& device, const Settings& settings);
 
+/// Mesa does, when one thread waits on a queue whose user event another thread must set.
+inline bool deadlocks_on_user_events(const DeviceInfo& device) {
+  return device.platform == "rusticl";
+}
+
 /// The name under which the cache keeps saved settings.
 constexpr const char* tuning_name = "tuning";
 

@@ -89,11 +89,17 @@ void RuntimeState::keep_until(const Event& event, std::shared_ptr<const void> ob
   while (!kept_.empty() && has_ended(kept_.front().first)) kept_.pop_front();
 }
 
-void RuntimeState::run_in_background(std::function<void()> task) {
+bool RuntimeState::has_room_in_background() {
+  constexpr std::size_t most_tasks = 4;
   const std::lock_guard lock(mutex_);
   tasks_.remove_if([](const std::future<void>& earlier) {
     return earlier.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
   });
+  return tasks_.size() < most_tasks;
+}
+
+void RuntimeState::run_in_background(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
   tasks_.push_back(std::async(std::launch::async, std::move(task)));
 }
 

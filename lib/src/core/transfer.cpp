@@ -133,6 +133,10 @@ bool is_same(const ConstHostView& a, const ConstHostView& b) {
 /// OpenCL leaves it undefined what buffers over overlapping host memory do.
 bool can_use_in_place(const RuntimeState& runtime, const std::vector<ConstHostView>& views) {
   if (runtime.settings.zero_copy == 0) return false;
+  // A GPU's driver may work on a copy, and would then write the gaps between the rows back too.
+  const ConstHostView& output = views.back();
+  if (runtime.device.kind != DeviceKind::cpu && is_given(output) && !is_contiguous(output))
+    return false;
   for (const ConstHostView& a : views) {
     if (!is_given(a)) continue;
     if (span_bytes(a) > runtime.device.max_allocation) return false;
@@ -170,10 +174,11 @@ void work_in_place(Chain& chain, const std::vector<ConstHostView>& views, Band b
     void* mapped = nullptr;
     chain.enqueue("mapping the result", [&](auto... events) {
       cl_int status = CL_SUCCESS;
-      mapped = clEnqueueMapBuffer(chain.queue(), band.output.buffer(), CL_TRUE, CL_MAP_READ, 0,
+      mapped = clEnqueueMapBuffer(chain.queue(), band.output.buffer(), CL_FALSE, CL_MAP_READ, 0,
                                   span_bytes(band.output), events..., &status);
       return status;
     });
+    chain.wait();
     chain.enqueue("unmapping the result", [&](auto... events) {
       return clEnqueueUnmapMemObject(chain.queue(), band.output.buffer(), mapped, events...);
     });
@@ -239,6 +244,21 @@ void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
   const HostView pinned{chain.pinned(packed_bytes(from)), from.size(), from.format()};
   copy_rows(from, pinned);
   chain.write(pinned, to);
+}
+
+ImageView show_to_device(Chain& chain, const ConstHostView& from,
+                         const std::function<cl_mem()>& buffer) {
+  const RuntimeState& runtime = chain.runtime();
+  if (!can_use_in_place(runtime, {from, {}})) {
+    const ImageView uploaded{buffer(), from.size(), from.format()};
+    upload_on(chain, from, uploaded);
+    return uploaded;
+  }
+  chain.settle();
+  cl_mem wrapped =
+      chain.hold(allocate(runtime.context(), runtime.device, span_bytes(from),
+                          CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, const_cast<void*>(from.data())));
+  return {wrapped, from.size(), from.format(), from.pitch()};
 }
 
 void download_on(Chain& chain, const ImageView& from, const HostView& to) {

@@ -25,6 +25,11 @@ std::function<void()> staged_download(RuntimeState& runtime, const ImageView& fr
 /// upload_on() the host memory is in use until the chain's next wait.
 void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to);
 void download_on(Chain& chain, const ImageView& from, const HostView& to);
+/// An image for kernels to read until the chain's next wait(): the host's own memory if the device
+/// shares it, else a copy in the buffer that `buffer` gives.
+ImageView show_to_device(Chain& chain, const ConstHostView& from,
+                         const std::function<cl_mem()>& buffer);
+
 /// Between host images of one size and format.
 void copy_rows(const ConstHostView& from, const HostView& to);
 

@@ -26,11 +26,11 @@ std::vector<Recipe> recipes(bool gpu) {
   const char* const rows = gpu ? ntt_gpu_rows : "";
   // clang-format off
   return {
-    {Family::gray,      "gray",      "gray",   pixels, {common, span, gray}},
+    {Family::gray,      "gray",      "gray",   pixels, {common, span, luma, gray}},
     {Family::add,       "add",       "add",    pixels, {common, span, add}},
     {Family::minmax,    "minmax",    "minmax", pixels, {common, span, minmax}},
     {Family::lbp,       "lbp",       "lbp",    pixels, {common, span, lbp_square, lbp_circle}},
-    {Family::histogram, "histogram", "lbp",    codes,  {common, span, histogram}},
+    {Family::histogram, "histogram", "lbp",    codes,  {common, span, luma, histogram, histogram_small}},
     {Family::match_pixels,      "match-pixels",      "match", pixels,
         {common, planes, terms, survey, box_columns, modular, levels, passes}},
     {Family::match_ntt,         "match-ntt",         "match", {},

@@ -13,9 +13,9 @@ namespace {
 constexpr Variant glue{Family::match_clfft};
 
 ClfftPlan& plan_for(RuntimeState& runtime, Size tile) {
-  auto& plan = runtime.fixture<ClfftPlan>(
-      "clfft " + to_string(tile), [&] { return std::make_shared<ClfftPlan>(runtime, tile); });
-  plan.expect_sound();
+  auto& plan = runtime.fixture<ClfftPlan>("clfft " + to_string(tile),
+                                          [&] { return std::make_shared<ClfftPlan>(tile); });
+  plan.prepare(runtime);
   return plan;
 }
 

@@ -21,6 +21,9 @@ void check_clfft(clfftStatus status, const char* action) {
   check(static_cast<cl_int>(status), action);
 }
 
+/// Our plans carry this as the scale of the direction that they never run in.
+constexpr float own_mark = 0.3141F;
+
 struct Impulse {
   Point at;
   float height;
@@ -42,31 +45,56 @@ std::complex<double> spectrum_of(const std::vector<Impulse>& impulses, Size tile
 // clfftTeardown is never called: it would destroy the application's plans too.
 ClfftPlan::Handle::~Handle() {
   const std::lock_guard lock(clfft_mutex());
-  if (id != 0) clfftDestroyPlan(&id);
+  if (is_ours()) clfftDestroyPlan(&id);
 }
 
-ClfftPlan::ClfftPlan(RuntimeState& runtime, Size tile) : tile_(tile) {
+bool ClfftPlan::Handle::is_ours() const {
+  // A teardown frees the plans but leaves them in clFFT's table, so asking about one would crash.
+  // It also starts the ids again, and a stale entry is overwritten once they have passed it.
+  clfftPlanHandle next = 0;
+  const std::size_t length = 2;
+  if (id == 0 || clfftCreateDefaultPlan(&next, context, CLFFT_1D, &length) != CLFFT_SUCCESS)
+    return false;
+  const bool passed = next > id;
+  clfftDestroyPlan(&next);
+  cl_context its_context = nullptr;
+  float scale = 0;
+  return passed && clfftGetPlanContext(id, &its_context) == CLFFT_SUCCESS &&
+         its_context == context && clfftGetPlanScale(id, unused_way, &scale) == CLFFT_SUCCESS &&
+         scale == own_mark;
+}
+
+void ClfftPlan::prepare(RuntimeState& runtime) {
+  const std::lock_guard own_lock(mutex_);
+  if (!fault_.empty()) throw Error(ErrorKind::unsupported, fault_);
+  if (const std::lock_guard lock(clfft_mutex());
+      checked_ && forward_.is_ours() && backward_.is_ours())
+    return;
+  checked_ = false;
   const auto queue = runtime.borrow_queue();
   Chain chain(runtime, *queue);
   try {
     bake(chain, forward_, true);
     bake(chain, backward_, false);
     check_known_answer(chain);
+    checked_ = true;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::out_of_memory) throw;  // That may pass.
-    fault_ = "clFFT does not work on " + runtime.device.name + " for " + to_string(tile) +
-             " transforms: " + error.what() + "; use the fft engine";
+    const std::string fault = "clFFT does not work on " + runtime.device.name + " for " +
+                              to_string(tile_) + " transforms: " + error.what() +
+                              "; use the fft engine";
+    if (error.kind() != ErrorKind::opencl) fault_ = fault;  // A failed call deserves another try.
+    throw Error(ErrorKind::unsupported, fault, error.status());
   }
-}
-
-void ClfftPlan::expect_sound() const {
-  if (!fault_.empty()) throw Error(ErrorKind::unsupported, fault_);
 }
 
 void ClfftPlan::bake(Chain& chain, Handle& plan, bool to_spectrum) {
   const std::lock_guard lock(clfft_mutex());
   const char* const action = "planning with clFFT";
   check_clfft(clfftSetup(nullptr), action);  // Null leaves the application's settings as they are.
+  if (plan.is_ours()) clfftDestroyPlan(&plan.id);
+  plan.context = chain.runtime().context();
+  plan.unused_way = to_spectrum ? CLFFT_BACKWARD : CLFFT_FORWARD;
   const auto width = static_cast<std::size_t>(tile_.width);
   const std::array<std::size_t, 2> lengths{width, static_cast<std::size_t>(tile_.height)};
   std::array<std::size_t, 2> in{1, width}, out{1, width / 2 + 1};
@@ -77,6 +105,7 @@ void ClfftPlan::bake(Chain& chain, Handle& plan, bool to_spectrum) {
   }
   check_clfft(clfftCreateDefaultPlan(&plan.id, chain.runtime().context(), CLFFT_2D, lengths.data()),
               action);
+  check_clfft(clfftSetPlanScale(plan.id, plan.unused_way, own_mark), action);
   check_clfft(clfftSetLayout(plan.id, from, to), action);
   check_clfft(clfftSetResultLocation(plan.id, CLFFT_OUTOFPLACE), action);
   check_clfft(clfftSetPlanInStride(plan.id, CLFFT_2D, in.data()), action);

@@ -12,10 +12,10 @@ namespace clpix::detail {
 
 class ClfftPlan {
  public:
-  /// Plans and checks, and blocks. A failure is remembered, and thrown by expect_sound().
-  ClfftPlan(RuntimeState& runtime, Size tile);
+  explicit ClfftPlan(Size tile) : tile_(tile) {}
 
-  void expect_sound() const;
+  /// Plans and checks, and blocks, unless that is done. A wrong answer is remembered.
+  void prepare(RuntimeState& runtime);
   /// Of the temporary buffer that both transforms take.
   std::size_t spare_bytes() const { return spare_bytes_; }
 
@@ -30,7 +30,12 @@ class ClfftPlan {
     Handle& operator=(const Handle&) = delete;
     ~Handle();
 
+    /// False once the application has called clfftTeardown: the id is then void, or another plan's.
+    bool is_ours() const;
+
     clfftPlanHandle id = 0;
+    cl_context context = nullptr;
+    clfftDirection unused_way = CLFFT_FORWARD;
   };
 
   void bake(Chain& chain, Handle& plan, bool to_spectrum);
@@ -38,9 +43,11 @@ class ClfftPlan {
            cl_mem spare);
   void check_known_answer(Chain& chain);
 
+  std::mutex mutex_;
   Size tile_;
   Handle forward_, backward_;
   std::size_t spare_bytes_ = 0;
+  bool checked_ = false;
   std::string fault_;
 };
 

@@ -86,7 +86,8 @@ void check_options(const FindOptions& options) {
 
 Plan plan_for(Chain& chain, const Problem& problem) {
   Plan plan = make_plan(problem, chain.runtime().device, chain.settings());
-  chain.limit_scratch(problem.budget - plan.workspace.kept_spectra);
+  chain.limit_scratch(problem.budget - plan.workspace.kept_spectra,
+                      plan.workspace.total > problem.budget / 4 * 3);
   return plan;
 }
 

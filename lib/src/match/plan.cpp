@@ -200,7 +200,13 @@ class Planner {
                                 2 * demand_.column_terms));
     }
     if (problem_.searches || problem_.streams) need(w.scores, area(block) * 4);
-    if (problem_.streams) need(w.input, area(input) * pixel_bytes(problem_.samples.format));
+    if (problem_.streams) {
+      const std::size_t bytes = area(input) * pixel_bytes(problem_.samples.format);
+      const bool worth_a_thread =
+          bytes > 2 * kib * static_cast<std::size_t>(settings_.transfer_band_kib);
+      plan.prefetches = settings_.zero_copy == 0 && block != map_ && worth_a_thread;
+      need(w.input, bytes, plan.prefetches ? 2 : 1);
+    }
     if (engine_ == Engine::direct) {
       need(w.terms, staged_planes(block, plan.piece).bytes(1));
       need(w.weights, plane_bytes(plan.piece, 1));
@@ -226,7 +232,11 @@ class Planner {
       total += w.kept_spectra + problem_.budget / 16;  // And room for those of other image sizes.
     }
     if (largest > buffer_limit_) return false;
-    least_bytes_ = std::min(least_bytes_, total);
+    w.total = total;
+    // A search's share grows with the budget, so the least one is not simply the total.
+    const std::size_t rest = total - (problem_.searches ? search_bytes(problem_.budget) : 0);
+    least_bytes_ =
+        std::min(least_bytes_, problem_.searches ? rest + search_bytes(rest + rest / 8) : total);
     return total <= problem_.budget;
   }
 

@@ -37,6 +37,7 @@ struct Workspace {
   std::size_t scores = 0;
   std::size_t input = 0;
   std::size_t kept_spectra = 0;  ///< Held by the Matcher; 0 if they are made as needed.
+  std::size_t total = 0;
 };
 
 struct Plan {
@@ -48,6 +49,8 @@ struct Plan {
   Size block;  ///< The outputs of a block.
   /// The image's spectra are kept for all sums and templates of a block.
   bool shares_spectra = false;
+  /// A streamed image has two buffers, and the next block arrives while this one is scored.
+  bool prefetches = false;
   Workspace workspace;
   double nanoseconds = 0;  ///< The estimate that chose it.
 };

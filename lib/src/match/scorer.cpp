@@ -73,7 +73,8 @@ Scorer::Scorer(Chain& chain, const TemplateSet& templates, const Problem& proble
       totals_(templates.patterns.size()) {
   if (plan.workspace.scores != 0) scores_ = chain.scratch(plan.workspace.scores);
   if (problem.streams) {
-    input_ = chain.scratch(plan.workspace.input);
+    if (plan.prefetches)
+      inputs_ = {chain.scratch(plan.workspace.input), chain.scratch(plan.workspace.input)};
     chain.settle();  // Earlier commands may still be writing the host image.
   }
   if (problem.samples.is_float && problem.streams) {
@@ -94,14 +95,35 @@ ImageView Scorer::buffer_for(const Patch& patch) const {
   return {scores_, {patch.rect.width, patch.rect.height}, Format::gray32f};
 }
 
-Source Scorer::image_of(Rect block) {
+Rect Scorer::reach_of(Rect block) const {
   const Size reach = widest_of(problem_.patterns);
   block.width += std::min(reach.width - 1, problem_.image.width - block.x - block.width);
   block.height += std::min(reach.height - 1, problem_.image.height - block.y - block.height);
-  if (!problem_.streams) return {device_image_.region(block), {}, problem_.samples.bias, peak_};
-  const ImageView uploaded{input_, {block.width, block.height}, host_image_.format()};
-  upload_on(chain_, host_image_.region(block), uploaded);
-  return {uploaded, {}, problem_.samples.bias, peak_};
+  return block;
+}
+
+ImageView Scorer::stream_in(const std::vector<Rect>& blocks, std::size_t index,
+                            std::future<void>& arrival) {
+  const auto part = [&](std::size_t i) { return host_image_.region(reach_of(blocks[i])); };
+  if (!plan_.prefetches) {
+    return show_to_device(chain_, part(index), [&] {
+      return inputs_[0] != nullptr ? inputs_[0]
+                                   : inputs_[0] = chain_.scratch(plan_.workspace.input);
+    });
+  }
+  const auto view = [&](std::size_t i) {
+    return ImageView{inputs_.at(i % 2), part(i).size(), part(i).format()};
+  };
+  const auto upload = [&](std::size_t i) {
+    return staged_upload(chain_.runtime(), part(i), view(i));
+  };
+  arrival.valid() ? arrival.get() : upload(index)();
+  if (index + 1 < blocks.size()) {
+    // The task lets go of its pinned memory before it ends, so that the next one finds it free.
+    arrival = std::async(std::launch::async,
+                         [work = upload(index + 1)]() mutable { std::exchange(work, nullptr)(); });
+  }
+  return view(index);
 }
 
 void Scorer::run(const std::function<ImageView(const Patch&)>& target,
@@ -109,9 +131,13 @@ void Scorer::run(const std::function<ImageView(const Patch&)>& target,
                  const Progress& progress) {
   const Size largest_map = map_size(problem_.image, narrowest_of(problem_.patterns));
   const std::vector<Rect> blocks = list_blocks(largest_map, plan_.block, problem_.searches);
+  std::future<void> arrival;
   for (std::size_t done = 0; done < blocks.size(); ++done) {
     const Rect rect = blocks[done];
-    const Block block{image_of(rect), Planes({rect.width, rect.height}), sums_};
+    const ImageView pixels =
+        problem_.streams ? stream_in(blocks, done, arrival) : device_image_.region(reach_of(rect));
+    const Block block{
+        {pixels, {}, problem_.samples.bias, peak_}, Planes({rect.width, rect.height}), sums_};
     engine_->start_block();
     Size boxed;
     for (const Pattern& pattern : templates_.patterns) {

@@ -1,6 +1,9 @@
 // One pass over an image: block by block, from pixels through sums to scores.
 #pragma once
 
+#include <array>
+#include <future>
+
 #include "match/box_sums.hpp"
 
 namespace clpix::detail {
@@ -28,7 +31,11 @@ class Scorer {
   ImageView buffer_for(const Patch& patch) const;
 
  private:
-  Source image_of(Rect block);
+  /// The part of the image that a block's windows cover.
+  Rect reach_of(Rect block) const;
+  /// `arrival` is the upload of this block, if one has begun, and afterwards that of the next.
+  ImageView stream_in(const std::vector<Rect>& blocks, std::size_t index,
+                      std::future<void>& arrival);
   void score(const Block& block, const Pattern& pattern, const std::vector<Sum>& sums,
              const ImageView& out);
 
@@ -42,7 +49,7 @@ class Scorer {
   BoxSums boxes_;
   cl_mem sums_;
   cl_mem scores_ = nullptr;
-  cl_mem input_ = nullptr;
+  std::array<cl_mem, 2> inputs_{};
   cl_mem peak_ = nullptr;
   std::vector<cl_mem> totals_;  // By the caller's index.
 };

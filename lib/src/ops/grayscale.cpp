@@ -28,12 +28,10 @@ void check_arguments(const Queue& queue, const View& source, const View& destina
 void detail::enqueue_grayscale(Chain& chain, const ImageView& source,
                                const ImageView& destination) {
   const Variant variant{Family::gray, element_of(source.format())};
-  const Layout layout = layout_of(source.format());
   const Spans spans = cut_into_spans(
       chain, variant, joined_rows(source.size(), {source, destination}), destination);
-  const cl_int blue_first = layout == Layout::bgr || layout == Layout::bgra ? 1 : 0;
   chain.run(chain.kernel(variant, channels_of(source.format()) == 3 ? "gray_of_3" : "gray_of_4"),
-            spans.grid(), source, destination, spans, blue_first);
+            spans.grid(), source, destination, spans, cl_int{has_blue_first(source.format())});
 }
 
 Event grayscale(const Queue& queue, const ImageView& source, const ImageView& destination,

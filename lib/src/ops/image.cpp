@@ -34,6 +34,11 @@ class PinnedImage {
   std::unique_ptr<PinnedBlock> block_;
 };
 
+bool stages_in_background(RuntimeState& runtime, const ConstHostView& view) {
+  return needs_staging(runtime, view) && !deadlocks_on_user_events(runtime.device) &&
+         runtime.has_room_in_background();
+}
+
 /// Runs a blocking transfer on a thread, in its place among the commands of the chain's queue.
 Event in_background(Chain& chain, cl_mem buffer, std::function<void()> transfer) {
   RuntimeState& runtime = chain.runtime();
@@ -92,7 +97,7 @@ Event upload(const Queue& queue, const ConstHostView& source, const ImageView& d
                source.format());
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
-  if (needs_staging(runtime, source)) {
+  if (stages_in_background(runtime, source)) {
     return in_background(chain, destination.buffer(), staged_upload(runtime, source, destination));
   }
   chain.write(source, destination);
@@ -106,7 +111,7 @@ Event download(const Queue& queue, const ImageView& source, const HostView& dest
                source.format());
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
-  if (needs_staging(runtime, destination)) {
+  if (stages_in_background(runtime, destination)) {
     return in_background(chain, source.buffer(), staged_download(runtime, source, destination));
   }
   chain.read(source, destination);
