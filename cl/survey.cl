@@ -62,14 +62,18 @@ INLINE void atomic_add_long(global uint* words, long value) {
 
 // Sums a template's values and squares. For floats it also sums the squared differences that an
 // exact copy shows because the image, with the peak `image_peak`, is rounded to a coarser unit.
-KERNEL(GROUP) template_totals(SOURCE, global const uint* image_peak, global uint* totals) {
+// A group takes several rows at once if they are at most `columns` vectors long. A group that is
+// alone stores its sums, and they need not start at 0.
+KERNEL(GROUP)
+template_totals(SOURCE, global const uint* image_peak, global uint* totals, int columns) {
   local long shared[GROUP];
   const Source source = channel_of(OPEN_SOURCE);
   const long low_bits = (1 << SPLIT) - 1;
   longv sums[5] = {0, 0, 0, 0, 0};
-  for (int y = get_group_id(0); y < reading.height; y += get_num_groups(0)) {
+  const int rows = GROUP / columns, top = get_group_id(0) * rows + get_local_id(0) / columns;
+  for (int y = top; y < reading.height; y += get_num_groups(0) * rows) {
 #pragma unroll 4
-    for (int x = get_local_id(0) * LANES; x < reading.width; x += GROUP * LANES) {
+    for (int x = get_local_id(0) % columns * LANES; x < reading.width; x += columns * LANES) {
       const intv fetched = fetch(source, x, y), chosen = selected(source, x, y);
       const longv value = to_longv(term_of(source, fetched, VALUE) & chosen);
       sums[0] += value;
@@ -92,7 +96,11 @@ KERNEL(GROUP) template_totals(SOURCE, global const uint* image_peak, global uint
   for (int i = 0; i < (sizeof(sample) == sizeof(float) ? 5 : 2); ++i) {
     const long total = group_total(sums[i], false, shared);
     const int slot = i == 0 ? TOTAL_VALUES + get_global_id(2) : TOTAL_SQUARES + i - 1;
-    if (get_local_id(0) == 0) atomic_add_long(totals + 2 * slot, total);
+    if (get_local_id(0) == 0 && get_num_groups(0) * get_num_groups(2) == 1) {
+      ((global long*)totals)[slot] = total;
+    } else if (get_local_id(0) == 0) {
+      atomic_add_long(totals + 2 * slot, total);
+    }
   }
 }
 

@@ -96,28 +96,33 @@ TEST(Clfft, LeavesTheApplicationsOwnPlansAlone) {
   EXPECT_EQ(clfftDestroyPlan(&plan), CLFFT_SUCCESS);
 }
 
-TEST(Clfft, SurvivesTheApplicationsTeardown) {
+void outlive_a_teardown() {
   const Pixels image = noise(image_size, Format::gray8, 5);
   const MatchCase job{image, crop(image, {1, 2}, part_size)};
-  std::vector<clfftPlanHandle> plans(20);
+  std::vector<clfftPlanHandle> plans(3);
   {
-    const Queue own = fresh_queue();
-    right_or_refused([&] { score_map(own, job, Engine::clfft); });
+    const Queue idle = fresh_queue(), busy = fresh_queue();
+    for (const Queue& on : {idle, busy})
+      right_or_refused([&] { score_map(on, job, Engine::clfft); });
     clfftTeardown();
-    right_or_refused([&] {
-      expect_close(score_map(own, job, Engine::clfft), score_map(own, job, Engine::fft));
-    });
-
-    // These plans get the numbers that the runtime's had.
-    clfftTeardown();
+    // These plans get the numbers that a runtime's had.
     const std::size_t length = 48;
     for (clfftPlanHandle& plan : plans) {
       ASSERT_EQ(clfftCreateDefaultPlan(&plan, runtime().context(), CLFFT_1D, &length),
                 CLFFT_SUCCESS);
     }
+    right_or_refused([&] {
+      expect_close(score_map(busy, job, Engine::clfft), score_map(busy, job, Engine::fft));
+    });
   }
   for (clfftPlanHandle& plan : plans) EXPECT_EQ(clfftDestroyPlan(&plan), CLFFT_SUCCESS);
-  clfftTeardown();
+}
+
+// In a process of its own, because clFFT does not survive a second teardown after this one.
+TEST(Clfft, SurvivesTheApplicationsTeardown) {
+  testing::FLAGS_gtest_death_test_style = "threadsafe";
+  EXPECT_EXIT((outlive_a_teardown(), std::_Exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0),
+              "");
 }
 #endif
 

@@ -80,15 +80,23 @@ TEST(MatchProperty, RandomTemplatesTogetherOnTheDeviceAndStreamed) {
   }
 }
 
-TEST(MatchProperty, EveryTransformLengthOnEachAxis) {
+void check_every_transform_length(const std::vector<Engine>& engines) {
   for (int length = 32; length <= 16384; length *= 2) {
     // A template of half the image makes one tile of this length the cheapest plan.
     for (const Size size : {Size{length, 9}, Size{9, length}}) {
       const Pixels image = noise(size, Format::gray8, length);
       const Size part{(size.width + 1) / 2, (size.height + 1) / 2};
-      check_match(queue(), {image, crop(image, {3, 2}, part), Method::ccorr});
+      check_match(queue(), {image, crop(image, {3, 2}, part), Method::ccorr}, engines);
     }
   }
+}
+
+TEST(MatchProperty, EveryTransformLengthOnEachAxis) {
+  check_every_transform_length({Engine::fft});
+}
+
+TEST(MatchProperty, DirectAgreesOnLongThinTemplates) {
+  check_every_transform_length({Engine::fft, Engine::direct});
 }
 
 TEST(MatchProperty, TemplatesLargerThanTheBudgetAreTakenInPieces) {

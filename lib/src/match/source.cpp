@@ -51,9 +51,13 @@ void enqueue_survey(Chain& chain, const Source& source, cl_mem result) {
 
 void enqueue_totals(Chain& chain, const Source& pattern, cl_mem image_peak, cl_mem totals) {
   Kernel& kernel = chain.kernel(pattern.variant(), "template_totals");
-  chain.clear(totals, totals_bytes);
-  chain.run(kernel, survey_grid(chain, kernel, pattern.pixels), pattern.channel(0, Term::value),
-            image_peak, totals);
+  const std::size_t columns =
+      std::min(kernel.group_size, std::size_t{1} << log2_up(pattern.pixels.width()));
+  Grid grid = survey_grid(chain, kernel, pattern.pixels);
+  if (area(pattern.pixels.size()) <= 1024) grid.x = kernel.group_size;
+  if (grid.x * grid.z > kernel.group_size) chain.clear(totals, totals_bytes);
+  chain.run(kernel, grid, pattern.channel(0, Term::value), image_peak, totals,
+            static_cast<cl_int>(columns));
 }
 
 void enqueue_stage(Chain& chain, const Source& source, int channel, Term term, cl_mem out,
