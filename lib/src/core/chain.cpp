@@ -231,7 +231,7 @@ void Chain::wait() {
 
 void Chain::settle() {
   if (!in_order_ || !waiting_.empty()) end().wait();
-  if (in_order_) check(clFinish(queue()), "waiting for the queue");  // Cheaper than a marker.
+  if (in_order_) check(finish_queue(queue(), runtime_.device), "waiting for the queue");
 }
 
 Event Chain::end() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/basics.hpp"
+#include "core/settings.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -30,6 +31,13 @@ cl::Buffer allocate(cl_context context, const DeviceInfo& device, std::size_t by
     check(status, ("allocating " + std::to_string(bytes) + " bytes").c_str());
   }
   return buffer;
+}
+
+cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device) {
+  // Mesa 22 waits only for commands that have not been flushed yet, so give it one.
+  const cl_int status =
+      is_rusticl(device) ? clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr) : CL_SUCCESS;
+  return status != CL_SUCCESS ? status : clFinish(queue);
 }
 
 bool has_ended(const Event& event) {

@@ -16,6 +16,9 @@ namespace clpix::detail {
 cl::Buffer allocate(cl_context context, const DeviceInfo& device, std::size_t bytes,
                     cl_mem_flags flags = CL_MEM_READ_WRITE, void* host = nullptr);
 
+/// Blocks until the queue is empty.
+cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
+
 /// Whether the command has ended, well or badly.
 bool has_ended(const Event& event);
 

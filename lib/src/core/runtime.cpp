@@ -105,7 +105,7 @@ const Runtime& Queue::runtime() const {
 }
 
 void Queue::finish() const {
-  check(clFinish(get()), "finishing the queue");
+  check(finish_queue(get(), runtime().device()), "finishing the queue");
 }
 
 }  // namespace clpix

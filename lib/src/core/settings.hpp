@@ -33,8 +33,7 @@ Settings choose_settings(const DeviceInfo& device, const Tuning& saved, const Tu
 
 std::vector<TuningChoice> list_choices(const DeviceInfo& device, const Settings& settings);
 
-/// Mesa does, when one thread waits on a queue whose user event another thread must set.
-inline bool deadlocks_on_user_events(const DeviceInfo& device) {
+inline bool is_rusticl(const DeviceInfo& device) {
   return device.platform == "rusticl";
 }
 

@@ -34,8 +34,9 @@ class PinnedImage {
   std::unique_ptr<PinnedBlock> block_;
 };
 
+/// Mesa deadlocks when one thread waits on a queue whose user event another thread must set.
 bool stages_in_background(RuntimeState& runtime, const ConstHostView& view) {
-  return needs_staging(runtime, view) && !deadlocks_on_user_events(runtime.device) &&
+  return needs_staging(runtime, view) && !is_rusticl(runtime.device) &&
          runtime.has_room_in_background();
 }
 
