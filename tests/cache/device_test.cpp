@@ -108,7 +108,9 @@ TEST_F(RealDriver, AContextOfSeveralDevicesIsServedWholeOrInPart) {
 TEST_F(RealDriver, PartsOfADeviceAreServed) {
   const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   cl_uint count = 0;
-  if (clCreateSubDevices(device, equally.data(), 0, nullptr, &count) != CL_SUCCESS) {
+  // Mesa has no clCreateSubDevices at all, and calling it crashes.
+  clGetDeviceInfo(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof count, &count, nullptr);
+  if (count == 0 || clCreateSubDevices(device, equally.data(), 0, nullptr, &count) != CL_SUCCESS) {
     GTEST_SKIP() << "this device cannot be partitioned";
   }
   std::vector<cl_device_id> parts(count);
