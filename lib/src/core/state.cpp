@@ -108,6 +108,11 @@ RuntimeState::Fixture& RuntimeState::fixture_slot(const std::string& name) {
   return fixtures_[name];
 }
 
+std::size_t RuntimeState::reduction_groups() const {
+  return std::size_t{std::max(device.compute_units, 1U)} *
+         static_cast<std::size_t>(settings.reduction_groups);
+}
+
 std::size_t RuntimeState::default_budget() const {
   constexpr std::uint64_t most = 2'000'000'000;
   return static_cast<std::size_t>(std::min(device.global_memory / 4, most));

@@ -44,6 +44,8 @@ class RuntimeState {
 
   /// The scratch memory that a call may use unless it is given a budget.
   std::size_t default_budget() const;
+  /// The work-groups that keep the whole device busy in a reduction.
+  std::size_t reduction_groups() const;
 
   const cl::Context context;
   const DeviceInfo device;

@@ -9,8 +9,7 @@ namespace {
 
 /// Groups take rows in turn, and the third axis is the channel.
 Grid survey_grid(const Chain& chain, const Kernel& kernel, const ImageView& image) {
-  const std::size_t wanted = 2 * std::size_t{std::max(chain.runtime().device.compute_units, 1U)} *
-                             static_cast<std::size_t>(chain.settings().reduction_groups);
+  const std::size_t wanted = 2 * chain.runtime().reduction_groups();
   // No work-item should loop for long: see the note on llvmpipe in settings.cpp.
   const std::size_t steps = divide_up<std::size_t>(image.width(), 32) * image.height();
   const std::size_t groups = std::min<std::size_t>(std::max(wanted, steps / 8192), image.height());

@@ -113,8 +113,7 @@ std::vector<double> Binning::add_up(Chain& chain, const ImageView& counts) const
 /// Each group counts a slice of one cell's rows: enough of them to pay for merging its counts.
 std::size_t Binning::slices_for(const Chain& chain, Size image) const {
   const std::size_t cells = area(options_.grid);
-  const std::size_t wanted = std::size_t{chain.runtime().device.compute_units} *
-                             static_cast<std::size_t>(chain.settings().reduction_groups);
+  const std::size_t wanted = chain.runtime().reduction_groups();
   return std::clamp<std::size_t>(std::min(divide_up(wanted, cells), area(image) / cells / 2048), 1,
                                  image.height / options_.grid.height);
 }

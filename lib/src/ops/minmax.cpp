@@ -26,13 +26,8 @@ std::vector<Checked> check_arguments(const Queue& queue, const View& image, cons
   return inputs;
 }
 
-std::size_t most_groups(const Chain& chain) {
-  return std::size_t{std::max(chain.runtime().device.compute_units, 1U)} *
-         static_cast<std::size_t>(chain.settings().reduction_groups);
-}
-
 std::size_t workspace_bytes(const Chain& chain) {
-  return most_groups(chain) * sizeof(DeviceMinMax);
+  return chain.runtime().reduction_groups() * sizeof(DeviceMinMax);
 }
 
 /// Returns the number of partial results in the workspace.
@@ -43,7 +38,7 @@ std::size_t enqueue_scan(Chain& chain, const ImageView& image, const ImageView& 
       cut_into_spans(chain, variant, joined_rows(image.size(), {image, mask}), image);
   Kernel& scan = chain.kernel(variant, is_given(mask) ? "minmax_scan_masked" : "minmax_scan");
   const std::size_t groups =
-      std::min(most_groups(chain), divide_up<std::size_t>(spans.count, 1024));
+      std::min(chain.runtime().reduction_groups(), divide_up<std::size_t>(spans.count, 1024));
   const Grid grid{groups * scan.group_size};
   const std::tuple arguments(image, spans, image.width(), workspace);
   is_given(mask) ? chain.run(scan, grid, arguments, mask) : chain.run(scan, grid, arguments);
