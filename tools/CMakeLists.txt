@@ -1,3 +1,4 @@
+add_subdirectory(os)
 add_subdirectory(common)
 add_subdirectory(imageio)
 add_subdirectory(clpix)

@@ -25,7 +25,7 @@ SOURCES = [
         ]
     ),
     "tools/common/output_file",
-    "tools/common/platform",
+    "tools/os/posix",
     "tests/tools/fuzz_readers",
 ]
 WORDS = [

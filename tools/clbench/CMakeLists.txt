@@ -1,6 +1,6 @@
 add_executable(clbench
   boost_jobs.cpp cases.cpp clfft_job.cpp host_code.cpp json_report.cpp main.cpp match_jobs.cpp
-  measure.cpp options.cpp pictures.cpp pixel_jobs.cpp process.cpp run_cases.cpp search.cpp
+  measure.cpp options.cpp pictures.cpp pixel_jobs.cpp run_cases.cpp search.cpp
   stage.cpp startup.cpp sweep.cpp text_report.cpp tune.cpp worth.cpp)
 clpix_configure_target(clbench)
 target_compile_definitions(clbench PRIVATE CLPIX_VERSION="${PROJECT_VERSION}")

@@ -5,9 +5,9 @@
 #include <random>
 
 #include "clbench/jobs.hpp"
-#include "clbench/process.hpp"
 #include "clbench/studies.hpp"
 #include "clpix/cache_folder.hpp"
+#include "os/os.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -89,7 +89,7 @@ Startup study_startup(const Session& session, const std::string& program, const 
                    {"--cache-dir", space.path(ours), "--first-result", space.path(drivers)});
     FirstResult& result = startup.states.emplace_back();
     result.state = state;
-    if (!run_process(command) ||
+    if (!tools::run_process(command) ||
         !(std::ifstream{fs::u8path(space.path(drivers)) / result_name} >> result.context_ms >>
           result.first_ms >> result.warm_ms >> result.compiled >> result.loaded)) {
       throw std::runtime_error("the new process for the cache state " + state + " failed");
@@ -108,7 +108,7 @@ Startup study_startup(const Session& session, const std::string& program, const 
 void first_result(const std::string& folder, const std::string& device, RuntimeOptions options,
                   const Case& job) {
   fs::create_directories(fs::u8path(folder));
-  for (const char* variable : driver_cache_variables) set_environment(variable, folder);
+  for (const char* variable : driver_cache_variables) tools::set_environment(variable, folder);
   options.cache.system_directories.emplace();
 
   std::unique_ptr<Rig> rig;

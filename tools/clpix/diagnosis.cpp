@@ -7,8 +7,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "common/platform.hpp"
 #include "common/spelling.hpp"
+#include "os/os.hpp"
 
 namespace clpix::tools {
 namespace {

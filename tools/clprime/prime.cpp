@@ -11,9 +11,9 @@
 #include "commands.hpp"
 #include "common/console.hpp"
 #include "common/json.hpp"
-#include "common/platform.hpp"
 #include "common/spelling.hpp"
-#include "workers.hpp"
+#include "os/os.hpp"
+#include "os/workers.hpp"
 
 namespace clpix::tools {
 namespace {

@@ -9,8 +9,8 @@
 #include <map>
 
 #include "common/console.hpp"
-#include "common/platform.hpp"
 #include "common/spelling.hpp"
+#include "os/os.hpp"
 
 namespace clpix::tools {
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <mutex>
 
-#include "common/platform.hpp"
+#include "os/os.hpp"
 
 namespace clpix::tools {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/platform.hpp"
+#include "os/os.hpp"
 
 namespace clpix::tools {
 

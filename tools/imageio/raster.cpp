@@ -4,7 +4,7 @@
 #include <limits>
 #include <new>
 
-#include "common/platform.hpp"
+#include "os/os.hpp"
 
 namespace clpix::tools {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "common/platform.hpp"
 #include "imageio/read.hpp"
+#include "os/os.hpp"
 
 namespace clpix::tools {
 

@@ -1,80 +1,20 @@
-#include "common/platform.hpp"
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
-#include <system_error>
 
-#ifdef _WIN32
-#include <io.h>
-#include <windows.h>
-// After windows.h, which it needs.
-#include <shellapi.h>
-#else
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
-#endif
+#include "os/os.hpp"
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
 
 namespace clpix::tools {
-
-std::string last_system_error() {
-  return std::generic_category().message(errno);
-}
-
-#ifdef _WIN32
-
-namespace fs = std::filesystem;
-
-File open_file(const std::string& path, const char* mode) {
-  return File(_wfopen(fs::u8path(path).c_str(), fs::u8path(mode).c_str()));
-}
-bool seek_file(std::FILE* file, std::int64_t offset, int origin) {
-  return _fseeki64(file, offset, origin) == 0;
-}
-std::int64_t tell_file(std::FILE* file) {
-  return _ftelli64(file);
-}
-bool sync_file(std::FILE* file) {
-  return _commit(_fileno(file)) == 0;
-}
-void remove_file(const std::string& path) noexcept {
-  _wremove(fs::u8path(path).c_str());
-}
-
-// Windows cannot remove a file that is still open.
-void remove_on_interrupt(const char*) noexcept {}
-void keep_on_interrupt(const char*) noexcept {}
-
-std::vector<std::string> utf8_arguments(int, char**) {
-  int count = 0;
-  wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);
-  std::vector<std::string> arguments;
-  for (int i = 1; i < count; ++i) arguments.push_back(fs::path(wide[i]).u8string());
-  LocalFree(wide);
-  return arguments;
-}
-
-bool stderr_is_terminal() {
-  return _isatty(_fileno(stderr)) != 0;
-}
-
-void prefer_large_pages(void*, std::size_t) noexcept {}
-
-void* load_library(const std::string& name, std::string& error) {
-  void* const library = LoadLibraryW(fs::u8path(name).c_str());
-  if (library == nullptr) error = std::system_category().message(static_cast<int>(GetLastError()));
-  return library;
-}
-void* find_symbol(void* library, const char* name) {
-  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
-}
-
-#else
-
 namespace {
 
 std::array<std::atomic<const char*>, 1024> doomed_files;
@@ -152,6 +92,28 @@ void* find_symbol(void* library, const char* name) {
   return dlsym(library, name);
 }
 
+#ifdef __APPLE__
+const bool kLoaderReadsEntryFiles = false;
+#else
+const bool kLoaderReadsEntryFiles = true;
 #endif
+
+bool run_process(std::vector<std::string> arguments) {
+  std::vector<char*> pointers(arguments.size() + 1);
+  for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  pid_t child = 0;
+  if (posix_spawnp(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) != 0) {
+    return false;
+  }
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return false;
+  }
+  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+void set_environment(const char* name, const std::string& value) {
+  setenv(name, value.c_str(), 1);
+}
 
 }  // namespace clpix::tools

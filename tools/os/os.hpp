@@ -1,10 +1,12 @@
 // The tools' operating-system calls. Paths are in UTF-8.
 #pragma once
 
+#include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace clpix::tools {
@@ -24,7 +26,9 @@ bool sync_file(std::FILE* file);
 void remove_file(const std::string& path) noexcept;
 
 /// errno in words.
-std::string last_system_error();
+inline std::string last_system_error() {
+  return std::generic_category().message(errno);
+}
 
 /// The file is removed if a signal ends the process. `path` must stay valid until it is kept.
 void remove_on_interrupt(const char* path) noexcept;
@@ -43,10 +47,11 @@ void* load_library(const std::string& name, std::string& error);
 void* find_symbol(void* library, const char* name);
 
 /// Windows keeps OpenCL drivers in its registry, and macOS has no loader.
-#if defined(_WIN32) || defined(__APPLE__)
-constexpr bool kLoaderReadsEntryFiles = false;
-#else
-constexpr bool kLoaderReadsEntryFiles = true;
-#endif
+extern const bool kLoaderReadsEntryFiles;
+
+/// Runs a program, which the first argument names, and returns whether it succeeded.
+bool run_process(std::vector<std::string> arguments);
+
+void set_environment(const char* name, const std::string& value);
 
 }  // namespace clpix::tools

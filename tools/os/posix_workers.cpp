@@ -1,20 +1,3 @@
-#include "workers.hpp"
-
-#ifdef _WIN32
-
-namespace clpix::tools {
-
-unsigned run_workers(unsigned /*count*/, const std::function<void(const Worker&)>& work,
-                     const std::function<void(const std::string&)>& receive) {
-  std::size_t tickets = 0;
-  work({[&] { return tickets++; }, receive});
-  return 0;
-}
-
-}  // namespace clpix::tools
-
-#else
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -29,6 +12,8 @@ unsigned run_workers(unsigned /*count*/, const std::function<void(const Worker&)
 #include <memory>
 #include <system_error>
 #include <vector>
+
+#include "os/workers.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -120,5 +105,3 @@ unsigned run_workers(unsigned count, const std::function<void(const Worker&)>& w
 }
 
 }  // namespace clpix::tools
-
-#endif
