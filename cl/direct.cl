@@ -5,35 +5,37 @@
 
 #define ROWS 4
 
+// Passed by address: Mesa copies a padded struct byte by byte, through memory.
 typedef struct {
   uintv narrow;  // The sum, with one digit.
   longv wide;    // With two; with three, all but the low words of the products,
   ulongv low;    // which are summed here.
 } Accumulator;
 
-INLINE Accumulator resume(global const uint* from, uint plane_size, int digits, bool accumulate) {
-  Accumulator sum = {(uintv)0, (longv)0, (ulongv)0};
-  if (!accumulate) return sum;
-  sum.narrow = load_digits(from);
-  sum.low = to_ulongv(sum.narrow);
-  if (digits > 1) sum.wide = load_long(from + (digits - 2) * plane_size, plane_size, 2);
-  return sum;
+INLINE void resume(Accumulator* sum, global const uint* from, uint plane_size, int digits,
+                   bool accumulate) {
+  sum->narrow = 0;
+  sum->wide = 0;
+  sum->low = 0;
+  if (!accumulate) return;
+  sum->narrow = load_digits(from);
+  sum->low = to_ulongv(sum->narrow);
+  if (digits > 1) sum->wide = load_long(from + (digits - 2) * plane_size, plane_size, 2);
 }
 
-INLINE Accumulator plus(Accumulator sum, intv term, int weight, int digits) {
+INLINE void add_product(Accumulator* sum, intv term, int weight, int digits) {
   const longv product = to_longv(term) * (long)weight;
-  sum.narrow += as_uintv(term) * (uint)weight;
-  sum.wide += digits == 2 ? product : product >> 32;
-  sum.low += as_ulongv(product) & (ulong)UINT_MAX;
-  return sum;
+  sum->narrow += as_uintv(term) * (uint)weight;
+  sum->wide += digits == 2 ? product : product >> 32;
+  sum->low += as_ulongv(product) & (ulong)UINT_MAX;
 }
 
-INLINE void finish(Accumulator sum, global uint* to, uint plane_size, int digits) {
-  if (digits == 1) store_digits(to, sum.narrow, LANES);
-  if (digits == 2) store_long(to, plane_size, 2, sum.wide);
+INLINE void finish(const Accumulator* sum, global uint* to, uint plane_size, int digits) {
+  if (digits == 1) store_digits(to, sum->narrow, LANES);
+  if (digits == 2) store_long(to, plane_size, 2, sum->wide);
   if (digits == 3) {
-    store_digits(to, to_uintv(sum.low), LANES);
-    store_long(to + plane_size, plane_size, 2, sum.wide + as_longv(sum.low >> 32));
+    store_digits(to, to_uintv(sum->low), LANES);
+    store_long(to + plane_size, plane_size, 2, sum->wide + as_longv(sum->low >> 32));
   }
 }
 
@@ -45,7 +47,7 @@ INLINE void correlate(global const uint* terms, uint pitch, global const int* we
       Accumulator sums[ROWS];
 #pragma unroll
       for (int r = 0; r < ROWS; ++r) {
-        sums[r] = resume(to + r * planes.pitch, planes.size, digits, accumulate);
+        resume(&sums[r], to + r * planes.pitch, planes.size, digits, accumulate);
       }
       for (int i = 0; i < piece.width; ++i) {
         global const uint* column = terms + y * pitch + x + i;
@@ -59,11 +61,11 @@ INLINE void correlate(global const uint* terms, uint pitch, global const int* we
           for (int r = 1; r < ROWS; ++r) window[r - 1] = window[r];
           window[ROWS - 1] = as_intv(load_digits(column + (j + ROWS - 1) * pitch));
 #pragma unroll
-          for (int r = 0; r < ROWS; ++r) sums[r] = plus(sums[r], window[r], weight, digits);
+          for (int r = 0; r < ROWS; ++r) add_product(&sums[r], window[r], weight, digits);
         }
       }
 #pragma unroll
-      for (int r = 0; r < ROWS; ++r) finish(sums[r], to + r * planes.pitch, planes.size, digits);
+      for (int r = 0; r < ROWS; ++r) finish(&sums[r], to + r * planes.pitch, planes.size, digits);
     }
   }
 }
