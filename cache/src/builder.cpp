@@ -12,6 +12,8 @@ namespace {
 
 // A load that takes this long was a compile: the driver's own cache is off or has been emptied.
 constexpr auto slow_load = std::chrono::milliseconds{200};
+// Beyond this, a deadline could overflow the clock's range.
+constexpr std::chrono::milliseconds longest_wait = std::chrono::hours{24 * 365};
 // Of the kernel names that label a program with no name.
 constexpr std::size_t longest_label = 100;
 
@@ -111,8 +113,8 @@ class Builder::Job {
     }
     const auto start = std::chrono::steady_clock::now();
     Program program = try_binaries(fastest);
-    const bool code_refused = !program;
-    if (code_refused) program = try_binaries(plain);
+    const bool code_refused = !program && !short_of_memory_;
+    if (!program) program = try_binaries(plain);
     if (!program) return program;
     record_use(code_refused);
     if (std::chrono::steady_clock::now() - start > slow_load) complete_entries(program.get());
@@ -120,7 +122,7 @@ class Builder::Job {
   }
 
   bool serves(const Lookup& lookup) const {
-    return lookup.entry && (lookup.entry->complete || purpose_ == Purpose::use);
+    return lookup.entry && (purpose_ == Purpose::use || is_primed(*lookup.entry));
   }
 
   void record_use(bool code_refused) {
@@ -157,6 +159,7 @@ class Builder::Job {
     } catch (const Error& error) {
       refused_.emplace_back(binaries.begin(), binaries.end());
       rejected_ = true;
+      short_of_memory_ |= error.kind() == ErrorKind::out_of_memory;
       builder_.warn("the driver refused the stored binary of " + name_ + ": " + error.what());
       return driver_.own(nullptr);
     }
@@ -164,7 +167,8 @@ class Builder::Job {
 
   std::list<CompileLock> take_locks() {
     std::list<CompileLock> locks;
-    const auto deadline = std::chrono::steady_clock::now() + builder_.options_.max_wait;
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::clamp(builder_.options_.max_wait, {}, longest_wait);
     std::set<std::string> names;  // Sorted, so that builds for several devices cannot deadlock.
     for (const Key& key : keys_) names.insert(file_name(key));
     try {
@@ -241,6 +245,7 @@ class Builder::Job {
   std::vector<Lookup> lookups_;
   std::vector<std::vector<std::string>> refused_;
   bool rejected_ = false;
+  bool short_of_memory_ = false;  // That may pass, so it counts against no binary.
   bool compiled_ = false;
 };
 

@@ -50,6 +50,10 @@ Entry decode_entry(std::string_view file) {
   return entry;
 }
 
+bool is_entry_of_other_version(std::string_view file) {
+  return entry_envelope.holds_other_version(file);
+}
+
 Entry peek_entry(std::string_view start) {
   Reader reader = entry_envelope.peek(start);
   return read_head(reader);

@@ -27,6 +27,7 @@ std::string file_name(const Key& key);
 // The decoders throw an Error that says what is wrong with the bytes.
 std::string encode_entry(const Entry& entry);
 Entry decode_entry(std::string_view file);
+bool is_entry_of_other_version(std::string_view file);
 /// The name and key from the start of a file, unverified: good only for messages.
 Entry peek_entry(std::string_view start);
 

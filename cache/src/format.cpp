@@ -88,6 +88,14 @@ Reader Envelope::open(std::string_view file) const {
   return Reader{body};
 }
 
+bool Envelope::holds_other_version(std::string_view file) const {
+  if (file.size() < magic.size() + number_bytes + hash_bytes) return false;
+  const std::string_view sealed = file.substr(0, file.size() - hash_bytes);
+  Reader reader{sealed};
+  return reader.bytes(magic.size()) == magic && reader.number() != version &&
+         file.substr(sealed.size()) == hash(sealed);
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {

@@ -35,6 +35,8 @@ struct Envelope {
   Reader open(std::string_view file) const;
   /// The start of the body, from the start of a file. The checksum is not looked at.
   Reader peek(std::string_view start) const;
+  /// Whether the file is whole, and only its version is not this one.
+  bool holds_other_version(std::string_view file) const;
 };
 
 /// Stored text, made safe to show: bytes that are not printable UTF-8 become question marks.

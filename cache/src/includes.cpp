@@ -218,7 +218,7 @@ std::string hash_includes(const ProgramSource& source) try {
   IncludeWalk walk{std::move(folders)};
   walk.follow(source.text, ".");
   return walk.record().empty() ? "" : hex_hash(walk.record());
-} catch (const fs::filesystem_error& error) {
+} catch (const std::system_error& error) {  // From the file system, or a path that is not UTF-8.
   refuse(error.what());
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "format.hpp"
 #include "hash.hpp"
@@ -84,8 +85,9 @@ Key machine_key(const Driver& driver, cl_device_id device) {
                      // Each extension defines a macro, and some can be switched on and off.
                      {"extensions", hex_hash(driver.device_text(device, CL_DEVICE_EXTENSIONS))}});
   for (const char* variable : compiler_variables) {
-    std::string value = os::environment(variable);
-    if (!value.empty()) key.push_back({variable, std::move(value)});
+    // Not os::environment: a driver may obey these in a privileged process too.
+    const char* const value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') key.push_back({variable, value});
   }
   return key;
 }

@@ -54,6 +54,9 @@ enum class Readers {
 /// Writes a file that does not exist yet.
 void create_file(const Path& file, std::string_view data, Readers readers);
 
+/// Gives a file another name in one step, replacing any file of that name.
+void rename_over(const Path& from, const Path& to);
+
 /// Sets the modification time to now, if that is allowed.
 void touch(const Path& file) noexcept;
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -210,6 +211,10 @@ void create_file(const Path& file, std::string_view data, Readers readers) {
   }
   // Network disks report a full disk only here.
   if (close(descriptor.release()) != 0) fail("write", file);
+}
+
+void rename_over(const Path& from, const Path& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail("write", to);
 }
 
 void touch(const Path& file) noexcept {

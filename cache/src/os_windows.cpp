@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Readers must not stand in the way of whoever replaces or evicts the file.
+// Readers must not stand in the way of whoever evicts the file.
 constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 constexpr std::size_t largest_transfer = std::size_t{1} << 24;
 
@@ -212,6 +212,19 @@ void create_file(const Path& file, std::string_view data, Readers /*readers*/) {
     DWORD count = 0;
     if (WriteFile(handle.get(), data.data(), wanted, &count, nullptr) == 0) fail("write", file);
     data.remove_prefix(count);
+  }
+}
+
+// Windows refuses while the target is open, and readers and virus scanners hold it only briefly.
+void rename_over(const Path& from, const Path& to) {
+  constexpr int tries = 100;
+  constexpr DWORD pause_ms = 10;
+  for (int tried = 1; MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING) == 0;
+       ++tried) {
+    const DWORD code = GetLastError();
+    const bool busy = code == ERROR_ACCESS_DENIED || code == ERROR_SHARING_VIOLATION;
+    if (!busy || tried == tries) fail("write", to, code);
+    Sleep(pause_ms);
   }
 }
 

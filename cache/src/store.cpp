@@ -95,7 +95,7 @@ std::vector<StoredFile> stored_files(const os::Path& folder) {
   std::vector<StoredFile> files;
   if (folder.empty() || !os::trusted_folder_exists(folder)) return files;
   std::error_code error;
-  for (fs::directory_iterator item{folder, error}; item != fs::directory_iterator{};
+  for (fs::directory_iterator item{folder, error}; !error && item != fs::directory_iterator{};
        item.increment(error)) {
     StoredFile file{item->path(), 0, {}};
     if (!is_ours(file)) continue;
@@ -124,17 +124,24 @@ std::optional<Entry> read_entry(const os::Path& file) {
   }
 }
 
+bool is_spoilt(const os::Path& file) {
+  std::optional<std::string> bytes;
+  try {
+    bytes = os::read_file(file, os::Origin::anyone, largest_entry);
+    return bytes && file.filename() != file_name(decode_entry(*bytes).key);
+  } catch (const Error&) {
+    return bytes && !is_entry_of_other_version(*bytes);
+  }
+}
+
 // There is no fsync: after a power cut the checksum turns a torn file into a miss.
 void replace_file(const os::Path& file, std::string_view data, os::Readers readers) {
   const os::Path partial = file.parent_path() / (random_digits() += partial_extension);
-  std::error_code error;
   try {
     os::create_file(partial, data, readers);
-    fs::rename(partial, file, error);
-    if (error) {
-      throw Error{ErrorKind::io, "cannot write " + file.u8string() + ": " + error.message()};
-    }
+    os::rename_over(partial, file);
   } catch (const Error& failure) {
+    std::error_code error;
     fs::remove(partial, error);
     // Name the file that was asked for, not the one that no longer exists.
     std::string message = failure.what();

@@ -94,7 +94,7 @@ Pruned Upkeep::prune(const PruneOptions& options) const {
   visit_entries([&](const StoredFile& file, CacheEntry& info, std::optional<Entry>& entry) {
     const bool unwanted = (options.misfits && !info.misfit.empty()) ||
                           (options.unused_for && info.unused_for >= *options.unused_for);
-    if (!entry || (unwanted && !info.is_settings)) removed.add(file);
+    if ((!entry && is_spoilt(file.path)) || (unwanted && !info.is_settings)) removed.add(file);
   });
   const Removed evicted = store_.evict();
   return {removed.entries + evicted.entries, removed.bytes + evicted.bytes};

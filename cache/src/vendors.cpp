@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view pocl_platform = "Portable Computing Language";
 constexpr std::string_view nvidia_platform = "NVIDIA CUDA";
+constexpr const char* pocl_launches_variable = "POCL_BINARY_SPECIALIZE_WG";
 
 // From cl_nv_device_attribute_query.
 constexpr cl_device_info compute_capability_major = 0x4000;
@@ -53,7 +54,7 @@ Entry extract_pocl(const BuiltProgram& built, Purpose purpose, const Note& note)
     entry.complete = launches.empty();
     return entry;
   }
-  const ExtendedVariable listed_launches{"POCL_BINARY_SPECIALIZE_WG", launches};
+  const ExtendedVariable listed_launches{pocl_launches_variable, launches};
   entry.content = built.binary();
   for (const KernelShape& kernel : kernels) {
     if (serve_small_grids(entry.content, kernel.name)) continue;
@@ -118,9 +119,16 @@ bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note)
     entry.machine_code = checked_cubin(built, entry.content);
   } catch (const Error& error) {
     note(std::string{"is kept as PTX, without machine code: "} + error.what());
+    if (error.kind() == ErrorKind::out_of_memory) return false;  // Worth another try.
   }
   entry.complete = true;
   return true;
+}
+
+bool is_primed(const Entry& entry) {
+  // An entry does not record the launches that the user listed when it was made.
+  return entry.complete && (value_of(entry.key, "platform") != pocl_platform ||
+                            os::environment(pocl_launches_variable).empty());
 }
 
 Program load_stored(const Driver& driver, cl_context context, const Devices& devices,

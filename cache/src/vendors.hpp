@@ -34,6 +34,9 @@ Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note);
 /// Completes an entry from its content, where the vendor allows that. Returns whether it changed.
 bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note);
 
+/// Whether priming now would add nothing to the entry.
+bool is_primed(const Entry& entry);
+
 /// Driver::load, with what some drivers need done to a binary first.
 Program load_stored(const Driver& driver, cl_context context, const Devices& devices,
                     const std::vector<std::string_view>& binaries, const std::string& options);

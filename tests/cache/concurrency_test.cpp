@@ -92,7 +92,7 @@ TEST_F(Concurrency, ALongCompileIsWaitedFor) {
     run();
   }};
   compiling.wait();
-  EXPECT_EQ(run().loaded, 1U);
+  EXPECT_EQ(run(source(), waiting(std::chrono::milliseconds::max())).loaded, 1U);
   EXPECT_TRUE(child.succeeded());
 }
 

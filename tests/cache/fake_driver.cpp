@@ -118,7 +118,7 @@ cl_program from_binary(cl_context, cl_uint count, const cl_device_id* devices, c
     const std::lock_guard lock{last_binary_mutex};
     state->last_binary = code;
     if (state->refuses && state->refuses(code)) {
-      *status = CL_INVALID_BINARY;
+      *status = state->refusal;
       return nullptr;
     }
     program.from_cubin = code.rfind(cubin_mark, 0) == 0;

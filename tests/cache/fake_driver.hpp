@@ -24,6 +24,7 @@ struct FakeDevice {
 struct FakeDriver {
   std::function<void()> during_compile;
   std::function<bool(const std::string& binary)> refuses;
+  cl_int refusal = CL_INVALID_BINARY;
   bool gives_binaries = true;
   bool cubins_lose_arguments = false;
 

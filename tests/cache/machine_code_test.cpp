@@ -79,6 +79,18 @@ TEST_F(MachineCode, IsDroppedOnceTheDriverRefusesIt) {
   EXPECT_FALSE(mentions(log(), "refused"));
 }
 
+TEST_F(MachineCode, OutlastsAShortageOfMemory) {
+  fake.refusal = CL_OUT_OF_RESOURCES;
+  fake.refuses = is_cubin;
+  prime(source(), options());
+  fake.refuses = nullptr;
+  EXPECT_TRUE(prime(source(), options()));
+  fake.refuses = is_cubin;
+  EXPECT_FALSE(loads_cubin());
+  fake.refuses = nullptr;
+  EXPECT_TRUE(loads_cubin());
+}
+
 TEST_F(MachineCode, CanBeTurnedOffAndAddedLaterByPriming) {
   set_variable("CLPIX_CACHE_MACHINE_CODE", "0");
   prime(source(), options());

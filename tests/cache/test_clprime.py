@@ -34,6 +34,17 @@ def test_build_compiles_once_and_lists_its_entry(clprime, run, tmp_path):
     assert "fill.cl -DVALUE=1" in run("clprime", "list").stdout
 
 
+def test_launch_sizes_for_pocl_are_added_to_an_entry(clprime, tmp_path):
+    def stored(**variables):
+        clprime(*BUILD, "--device", "Portable Computing Language", **variables)
+        (entry,) = (tmp_path / "cache").glob("*.program")
+        return entry.read_bytes()
+
+    assert b"16-16-1" not in stored()
+    assert b"16-16-1" in stored(POCL_BINARY_SPECIALIZE_WG="16-16-1-goffs0")
+    assert b"16-16-1" in stored()
+
+
 def test_includes_are_found_beside_the_file_and_edits_are_explained(
     clprime, run, tmp_path
 ):

@@ -128,6 +128,19 @@ TEST_F(Upkeep, AFailedExportLosesNothing) {
   EXPECT_TRUE(files_in(root, ".partial").empty());
 }
 
+TEST_F(Upkeep, PruningSparesWhatIsSoundButUnusable) {
+  save_tuning();
+  fs::permissions(folder / cache::file_name(tuning_key()), fs::perms::all);
+  run();
+  std::string later = cache::Envelope{"CLPIXENT", 2, ""}.seal("of a later release");
+  write_bytes(only_entry(), later);
+  EXPECT_EQ(upkeep().prune({}).entries, 0U);
+  later.back() ^= 1;
+  write_bytes(only_entry(), later);
+  EXPECT_EQ(upkeep().prune({}).entries, 1U);
+  EXPECT_EQ(files_in(folder, ".settings").size(), 1U);
+}
+
 TEST_F(Upkeep, DamageIsListedLeftOutOfBundlesAndPruned) {
   run(source(1));
   write_bytes(only_entry(), "damaged");
