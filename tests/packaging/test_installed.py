@@ -49,6 +49,25 @@ def test_pkg_config(prefix, tmp_path):
     check_pkg_config(prefix, tmp_path)
 
 
+def test_the_examples_build_on_their_own_without_opencv(prefix, tmp_path):
+    examples = prefix / "share/doc/clpix/examples"
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCLPIX_OPENCV_CORE_LIBRARY=OFF"]
+    run("cmake", "-S", examples, "-B", tmp_path, *options)
+    assert "opencv" not in run("ctest", "--test-dir", tmp_path, "--show-only")
+    run("cmake", "--build", tmp_path, "--target", "example_c_api")
+    run(tmp_path / "example_c_api")
+
+
+def test_the_installed_manual_has_no_dead_link(prefix):
+    links = [
+        page.parent / target
+        for page in prefix.glob("share/doc/clpix/docs/*.md")
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
 def test_the_tools_find_their_libraries(prefix, tmp_path):
     expect_working_tools(prefix, tmp_path)
 
