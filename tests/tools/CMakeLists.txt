@@ -2,6 +2,11 @@ add_executable(convert_picture convert.cpp)
 clpix_configure_target(convert_picture)
 target_link_libraries(convert_picture PRIVATE clpix_imageio)
 
+add_library(fake_card MODULE fake_card.cpp)
+clpix_configure_target(fake_card)
+target_link_libraries(fake_card PRIVATE clpix::cache)
+set_target_properties(fake_card PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # The tests need Debian's Python packages, which a pyenv or conda Python on the PATH would not see.
 find_program(CLPIX_PYTHON python3 HINTS /usr/bin REQUIRED DOC "The Python that runs the tools' tests")
 
@@ -18,5 +23,5 @@ clpix_add_tool_test(files test_read.py test_read_tiff.py test_damage.py test_wri
 clpix_add_tool_test(fuzz test_fuzz.py)
 clpix_add_tool_test(commands test_operations.py test_match.py test_devices.py test_peers.py test_demo.py)
 set_property(TEST tools.commands APPEND PROPERTY
-  ENVIRONMENT CLPIX_CACHE_DIR=${PROJECT_BINARY_DIR}/test-data/cache)
+  ENVIRONMENT CLPIX_CACHE_DIR=${PROJECT_BINARY_DIR}/test-data/cache FAKE_CARD=$<TARGET_FILE:fake_card>)
 set_tests_properties(tools.commands PROPERTIES DEPENDS cache_priming)

@@ -86,3 +86,35 @@ def test_a_driver_with_no_platform(vendors):
     run("c++", "-shared", "-fPIC", "idle.cpp", "-o", "libidle.so")
     (vendors / "idle.icd").write_text(os.path.abspath("libidle.so"))
     assert "offers no platform" in problems()
+
+
+@pytest.fixture
+def card_beside_pocl(vendors):
+    (vendors / "card.icd").write_text(os.environ["FAKE_CARD"])
+    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+
+
+def test_a_card_below_opencl_1_2(card_beside_pocl):
+    report = clpix_json("devices")
+    [card] = [device for device in report["devices"] if device["name"] == "Old Card"]
+    assert not card["default"]
+    assert "offers Old Card only as OpenCL 1.1" in "\n".join(report["problems"])
+    clpix("devices", "--device", "old card", status=1)
+    refusal = clpix("minmax", saved("a.png", noise()), "--device", "old card", status=1)
+    assert "Old Card has only OpenCL 1.1" in refusal.stderr
+
+
+def test_a_card_that_does_not_answer_hides_no_other(card_beside_pocl, monkeypatch):
+    monkeypatch.setenv("FAKE_CARD_IS_MUTE", "1")
+    report = clpix_json("devices")
+    assert [device["kind"] for device in report["devices"]] == ["cpu"]
+    assert "'Antique' is left out" in "\n".join(report["problems"])
+    assert clpix_json("minmax", saved("a.png", noise()))["found"]
+
+
+def test_a_driver_in_a_variable_is_listed_or_explained(vendors, monkeypatch):
+    """Only some loaders read this variable."""
+    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
+    monkeypatch.setenv("OCL_ICD_FILENAMES", os.environ["FAKE_CARD"])
+    result = clpix("devices")
+    assert ("Old Card" in result.stdout) != ("ignores that variable" in result.stderr)

@@ -192,6 +192,7 @@ def test_files_are_refused_before_a_device_is_opened(line, cause):
         ("lbp a.png --mapping unifrom", "Did you mean 'uniform'?"),
         ("lbp a.png --points 33", "the most is 32"),
         ("lbp a.png --radius 0", "above 0"),
+        ("lbp a.png --radius 30000", "at most 20000"),
         ("lbp a.png --range 9,3", "rising"),
         ("lbp a.png --grid 4x", "such as 4x3"),
         ("match a.png", "TEMPLATE is required"),
@@ -201,6 +202,7 @@ def test_files_are_refused_before_a_device_is_opened(line, cause):
         ("match a.png a.png --overlap 30", "from 0 to 1"),
         ("match a.png a.png --top -1", "too small"),
         ("match a.png a.png --scratch-budget lots", "512M"),
+        ("match a.png a.png --scratch-budget 0.5", "512M"),
         ("match a.png a.png --map b.png --draw ./b.png", "same file"),
     ],
 )
@@ -209,6 +211,17 @@ def test_wrong_calls(line, hint):
     result = clpix(*line.split(), status=2)
     assert hint in result.stderr and "--help" in result.stderr and result.stdout == ""
     assert os.listdir() == ["a.png"]
+
+
+@pytest.mark.parametrize("option", ["--device", "--cache-dir"])
+def test_an_empty_value_is_a_wrong_call(option):
+    assert "is empty" in clpix("devices", option, "", status=2).stderr
+
+
+def test_a_grid_of_one_cell_asks_for_the_histogram():
+    saved("a.png", noise())
+    printed = clpix("lbp", "a.png", "b.png", "--grid", "1x1").stdout
+    assert printed and printed == clpix("lbp", "a.png").stdout
 
 
 @pytest.mark.parametrize("command", OPERATIONS)

@@ -10,7 +10,11 @@ int run(const CommonOptions& common) {
   cl_device_id chosen = nullptr;
   std::string failure = "there is no OpenCL device";
   try {
-    if (!devices.empty()) chosen = choose_device(common.device).id;
+    if (!devices.empty()) {
+      const DeviceInfo best = choose_device(common.device);
+      if (is_supported(best)) chosen = best.id;
+      failure = best.name + " needs a driver with OpenCL 1.2";
+    }
   } catch (const Error& error) {
     failure = error.what();
   }

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 using Problems = std::vector<std::string>;
 
 constexpr const char* kNvidiaDriver = "libnvidia-opencl.so.1";
+constexpr const char* kFileNamesVariable = "OCL_ICD_FILENAMES";
 
 struct Vendor {
   const char* pci_id;
@@ -28,8 +29,8 @@ constexpr Vendor kVendors[] = {
     {"0x10de", "NVIDIA", "NVIDIA",
      "install NVIDIA's driver (on Debian, nvidia-opencl-icd) and check that nvidia-smi runs"},
     {"0x1002", "AMD", "Advanced Micro Devices",
-     "install ROCm's OpenCL or mesa-opencl-icd (with RUSTICL_ENABLE=radeonsi), and join the group "
-     "'render'"},
+     "install ROCm's OpenCL, or mesa-opencl-icd 23.1 or later (with RUSTICL_ENABLE=radeonsi), and "
+     "join the group 'render'"},
     {"0x8086", "Intel", "Intel", "install intel-opencl-icd and join the group 'render'"},
 };
 
@@ -81,26 +82,49 @@ std::vector<Entry> loader_entries(std::string& place) {
   } else if (mentions(chosen, ".so")) {
     entries.push_back({"OCL_ICD_VENDORS", chosen});
   }
-  std::istringstream names(variable("OCL_ICD_FILENAMES"));
+  std::istringstream names(variable(kFileNamesVariable));
   for (std::string name; std::getline(names, name, ':');)
-    entries.push_back({"OCL_ICD_FILENAMES", name});
+    entries.push_back({kFileNamesVariable, name});
   return entries;
 }
 
-/// What is wrong with a driver, as the end of a sentence, or an empty string.
-std::string driver_fault(const std::string& library) {
+std::vector<cl_platform_id> loader_platforms() {
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
+  return platforms;
+}
+
+struct Driver {
+  std::string fault;  ///< The end of a sentence. If it is empty, there is a platform.
+  cl_platform_id platform = nullptr;
+};
+
+Driver try_driver(const std::string& library) {
   std::string error;
   void* const handle = load_library(library, error);
-  if (handle == nullptr) return "fails to load: " + error;
+  if (handle == nullptr) return {"fails to load: " + error};
   using Find = void*(CL_API_CALL*)(const char*);
   const auto find = reinterpret_cast<Find>(find_symbol(handle, "clGetExtensionFunctionAddress"));
   void* const list = find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr;
-  if (list == nullptr) return "loads, but is not an OpenCL driver";
-  cl_uint platforms = 0;
-  reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(0, nullptr, &platforms);
-  if (platforms > 0) return {};
-  return "loads, but offers no platform: its hardware or kernel module is absent, or of another "
-         "version";
+  if (list == nullptr) return {"loads, but is not an OpenCL driver"};
+  cl_platform_id platform = nullptr;
+  cl_uint count = 0;
+  reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(1, &platform, &count);
+  if (count > 0 && platform != nullptr) return {{}, platform};
+  return {
+      "loads, but offers no platform: its hardware or kernel module is absent, or of another "
+      "version"};
+}
+
+/// What keeps an entry's driver from the list, as the end of a sentence, or an empty string.
+std::string entry_fault(const Entry& entry) {
+  const Driver driver = try_driver(entry.library);
+  if (!driver.fault.empty() || entry.origin != kFileNamesVariable) return driver.fault;
+  const std::vector<cl_platform_id> listed = loader_platforms();
+  if (std::find(listed.begin(), listed.end(), driver.platform) != listed.end()) return {};
+  return "works, but this loader ignores that variable; name the driver in an .icd file";
 }
 
 void check_loader(Problems& problems) {
@@ -118,35 +142,46 @@ void check_loader(Problems& problems) {
     } else if (entry.library.back() == '\r' || entry.library.back() == ' ') {
       problems.push_back("the driver named in " + entry.origin +
                          " fails to load: a space or a Windows line end follows its name");
-    } else if (const std::string fault = driver_fault(entry.library); !fault.empty()) {
+    } else if (const std::string fault = entry_fault(entry); !fault.empty()) {
       problems.push_back("the driver " + entry.library + ", named in " + entry.origin + ", " +
                          fault);
     }
   }
   // Containers are often given the library without its entry.
-  if (!names_nvidia && driver_fault(kNvidiaDriver).empty()) {
+  if (!names_nvidia && try_driver(kNvidiaDriver).fault.empty()) {
     problems.push_back("NVIDIA's driver is installed but has no loader entry; write the line " +
                        std::string(kNvidiaDriver) + " into a file nvidia.icd in " + place);
   }
 }
 
-void check_platforms(Problems& problems) {
-  cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
-  std::vector<cl_platform_id> platforms(count);
-  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
-  for (cl_platform_id platform : platforms) {
-    cl_uint devices = 0;
-    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &devices);
-    if (status == CL_SUCCESS && devices > 0) continue;
+void check_platforms(const std::vector<DeviceInfo>& devices, Problems& problems) {
+  for (cl_platform_id platform : loader_platforms()) {
+    cl_device_id first = nullptr;
+    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr);
+    const auto is_first = [first](const DeviceInfo& device) { return device.id == first; };
+    if (std::any_of(devices.begin(), devices.end(), is_first)) continue;
     std::array<char, 256> name{};
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
-    std::string cause = "its hardware is absent or may not be used by this user";
-    if (mentions(name.data(), "rusticl"))
-      cause = "it offers only the drivers that RUSTICL_ENABLE names, such as radeonsi or iris";
-    if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND)
-      cause = "asking it fails with status " + std::to_string(status);
-    problems.push_back("the platform '" + std::string(name.data()) + "' has no device: " + cause);
+    std::string fault = "has no device: its hardware is absent or may not be used by this user";
+    if (status == CL_SUCCESS && first != nullptr) {
+      fault = "is left out: its driver fails when asked about a device";
+    } else if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND) {
+      fault = "has no device: asking it fails with status " + std::to_string(status);
+    } else if (mentions(name.data(), "rusticl")) {
+      fault =
+          "has no device: it offers only the drivers that RUSTICL_ENABLE names, such as iris or, "
+          "from Mesa 23.1, radeonsi";
+    }
+    problems.push_back("the platform '" + std::string(name.data()) + "' " + fault);
+  }
+}
+
+void check_versions(const std::vector<DeviceInfo>& devices, Problems& problems) {
+  for (const DeviceInfo& device : devices) {
+    if (is_supported(device)) continue;
+    problems.push_back("the platform '" + device.platform + "' offers " + device.name +
+                       " only as " + device.version +
+                       "; clpix needs a driver with OpenCL 1.2 for it");
   }
 }
 
@@ -158,14 +193,14 @@ void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& prob
              first_line(slot / "vendor") == vendor.pci_id;
     };
     const auto is_listed = [&vendor](const DeviceInfo& device) {
-      return device.kind != DeviceKind::cpu &&
+      return device.kind != DeviceKind::cpu && is_supported(device) &&
              (mentions(device.vendor, vendor.name) || mentions(device.vendor, vendor.other_name));
     };
     if (std::none_of(slots.begin(), slots.end(), is_card) ||
         std::any_of(devices.begin(), devices.end(), is_listed))
       continue;
     problems.push_back(std::string("this machine has an ") + vendor.name +
-                       " GPU that no OpenCL driver offers; " + vendor.advice);
+                       " GPU that no OpenCL 1.2 driver offers; " + vendor.advice);
   }
 }
 
@@ -174,7 +209,8 @@ void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& prob
 std::vector<std::string> diagnose(const std::vector<DeviceInfo>& devices) {
   Problems problems;
   if (kLoaderReadsEntryFiles) check_loader(problems);
-  check_platforms(problems);
+  check_platforms(devices, problems);
+  check_versions(devices, problems);
   check_graphics_cards(devices, problems);
   if (devices.empty() && problems.empty())
     problems.emplace_back("the OpenCL loader found no driver; install your GPU maker's");

@@ -24,6 +24,7 @@ struct LbpArguments {
   std::optional<double> radius;
   std::optional<LbpMapping> mapping;
   HistogramOptions histogram;
+  bool has_grid = false;
 
   LbpPattern pattern() const {
     if (!points && !radius && !mapping) return {};
@@ -31,16 +32,17 @@ struct LbpArguments {
             mapping.value_or(LbpMapping::plain)};
   }
   bool shapes_the_histogram() const {
-    return histogram.bins != 0 || histogram.range || histogram.normalize ||
-           histogram.grid != Size{1, 1};
+    return histogram.bins != 0 || histogram.range || histogram.normalize || has_grid;
   }
 };
 
 double parse_radius(const std::string& text) {
   const double radius = parse_number(text);
-  if (!(radius > 0) || std::isinf(radius))
-    throw UsageError("'" + text + "' is not a number above 0");
-  return radius;
+  try {
+    return LbpPattern{kDefaultPoints, radius}.radius();
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
 }
 
 LbpMapping parse_mapping(const std::string& text) {
@@ -141,8 +143,13 @@ void define_lbp(const Command& tool) {
       "--range", "LO,HI",
       [arguments](Text text) { arguments->histogram.range = parse_range(text); },
       "Count only the codes from LO up to, but not including, HI");
-  command.option("--grid", "CxR", arguments->histogram.grid,
-                 "A histogram for each of C columns and R rows of cells");
+  command.custom(
+      "--grid", "CxR",
+      [arguments](Text text) {
+        arguments->histogram.grid = parse_size(text);
+        arguments->has_grid = true;
+      },
+      "A histogram for each of C columns and R rows of cells");
   command.flag("--normalize,--normalise", arguments->histogram.normalize,
                "Divide each cell by its sum");
   set_operation(command, [arguments](Session& session) { run(*arguments, session); });

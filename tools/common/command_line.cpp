@@ -25,11 +25,17 @@ constexpr std::size_t kHelpColumn = 28;
 
 void add_common_options(CLI::App& app, CommonOptions& common) {
   const std::string group = "Common options";
+  // An unset shell variable must not pass for an option that was left out.
+  const auto not_empty = [](const std::string& text) -> std::string {
+    return text.empty() ? "the value is empty" : "";
+  };
   app.add_option("--device", common.device, "An index or part of a name (default: CLPIX_DEVICE)")
+      ->check(not_empty)
       ->type_name("DEVICE")
       ->group(group);
   app.add_option("--cache-dir", common.cache_directory,
                  "The folder of compiled programs (default: CLPIX_CACHE_DIR)")
+      ->check(not_empty)
       ->type_name("DIR")
       ->group(group);
   app.add_flag("--json", common.json, "Print the result as one JSON object")->group(group);

@@ -80,7 +80,7 @@ std::uint64_t parse_bytes(const std::string& text) {
   const auto shift = unit_shift(plain_spelling(unit));
   if (value && shift) {
     const double bytes = std::ldexp(*value, *shift);
-    if (bytes >= 0 && bytes < kTwoToThe63) return static_cast<std::uint64_t>(bytes);
+    if ((bytes == 0 || bytes >= 1) && bytes < kTwoToThe63) return static_cast<std::uint64_t>(bytes);
   }
   throw UsageError("'" + text + "' is not an amount of memory such as 512M or 2G");
 }

@@ -27,12 +27,15 @@ struct DeviceInfo {
   bool shares_host_memory = false;
 };
 
-/// Every device of every platform. A position in this list is a device's index.
+/// False below OpenCL 1.2, where a Runtime cannot be made.
+CLPIX_API bool is_supported(const DeviceInfo& device);
+
+/// Every device of every platform that answers. A position in this list is a device's index.
 CLPIX_API std::vector<DeviceInfo> list_devices();
 
 /// The device with this index, or with this text in its name or its platform's, in any case.
-/// Empty: CLPIX_DEVICE, else a discrete GPU, else any GPU, else a CPU. Devices below OpenCL 1.2
-/// come last.
+/// Empty: CLPIX_DEVICE, else a discrete GPU, else any GPU, else a CPU. Unsupported devices come
+/// last.
 CLPIX_API DeviceInfo choose_device(const std::string& selector = {});
 
 }  // namespace clpix

@@ -34,19 +34,16 @@ std::string lower_case(std::string text) {
 }
 
 /// A broken driver must not hide the devices of the others, so it counts as having none.
-std::vector<cl_device_id> devices_of(cl_platform_id platform) {
+std::vector<DeviceInfo> devices_of(cl_platform_id platform) try {
   cl_uint count = 0;
-  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return {};
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count), asking);
   std::vector<cl_device_id> ids(count);
-  if (count == 0) return ids;
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
-        "listing devices");
-  return ids;
-}
-
-/// Mesa's Clover offers AMD cards as OpenCL 1.1, perhaps beside a driver that can run our kernels.
-bool is_too_old(const DeviceInfo& device) {
-  return device.version.rfind("OpenCL 1.0", 0) == 0 || device.version.rfind("OpenCL 1.1", 0) == 0;
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), asking);
+  std::vector<DeviceInfo> devices(count);
+  std::transform(ids.begin(), ids.end(), devices.begin(), detail::describe);
+  return devices;
+} catch (const Error&) {
+  return {};
 }
 
 /// The devices whose index, or else whose name or platform, fits the selector.
@@ -101,6 +98,11 @@ bool detail::has_extension(cl_device_id device, const std::string& name) {
   return all.find(" " + name + " ") != std::string::npos;
 }
 
+// Mesa's Clover offers AMD cards as OpenCL 1.1, perhaps beside a driver that can run our kernels.
+bool is_supported(const DeviceInfo& device) {
+  return device.version.rfind("OpenCL 1.0", 0) != 0 && device.version.rfind("OpenCL 1.1", 0) != 0;
+}
+
 std::vector<DeviceInfo> list_devices() {
   cl_uint count = 0;
   const cl_int status = clGetPlatformIDs(0, nullptr, &count);
@@ -110,7 +112,7 @@ std::vector<DeviceInfo> list_devices() {
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
   std::vector<DeviceInfo> devices;
   for (cl_platform_id platform : platforms) {
-    for (cl_device_id id : devices_of(platform)) devices.push_back(detail::describe(id));
+    for (DeviceInfo& device : devices_of(platform)) devices.push_back(std::move(device));
   }
   return devices;
 }
@@ -135,7 +137,7 @@ DeviceInfo choose_device(const std::string& selector) {
     throw Error(ErrorKind::no_device, message);
   }
   return *std::min_element(fitting.begin(), fitting.end(), [](const auto& a, const auto& b) {
-    return std::pair(is_too_old(a), a.kind) < std::pair(is_too_old(b), b.kind);
+    return std::pair(!is_supported(a), a.kind) < std::pair(!is_supported(b), b.kind);
   });
 }
 
