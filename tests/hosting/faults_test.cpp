@@ -23,6 +23,10 @@ bool attempt(const FaultPlan& plan, const Work& work) {
   } catch (const Error& error) {
     SCOPED_TRACE(error.what());
     EXPECT_TRUE(fault.has_struck());
+    if (fault.struck_in_clfft()) {  // It may pass on another status than it met.
+      EXPECT_NE(std::string(error.what()).find("clFFT"), std::string::npos);
+      return true;
+    }
     EXPECT_EQ(error.status(), plan.status);
     EXPECT_NE(std::string(error.what()).find("CL_"), std::string::npos);
     EXPECT_EQ(error.kind() == ErrorKind::out_of_memory, plan.status == CL_OUT_OF_HOST_MEMORY);
@@ -57,8 +61,8 @@ Functions sweep(const Work& work) {
 }
 
 /// The programs stay, but each round allocates its scratch memory anew.
-void sweep_all_jobs(const Queue& on, const FaultPlan& kind) {
-  for (const Job& job : jobs()) {
+void sweep_jobs(const Queue& on, const FaultPlan& kind, const std::vector<Job>& list = jobs()) {
+  for (const Job& job : list) {
     SCOPED_TRACE(job.name);
     const Work work = [&] { return job.run(on); };
     const Functions hit = sweep(called_by(work), kind, [&](const FaultPlan& plan) {
@@ -89,19 +93,19 @@ class Faults : public testing::Test {
 };
 
 TEST_F(Faults, OutOfMemory) {
-  sweep_all_jobs(fresh_queue(), {});
+  sweep_jobs(fresh_queue(), {});
 }
 
 TEST_F(Faults, OutOfMemoryWithStagedTransfersOutOfOrder) {
-  sweep_all_jobs(unordered_queue(fresh_queue(staging_options()).runtime()), {});
+  sweep_jobs(unordered_queue(fresh_queue(staging_options()).runtime()), {});
 }
 
 TEST_F(Faults, LostDevice) {
-  sweep_all_jobs(fresh_queue(), lost_device());
+  sweep_jobs(fresh_queue(), lost_device());
 }
 
 TEST_F(Faults, LostDeviceWithStagedTransfers) {
-  sweep_all_jobs(fresh_queue(staging_options()), lost_device());
+  sweep_jobs(fresh_queue(staging_options()), lost_device());
 }
 
 TEST_F(Faults, WhileARuntimeAndItsQueuesAreMade) {
@@ -133,7 +137,8 @@ TEST_F(Faults, WhileAProgramIsCompiledStoredOrLoaded) {
     CacheOptions options;
     options.directory = folder->path();
     cl_program program = ProgramCache{options}.build(runtime().context(), source);
-    return clReleaseProgram(program) == CL_SUCCESS ? "" : "not a program";
+    clReleaseProgram(program);
+    return program != nullptr ? "" : "no program";
   };
   for (const bool stored : {false, true}) {
     const Functions hit = sweep(called_by(build), {}, [&](const FaultPlan& plan) {
@@ -159,6 +164,38 @@ TEST_F(Faults, WhileKernelsAndInnerQueuesAreFirstMade) {
     ASSERT_EQ(hit.count("clCreateKernel"), 1U);
   }
 }
+
+#ifdef CLPIX_TEST_WITH_CLFFT
+/// False where clFFT is wrong without our help: the refusal is then all that there is to test.
+bool prepare_clfft(const Queue& on) {
+  try {
+    EXPECT_EQ(clfft_job().run(on), "");
+    return true;
+  } catch (const Error& error) {
+    EXPECT_NE(std::string(error.what()).find("clFFT does not work"), std::string::npos);
+    EXPECT_NE(runtime().device().driver.rfind("3.1", 0), 0U) << error.what();
+    return false;
+  }
+}
+
+TEST_F(Faults, InTheClfftEngine) {
+  const Queue on = fresh_queue();
+  if (!prepare_clfft(on)) return;
+  for (const FaultPlan& kind : {FaultPlan{}, lost_device()}) sweep_jobs(on, kind, {clfft_job()});
+}
+
+TEST_F(Faults, WhileClfftIsPlannedAndChecked) {
+  if (!prepare_clfft(fresh_queue())) return;
+  const Functions used = called_by([] { return clfft_job().run(fresh_queue()); });
+  const Functions hit = sweep(used, {}, [&](const FaultPlan& plan) {
+    const Queue on = fresh_queue();
+    const bool struck = attempt(plan, [&] { return clfft_job().run(on); });
+    EXPECT_EQ(clfft_job().run(on), "") << "after the fault";
+    return struck;
+  });
+  EXPECT_EQ(hit.count("clEnqueueFillBuffer"), 1U);
+}
+#endif
 
 TEST_F(Faults, FailedBuilds) {
   for (const Job& job : jobs()) {

@@ -108,7 +108,18 @@ std::string find_on_host(const Queue& on) {
   return fault_of(matcher.find(on, inputs().gray, find_options(5, 0.25, 0.9F)));
 }
 
+std::string find_by_clfft(const Queue& on) {
+  const Uploaded gray{on, inputs().gray};
+  const Matcher matcher{on, gray.region(part), Method::sqdiff, {Engine::clfft}, {gray.ready}};
+  const Match hit = matcher.find(on, gray).at(0);
+  return hit.x == part.x && hit.y == part.y ? "" : "the best hit is not the crop";
+}
+
 }  // namespace
+
+Job clfft_job() {
+  return {"find by clFFT", find_by_clfft};
+}
 
 const std::vector<Job>& jobs() {
   static const std::vector<Job> all{{"gray", turn_gray},

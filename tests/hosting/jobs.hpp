@@ -17,6 +17,9 @@ struct Job {
 
 const std::vector<Job>& jobs();
 
+/// Apart from the others, because clFFT is wrong on some drivers.
+Job clfft_job();
+
 void expect_all_jobs_right(const Queue& on);
 
 /// The shared options, changed so that even small transfers take the way through pinned memory,

@@ -1,6 +1,9 @@
 #include "spy.hpp"
 
 #include <dlfcn.h>
+#ifdef CLPIX_TEST_WITH_CLFFT
+#include <clFFT.h>
+#endif
 
 #include <atomic>
 #include <boost/preprocessor/repetition/enum.hpp>
@@ -21,6 +24,7 @@ struct Spy {
   References references;
   std::optional<FaultPlan> plan;
   bool struck = false;
+  bool struck_in_clfft = false;
   std::set<std::string> called;
   cl_int event_failure = CL_SUCCESS;
 };
@@ -31,8 +35,12 @@ Spy& spy() {
   return state;
 }
 
+/// clFFT keeps references until its teardown, and ignores a failed retain. So its own are neither
+/// counted nor failed; its other calls are failed like ours.
+thread_local bool inside_clfft = false;
+
 void count(const void* handle, long change) {
-  if (handle == nullptr) return;
+  if (handle == nullptr || inside_clfft) return;
   const std::lock_guard lock(spy().mutex);
   if ((spy().references[handle] += change) == 0) spy().references.erase(handle);
 }
@@ -46,12 +54,14 @@ Verdict judge(const std::string& name) {
   const std::lock_guard lock(spy().mutex);
   std::optional<FaultPlan>& plan = spy().plan;
   if (!plan) return {};
+  if (inside_clfft && name == "clGetProgramInfo") return {};  // clFFT would hit an assertion.
   spy().called.insert(name);
   const bool lost = spy().struck && plan->lasting == Lasting::for_all;
   if (!lost) {
     if (name != plan->function || plan->first-- > 0) return {};
     if (std::exchange(spy().struck, true) && plan->lasting == Lasting::no) return {};
   }
+  spy().struck_in_clfft |= inside_clfft;
   // A driver reports a failed wait once the commands have ended, and a lost device ends them all.
   return {plan->status, name == "clWaitForEvents" || name == "clFinish" ||
                             (plan->lasting == Lasting::for_all && name == "clSetUserEventStatus")};
@@ -94,9 +104,14 @@ bool starts_with(std::string_view name, std::string_view prefix) {
 template <class Result, class First, class... Rest>
 Result pass_on(const char* name, Result (*real)(First, Rest...), First first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
-    if (starts_with(name, "clRetain") || starts_with(name, "clRelease")) {
-      count(first, starts_with(name, "clRetain") ? 1 : -1);
-      return real(first);
+    const bool retains = starts_with(name, "clRetain");
+    if (retains || starts_with(name, "clRelease")) {
+      const cl_int status = inside_clfft ? CL_SUCCESS : judge(name).status;
+      // A release cannot safely be repeated, so one that reports a failure still takes effect.
+      if (retains && status != CL_SUCCESS) return status;
+      count(first, retains ? 1 : -1);
+      const cl_int outcome = real(first);
+      return status != CL_SUCCESS ? status : outcome;
     }
   }
   if (const Verdict verdict = judge(name); verdict.status != CL_SUCCESS) {
@@ -119,6 +134,17 @@ Result pass_on(const char* name, Result (*real)(First, Rest...), First first, Re
   }
   if (const auto* event = argument<cl_event*>(rest...); succeeded && event) count(*event, 1);
   return result;
+}
+
+template <class Result, class... Arguments>
+Result pass_to_clfft(const char*, Result (*real)(Arguments...), Arguments... arguments) {
+  const bool nested = std::exchange(inside_clfft, true);
+  const Result status = real(arguments...);
+  inside_clfft = nested;
+  // Of a transform's events, this one becomes ours.
+  const auto* event = argument<cl_event*>(arguments...);
+  if (event != nullptr && status == Result{}) count(*event, 1);
+  return status;
 }
 
 using CreateBufferNv = cl_mem(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
@@ -148,7 +174,7 @@ References references() {
 Fault::Fault(FaultPlan plan) {
   const std::lock_guard lock(spy().mutex);
   spy().plan = std::move(plan);
-  spy().struck = false;
+  spy().struck = spy().struck_in_clfft = false;
   spy().called.clear();
   spy().event_failure = CL_SUCCESS;
 }
@@ -161,6 +187,11 @@ Fault::~Fault() {
 bool Fault::has_struck() const {
   const std::lock_guard lock(spy().mutex);
   return spy().struck;
+}
+
+bool Fault::struck_in_clfft() const {
+  const std::lock_guard lock(spy().mutex);
+  return spy().struck_in_clfft;
 }
 
 std::set<std::string> Fault::called() const {
@@ -191,12 +222,13 @@ extern "C" CLPIX_API void* clGetExtensionFunctionAddressForPlatform(cl_platform_
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations.
 #define PARAMETER(unused, index, name) \
   clpix::test::Signature<decltype(name)>::Parameter<index> argument##index
-#define SPY_ON(name, arity)                                                              \
+#define INTERCEPT(name, arity, pass)                                                     \
   extern "C" CLPIX_API clpix::test::Signature<decltype(name)>::Result name(              \
       BOOST_PP_ENUM(arity, PARAMETER, name)) {                                           \
     static const auto real = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name)); \
-    return clpix::test::pass_on(#name, real, BOOST_PP_ENUM_PARAMS(arity, argument));     \
+    return clpix::test::pass(#name, real, BOOST_PP_ENUM_PARAMS(arity, argument));        \
   }
+#define SPY_ON(name, arity) INTERCEPT(name, arity, pass_on)
 // NOLINTEND(bugprone-macro-parentheses)
 
 SPY_ON(clBuildProgram, 6)
@@ -249,3 +281,10 @@ SPY_ON(clRetainProgram, 1)
 SPY_ON(clSetKernelArg, 4)
 SPY_ON(clSetUserEventStatus, 2)
 SPY_ON(clWaitForEvents, 2)
+
+#ifdef CLPIX_TEST_WITH_CLFFT
+INTERCEPT(clfftBakePlan, 5, pass_to_clfft)
+INTERCEPT(clfftCreateDefaultPlan, 4, pass_to_clfft)
+INTERCEPT(clfftDestroyPlan, 1, pass_to_clfft)
+INTERCEPT(clfftEnqueueTransform, 10, pass_to_clfft)
+#endif

@@ -20,7 +20,6 @@ enum class Lasting {
   for_all,       ///< Every later call fails, as on a lost device.
 };
 
-/// Retains and releases never fail: they only change a counter.
 struct FaultPlan {
   std::string function;  ///< Empty: nothing fails.
   long first = 0;        ///< The number of its calls that pass before one fails.
@@ -37,6 +36,7 @@ class Fault {
   ~Fault();
 
   bool has_struck() const;
+  bool struck_in_clfft() const;
   /// The functions that were called so far.
   std::set<std::string> called() const;
   /// The error with which a user event was ended, or CL_SUCCESS. The driver is not told of it.

@@ -142,7 +142,7 @@ TEST(Streaming, TheNextBlockArrivesWhileOneIsScored) {
   const Matcher matcher = templates.matcher(own, Method::sqdiff, {Engine::fft, megabyte});
   const Pixels map{map_size(image.size(), {20, 20}), Format::gray32f};
   int blocks = 0;
-  matcher.match(own, image, {map}, [&](double) { ++blocks; });
+  matcher.match(own, image, map, [&](double) { ++blocks; });
   EXPECT_GT(blocks, 2);
   EXPECT_TRUE(same(map, score_map(own, {image, crop(image, {571, 260}, {20, 20}), Method::sqdiff},
                                   Engine::fft)));

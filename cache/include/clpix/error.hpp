@@ -10,7 +10,7 @@
 namespace clpix {
 
 enum class ErrorKind {
-  invalid_argument,  ///< The call was wrong. Nothing was enqueued.
+  invalid_argument,  ///< The call was wrong. Nothing was written.
   no_device,         ///< There is no OpenCL device, or none by that name.
   unsupported,       ///< This device or this build cannot do it.
   out_of_memory,     ///< The device, the host or the scratch budget is too small.

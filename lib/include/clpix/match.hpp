@@ -86,7 +86,8 @@ class CLPIX_API Matcher {
   Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
           const MatchOptions& options = {}, const WaitList& wait = {});
 
-  /// Writes the score of every window, with a map for each template. These do not block.
+  /// Writes the score of every window, with a map for each template. These block only the first
+  /// time that they meet an image size, to prepare the templates for it.
   Event match(const Queue& queue, const ImageView& image, const ImageView& map,
               const WaitList& wait = {}) const;
   Event match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,
@@ -98,6 +99,8 @@ class CLPIX_API Matcher {
                           const FindOptions& options = {}, const WaitList& wait = {}) const;
 
   /// The same for an image of any size on the host, streamed through in tiles. These block.
+  void match(const Queue& queue, const ConstHostView& image, const HostView& map,
+             const Progress& progress = {}, const WaitList& wait = {}) const;
   void match(const Queue& queue, const ConstHostView& image, const std::vector<HostView>& maps,
              const Progress& progress = {}, const WaitList& wait = {}) const;
   std::vector<Match> find(const Queue& queue, const ConstHostView& image,
@@ -108,7 +111,8 @@ class CLPIX_API Matcher {
   std::shared_ptr<const detail::TemplateSet> templates_;
 };
 
-/// One match with nothing kept. It blocks only to check a template that is f32 or has a mask.
+/// One match with nothing kept. It blocks only to check a template that is f32 or has a mask, or
+/// a new clFFT plan.
 CLPIX_API Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
                                const ImageView& map, Method method,
                                const MatchOptions& options = {}, const WaitList& wait = {});

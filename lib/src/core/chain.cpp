@@ -16,16 +16,6 @@ Triple origin_of(const ImageView& view) {
   return {view.offset() % view.pitch(), view.offset() / view.pitch(), 0};
 }
 
-/// The same pixels in the parent buffer: PoCL 3.1 crashes on copying rectangles of sub-buffers.
-ImageView in_parent(const ImageView& view) {
-  const char* const action = "asking about a buffer";
-  auto* const parent =
-      query<cl_mem>(clGetMemObjectInfo, view.buffer(), CL_MEM_ASSOCIATED_MEMOBJECT, action);
-  if (parent == nullptr) return view;
-  const auto start = query<std::size_t>(clGetMemObjectInfo, view.buffer(), CL_MEM_OFFSET, action);
-  return {parent, view.size(), view.format(), view.pitch(), start + view.offset()};
-}
-
 /// NVIDIA refuses a rectangle unless the buffer has room for a whole pitch after each row's start.
 bool ends_early(const ImageView& view) {
   if (is_contiguous(view)) return false;
@@ -74,14 +64,17 @@ Chain::~Chain() {
     clWaitForEvents(1, &last);
   }
   for (ScratchBlock& block : blocks_) {
-    // A block that no command reached may still be in its last owner's use.
-    if (last_.get() != nullptr && (in_order_ || waiting_.empty() || !block.last_use.get())) {
-      clRetainEvent(last_.get());
-      block.last_use = Event::adopt(last_.get());
-      block.last_queue = queue_;
-      block.gated = gated_;
+    try {
+      // A block that no command reached may still be in its last owner's use.
+      if (last_.get() != nullptr && (in_order_ || waiting_.empty() || !block.last_use.get())) {
+        block.last_use = last_;
+        if (block.last_queue() != queue()) block.last_queue = queue_;
+        block.gated = gated_;
+      }
+      runtime_.scratch.give_back(std::move(block));
+    } catch (const std::exception&) {
+      runtime_.scratch.forget(block.bytes);  // Nobody would know when it is free again.
     }
-    runtime_.scratch.give_back(std::move(block));
   }
 }
 
@@ -111,7 +104,7 @@ void Chain::bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::si
 void Chain::launch(Kernel& kernel, Grid grid) {
   const Triple global{round_up(grid.x, kernel.group_size), grid.y, grid.z};
   const Triple local{kernel.group_size, 1, 1};
-  enqueue((std::string("running the kernel ") + kernel.name).c_str(), [&](auto... events) {
+  enqueue(kernel.action.c_str(), [&](auto... events) {
     return clEnqueueNDRangeKernel(queue(), kernel.handle(), 3, nullptr, global.data(), local.data(),
                                   events...);
   });
@@ -158,7 +151,7 @@ void Chain::read(const ImageView& from, const HostView& to) {
 }
 
 void Chain::copy(const ImageView& source, const ImageView& to) {
-  const ImageView from = in_parent(source);
+  const ImageView from = in_parent(source);  // PoCL 3.1 crashes on copying parts of sub-buffers.
   if (ends_early(from) || ends_early(to)) return in_two_parts(*this, &Chain::copy, from, to);
   enqueue("copying", [&](auto... events) {
     if (is_contiguous(from) && is_contiguous(to)) {
@@ -171,9 +164,8 @@ void Chain::copy(const ImageView& source, const ImageView& to) {
   });
 }
 
-void Chain::clear(cl_mem buffer, std::size_t bytes) {
-  const cl_uint pattern = 0;
-  enqueue("clearing a buffer", [&](auto... events) {
+void Chain::fill(cl_mem buffer, std::size_t bytes, cl_uint pattern) {
+  enqueue("filling a buffer", [&](auto... events) {
     return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, 0, bytes, events...);
   });
 }
@@ -183,27 +175,31 @@ cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t by
   enqueue("uploading a table", [&](auto... events) {
     return clEnqueueWriteBuffer(queue(), buffer, CL_FALSE, 0, bytes, data.get(), events...);
   });
-  runtime_.keep_until(last_, data);
+  try {
+    runtime_.keep_until(last_, data);
+  } catch (const std::exception&) {
+    cl_event sent = last_.get();
+    clWaitForEvents(1, &sent);  // The data is about to be freed.
+    throw;
+  }
   return buffer;
 }
 
 void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
+  void* landing = nullptr;
   for (const auto& block : pinned_) {
-    if (block->buffer() != buffer) continue;
-    end().wait();
-    std::memcpy(to, block->data(), bytes);
-    pinned_.clear();
-    return;
+    if (block->buffer() == buffer) landing = block->data();
   }
-  // A blocking read would wait, on PoCL, for all of an out-of-order queue.
-  const bool staged = settings().zero_copy == 0 && bytes <= mib;
-  void* const target = staged ? pinned(bytes) : to;
-  note_host_use();
-  enqueue("reading a result", [&](auto... events) {
-    return clEnqueueReadBuffer(queue(), buffer, CL_FALSE, 0, bytes, target, events...);
-  });
-  end().wait();
-  if (staged) std::memcpy(to, target, bytes);
+  if (landing == nullptr) {
+    landing = settings().zero_copy == 0 && bytes <= mib ? pinned(bytes) : to;
+    note_host_use();
+    // A blocking read would wait, on PoCL, for all of an out-of-order queue.
+    enqueue("reading a result", [&](auto... events) {
+      return clEnqueueReadBuffer(queue(), buffer, CL_FALSE, 0, bytes, landing, events...);
+    });
+  }
+  await();
+  if (landing != to) std::memcpy(to, landing, bytes);
   pinned_.clear();
 }
 
@@ -224,26 +220,36 @@ cl_mem Chain::hold(cl::Buffer buffer) {
 }
 
 void Chain::wait() {
-  end().wait();
+  await();
   held_.clear();
   pinned_.clear();
 }
 
 void Chain::settle() {
-  if (!in_order_ || !waiting_.empty()) end().wait();
+  if (!in_order_ || !waiting_.empty()) await();
   if (in_order_) check(finish_queue(queue(), runtime_.device), "waiting for the queue");
 }
 
 Event Chain::end() {
-  return waiting_.empty() ? last_ : mark();
+  if (!waiting_.empty()) enqueue_marker();
+  return last_;
 }
 
 Event Chain::mark() {
   // With no list, a marker would wait for everything on an out-of-order queue.
-  if (!in_order_ && waiting_.empty()) return last_;
+  if (in_order_ || !waiting_.empty()) enqueue_marker();
+  return last_;
+}
+
+// Not through end(), whose copy of the event could fail and leave a transfer running.
+void Chain::await() {
+  if (!waiting_.empty()) enqueue_marker();
+  last_.wait();
+}
+
+void Chain::enqueue_marker() {
   enqueue("enqueueing a marker",
           [&](auto... events) { return clEnqueueMarkerWithWaitList(queue(), events...); });
-  return last_;
 }
 
 }  // namespace clpix::detail

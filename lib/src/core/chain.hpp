@@ -84,8 +84,9 @@ class Chain {
   void write(const ConstHostView& from, const ImageView& to);
   void read(const ImageView& from, const HostView& to);
   void copy(const ImageView& from, const ImageView& to);
-  /// Zeroes the first `bytes`, a multiple of 4.
-  void clear(cl_mem buffer, std::size_t bytes);
+  /// Repeats a word over the first `bytes`, a multiple of 4.
+  void fill(cl_mem buffer, std::size_t bytes, cl_uint pattern);
+  void clear(cl_mem buffer, std::size_t bytes) { fill(buffer, bytes, 0); }
   /// Scratch memory that holds a copy of `values`.
   template <class T>
   cl_mem send(std::vector<T> values) {
@@ -121,6 +122,8 @@ class Chain {
   static void bind(Kernel& kernel, cl_uint& index, const ImageView& view);
   static void bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::size_t bytes);
   void launch(Kernel& kernel, Grid grid);
+  void enqueue_marker();
+  void await();
   std::vector<cl_event> dependencies() const;
   cl_mem send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes);
   void fetch_bytes(cl_mem buffer, void* to, std::size_t bytes);

@@ -67,6 +67,13 @@ void check_shape(const ViewShape& view, const char* name) {
   }
 }
 
+ImageView in_parent(const ImageView& view) {
+  auto* const parent = property_of<cl_mem>(view.buffer(), CL_MEM_ASSOCIATED_MEMOBJECT);
+  if (parent == nullptr) return view;
+  const auto start = property_of<std::size_t>(view.buffer(), CL_MEM_OFFSET);
+  return {parent, view.size(), view.format(), view.pitch(), start + view.offset()};
+}
+
 Checked check_view(const Queue& queue, const ImageView& view, const char* name, Use use) {
   check_shape(view, name);
   cl_mem buffer = view.buffer();
@@ -88,9 +95,8 @@ Checked check_view(const Queue& queue, const ImageView& view, const char* name, 
   if (use == Use::write && (flags & CL_MEM_READ_ONLY) != 0) refuse(name, "has a read-only buffer");
   if (use == Use::read && (flags & CL_MEM_WRITE_ONLY) != 0) refuse(name, "has a write-only buffer");
 
-  auto* const parent = property_of<cl_mem>(buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
-  if (parent == nullptr) return {view, name, buffer, view.offset()};
-  return {view, name, parent, property_of<std::size_t>(buffer, CL_MEM_OFFSET) + view.offset()};
+  const ImageView outermost = in_parent(view);
+  return {view, name, outermost.buffer(), outermost.offset()};
 }
 
 Checked check_view(const Queue&, const ConstHostView& view, const char* name, Use) {

@@ -37,6 +37,9 @@ inline bool is_given(const ConstHostView& view) {
   return view.data() != nullptr || view.size() != Size{};
 }
 
+/// The same pixels, in the buffer that a sub-buffer is part of.
+ImageView in_parent(const ImageView& view);
+
 void check_shape(const ViewShape& view, const char* name);
 Checked check_view(const Queue& queue, const ImageView& view, const char* name, Use use);
 Checked check_view(const Queue& queue, const ConstHostView& view, const char* name, Use use);

@@ -81,14 +81,14 @@ ScratchBlock ScratchPool::take(std::size_t bytes, const Borrower& borrower) {
   return block;
 }
 
-void ScratchPool::give_back(ScratchBlock block) noexcept {
+void ScratchPool::give_back(ScratchBlock&& block) {
   const std::lock_guard lock(mutex_);
-  const std::size_t bytes = block.bytes;
-  try {
-    free_.push_back(std::move(block));
-  } catch (const std::bad_alloc&) {
-    usage_.bytes -= bytes;
-  }
+  free_.push_back(std::move(block));
+}
+
+void ScratchPool::forget(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  usage_.bytes -= bytes;
 }
 
 ScratchUsage ScratchPool::usage() const {

@@ -45,7 +45,9 @@ class ScratchPool {
   /// A block that is idle, or that the same queue used last: then the borrower must order its work
   /// after last_use. Before it allocates, the pool frees old blocks to stay within the limit.
   ScratchBlock take(std::size_t bytes, const Borrower& borrower);
-  void give_back(ScratchBlock block) noexcept;
+  void give_back(ScratchBlock&& block);
+  /// For a block that is released instead.
+  void forget(std::size_t bytes);
   ScratchUsage usage() const;
   void release();
 

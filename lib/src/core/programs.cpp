@@ -27,6 +27,7 @@ Kernel& Programs::kernel(Variant variant, const char* name) {
                                  group.data(), nullptr),
         action.c_str());
   kernel.name = name;
+  kernel.action = std::string("running the kernel ") + name;
   kernel.group_size = group[0];
   kernel.handle = std::move(handle);
   return kernel;

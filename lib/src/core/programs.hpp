@@ -13,6 +13,7 @@ namespace clpix::detail {
 struct Kernel {
   cl::Kernel handle;
   const char* name = nullptr;
+  std::string action;          ///< For errors.
   std::size_t group_size = 1;  ///< Every kernel declares its own.
   std::mutex arguments;        ///< Held from the first argument to the enqueue.
 };

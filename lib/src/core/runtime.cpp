@@ -11,8 +11,19 @@ namespace clpix {
 
 using namespace detail;
 
+namespace {
+
+void expect_recent(const DeviceInfo& device) {
+  if (is_supported(device)) return;
+  throw Error(ErrorKind::unsupported, device.name + " has only " + device.version +
+                                          " with this driver, and clpix needs OpenCL 1.2");
+}
+
+}  // namespace
+
 Runtime::Runtime(const std::string& device, const RuntimeOptions& options) {
   DeviceInfo info = choose_device(device);
+  expect_recent(info);
   auto* const platform =
       query<cl_platform_id>(clGetDeviceInfo, info.id, CL_DEVICE_PLATFORM, "asking about a device");
   const std::array<cl_context_properties, 3> properties{
@@ -34,9 +45,10 @@ Runtime::Runtime(cl_context context, cl_device_id device, const RuntimeOptions& 
   if (std::find(members.begin(), members.end(), device) == members.end()) {
     reject("the device does not belong to the context");
   }
-  check(clRetainContext(context), "retaining the context");
-  cl::Context owned(context);
-  state_ = std::make_shared<RuntimeState>(std::move(owned), describe(device), options);
+  DeviceInfo info = describe(device);
+  expect_recent(info);
+  state_ =
+      std::make_shared<RuntimeState>(cl::Context(cl::retained(context)), std::move(info), options);
 }
 
 cl_context Runtime::context() const {
@@ -90,9 +102,8 @@ Queue::Queue(const Runtime& runtime, cl_command_queue queue) {
   }
   const auto properties =
       query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, action);
-  check(clRetainCommandQueue(queue), "retaining the command queue");
   state_ = std::make_shared<QueueState>(
-      QueueState{runtime, cl::CommandQueue(queue),
+      QueueState{runtime, cl::CommandQueue(cl::retained(queue)),
                  (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0});
 }
 

@@ -76,7 +76,7 @@ ProgramSource assemble(const Recipe& recipe, Element element, const Settings& se
 int lanes_of(Variant variant, const Settings& settings) {
   if (settings.gpu_shapes == 0) return 16;
   if (variant.family == Family::match_score) return 4;  // Shares the choice of formula.
-  if (variant.family >= Family::match_pixels) return 1;
+  if (variant.family >= Family::match_pixels && variant.family <= Family::match_clfft) return 1;
   return 16 / static_cast<int>(element_bytes(variant.element));  // One load of the widest kind.
 }
 

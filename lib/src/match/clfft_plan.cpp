@@ -17,7 +17,14 @@ std::mutex& clfft_mutex() {
   return mutex;
 }
 
+/// clFFT passes OpenCL's statuses on, and has a few positive ones of its own.
 void check_clfft(clfftStatus status, const char* action) {
+  constexpr std::array own{"BUGCHECK",       "NOTIMPLEMENTED",      "TRANSPOSED_NOTIMPLEMENTED",
+                           "FILE_NOT_FOUND", "FILE_CREATE_FAILURE", "VERSION_MISMATCH",
+                           "INVALID_PLAN",   "DEVICE_NO_DOUBLE",    "DEVICE_MISMATCH"};
+  if (const auto index = static_cast<std::size_t>(status - CLFFT_BUGCHECK); index < own.size()) {
+    throw Error(ErrorKind::opencl, std::string(action) + " failed: CLFFT_" + own.at(index));
+  }
   check(static_cast<cl_int>(status), action);
 }
 
@@ -45,16 +52,21 @@ std::complex<double> spectrum_of(const std::vector<Impulse>& impulses, Size tile
 // clfftTeardown is never called: it would destroy the application's plans too.
 ClfftPlan::Handle::~Handle() {
   const std::lock_guard lock(clfft_mutex());
-  if (is_ours()) clfftDestroyPlan(&id);
+  try {
+    if (is_ours()) clfftDestroyPlan(&id);
+  } catch (const Error&) {
+    return;  // The application's teardown frees it.
+  }
 }
 
 bool ClfftPlan::Handle::is_ours() const {
   // A teardown frees the plans but leaves them in clFFT's table, so asking about one would crash.
   // It also starts the ids again, and a stale entry is overwritten once they have passed it.
+  if (id == 0) return false;
   clfftPlanHandle next = 0;
   const std::size_t length = 2;
-  if (id == 0 || clfftCreateDefaultPlan(&next, context, CLFFT_1D, &length) != CLFFT_SUCCESS)
-    return false;
+  check_clfft(clfftCreateDefaultPlan(&next, context, CLFFT_1D, &length),
+              "asking clFFT about a plan");
   const bool passed = next > id;
   clfftDestroyPlan(&next);
   cl_context its_context = nullptr;
@@ -74,10 +86,13 @@ void ClfftPlan::prepare(RuntimeState& runtime) {
   const auto queue = runtime.borrow_queue();
   Chain chain(runtime, *queue);
   try {
-    bake(chain, forward_, true);
-    bake(chain, backward_, false);
-    check_known_answer(chain);
-    checked_ = true;
+    // clFFT overlooks some failed calls while it plans, so one wrong answer may be bad luck.
+    for (int tries = 0; tries < 2 && !checked_; ++tries) {
+      bake(chain, forward_, true);
+      bake(chain, backward_, false);
+      checked_ = gives_known_answer(chain);
+    }
+    if (!checked_) throw Error(ErrorKind::unsupported, "it gives a wrong answer to a known input");
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::out_of_memory) throw;  // That may pass.
     const std::string fault = "clFFT does not work on " + runtime.device.name + " for " +
@@ -93,6 +108,7 @@ void ClfftPlan::bake(Chain& chain, Handle& plan, bool to_spectrum) {
   const char* const action = "planning with clFFT";
   check_clfft(clfftSetup(nullptr), action);  // Null leaves the application's settings as they are.
   if (plan.is_ours()) clfftDestroyPlan(&plan.id);
+  plan.id = 0;
   plan.context = chain.runtime().context();
   plan.unused_way = to_spectrum ? CLFFT_BACKWARD : CLFFT_FORWARD;
   const auto width = static_cast<std::size_t>(tile_.width);
@@ -103,18 +119,22 @@ void ClfftPlan::bake(Chain& chain, Handle& plan, bool to_spectrum) {
     std::swap(in, out);
     std::swap(from, to);
   }
-  check_clfft(clfftCreateDefaultPlan(&plan.id, chain.runtime().context(), CLFFT_2D, lengths.data()),
+  // Destroying a plan that failed half-way can release the context once too often. So the handle
+  // gets only a finished one, and any other is left to the application's teardown.
+  clfftPlanHandle id = 0;
+  check_clfft(clfftCreateDefaultPlan(&id, chain.runtime().context(), CLFFT_2D, lengths.data()),
               action);
-  check_clfft(clfftSetPlanScale(plan.id, plan.unused_way, own_mark), action);
-  check_clfft(clfftSetLayout(plan.id, from, to), action);
-  check_clfft(clfftSetResultLocation(plan.id, CLFFT_OUTOFPLACE), action);
-  check_clfft(clfftSetPlanInStride(plan.id, CLFFT_2D, in.data()), action);
-  check_clfft(clfftSetPlanOutStride(plan.id, CLFFT_2D, out.data()), action);
-  check_clfft(clfftSetPlanDistance(plan.id, in[1] * lengths[1], out[1] * lengths[1]), action);
+  check_clfft(clfftSetPlanScale(id, plan.unused_way, own_mark), action);
+  check_clfft(clfftSetLayout(id, from, to), action);
+  check_clfft(clfftSetResultLocation(id, CLFFT_OUTOFPLACE), action);
+  check_clfft(clfftSetPlanInStride(id, CLFFT_2D, in.data()), action);
+  check_clfft(clfftSetPlanOutStride(id, CLFFT_2D, out.data()), action);
+  check_clfft(clfftSetPlanDistance(id, in[1] * lengths[1], out[1] * lengths[1]), action);
   cl_command_queue queue = chain.queue();
-  check_clfft(clfftBakePlan(plan.id, 1, &queue, nullptr, nullptr), action);
+  check_clfft(clfftBakePlan(id, 1, &queue, nullptr, nullptr), action);
+  plan.id = id;
   std::size_t bytes = 0;
-  check_clfft(clfftGetTmpBufSize(plan.id, &bytes), action);
+  check_clfft(clfftGetTmpBufSize(id, &bytes), action);
   spare_bytes_ = std::max(spare_bytes_, bytes);
 }
 
@@ -122,10 +142,15 @@ void ClfftPlan::run(Chain& chain, const Handle& plan, clfftDirection way, cl_mem
                     cl_mem spare) {
   const std::lock_guard lock(clfft_mutex());
   cl_command_queue queue = chain.queue();
-  chain.enqueue("transforming with clFFT", [&](auto... events) {
-    return static_cast<cl_int>(
-        clfftEnqueueTransform(plan.id, way, 1, &queue, events..., &from, &to, spare));
+  const char* const action = "transforming with clFFT";
+  clfftStatus status = CLFFT_SUCCESS;
+  chain.enqueue(action, [&](cl_uint count, const cl_event* after, cl_event* event) {
+    status = clfftEnqueueTransform(plan.id, way, 1, &queue, count, after, event, &from, &to, spare);
+    // Some of its kernels may be queued by now, and the scratch memory is theirs until they end.
+    return status == CLFFT_SUCCESS ? CL_SUCCESS
+                                   : clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
   });
+  check_clfft(status, action);
 }
 
 void ClfftPlan::forward(Chain& chain, cl_mem reals, cl_mem spectrum, cl_mem spare) {
@@ -138,7 +163,7 @@ void ClfftPlan::backward(Chain& chain, cl_mem spectrum, cl_mem reals, cl_mem spa
 
 // On some drivers clFFT gives wrong numbers while every call reports success. A few impulses have a
 // spectrum that is known everywhere and nowhere trivial, and the way back must restore them alone.
-void ClfftPlan::check_known_answer(Chain& chain) {
+bool ClfftPlan::gives_known_answer(Chain& chain) {
   const std::vector<Impulse> impulses{{{1, 3}, 1},
                                       {{tile_.width / 2 + 5, tile_.height / 4 + 2}, 0.5F},
                                       {{tile_.width - 7, tile_.height - 1}, 0.25F}};
@@ -155,10 +180,16 @@ void ClfftPlan::check_known_answer(Chain& chain) {
                    spare = buffer(spare_bytes_);
   chain.write({input.data(), tile_, Format::gray32f}, {reals(), tile_, Format::gray32f});
   chain.wait();
-  chain.clear(spectrum(), area(half) * 8);
+  // What a transform fails to write must not pass for zeros, nor for what an earlier check left.
+  const auto spoil = [&](cl_mem output, std::size_t bytes) {
+    constexpr cl_uint not_a_number = 0x7fc00000;
+    chain.fill(output, bytes, not_a_number);
+    if (spare_bytes_ != 0) chain.fill(spare(), spare_bytes_, not_a_number);
+  };
+  spoil(spectrum(), area(half) * 8);
   forward(chain, reals(), spectrum(), spare());
   const auto transformed = chain.fetch<std::complex<float>>(spectrum(), area(half));
-  chain.clear(reals(), input.size() * 4);
+  spoil(reals(), input.size() * 4);
   backward(chain, spectrum(), reals(), spare());
   const auto restored = chain.fetch<float>(reals(), input.size());
 
@@ -170,7 +201,7 @@ void ClfftPlan::check_known_answer(Chain& chain) {
     right = std::abs(std::complex<double>(transformed[i]) - spectrum_of(impulses, tile_, at)) <=
             tolerance;
   }
-  if (!right) throw Error(ErrorKind::unsupported, "it gives a wrong answer to a known input");
+  return right;
 }
 
 }  // namespace clpix::detail

@@ -41,7 +41,7 @@ class ClfftPlan {
   void bake(Chain& chain, Handle& plan, bool to_spectrum);
   void run(Chain& chain, const Handle& plan, clfftDirection way, cl_mem from, cl_mem to,
            cl_mem spare);
-  void check_known_answer(Chain& chain);
+  bool gives_known_answer(Chain& chain);
 
   std::mutex mutex_;
   Size tile_;

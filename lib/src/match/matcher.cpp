@@ -137,6 +137,11 @@ Event Matcher::match(const Queue& queue, const ImageView& image, const std::vect
   return match_on_device(chain, *templates_, image, maps);
 }
 
+void Matcher::match(const Queue& queue, const ConstHostView& image, const HostView& map,
+                    const Progress& progress, const WaitList& wait) const {
+  match(queue, image, std::vector<HostView>{map}, progress, wait);
+}
+
 void Matcher::match(const Queue& queue, const ConstHostView& image,
                     const std::vector<HostView>& maps, const Progress& progress,
                     const WaitList& wait) const {

@@ -13,15 +13,12 @@ constexpr int cpu_lanes = 16;
 
 cl_mem twiddles(RuntimeState& runtime, int prime, bool inverted) {
   const std::string name = "twiddles " + std::to_string(2 * prime + (inverted ? 1 : 0));
-  return runtime
-      .fixture<cl::Buffer>(name,
-                           [&] {
-                             std::vector<Factor> table = twiddle_table(primes.at(prime), inverted);
-                             return std::make_shared<cl::Buffer>(allocate(
-                                 runtime.context(), runtime.device, table.size() * sizeof(Factor),
-                                 CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, table.data()));
-                           })
-      .get();
+  return runtime.fixture<cl::Buffer>(name, [&] {
+    std::vector<Factor> table = twiddle_table(primes.at(prime), inverted);
+    return std::make_shared<cl::Buffer>(
+        allocate(runtime.context(), runtime.device, table.size() * sizeof(Factor),
+                 CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, table.data()));
+  })();
 }
 
 }  // namespace

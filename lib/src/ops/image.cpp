@@ -43,8 +43,7 @@ bool stages_in_background(RuntimeState& runtime, const ConstHostView& view) {
 /// Runs a blocking transfer on a thread, in its place among the commands of the chain's queue.
 Event in_background(Chain& chain, cl_mem buffer, std::function<void()> transfer) {
   RuntimeState& runtime = chain.runtime();
-  check(clRetainMemObject(buffer), "retaining a buffer");
-  cl::Buffer kept(buffer);
+  cl::Buffer kept(cl::retained(buffer));
   const Event ready = chain.mark();
   cl_int status = CL_SUCCESS;
   const Event done = Event::adopt(clCreateUserEvent(runtime.context(), &status));
@@ -81,7 +80,7 @@ Event in_background(Chain& chain, cl_mem buffer, std::function<void()> transfer)
 Image::Image(const Runtime& runtime, Size size, Format format) {
   const auto buffer = std::make_shared<cl::Buffer>(
       allocate(runtime.context(), runtime.device(), bytes_for(size, format)));
-  static_cast<ImageView&>(*this) = {buffer->get(), size, format};
+  static_cast<ImageView&>(*this) = {(*buffer)(), size, format};
   owner_ = buffer;
 }
 
