@@ -12,3 +12,5 @@ set_source_files_properties(
   lib/src/ops/minmax.cpp
   DIRECTORY cache lib PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(clpix clpix_cache_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+# The tools and the tests are always compiled file by file.
+set(CMAKE_UNITY_BUILD OFF)

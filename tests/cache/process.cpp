@@ -16,7 +16,8 @@ std::function<int()> write_hook;
 // The linker's --wrap option dictates these names.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" ssize_t __real_write(int file, const void* data, size_t size);
-extern "C" ssize_t __wrap_write(int file, const void* data, size_t size) {
+extern "C" __attribute__((visibility("default"))) ssize_t __wrap_write(int file, const void* data,
+                                                                       size_t size) {
   if (!write_hook || file <= STDERR_FILENO) return __real_write(file, data, size);
   errno = write_hook();
   return errno != 0 ? -1 : __real_write(file, data, std::min<size_t>(size, 256));

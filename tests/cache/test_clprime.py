@@ -36,6 +36,7 @@ def test_build_compiles_once_and_lists_its_entry(clprime, run, tmp_path):
 
 def test_launch_sizes_for_pocl_are_added_to_an_entry(clprime, tmp_path):
     def stored(**variables):
+        variables["POCL_CACHE_DIR"] = tmp_path / "pocl"
         clprime(*BUILD, "--device", "Portable Computing Language", **variables)
         (entry,) = (tmp_path / "cache").glob("*.program")
         return entry.read_bytes()

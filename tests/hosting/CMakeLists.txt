@@ -9,6 +9,7 @@ if(CLPIX_WITH_CLFFT)
   set_source_files_properties(faults_test.cpp spy.cpp PROPERTIES
     COMPILE_DEFINITIONS CLPIX_TEST_WITH_CLFFT)
   target_include_directories(hosting_tests SYSTEM PRIVATE ${CLPIX_CLFFT_INCLUDE_DIR})
+  target_link_libraries(hosting_tests PRIVATE ${CLPIX_CLFFT_LIBRARY})
 endif()
 # The time goes into the library and the driver; optimising assertions only slows the build.
 target_compile_options(hosting_tests PRIVATE -O0)

@@ -1,4 +1,8 @@
 // Each OpenCL call of a job fails in turn.
+#ifdef CLPIX_TEST_WITH_CLFFT
+#include <clFFT.h>
+#endif
+
 #include <optional>
 
 #include "jobs.hpp"
@@ -166,6 +170,12 @@ TEST_F(Faults, WhileKernelsAndInnerQueuesAreFirstMade) {
 }
 
 #ifdef CLPIX_TEST_WITH_CLFFT
+/// As an application must, to free the plans that failed half-way.
+class ClfftTeardown : public testing::Environment {
+  void TearDown() override { clfftTeardown(); }
+};
+const auto* const clfft_teardown = testing::AddGlobalTestEnvironment(new ClfftTeardown);
+
 /// False where clFFT is wrong without our help: the refusal is then all that there is to test.
 bool prepare_clfft(const Queue& on) {
   try {

@@ -66,6 +66,8 @@ def assert_refused(path, cause, *arguments, **options):
 
 def limit(kind, amount):
     """Options for run() that set a resource limit."""
+    if kind == resource.RLIMIT_AS and "CLPIX_TEST_SANITIZED" in os.environ:
+        return {}  # The sanitizer reserves terabytes of addresses.
     return {"preexec_fn": lambda: resource.setrlimit(kind, (amount, amount))}
 
 
