@@ -54,6 +54,8 @@ class Builder::Job {
     if (rejected_) builder_.count(&CacheStatistics::rejected);
     if (builder_.options_.log) tell(LogLevel::info, "is being compiled: " + miss_reason());
     Program program = compile();
+    // The entries that failed to load may be primed, which this build is not.
+    if (short_of_memory_ && purpose_ == Purpose::use) return program;
     try_to_store([&] { save(program.get()); });
     return program;
   }

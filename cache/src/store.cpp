@@ -124,14 +124,16 @@ std::optional<Entry> read_entry(const os::Path& file) {
   }
 }
 
-bool is_spoilt(const os::Path& file) {
+Unusable why_unusable(const os::Path& file) {
   std::optional<std::string> bytes;
   try {
     bytes = os::read_file(file, os::Origin::anyone, largest_entry);
-    return bytes && file.filename() != file_name(decode_entry(*bytes).key);
+    if (bytes && file.filename() != file_name(decode_entry(*bytes).key)) return Unusable::spoilt;
   } catch (const Error&) {
-    return bytes && !is_entry_of_other_version(*bytes);
+    if (bytes)
+      return is_entry_of_other_version(*bytes) ? Unusable::other_version : Unusable::spoilt;
   }
+  return Unusable::no_access;
 }
 
 // There is no fsync: after a power cut the checksum turns a torn file into a miss.

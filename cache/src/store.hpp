@@ -30,9 +30,14 @@ std::vector<StoredFile> stored_files(const os::Path& folder);
 
 /// Nothing if there is no such file. Throws if it is damaged, misnamed or not trusted.
 std::optional<Entry> read_entry(const os::Path& file);
-/// Whether the bytes of an entry's file are of use to nobody. One that cannot be read or trusted
-/// now, or that another release wrote, may still be sound.
-bool is_spoilt(const os::Path& file);
+
+enum class Unusable {
+  spoilt,
+  other_version,
+  no_access,  ///< It cannot be read or trusted now, but its bytes may be sound.
+};
+/// For a file that read_entry() refuses.
+Unusable why_unusable(const os::Path& file);
 
 /// Writes aside and renames, so that the file appears whole or not at all.
 void replace_file(const os::Path& file, std::string_view data, os::Readers readers);

@@ -70,7 +70,12 @@ void Upkeep::visit_entries(const Visitor& visit) const {
     } catch (const Error& error) {
       info.file = file.path.filename().u8string();
       info.is_settings = file.is(settings_extension);
-      info.damage = error.what();
+      if (why_unusable(file.path) == Unusable::other_version) {
+        info.name = info.file;
+        info.misfit = "another release of clpix wrote it";
+      } else {
+        info.damage = error.what();
+      }
     }
     info.bytes = file.bytes;
     info.unused_for =
@@ -91,10 +96,14 @@ Pruned Upkeep::prune(const PruneOptions& options) const {
   if (!os::trusted_folder_exists(store_.folder())) return {};
   store_.open_folder();
   Removed removed;
-  visit_entries([&](const StoredFile& file, CacheEntry& info, std::optional<Entry>& entry) {
+  visit_entries([&](const StoredFile& file, CacheEntry& info, std::optional<Entry>&) {
     const bool unwanted = (options.misfits && !info.misfit.empty()) ||
                           (options.unused_for && info.unused_for >= *options.unused_for);
-    if ((!entry && is_spoilt(file.path)) || (unwanted && !info.is_settings)) removed.add(file);
+    const bool damaged = !info.damage.empty();
+    // A program can be compiled again, but settings cannot.
+    if (info.is_settings ? damaged && why_unusable(file.path) == Unusable::spoilt
+                         : damaged || unwanted)
+      removed.add(file);
   });
   const Removed evicted = store_.evict();
   return {removed.entries + evicted.entries, removed.bytes + evicted.bytes};
@@ -104,7 +113,10 @@ std::vector<CacheEntry> Upkeep::export_bundle(const os::Path& file) const {
   std::vector<CacheEntry> exported;
   std::vector<Entry> entries;
   visit_entries([&](const StoredFile&, CacheEntry& info, std::optional<Entry>& entry) {
-    if (!entry) return say(log_, LogLevel::warning, "left out of the bundle: " + info.damage);
+    if (!entry) {
+      const std::string why = info.damage.empty() ? info.file + ": " + info.misfit : info.damage;
+      return say(log_, LogLevel::warning, "left out of the bundle: " + why);
+    }
     exported.push_back(std::move(info));
     entries.push_back(std::move(*entry));
   });

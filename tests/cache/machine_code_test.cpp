@@ -87,6 +87,8 @@ TEST_F(MachineCode, OutlastsAShortageOfMemory) {
   EXPECT_TRUE(prime(source(), options()));
   fake.refuses = is_cubin;
   EXPECT_FALSE(loads_cubin());
+  fake.refuses = [](const std::string&) { return true; };
+  EXPECT_EQ(run().compiled, 1U);
   fake.refuses = nullptr;
   EXPECT_TRUE(loads_cubin());
 }

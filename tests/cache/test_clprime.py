@@ -35,15 +35,17 @@ def test_build_compiles_once_and_lists_its_entry(clprime, run, tmp_path):
 
 
 def test_launch_sizes_for_pocl_are_added_to_an_entry(clprime, tmp_path):
+    pocl = ["--device", "Portable Computing Language"]
+
     def stored(**variables):
         variables["POCL_CACHE_DIR"] = tmp_path / "pocl"
-        clprime(*BUILD, "--device", "Portable Computing Language", **variables)
+        clprime(*BUILD, *pocl, **variables)
         (entry,) = (tmp_path / "cache").glob("*.program")
         return entry.read_bytes()
 
     assert b"16-16-1" not in stored()
     assert b"16-16-1" in stored(POCL_BINARY_SPECIALIZE_WG="16-16-1-goffs0")
-    assert b"16-16-1" in stored()
+    assert clprime(*BUILD, *pocl)["cache"]["compiled"] == 0
 
 
 def test_includes_are_found_beside_the_file_and_edits_are_explained(

@@ -135,6 +135,10 @@ TEST_F(Upkeep, PruningSparesWhatIsSoundButUnusable) {
   std::string later = cache::Envelope{"CLPIXENT", 2, ""}.seal("of a later release");
   write_bytes(only_entry(), later);
   EXPECT_EQ(upkeep().prune({}).entries, 0U);
+  for (const CacheEntry& entry : upkeep().list()) {
+    EXPECT_TRUE(entry.is_settings ? mentions(entry.damage, "not trusted")
+                                  : mentions(entry.misfit, "another release"));
+  }
   later.back() ^= 1;
   write_bytes(only_entry(), later);
   EXPECT_EQ(upkeep().prune({}).entries, 1U);

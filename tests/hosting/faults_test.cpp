@@ -183,7 +183,7 @@ bool prepare_clfft(const Queue& on) {
     return true;
   } catch (const Error& error) {
     EXPECT_NE(std::string(error.what()).find("clFFT does not work"), std::string::npos);
-    EXPECT_NE(runtime().device().driver.rfind("3.1", 0), 0U) << error.what();
+    EXPECT_FALSE(clfft_is_known_good()) << error.what();
     return false;
   }
 }

@@ -33,9 +33,7 @@ void right_or_refused(const std::function<void()>& work) {
     EXPECT_NE(message.find("clFFT"), std::string::npos) << message;
 #ifdef CLPIX_TEST_WITH_CLFFT
     EXPECT_NE(message.find(runtime().device().name), std::string::npos) << message;
-    // clFFT is known to be right on these, so a refusal would be our own fault.
-    EXPECT_EQ(runtime().device().platform.find("NVIDIA"), std::string::npos) << message;
-    EXPECT_NE(runtime().device().driver.rfind("3.1", 0), 0U) << message;
+    EXPECT_FALSE(clfft_is_known_good()) << message;
 #endif
   }
 }

@@ -7,6 +7,9 @@
 namespace clpix::test {
 namespace {
 
+static_assert(!std::is_constructible_v<Runtime, int>);
+static_assert(std::is_same_v<decltype(Runtime({}, RuntimeOptions{})), Runtime>);
+
 void run_workload(const Queue& on) {
   const Workload work{on, 1};
   work.check(on, work.enqueue(on));

@@ -43,6 +43,12 @@ const Queue& queue() {
   return *shared_queue;
 }
 
+bool clfft_is_known_good() {
+  const DeviceInfo& device = runtime().device();
+  return device.platform == "NVIDIA CUDA" || device.platform == "rusticl" ||
+         device.driver.rfind("3.1", 0) == 0;  // PoCL's.
+}
+
 RuntimeOptions runtime_options() {
   RuntimeOptions options;
   options.cache.directory = test_directory() + "/cache";

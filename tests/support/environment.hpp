@@ -13,6 +13,9 @@ namespace clpix::test {
 const Runtime& runtime();
 const Queue& queue();
 
+/// Whether clFFT is known to be right on this device, so that a refusal would be our own fault.
+bool clfft_is_known_good();
+
 /// The shared runtime's options.
 RuntimeOptions runtime_options();
 /// A queue of a new runtime on the shared context, so that all buffers suit both.

@@ -108,7 +108,7 @@ def test_a_card_that_does_not_answer_hides_no_other(card_beside_pocl, monkeypatc
     monkeypatch.setenv("FAKE_CARD_IS_MUTE", "1")
     report = clpix_json("devices")
     assert [device["kind"] for device in report["devices"]] == ["cpu"]
-    assert "'Antique' is left out" in "\n".join(report["problems"])
+    assert "'Antique' has a device that is left out" in "\n".join(report["problems"])
     assert clpix_json("minmax", saved("a.png", noise()))["found"]
 
 

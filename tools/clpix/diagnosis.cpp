@@ -156,15 +156,20 @@ void check_loader(Problems& problems) {
 
 void check_platforms(const std::vector<DeviceInfo>& devices, Problems& problems) {
   for (cl_platform_id platform : loader_platforms()) {
-    cl_device_id first = nullptr;
-    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr);
-    const auto is_first = [first](const DeviceInfo& device) { return device.id == first; };
-    if (std::any_of(devices.begin(), devices.end(), is_first)) continue;
+    cl_uint count = 0;
+    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    std::vector<cl_device_id> ids(status == CL_SUCCESS ? count : 0);
+    if (!ids.empty()) clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+    const auto is_listed = [&](cl_device_id id) {
+      return std::any_of(devices.begin(), devices.end(),
+                         [id](const DeviceInfo& device) { return device.id == id; });
+    };
+    if (!ids.empty() && std::all_of(ids.begin(), ids.end(), is_listed)) continue;
     std::array<char, 256> name{};
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
     std::string fault = "has no device: its hardware is absent or may not be used by this user";
-    if (status == CL_SUCCESS && first != nullptr) {
-      fault = "is left out: its driver fails when asked about a device";
+    if (!ids.empty()) {
+      fault = "has a device that is left out, because asking about it fails";
     } else if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND) {
       fault = "has no device: asking it fails with status " + std::to_string(status);
     } else if (mentions(name.data(), "rusticl")) {

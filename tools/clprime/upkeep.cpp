@@ -88,6 +88,7 @@ void print_groups(std::ostream& out, const Entries& entries) {
   std::map<std::string, std::multimap<std::string, std::uint64_t>> groups;
   for (const CacheEntry& entry : entries) {
     std::string heading = entry.device + (entry.driver.empty() ? "" : ", driver " + entry.driver);
+    if (heading.empty()) heading = "An unknown device";
     if (!entry.misfit.empty()) heading += ", does not fit: " + entry.misfit;
     const bool sound = entry.damage.empty();
     groups[sound ? heading : "Damaged"].emplace(sound ? title(entry) : entry.damage, entry.bytes);

@@ -30,7 +30,7 @@ struct DeviceInfo {
 /// False below OpenCL 1.2, where a Runtime cannot be made.
 CLPIX_API bool is_supported(const DeviceInfo& device);
 
-/// Every device of every platform that answers. A position in this list is a device's index.
+/// Every device that answers, of every platform. A position in this list is a device's index.
 CLPIX_API std::vector<DeviceInfo> list_devices();
 
 /// The device with this index, or with this text in its name or its platform's, in any case.

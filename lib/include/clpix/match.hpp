@@ -86,8 +86,8 @@ class CLPIX_API Matcher {
   Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
           const MatchOptions& options = {}, const WaitList& wait = {});
 
-  /// Writes the score of every window, with a map for each template. These block only the first
-  /// time that they meet an image size, to prepare the templates for it.
+  /// Writes the score of every window, with a map for each template. These block only to prepare
+  /// the templates for an image size that is new, or that other sizes have displaced.
   Event match(const Queue& queue, const ImageView& image, const ImageView& map,
               const WaitList& wait = {}) const;
   Event match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "clpix/cache.hpp"
@@ -55,7 +56,8 @@ class CLPIX_API Runtime {
   /// On a context of its own, with the device that choose_device() gives.
   explicit Runtime(const std::string& device = {}, const RuntimeOptions& options = {});
   /// Runtime{0} would pass a null string. An index is text too: Runtime{"0"}.
-  explicit Runtime(int, const RuntimeOptions& = {}) = delete;
+  template <class Number, class = std::enable_if_t<std::is_integral_v<Number>>>
+  explicit Runtime(Number, const RuntimeOptions& = {}) = delete;
   /// On the caller's context, to which it holds a reference.
   Runtime(cl_context context, cl_device_id device, const RuntimeOptions& options = {});
 

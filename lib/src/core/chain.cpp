@@ -114,8 +114,19 @@ cl_mem Chain::scratch(std::size_t bytes) {
   blocks_.reserve(blocks_.size() + 1);
   blocks_.push_back(runtime_.scratch.take(
       bytes, {queue(), in_order_, gated_, scratch_limit_, scratch_is_tight_}));
-  if (!in_order_) after(blocks_.back().last_use);
+  try {
+    if (!in_order_) after(blocks_.back().last_use);
+  } catch (const std::exception&) {
+    abandon_scratch();
+    throw;
+  }
   return blocks_.back().buffer();
+}
+
+// OpenCL keeps a released buffer alive until the commands that use it have ended.
+void Chain::abandon_scratch() {
+  for (const ScratchBlock& block : blocks_) runtime_.scratch.forget(block.bytes);
+  blocks_.clear();
 }
 
 ImageView Chain::scratch_image(Size size, Format format) {

@@ -64,6 +64,9 @@ class Chain {
   /// Device memory that is this chain's until it dies.
   cl_mem scratch(std::size_t bytes);
   ImageView scratch_image(Size size, Format format);
+  /// Before throwing, when the chain cannot tell which command is the last to use its scratch
+  /// memory: releases that memory, so that no other call gets it.
+  void abandon_scratch();
   /// The size that the runtime's whole pool should keep to while this chain allocates.
   /// If that is `tight`, the chain takes no block that is larger than it needs.
   void limit_scratch(std::size_t bytes, bool tight) {

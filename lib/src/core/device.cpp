@@ -33,17 +33,20 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-/// A broken driver must not hide the devices of the others, so it counts as having none.
-std::vector<DeviceInfo> devices_of(cl_platform_id platform) try {
+/// A broken driver or device must not hide the others, so whatever does not answer is left out.
+void add_devices(cl_platform_id platform, std::vector<DeviceInfo>& devices) {
   cl_uint count = 0;
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count), asking);
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return;
   std::vector<cl_device_id> ids(count);
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), asking);
-  std::vector<DeviceInfo> devices(count);
-  std::transform(ids.begin(), ids.end(), devices.begin(), detail::describe);
-  return devices;
-} catch (const Error&) {
-  return {};
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr) != CL_SUCCESS)
+    return;
+  for (cl_device_id id : ids) {
+    try {
+      devices.push_back(detail::describe(id));
+    } catch (const Error&) {
+      continue;
+    }
+  }
 }
 
 /// The devices whose index, or else whose name or platform, fits the selector.
@@ -111,9 +114,7 @@ std::vector<DeviceInfo> list_devices() {
   std::vector<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
   std::vector<DeviceInfo> devices;
-  for (cl_platform_id platform : platforms) {
-    for (DeviceInfo& device : devices_of(platform)) devices.push_back(std::move(device));
-  }
+  for (cl_platform_id platform : platforms) add_devices(platform, devices);
   return devices;
 }
 

@@ -143,14 +143,13 @@ void ClfftPlan::run(Chain& chain, const Handle& plan, clfftDirection way, cl_mem
   const std::lock_guard lock(clfft_mutex());
   cl_command_queue queue = chain.queue();
   const char* const action = "transforming with clFFT";
-  clfftStatus status = CLFFT_SUCCESS;
-  chain.enqueue(action, [&](cl_uint count, const cl_event* after, cl_event* event) {
-    status = clfftEnqueueTransform(plan.id, way, 1, &queue, count, after, event, &from, &to, spare);
-    // Some of its kernels may be queued by now, and the scratch memory is theirs until they end.
-    return status == CLFFT_SUCCESS ? CL_SUCCESS
-                                   : clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
+  chain.enqueue(action, [&](auto... events) {
+    const clfftStatus status =
+        clfftEnqueueTransform(plan.id, way, 1, &queue, events..., &from, &to, spare);
+    if (status != CLFFT_SUCCESS) chain.abandon_scratch();  // Some of its kernels may be queued.
+    check_clfft(status, action);
+    return CL_SUCCESS;
   });
-  check_clfft(status, action);
 }
 
 void ClfftPlan::forward(Chain& chain, cl_mem reals, cl_mem spectrum, cl_mem spare) {
