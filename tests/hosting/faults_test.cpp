@@ -141,8 +141,10 @@ TEST_F(Faults, WhileAProgramIsCompiledStoredOrLoaded) {
     CacheOptions options;
     options.directory = folder->path();
     cl_program program = ProgramCache{options}.build(runtime().context(), source);
-    clReleaseProgram(program);
-    return program != nullptr ? "" : "no program";
+    const cl_int status = clReleaseProgram(program);  // The sweep fails this call too.
+    return program != nullptr && (status == CL_SUCCESS || status == FaultPlan{}.status)
+               ? ""
+               : "not a program";
   };
   for (const bool stored : {false, true}) {
     const Functions hit = sweep(called_by(build), {}, [&](const FaultPlan& plan) {
