@@ -6,7 +6,6 @@
 
 #include "format.hpp"
 #include "hash.hpp"
-#include "os.hpp"
 
 namespace clpix::cache {
 namespace {

@@ -23,24 +23,18 @@ namespace {
 
 constexpr std::size_t kHelpColumn = 28;
 
-void add_common_options(CLI::App& app, CommonOptions& common) {
-  const std::string group = "Common options";
-  // An unset shell variable must not pass for an option that was left out.
-  const auto not_empty = [](const std::string& text) -> std::string {
-    return text.empty() ? "the value is empty" : "";
-  };
-  app.add_option("--device", common.device, "An index or part of a name (default: CLPIX_DEVICE)")
-      ->check(not_empty)
-      ->type_name("DEVICE")
-      ->group(group);
-  app.add_option("--cache-dir", common.cache_directory,
-                 "The folder of compiled programs (default: CLPIX_CACHE_DIR)")
-      ->check(not_empty)
-      ->type_name("DIR")
-      ->group(group);
-  app.add_flag("--json", common.json, "Print the result as one JSON object")->group(group);
-  app.add_flag("-v,--verbose", common.verbose, "Say more, such as why a program was compiled")
-      ->group(group);
+void add_common_options(CLI::App& app, ToolState& state) {
+  const Command command(&app, &state);
+  CommonOptions& common = state.common;
+  const std::size_t first = app.get_options().size();
+  command.option("--device", "DEVICE", common.device,
+                 "An index or part of a name (default: CLPIX_DEVICE)");
+  command.option("--cache-dir", "DIR", common.cache_directory,
+                 "The folder of compiled programs (default: CLPIX_CACHE_DIR)");
+  command.flag("--json", common.json, "Print the result as one JSON object");
+  command.flag("-v,--verbose", common.verbose, "Say more, such as why a program was compiled");
+  const std::vector<CLI::Option*> options = app.get_options();
+  for (std::size_t i = first; i < options.size(); ++i) options[i]->group("Common options");
 }
 
 const CLI::App& innermost_command(const CLI::App& app) {
@@ -144,7 +138,7 @@ Command Command::subcommand(const std::string& name, const std::string& descript
   app_->require_subcommand(0, 1);
   CLI::App* command = app_->add_subcommand(name, description);
   command->footer(std::string());  // It inherits its parent's examples.
-  add_common_options(*command, state_->common);
+  add_common_options(*command, *state_);
   return {command, state_};
 }
 
@@ -190,7 +184,7 @@ int run_tool(const char* name, const char* description, int argc, char** argv,
     app.get_formatter()->column_width(kHelpColumn);
     app.set_version_flag("--version", std::string(name) + " " CLPIX_VERSION);
     define(Command(&app, &state));
-    add_common_options(app, state.common);
+    add_common_options(app, state);
     const int status = parse_and_run(app, state, utf8_arguments(argc, argv));
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
     print_error("cannot write to the standard output");

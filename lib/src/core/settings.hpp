@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "clpix/runtime.hpp"
+#include "core/basics.hpp"
 
 namespace clpix::detail {
 
@@ -25,6 +26,11 @@ struct Settings {
   int match_block_log2 = 26;
   /// The cost of the direct engine, in percent of the built-in estimate.
   int direct_cost_percent = 100;
+
+  /// Whether a transfer has enough bands to repay threads of its own.
+  bool is_worth_threads(std::size_t bytes) const {
+    return bytes > 2 * kib * static_cast<std::size_t>(transfer_band_kib);
+  }
 };
 
 /// Built-in values for the device, then those of `saved` that are valid, then `overrides`.

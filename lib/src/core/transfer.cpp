@@ -218,8 +218,7 @@ void copy_rows(const ConstHostView& from, const HostView& to) {
 }
 
 bool needs_staging(const RuntimeState& runtime, const ConstHostView& view) {
-  const std::size_t band = static_cast<std::size_t>(runtime.settings.transfer_band_kib) * kib;
-  return is_ordinary(runtime, view) && packed_bytes(view) > 2 * band;
+  return is_ordinary(runtime, view) && runtime.settings.is_worth_threads(packed_bytes(view));
 }
 
 std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,

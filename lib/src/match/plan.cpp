@@ -202,9 +202,8 @@ class Planner {
     if (problem_.searches || problem_.streams) need(w.scores, area(block) * 4);
     if (problem_.streams) {
       const std::size_t bytes = area(input) * pixel_bytes(problem_.samples.format);
-      const bool worth_a_thread =
-          bytes > 2 * kib * static_cast<std::size_t>(settings_.transfer_band_kib);
-      plan.prefetches = settings_.zero_copy == 0 && block != map_ && worth_a_thread;
+      plan.prefetches =
+          settings_.zero_copy == 0 && block != map_ && settings_.is_worth_threads(bytes);
       need(w.input, bytes, plan.prefetches ? 2 : 1);
     }
     if (engine_ == Engine::direct) {
