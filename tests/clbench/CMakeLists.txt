@@ -3,6 +3,7 @@ find_program(CLPIX_PYTHON python3 HINTS /usr/bin REQUIRED DOC "The Python that r
 
 add_executable(clbench_search_tests search_test.cpp ${PROJECT_SOURCE_DIR}/tools/clbench/search.cpp)
 clpix_configure_target(clbench_search_tests)
+target_include_directories(clbench_search_tests PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(clbench_search_tests PRIVATE clpix_reference GTest::gtest_main)
 add_test(NAME clbench.search COMMAND clbench_search_tests)
 

@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 if(NOT TARGET clpix_reference)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/tools/reference reference)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tools/support/reference reference)
 endif()
 
 # What tests of the library share, main() included.

@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
         transparent += picture.visible.data()[i] == 0 ? 1 : 0;
       }
       std::printf("%zu\n", transparent);
-      return kExitSuccess;
+      return exit_success;
     });
   });
 }

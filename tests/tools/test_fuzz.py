@@ -12,7 +12,7 @@ from support import run
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = [
     *(
-        f"tools/imageio/{name}"
+        f"tools/support/imageio/{name}"
         for name in [
             "bmp",
             "npy",
@@ -24,8 +24,8 @@ SOURCES = [
             "source",
         ]
     ),
-    "tools/common/output_file",
-    "tools/os/posix",
+    "tools/support/common/output_file",
+    "tools/support/os/posix",
     "tests/tools/fuzz_readers",
 ]
 WORDS = [
@@ -47,7 +47,7 @@ WORDS = [
 def test_fuzzing_finds_nothing():
     sources = [ROOT / f"{name}.cpp" for name in SOURCES]
     includes = [
-        f"-I{ROOT / folder}" for folder in ["tools", "lib/include", "cache/include"]
+        f"-I{ROOT / folder}" for folder in ["tools/support", "lib/include", "cache/include"]
     ]
     sanitizers = [
         "-fsanitize=fuzzer,address,undefined",

@@ -3,6 +3,7 @@ add_executable(clbench
   measure.cpp options.cpp pictures.cpp pixel_jobs.cpp run_cases.cpp search.cpp
   stage.cpp startup.cpp sweep.cpp text_report.cpp tune.cpp worth.cpp)
 clpix_configure_target(clbench)
+target_include_directories(clbench PRIVATE ..)
 target_compile_definitions(clbench PRIVATE CLPIX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clbench PRIVATE clpix_reference clpix_imageio clpix_tool_common Threads::Threads)
 if(NOT MSVC)

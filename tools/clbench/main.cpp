@@ -144,7 +144,7 @@ int run(Options options, const tools::CommonOptions& common, const std::string& 
   if (!options.first_result.empty()) {
     first_result(options.first_result, common.device, runtime_options,
                  adapted(case_named("match-large"), options));
-    return tools::kExitSuccess;
+    return tools::exit_success;
   }
 
   choose_defaults(options);
@@ -154,7 +154,7 @@ int run(Options options, const tools::CommonOptions& common, const std::string& 
   const Runtime runtime = open_runtime(common.device, runtime_options, options);
   if (options.list) {
     print_list(runtime);
-    return tools::kExitSuccess;
+    return tools::exit_success;
   }
 
   Report report;
@@ -174,7 +174,7 @@ int run(Options options, const tools::CommonOptions& common, const std::string& 
     if (result.status == Status::failed) faults.push_back(result.job.name + ": " + result.reason);
   }
   for (const std::string& fault : faults) tools::print_error(fault);
-  return faults.empty() ? tools::kExitSuccess : tools::kExitFailure;
+  return faults.empty() ? tools::exit_success : tools::exit_failure;
 }
 
 }  // namespace

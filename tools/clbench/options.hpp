@@ -23,7 +23,7 @@ struct Options {
 
   std::string image;
   std::string pattern;
-  std::uint64_t max_pixels = tools::kDefaultMaxPixels;
+  std::uint64_t max_pixels = tools::default_max_pixels;
   std::optional<Size> size;
   std::optional<Size> pattern_size;
   double scale = 1;

@@ -19,9 +19,9 @@ int run(const CommonOptions& common) {
     failure = error.what();
   }
   report_devices(common.json, devices, chosen, diagnose(devices));
-  if (chosen != nullptr) return kExitSuccess;
+  if (chosen != nullptr) return exit_success;
   print_error(failure);
-  return kExitFailure;
+  return exit_failure;
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 using Problems = std::vector<std::string>;
 
-constexpr const char* kNvidiaDriver = "libnvidia-opencl.so.1";
-constexpr const char* kFileNamesVariable = "OCL_ICD_FILENAMES";
+constexpr const char* nvidia_driver = "libnvidia-opencl.so.1";
+constexpr const char* file_names_variable = "OCL_ICD_FILENAMES";
 
 struct Vendor {
   const char* pci_id;
@@ -25,7 +25,7 @@ struct Vendor {
   const char* other_name;
   const char* advice;
 };
-constexpr Vendor kVendors[] = {
+constexpr Vendor vendors[] = {
     {"0x10de", "NVIDIA", "NVIDIA",
      "install NVIDIA's driver (on Debian, nvidia-opencl-icd) and check that nvidia-smi runs"},
     {"0x1002", "AMD", "Advanced Micro Devices",
@@ -82,9 +82,9 @@ std::vector<Entry> loader_entries(std::string& place) {
   } else if (mentions(chosen, ".so")) {
     entries.push_back({"OCL_ICD_VENDORS", chosen});
   }
-  std::istringstream names(variable(kFileNamesVariable));
+  std::istringstream names(variable(file_names_variable));
   for (std::string name; std::getline(names, name, ':');)
-    entries.push_back({kFileNamesVariable, name});
+    entries.push_back({file_names_variable, name});
   return entries;
 }
 
@@ -121,7 +121,7 @@ Driver try_driver(const std::string& library) {
 /// What keeps an entry's driver from the list, as the end of a sentence, or an empty string.
 std::string entry_fault(const Entry& entry) {
   const Driver driver = try_driver(entry.library);
-  if (!driver.fault.empty() || entry.origin != kFileNamesVariable) return driver.fault;
+  if (!driver.fault.empty() || entry.origin != file_names_variable) return driver.fault;
   const std::vector<cl_platform_id> listed = loader_platforms();
   if (std::find(listed.begin(), listed.end(), driver.platform) != listed.end()) return {};
   return "works, but this loader ignores that variable; name the driver in an .icd file";
@@ -148,9 +148,9 @@ void check_loader(Problems& problems) {
     }
   }
   // Containers are often given the library without its entry.
-  if (!names_nvidia && try_driver(kNvidiaDriver).fault.empty()) {
+  if (!names_nvidia && try_driver(nvidia_driver).fault.empty()) {
     problems.push_back("NVIDIA's driver is installed but has no loader entry; write the line " +
-                       std::string(kNvidiaDriver) + " into a file nvidia.icd in " + place);
+                       std::string(nvidia_driver) + " into a file nvidia.icd in " + place);
   }
 }
 
@@ -192,7 +192,7 @@ void check_versions(const std::vector<DeviceInfo>& devices, Problems& problems) 
 
 void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& problems) {
   const std::vector<fs::path> slots = files_in("/sys/bus/pci/devices");
-  for (const Vendor& vendor : kVendors) {
+  for (const Vendor& vendor : vendors) {
     const auto is_card = [&vendor](const fs::path& slot) {
       return first_line(slot / "class").rfind("0x03", 0) == 0 &&
              first_line(slot / "vendor") == vendor.pci_id;
@@ -213,7 +213,7 @@ void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& prob
 
 std::vector<std::string> diagnose(const std::vector<DeviceInfo>& devices) {
   Problems problems;
-  if (kLoaderReadsEntryFiles) check_loader(problems);
+  if (loader_reads_entry_files) check_loader(problems);
   check_platforms(devices, problems);
   check_versions(devices, problems);
   check_graphics_cards(devices, problems);

@@ -13,20 +13,20 @@ namespace {
 
 using Colour = std::array<std::uint8_t, 3>;
 
-constexpr Colour kBlack = {0, 0, 0};
-constexpr Colour kNanColour = {0, 160, 0};
-constexpr Colour kOutlineColours[] = {{0, 255, 0},   {255, 96, 255}, {0, 224, 255},
+constexpr Colour black = {0, 0, 0};
+constexpr Colour nan_colour = {0, 160, 0};
+constexpr Colour outline_colours[] = {{0, 255, 0},   {255, 96, 255}, {0, 224, 255},
                                       {255, 224, 0}, {255, 128, 64}, {255, 255, 255}};
 /// Brightness rises throughout, so the order survives printing in gray and colour blindness.
-constexpr Colour kHeatStops[] = {
+constexpr Colour heat_stops[] = {
     {0, 0, 0}, {70, 20, 120}, {190, 50, 90}, {250, 140, 20}, {255, 255, 200}};
 
-constexpr int kGlyphWidth = 5;
-constexpr int kGlyphHeight = 7;
-constexpr int kAdvance = kGlyphWidth + 1;
-constexpr std::string_view kCharacters = "0123456789.-+einf";
+constexpr int glyph_width = 5;
+constexpr int glyph_height = 7;
+constexpr int advance = glyph_width + 1;
+constexpr std::string_view characters = "0123456789.-+einf";
 // clang-format off
-constexpr std::string_view kFont[kGlyphHeight] = {
+constexpr std::string_view font[glyph_height] = {
 " ###    #    ###   ###     #  #####   ##  #####  ###   ###                            #           ## ",
 "#   #  ##   #   # #   #   ##  #      #        # #   # #   #               #                      #   ",
 "#   #   #       #     #  # #  ####  #        #  #   # #   #               #    ###   ##   ####  #### ",
@@ -63,13 +63,13 @@ Stretch finite_span(const Raster& pixels) {
 
 std::array<Colour, 256> heat_colours() {
   std::array<Colour, 256> colours{};
-  constexpr std::size_t kSteps = std::size(kHeatStops) - 1;
+  constexpr std::size_t steps = std::size(heat_stops) - 1;
   for (std::size_t level = 0; level < colours.size(); ++level) {
-    const std::size_t stop = std::min(level * kSteps / 255, kSteps - 1);
-    const std::size_t share = level * kSteps - stop * 255;
+    const std::size_t stop = std::min(level * steps / 255, steps - 1);
+    const std::size_t share = level * steps - stop * 255;
     for (int c = 0; c < 3; ++c) {
       colours[level][c] =
-          (kHeatStops[stop][c] * (255 - share) + kHeatStops[stop + 1][c] * share) / 255;
+          (heat_stops[stop][c] * (255 - share) + heat_stops[stop + 1][c] * share) / 255;
     }
   }
   return colours;
@@ -95,22 +95,22 @@ void draw_frame(Raster& canvas, Rect box, int thickness, Colour colour) {
 
 /// Black text on a tab above the box, or below it at the top of the picture.
 void draw_label(Raster& canvas, Rect box, std::string_view text, int scale, Colour colour) {
-  const int width = (static_cast<int>(text.size()) * kAdvance + 1) * scale;
-  const int height = (kGlyphHeight + 2) * scale;
+  const int width = (static_cast<int>(text.size()) * advance + 1) * scale;
+  const int height = (glyph_height + 2) * scale;
   const int left = std::max(0, std::min(box.x - scale, canvas.width() - width));
   const int top =
       box.y >= height ? box.y - height : std::min(box.y + box.height, canvas.height() - height);
   fill(canvas, {left, top, width, height}, colour);
   int pen = left + scale;
   for (const char character : text) {
-    const std::size_t glyph = kCharacters.find(character);
-    for (int y = 0; y < kGlyphHeight && glyph != std::string_view::npos; ++y) {
-      for (int x = 0; x < kGlyphWidth; ++x) {
-        if (kFont[y][glyph * kAdvance + x] == ' ') continue;
-        fill(canvas, {pen + x * scale, top + (y + 1) * scale, scale, scale}, kBlack);
+    const std::size_t glyph = characters.find(character);
+    for (int y = 0; y < glyph_height && glyph != std::string_view::npos; ++y) {
+      for (int x = 0; x < glyph_width; ++x) {
+        if (font[y][glyph * advance + x] == ' ') continue;
+        fill(canvas, {pen + x * scale, top + (y + 1) * scale, scale, scale}, black);
       }
     }
-    pen += kAdvance * scale;
+    pen += advance * scale;
   }
 }
 
@@ -140,17 +140,17 @@ Raster heat_map(const Raster& scores, bool lower_is_better) {
   std::uint8_t* to = canvas.data();
   std::for_each_n(scores.data<float>(), scores.pixel_count(), [&](float score) {
     const int level = lower_is_better ? 255 - stretch(score) : stretch(score);
-    const Colour& colour = std::isnan(score) ? kNanColour : colours[level];
+    const Colour& colour = std::isnan(score) ? nan_colour : colours[level];
     to = std::copy(colour.begin(), colour.end(), to);
   });
   return canvas;
 }
 
 void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines) {
-  constexpr int kPixelsPerScale = 600;  // Keeps text legible when the whole picture fits a screen.
-  const int scale = 1 + std::min(canvas.width(), canvas.height()) / kPixelsPerScale;
+  constexpr int pixels_per_scale = 600;  // Keeps text legible when the whole picture fits a screen.
+  const int scale = 1 + std::min(canvas.width(), canvas.height()) / pixels_per_scale;
   for (auto outline = outlines.rbegin(); outline != outlines.rend(); ++outline) {
-    const Colour colour = kOutlineColours[outline->kind % std::size(kOutlineColours)];
+    const Colour colour = outline_colours[outline->kind % std::size(outline_colours)];
     std::array<char, 16> text{};
     std::snprintf(text.data(), text.size(), std::abs(outline->score) < 10 ? "%.3f" : "%.4g",
                   static_cast<double>(outline->score));

@@ -12,10 +12,10 @@
 namespace clpix::tools {
 namespace {
 
-constexpr int kDefaultPoints = 8;
-constexpr int kMostPoints = 32;
+constexpr int default_points = 8;
+constexpr int most_points = 32;
 /// Beside a file of codes, a histogram of more bins is made only on request.
-constexpr std::uint64_t kMostUnaskedBins = 65536;
+constexpr std::uint64_t most_unasked_bins = 65536;
 
 struct LbpArguments {
   std::string input;
@@ -28,7 +28,7 @@ struct LbpArguments {
 
   LbpPattern pattern() const {
     if (!points && !radius && !mapping) return {};
-    return {points.value_or(kDefaultPoints), radius.value_or(1),
+    return {points.value_or(default_points), radius.value_or(1),
             mapping.value_or(LbpMapping::plain)};
   }
   bool shapes_the_histogram() const {
@@ -39,7 +39,7 @@ struct LbpArguments {
 double parse_radius(const std::string& text) {
   const double radius = parse_number(text);
   try {
-    return LbpPattern{kDefaultPoints, radius}.radius();
+    return LbpPattern{default_points, radius}.radius();
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
@@ -62,7 +62,7 @@ Range parse_range(const std::string& text) {
 bool wants_histogram(const LbpArguments& arguments, const Session& session) {
   if (arguments.output.empty() || arguments.shapes_the_histogram()) return true;
   if (!session.wants_json()) return false;
-  if (arguments.pattern().code_count() <= kMostUnaskedBins) return true;
+  if (arguments.pattern().code_count() <= most_unasked_bins) return true;
   print_note("with so many codes the histogram is left out unless --bins is given");
   return false;
 }
@@ -125,7 +125,7 @@ void define_lbp(const Command& tool) {
                  "A picture of the codes; without it the histogram is printed");
   command.custom(
       "--points", "P",
-      [arguments](Text text) { arguments->points = parse_integer(text, 1, kMostPoints); },
+      [arguments](Text text) { arguments->points = parse_integer(text, 1, most_points); },
       "A circle of 1 to 32 points (default: 8) instead of the 3x3 square");
   command.custom(
       "--radius", "R", [arguments](Text text) { arguments->radius = parse_radius(text); },

@@ -11,8 +11,8 @@ namespace clpix::tools {
 namespace {
 
 bool is_whole(double value) {
-  constexpr double kLargestExact = 9007199254740992.0;
-  return value == std::floor(value) && std::abs(value) <= kLargestExact;
+  constexpr double largest_exact = 9007199254740992.0;
+  return value == std::floor(value) && std::abs(value) <= largest_exact;
 }
 
 /// Whole numbers in full; others with the fewest digits that give the same f32 back.

@@ -36,15 +36,15 @@ std::function<void(double)> Session::step(const std::string& label) {
 }
 
 void set_operation(const Command& command, std::function<void(Session&)> run) {
-  const auto max_pixels = std::make_shared<std::uint64_t>(kDefaultMaxPixels);
+  const auto max_pixels = std::make_shared<std::uint64_t>(default_max_pixels);
   command.custom(
       "--max-pixels", "N",
       [max_pixels](const std::string& text) { *max_pixels = parse_integer(text, 1); },
-      "Refuse pictures of more pixels (default: " + std::to_string(kDefaultMaxPixels) + ")");
+      "Refuse pictures of more pixels (default: " + std::to_string(default_max_pixels) + ")");
   command.action([max_pixels, run = std::move(run)](const CommonOptions& common) {
     Session session(common, *max_pixels);
     run(session);
-    return kExitSuccess;
+    return exit_success;
   });
 }
 

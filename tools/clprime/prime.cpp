@@ -21,8 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // A context can take several hundred megabytes of a GPU's memory.
-constexpr std::uint64_t kMemoryPerJob = std::uint64_t{1} << 30;
-constexpr unsigned kMostJobs = 64;
+constexpr std::uint64_t memory_per_job = std::uint64_t{1} << 30;
+constexpr unsigned most_jobs = 64;
 
 ProgramSource read_source(const std::string& file, const PrimeRequest& request) {
   const fs::path path = fs::u8path(file);
@@ -157,9 +157,9 @@ class Priming {
       std::uint64_t jobs = request_.jobs;
       if (jobs == 0)
         jobs = std::min<std::uint64_t>(std::thread::hardware_concurrency(),
-                                       devices[i].global_memory / kMemoryPerJob);
+                                       devices[i].global_memory / memory_per_job);
       if (!files_.empty()) jobs = std::min<std::uint64_t>(jobs, files_.size());
-      jobs = std::clamp<std::uint64_t>(jobs, 1, kMostJobs);
+      jobs = std::clamp<std::uint64_t>(jobs, 1, most_jobs);
       worker.send(json_text({{"index", i}, {"name", devices[i].name}, {"jobs", jobs}}));
     }
   }
@@ -233,7 +233,7 @@ int run_prime(const CommonOptions& common, const PrimeRequest& request) {
                 {"cache", {{"compiled", compiled}, {"loaded", loaded}}},
                 {"devices", devices}});
   }
-  return priming.failed() ? kExitFailure : kExitSuccess;
+  return priming.failed() ? exit_failure : exit_success;
 }
 
 }  // namespace clpix::tools

@@ -107,7 +107,7 @@ int finish(const CommonOptions& common, const CacheFolder& folder, const Entries
   } else {
     std::cout << line << '\n';
   }
-  return kExitSuccess;
+  return exit_success;
 }
 
 }  // namespace
@@ -133,7 +133,7 @@ int run_verify(const CommonOptions& common) {
          "Checked " + summary(entries) + ": " + std::to_string(damaged) + " damaged, " +
              std::to_string(count_with(entries, &CacheEntry::misfit)) +
              " for another device or driver");
-  return damaged == 0 ? kExitSuccess : kExitFailure;
+  return damaged == 0 ? exit_success : exit_failure;
 }
 
 int run_prune(const CommonOptions& common, const PruneRequest& request) {
@@ -157,7 +157,7 @@ int run_prune(const CommonOptions& common, const PruneRequest& request) {
     std::cout << "Removed " << counted(pruned.entries, "entry", "entries") << " ("
               << size_text(pruned.bytes) << ")\n";
   }
-  return kExitSuccess;
+  return exit_success;
 }
 
 int run_export(const CommonOptions& common, const std::string& file) {

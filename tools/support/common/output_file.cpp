@@ -1,0 +1,88 @@
+#include "common/output_file.hpp"
+
+#include <cerrno>
+#include <filesystem>
+#include <random>
+
+#include "clpix/error.hpp"
+
+namespace clpix::tools {
+namespace fs = std::filesystem;
+namespace {
+
+/// Follows links to files that do not exist yet, too.
+fs::path follow_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code not_a_link;
+  for (int i = 0; i < most_links; ++i) {
+    const fs::path next = fs::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  std::error_code ignored;
+  const fs::file_status old = fs::status(fs::u8path(path_), ignored);
+  if (fs::is_directory(old)) fail("it is a folder");
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    // Renaming would replace the pipe or the device itself.
+    stream_ = open_file(path_, "wb");
+    if (!stream_) fail(last_system_error());
+    return;
+  }
+  if (fs::exists(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none) {
+    fail("it is read-only");
+  }
+
+  const fs::path target = follow_links(fs::u8path(path_));
+  if (!target.has_filename()) fail("the path has no file name");
+  target_ = target.u8string();
+  const std::string name = ".clpix-" + std::to_string(std::random_device()()) + ".part";
+  temporary_ = (target.parent_path() / name).u8string();
+  stream_ = open_file(temporary_, "w+bx");
+  if (!stream_) fail(errno == ENOENT ? "its folder does not exist" : last_system_error());
+  remove_on_interrupt(temporary_.c_str());
+  if (fs::exists(old)) fs::permissions(fs::u8path(temporary_), old.permissions(), ignored);
+}
+
+OutputFile::~OutputFile() {
+  stream_.reset();
+  if (temporary_.empty()) return;
+  remove_file(temporary_);
+  keep_on_interrupt(temporary_.c_str());
+}
+
+void OutputFile::write(const void* data, std::size_t size) {
+  if (size != 0 && std::fwrite(data, 1, size, stream()) != size) fail(last_system_error());
+}
+
+void OutputFile::close() {
+  if (!stream_) return;
+  if (std::fflush(stream()) != 0 || std::ferror(stream()) != 0) fail(last_system_error());
+  if (!temporary_.empty() && !sync_file(stream())) fail(last_system_error());
+  if (std::fclose(stream_.release()) != 0) fail(last_system_error());
+}
+
+void OutputFile::commit() {
+  close();
+  if (temporary_.empty()) return;
+  std::error_code error;
+  fs::rename(fs::u8path(temporary_), fs::u8path(target_), error);
+  if (error) fail(error.message());
+  keep_on_interrupt(temporary_.c_str());
+  temporary_.clear();
+}
+
+void OutputFile::fail_in_encoder(const std::string& message) const {
+  fail(std::ferror(stream()) != 0 ? last_system_error() : message);
+}
+
+void OutputFile::fail(const std::string& cause) const {
+  throw Error(ErrorKind::io, "cannot write '" + path_ + "': " + cause);
+}
+
+}  // namespace clpix::tools

@@ -1,0 +1,97 @@
+#include "common/values.hpp"
+
+#include <cmath>
+#include <cstdlib>
+#include <string_view>
+
+#include "common/spelling.hpp"
+
+namespace clpix::tools {
+namespace {
+
+constexpr double two_to_the_63 = 9223372036854775808.0;
+
+/// Reads the number that `text` starts with, and leaves the rest in `rest`.
+std::optional<double> leading_number(const std::string& text, std::string& rest) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (end == text.c_str()) return std::nullopt;
+  rest = end;
+  return value;
+}
+
+std::optional<int> unit_shift(const std::string& unit) {
+  if (unit.empty() || unit == "b") return 0;
+  const std::size_t prefix = std::string_view("kmgt").find(unit.front());
+  const std::string rest = unit.substr(1);
+  if (prefix == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return {};
+  return 10 * (static_cast<int>(prefix) + 1);
+}
+
+}  // namespace
+
+double parse_number(const std::string& text) {
+  std::string rest;
+  const auto value = leading_number(text, rest);
+  if (value && rest.find_first_not_of(' ') == std::string::npos) return *value;
+  const bool has_comma = text.find(',') != std::string::npos;
+  throw UsageError("'" + text + "' is not a number" +
+                   (has_comma ? " (write decimals with a point, and no thousands marks)" : ""));
+}
+
+std::int64_t parse_integer(const std::string& text, std::int64_t low, std::int64_t high) {
+  const double value = parse_number(text);
+  if (value != std::floor(value)) throw UsageError("'" + text + "' is not a whole number");
+  if (value < static_cast<double>(low)) {
+    throw UsageError("'" + text + "' is too small: the least is " + std::to_string(low));
+  }
+  if (value > static_cast<double>(high) || value >= two_to_the_63) {
+    throw UsageError("'" + text + "' is too large: the most is " + std::to_string(high));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+std::vector<double> parse_numbers(const std::string& text) {
+  std::vector<double> values;
+  for (std::size_t start = 0;;) {
+    const std::size_t comma = text.find(',', start);
+    values.push_back(parse_number(text.substr(start, comma - start)));
+    if (comma == std::string::npos) return values;
+    start = comma + 1;
+  }
+}
+
+Size parse_size(const std::string& text) {
+  const auto side = [&text](const std::string& part) {
+    if (part.empty()) throw UsageError("'" + text + "' is not a size such as 4x3");
+    return static_cast<int>(parse_integer(part, 1, std::numeric_limits<int>::max()));
+  };
+  for (const std::string_view separator : {"x", "X", ",", "\xC3\x97" /* multiplication sign */}) {
+    const std::size_t at = text.find(separator);
+    if (at == std::string::npos) continue;
+    return {side(text.substr(0, at)), side(text.substr(at + separator.size()))};
+  }
+  return {side(text), side(text)};
+}
+
+std::uint64_t parse_bytes(const std::string& text) {
+  std::string unit;
+  const auto value = leading_number(text, unit);
+  const auto shift = unit_shift(plain_spelling(unit));
+  if (value && shift) {
+    const double bytes = std::ldexp(*value, *shift);
+    if ((bytes == 0 || bytes >= 1) && bytes < two_to_the_63)
+      return static_cast<std::uint64_t>(bytes);
+  }
+  throw UsageError("'" + text + "' is not an amount of memory such as 512M or 2G");
+}
+
+std::size_t parse_name(const std::string& text, const std::vector<std::string>& names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (plain_spelling(names[i]) == plain_spelling(text)) return i;
+  }
+  throw UsageError("unknown value '" + text + "'." + suggestion(text, names) + " The choices are " +
+                   join(names) + ".");
+}
+
+}  // namespace clpix::tools

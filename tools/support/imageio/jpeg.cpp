@@ -1,0 +1,178 @@
+// JPEG, through libjpeg.
+#include <cstdio>
+// After <cstdio>, which they need.
+#include <jpeglib.h>
+// After jpeglib.h, likewise.
+#include <jerror.h>
+
+#include <array>
+#include <cstring>
+#include <new>
+#include <string_view>
+
+#include "imageio/codecs.hpp"
+#include "imageio/colour.hpp"
+#include "imageio/error_trap.hpp"
+#include "imageio/orientation.hpp"
+
+namespace clpix::tools {
+namespace {
+
+constexpr int quality = 95;
+constexpr int most_scans = 500;  // Real files have about ten; each costs a pass over the picture.
+constexpr int exif_marker = JPEG_APP0 + 1;
+
+/// libjpeg only warns of damage and goes on with made-up pixels. This makes that an error.
+struct Errors : jpeg_error_mgr {
+  Errors() : jpeg_error_mgr() {
+    jpeg_std_error(this);
+    error_exit = [](j_common_ptr codec) {
+      std::array<char, JMSG_LENGTH_MAX> message{};
+      codec->err->format_message(codec, message.data());
+      static_cast<Errors*>(codec->err)->trap.jump(message.data());
+    };
+    emit_message = [](j_common_ptr codec, int level) {
+      if (level < 0 && !static_cast<Errors*>(codec->err)->is_harmless())
+        codec->err->error_exit(codec);
+    };
+  }
+
+  bool is_harmless() const {
+    return msg_code == JWRN_JFIF_MAJOR || msg_code == JWRN_ADOBE_XFORM ||
+           msg_code == JWRN_NOT_SEQUENTIAL || (msg_code == JWRN_EXTRANEOUS_DATA && in_header);
+  }
+
+  ErrorTrap trap;
+  bool in_header = true;
+};
+
+struct Input : jpeg_source_mgr {
+  explicit Input(Source& file) : jpeg_source_mgr(), source(file) {
+    init_source = term_source = [](j_decompress_ptr) {};
+    resync_to_restart = jpeg_resync_to_restart;
+    fill_input_buffer = [](j_decompress_ptr codec) -> boolean {
+      auto& self = *static_cast<Input*>(codec->src);
+      self.next_input_byte = self.buffer.data();
+      self.bytes_in_buffer = self.source.read_some(self.buffer.data(), self.buffer.size());
+      if (self.bytes_in_buffer == 0) ERREXIT(codec, JERR_INPUT_EOF);
+      return TRUE;
+    };
+    skip_input_data = [](j_decompress_ptr codec, long count) {
+      auto& self = *static_cast<Input*>(codec->src);
+      if (count <= 0) return;
+      self.source.seek(self.source.position() - self.bytes_in_buffer + count);
+      self.bytes_in_buffer = 0;
+    };
+  }
+
+  Source& source;
+  std::array<JOCTET, 16384> buffer{};
+};
+
+class JpegReader {
+ public:
+  explicit JpegReader(Source& source) : input_(source) {
+    codec_.err = &errors_;
+    monitor_.progress_monitor = [](j_common_ptr codec) {
+      if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number <= most_scans) return;
+      static_cast<Errors*>(codec->err)->trap.jump("it has too many scans");
+    };
+  }
+  JpegReader(const JpegReader&) = delete;
+  JpegReader& operator=(const JpegReader&) = delete;
+  ~JpegReader() { jpeg_destroy_decompress(&codec_); }
+
+  Decoded read() {
+    run([this] {
+      jpeg_create_decompress(&codec_);
+      codec_.src = &input_;
+      codec_.progress = &monitor_;
+      jpeg_save_markers(&codec_, exif_marker, 0xFFFF);
+      jpeg_read_header(&codec_, TRUE);
+    });
+    errors_.in_header = false;
+    const Size size = input_.source.checked_size(codec_.image_width, codec_.image_height);
+    if (codec_.out_color_space == JCS_UNKNOWN) input_.source.fail("it is not gray, colour or CMYK");
+    Decoded result{Raster(size, Element::u8, codec_.num_components), false, orientation()};
+    run([&] {
+      jpeg_start_decompress(&codec_);
+      while (codec_.output_scanline < codec_.output_height) {
+        JSAMPROW row = result.pixels.row(codec_.output_scanline);
+        jpeg_read_scanlines(&codec_, &row, 1);
+      }
+      jpeg_finish_decompress(&codec_);
+    });
+    if (codec_.out_color_space == JCS_CMYK) {
+      cmyk_to_rgb(input_.source, result.pixels, /*inverted=*/codec_.saw_Adobe_marker != FALSE);
+    }
+    return result;
+  }
+
+ private:
+  template <class Calls>
+  void run(Calls calls) {
+    if (errors_.trap.run(calls)) return;
+    const Source& source = input_.source;
+    switch (errors_.msg_code) {
+      case JERR_INPUT_EOF: source.cut_off();
+      case JERR_OUT_OF_MEMORY: throw std::bad_alloc();
+      case JERR_IMAGE_TOO_BIG:
+        source.checked_size(codec_.image_width, codec_.image_height);
+        [[fallthrough]];
+      case JERR_BAD_PRECISION:
+      case JERR_SOF_UNSUPPORTED: source.fail(errors_.trap.message());
+      default: source.damaged(errors_.trap.message());
+    }
+  }
+
+  int orientation() const {
+    constexpr std::string_view exif_label("Exif\0\0", 6);
+    for (auto* marker = codec_.marker_list; marker != nullptr; marker = marker->next) {
+      if (marker->data_length < exif_label.size() ||
+          std::memcmp(marker->data, exif_label.data(), exif_label.size()) != 0)
+        continue;
+      return exif_orientation(marker->data + exif_label.size(),
+                              marker->data_length - exif_label.size());
+    }
+    return 1;
+  }
+
+  Errors errors_;
+  Input input_;
+  jpeg_progress_mgr monitor_{};
+  jpeg_decompress_struct codec_{};
+};
+
+}  // namespace
+
+Decoded read_jpeg(Source& source) {
+  return JpegReader(source).read();
+}
+
+void write_jpeg(OutputFile& file, const Raster& pixels) {
+  Errors errors;
+  jpeg_compress_struct codec{};
+  codec.err = &errors;
+  const bool written = errors.trap.run([&] {
+    jpeg_create_compress(&codec);
+    jpeg_stdio_dest(&codec, file.stream());
+    codec.image_width = pixels.width();
+    codec.image_height = pixels.height();
+    codec.input_components = pixels.channels();
+    codec.in_color_space = pixels.channels() == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(&codec);
+    jpeg_set_quality(&codec, quality, TRUE);
+    // Colour at full resolution keeps thin outlines sharp.
+    codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(&codec, TRUE);
+    for (int y = 0; y < pixels.height(); ++y) {
+      JSAMPROW row = pixels.row(y);
+      jpeg_write_scanlines(&codec, &row, 1);
+    }
+    jpeg_finish_compress(&codec);
+  });
+  jpeg_destroy_compress(&codec);
+  if (!written) file.fail_in_encoder(errors.trap.message());
+}
+
+}  // namespace clpix::tools

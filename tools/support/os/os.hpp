@@ -1,0 +1,57 @@
+// The tools' operating-system calls. Paths are in UTF-8.
+#pragma once
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace clpix::tools {
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+/// fopen, fseek and ftell, for any name and any size.
+File open_file(const std::string& path, const char* mode);
+bool seek_file(std::FILE* file, std::int64_t offset, int origin);
+std::int64_t tell_file(std::FILE* file);
+
+/// Waits until what was flushed is on the disk.
+bool sync_file(std::FILE* file);
+void remove_file(const std::string& path) noexcept;
+
+/// errno in words.
+inline std::string last_system_error() {
+  return std::generic_category().message(errno);
+}
+
+/// The file is removed if a signal ends the process. `path` must stay valid until it is kept.
+void remove_on_interrupt(const char* path) noexcept;
+void keep_on_interrupt(const char* path) noexcept;
+
+/// The arguments after the program's name.
+std::vector<std::string> utf8_arguments(int argc, char** argv);
+
+bool stderr_is_terminal();
+
+/// A hint that makes the first touch of a large, page-aligned block cheaper.
+void prefer_large_pages(void* data, std::size_t bytes) noexcept;
+
+/// Loads a shared library for good: many drivers crash when unloaded. If null, `error` says why.
+void* load_library(const std::string& name, std::string& error);
+void* find_symbol(void* library, const char* name);
+
+/// Windows keeps OpenCL drivers in its registry, and macOS has no loader.
+extern const bool loader_reads_entry_files;
+
+/// Runs a program, which the first argument names, and returns whether it succeeded.
+bool run_process(std::vector<std::string> arguments);
+
+void set_environment(const char* name, const std::string& value);
+
+}  // namespace clpix::tools
