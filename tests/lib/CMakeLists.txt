@@ -1,6 +1,7 @@
 add_executable(clpix_tests
   add_test.cpp bad_input_test.cpp call_counts.cpp clfft_test.cpp find_test.cpp grayscale_test.cpp
-  histogram_test.cpp lbp_test.cpp match_property_test.cpp match_test.cpp matcher_test.cpp
+  histogram_test.cpp lbp_test.cpp match_bits_test.cpp match_property_test.cpp match_test.cpp
+  matcher_test.cpp
   minmax_test.cpp peer_faults_test.cpp quick_test.cpp runtime_test.cpp same_bits_test.cpp
   transfer_test.cpp workload.cpp)
 clpix_configure_target(clpix_tests)
