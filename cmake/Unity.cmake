@@ -6,7 +6,7 @@ set_source_files_properties(
   cache/src/upkeep.cpp
   cache/src/os_posix.cpp
   cache/src/os_windows.cpp
-  lib/src/core/device.cpp
+  lib/src/runtime/device.cpp
   lib/src/match/primes.cpp
   lib/src/match/search.cpp
   lib/src/ops/minmax.cpp

@@ -33,7 +33,8 @@ endif()
 # The planner is private, so its test compiles it.
 find_package(GTest REQUIRED)
 set(lib ${PROJECT_SOURCE_DIR}/lib/src)
-add_executable(plan_tests plan_test.cpp ${lib}/core/settings.cpp ${lib}/match/costs.cpp
+add_executable(plan_tests plan_test.cpp ${lib}/runtime/settings.cpp
+  ${lib}/runtime/quirks.cpp ${lib}/runtime/checks.cpp ${lib}/match/costs.cpp
   ${lib}/match/geometry.cpp ${lib}/match/plan.cpp ${lib}/match/primes.cpp ${lib}/match/sums.cpp)
 clpix_configure_target(plan_tests)
 target_include_directories(plan_tests PRIVATE ${lib})

@@ -5,8 +5,8 @@
 
 #include <random>
 
-#include "core/basics.hpp"
 #include "match/primes.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {

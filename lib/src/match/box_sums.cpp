@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "core/basics.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -74,7 +74,7 @@ void BoxSums::enqueue(const Block& block, Size window, const std::vector<Sum>& s
     jobs.s[count++] = pack(*column, sum);
     wide = wide || sum.planes.digits > 1;
   }
-  Kernel& kernel = chain_.kernel({Family::match_ntt}, wide ? "box_rows_wide" : "box_rows_narrow");
+  Kernel& kernel = chain_.kernel({match_ntt}, wide ? "box_rows_wide" : "box_rows_narrow");
   chain_.run(kernel, {kernel.group_size * planes.height, count}, columns_, column_planes, jobs,
              channels_of(image.pixels.format()), window.width, block.sums, planes);
 }

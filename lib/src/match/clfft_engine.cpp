@@ -3,18 +3,18 @@
 #include <climits>
 #include <cmath>
 
-#include "core/basics.hpp"
 #include "match/clfft_plan.hpp"
 #include "match/engine.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {
 
-constexpr Variant glue{Family::match_clfft};
+constexpr Variant glue{match_clfft};
 
 ClfftPlan& plan_for(RuntimeState& runtime, Size tile) {
-  auto& plan = runtime.fixture<ClfftPlan>("clfft " + to_string(tile),
-                                          [&] { return std::make_shared<ClfftPlan>(tile); });
+  auto& plan = runtime.lazy_resource<ClfftPlan>("clfft " + to_string(tile),
+                                                [&] { return std::make_shared<ClfftPlan>(tile); });
   plan.prepare(runtime);
   return plan;
 }

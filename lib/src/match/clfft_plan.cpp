@@ -5,7 +5,7 @@
 #include <cmath>
 #include <complex>
 
-#include "core/basics.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "core/chain.hpp"
+#include "runtime/chain.hpp"
 
 namespace clpix::detail {
 

@@ -15,7 +15,7 @@ class DirectEngine : public Correlator {
 
   void correlate(const Block& block, const Pattern& pattern, const Sum& sum) override {
     constexpr std::array kernels{"direct_1", "direct_2", "direct_3"};
-    Kernel& kernel = chain_.kernel({Family::match_direct}, kernels.at(sum.planes.digits - 1));
+    Kernel& kernel = chain_.kernel({match_direct}, kernels.at(sum.planes.digits - 1));
     const Size outputs{block.planes.width, block.planes.height};
     for (const Part& part : list_parts(block.image, pattern, sum, piece_)) {
       const Planes piece(part.weights.pixels.size());

@@ -1,8 +1,8 @@
 // The parts of plan.hpp that the planner and the engines must work out alike.
 #include <algorithm>
 
-#include "core/basics.hpp"
 #include "match/plan.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "core/basics.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {

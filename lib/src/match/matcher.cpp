@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include "clpix/match.hpp"
-#include "core/basics.hpp"
-#include "core/checks.hpp"
-#include "core/transfer.hpp"
 #include "match/search.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <optional>
 
-#include "core/basics.hpp"
 #include "match/costs.hpp"
 #include "match/primes.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {

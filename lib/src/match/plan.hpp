@@ -6,8 +6,8 @@
 
 #include <vector>
 
-#include "core/settings.hpp"
 #include "match/sums.hpp"
+#include "runtime/settings.hpp"
 
 namespace clpix::detail {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/basics.hpp"
-#include "core/transfer.hpp"
 #include "match/primes.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -75,7 +75,7 @@ Scorer::Scorer(Chain& chain, const TemplateSet& templates, const Problem& proble
   if (problem.streams) {
     if (plan.prefetches)
       inputs_ = {chain.scratch(plan.workspace.input), chain.scratch(plan.workspace.input)};
-    chain.settle();  // Earlier commands may still be writing the host image.
+    chain.wait_for_queue();  // Earlier commands may still be writing the host image.
   }
   if (problem.samples.is_float && problem.streams) {
     peak_ = chain.send(std::vector{peak_of(host_image)});
@@ -172,9 +172,9 @@ void Scorer::score(const Block& block, const Pattern& pattern, const std::vector
   planes.height = out.height();
   const bool wide =
       samples.needs_wide_scores(pattern.shape.pixels) || sums.back().planes.digits == 3;
-  const Variant variant{samples.is_float ? Family::match_score_float
-                        : wide           ? Family::match_score_wide
-                                         : Family::match_score};
+  const Variant variant{samples.is_float ? match_score_float
+                        : wide           ? match_score_wide
+                                         : match_score};
   const bool gpu = chain_.settings().gpu_shapes != 0;
   const Grid grid = vector_grid(chain_, out.size(), gpu ? lanes_of(variant, chain_.settings()) : 1);
   const std::tuple arguments(sums_, planes, Scoring(samples, pattern.shape, sums),

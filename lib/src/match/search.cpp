@@ -10,8 +10,8 @@
 #include <climits>
 #include <limits>
 
-#include "core/basics.hpp"
 #include "match/hits.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -103,12 +103,12 @@ class ShortList {
   }
 
   void enqueue(const ImageView& scores, const Search& search) {
-    Kernel& best = chain_.kernel({Family::match_find}, "find_best");
+    Kernel& best = chain_.kernel({match_find}, "find_best");
     const Grid grid{best.group_size *
                     cell_count(chain_, {search.right - search.left, search.bottom - search.top})};
     chain_.run(best, grid, scores, search, cells_, classes_);
-    chain_.run(chain_.kernel({Family::match_find}, "find_gather"), grid, scores, search, cells_,
-               classes_, list_);
+    chain_.run(chain_.kernel({match_find}, "find_gather"), grid, scores, search, cells_, classes_,
+               list_);
   }
 
   void step_through(const ImageView& scores, const Search& whole) {

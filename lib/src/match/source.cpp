@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/basics.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {

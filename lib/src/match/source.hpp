@@ -3,8 +3,9 @@
 
 #include <tuple>
 
-#include "core/chain.hpp"
 #include "match/plan.hpp"
+#include "match/programs.hpp"
+#include "runtime/chain.hpp"
 
 namespace clpix::detail {
 
@@ -23,7 +24,7 @@ struct Source {
   int bias = 0;
   cl_mem peak = nullptr;  ///< For floats: its first word sets their fixed-point unit.
 
-  Variant variant() const { return {Family::match_pixels, element_of(pixels.format())}; }
+  Variant variant() const { return {match_pixels, element_of(pixels.format())}; }
   /// The part of `rect` that lies inside, which may be empty.
   Source part(Rect rect) const;
   SourceArguments channel(int index, Term term) const;

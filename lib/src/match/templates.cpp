@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/basics.hpp"
-#include "core/checks.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
 
 namespace clpix::detail {
 

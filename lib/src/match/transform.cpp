@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "core/basics.hpp"
+#include "runtime/basics.hpp"
 
 namespace clpix::detail {
 namespace {
 
-constexpr Variant ntt{Family::match_ntt};
+constexpr Variant ntt{match_ntt};
 constexpr std::size_t gpu_group = 256;
 constexpr int cpu_lanes = 16;
 
 cl_mem twiddles(RuntimeState& runtime, int prime, bool inverted) {
   const std::string name = "twiddles " + std::to_string(2 * prime + (inverted ? 1 : 0));
-  return runtime.fixture<cl::Buffer>(name, [&] {
+  return runtime.lazy_resource<cl::Buffer>(name, [&] {
     std::vector<Factor> table = twiddle_table(primes.at(prime), inverted);
     return std::make_shared<cl::Buffer>(
         allocate(runtime.context(), runtime.device, table.size() * sizeof(Factor),

@@ -4,14 +4,18 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/basics.hpp"
-#include "core/checks.hpp"
-#include "core/spans.hpp"
-#include "core/transfer.hpp"
+#include "ops/spans.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
 using namespace detail;
+
+namespace detail {
+extern const Recipe add_recipe{"add", "add", "ops/add.cl", Elements::pixels};
+}
 
 namespace {
 
@@ -63,20 +67,20 @@ struct Addend {
 
 Spans spans_of(const Chain& chain, const ImageView& a, const ImageView& b, const ImageView& sum) {
   const Size samples{sum.width() * channels_of(sum.format()), sum.height()};
-  return cut_into_spans(chain, {Family::add, element_of(sum.format())},
+  return cut_into_spans(chain, {add_recipe, element_of(sum.format())},
                         joined_rows(samples, {a, b, sum}), sum);
 }
 
 void enqueue_add(Chain& chain, const ImageView& a, const ImageView& b, const ImageView& sum) {
   const Spans spans = spans_of(chain, a, b, sum);
-  chain.run(chain.kernel({Family::add, element_of(a.format())}, "add_images"), spans.grid(), a, b,
+  chain.run(chain.kernel({add_recipe, element_of(a.format())}, "add_images"), grid_of(spans), a, b,
             sum, spans);
 }
 
 void enqueue_add(Chain& chain, const ImageView& a, const Addend& b, const ImageView& sum) {
   const Spans spans = spans_of(chain, a, {}, sum);
-  chain.run(chain.kernel({Family::add, element_of(a.format())}, "add_scalar"), spans.grid(), a, sum,
-            spans, b.values, b.period);
+  chain.run(chain.kernel({add_recipe, element_of(a.format())}, "add_scalar"), grid_of(spans), a,
+            sum, spans, b.values, b.period);
 }
 
 }  // namespace

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/basics.hpp"
-#include "core/transfer.hpp"
 #include "ops/grayscale.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix::detail {
+
+const Recipe histogram_recipe{"histogram", "lbp", "ops/histogram.cl", Elements::codes};
 
 constexpr std::uint64_t most_counters = std::uint64_t{1} << 28;
 
@@ -36,7 +38,7 @@ Binning::Binning(Size image, const LbpPattern& pattern, const HistogramOptions& 
 }
 
 void Binning::enqueue(Chain& chain, const ImageView& codes, const ImageView& counts) const {
-  chain.run(chain.kernel({Family::histogram, element_of(codes.format())}, "histogram_clear"),
+  chain.run(chain.kernel({histogram_recipe, element_of(codes.format())}, "histogram_clear"),
             {divide_up<std::size_t>(area(shape_), 16)}, counts, shape_.width, shape_.height);
   enqueue_count(chain, codes, counts, false);
 }
@@ -66,11 +68,11 @@ int Binning::small_rows(const Chain& chain, const ViewShape& picture,
 
 std::vector<double> Binning::fetch_small(Chain& chain, const ConstHostView& picture,
                                          int rows) const {
-  Kernel& kernel = chain.kernel({Family::histogram}, "histogram_small");
+  Kernel& kernel = chain.kernel({histogram_recipe}, "histogram_small");
   const std::size_t bytes = round_up(picture.row_bytes() * picture.height(), sizeof(cl_uint4));
   cl_mem pixels = nullptr;
-  if (const PinnedBlock* block = chain.reachable(bytes)) {
-    chain.settle();
+  if (const PinnedBlock* block = chain.host_visible(bytes)) {
+    chain.wait_for_queue();
     copy_rows(picture, {block->data(), picture.size(), picture.format()});
     pixels = block->buffer();
   } else {
@@ -88,7 +90,7 @@ std::vector<double> Binning::fetch_small(Chain& chain, const ConstHostView& pict
 
 /// For counts that are only written, and then fetched.
 ImageView Binning::result_image(Chain& chain, Size size) {
-  const PinnedBlock* block = chain.reachable(area(size) * sizeof(cl_uint));
+  const PinnedBlock* block = chain.host_visible(area(size) * sizeof(cl_uint));
   if (block == nullptr) return chain.scratch_image(size, Format::gray32u);
   return {block->buffer(), size, Format::gray32u};
 }
@@ -120,7 +122,7 @@ std::size_t Binning::slices_for(const Chain& chain, Size image) const {
 
 void Binning::enqueue_count(Chain& chain, const ImageView& codes, const ImageView& counts,
                             bool apart) const {
-  Kernel& count = chain.kernel({Family::histogram, element_of(codes.format())}, "histogram_count");
+  Kernel& count = chain.kernel({histogram_recipe, element_of(codes.format())}, "histogram_count");
   const Size grid = options_.grid;
   const std::size_t slices = slices_for(chain, codes.size());
   cl_mem edges = options_.range ? chain.send(bin_edges()) : nullptr;

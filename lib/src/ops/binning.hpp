@@ -2,9 +2,11 @@
 #pragma once
 
 #include "clpix/lbp.hpp"
-#include "core/chain.hpp"
+#include "runtime/chain.hpp"
 
 namespace clpix::detail {
+
+extern const Recipe histogram_recipe;
 
 class Binning {
  public:

@@ -1,14 +1,18 @@
 #include "clpix/grayscale.hpp"
 
-#include "core/basics.hpp"
-#include "core/checks.hpp"
-#include "core/spans.hpp"
-#include "core/transfer.hpp"
 #include "ops/grayscale.hpp"
+#include "ops/spans.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
 using namespace detail;
+
+namespace detail {
+extern const Recipe gray_recipe{"gray", "gray", "ops/gray.cl", Elements::pixels};
+}
 
 namespace {
 
@@ -27,11 +31,11 @@ void check_arguments(const Queue& queue, const View& source, const View& destina
 
 void detail::enqueue_grayscale(Chain& chain, const ImageView& source,
                                const ImageView& destination) {
-  const Variant variant{Family::gray, element_of(source.format())};
+  const Variant variant{gray_recipe, element_of(source.format())};
   const Spans spans = cut_into_spans(
       chain, variant, joined_rows(source.size(), {source, destination}), destination);
   chain.run(chain.kernel(variant, channels_of(source.format()) == 3 ? "gray_of_3" : "gray_of_4"),
-            spans.grid(), source, destination, spans, cl_int{has_blue_first(source.format())});
+            grid_of(spans), source, destination, spans, cl_int{has_blue_first(source.format())});
 }
 
 Event grayscale(const Queue& queue, const ImageView& source, const ImageView& destination,

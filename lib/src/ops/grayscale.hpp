@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/chain.hpp"
+#include "runtime/chain.hpp"
 
 namespace clpix::detail {
 

@@ -1,9 +1,9 @@
-#include "core/basics.hpp"
-#include "core/checks.hpp"
-#include "core/transfer.hpp"
 #include "ops/binning.hpp"
 #include "ops/grayscale.hpp"
 #include "ops/lbp.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
@@ -53,7 +53,7 @@ Event histogram_into(const Queue& queue, const ImageView& codes, const LbpPatter
   binning.enqueue(chain, codes, result);
   if (options.normalize) {
     Kernel& kernel =
-        chain.kernel({Family::histogram, element_of(codes.format())}, "histogram_normalize");
+        chain.kernel({histogram_recipe, element_of(codes.format())}, "histogram_normalize");
     chain.run(kernel, {kernel.group_size * result.height()}, result, result.width());
   }
   return chain.end();

@@ -3,13 +3,21 @@
 #include <array>
 #include <cmath>
 
-#include "core/basics.hpp"
-#include "core/checks.hpp"
-#include "core/spans.hpp"
+#include "ops/spans.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
 
 namespace clpix {
 
 using namespace detail;
+
+namespace detail {
+extern const Recipe lbp_recipe{
+    "lbp", "lbp", "ops/lbp.cl", Elements::pixels, 0, [](const Settings&) {
+      return define("PLAIN", LbpMapping::plain) + define("ROR", LbpMapping::ror) +
+             define("UNIFORM", LbpMapping::uniform);
+    }};
+}
 
 namespace {
 
@@ -64,18 +72,18 @@ Format LbpPattern::code_format() const {
 
 void detail::enqueue_lbp(Chain& chain, const ImageView& source, const ImageView& codes,
                          const LbpPattern& pattern) {
-  const Variant variant{Family::lbp, element_of(source.format())};
+  const Variant variant{lbp_recipe, element_of(source.format())};
   const Spans spans = cut_into_spans(chain, variant, source.size(), codes);
   const auto mapping = static_cast<cl_int>(pattern.mapping());
   if (pattern.is_square()) {
-    chain.run(chain.kernel(variant, "lbp_square"), spans.grid(), source, codes, spans,
+    chain.run(chain.kernel(variant, "lbp_square"), grid_of(spans), source, codes, spans,
               source.height());
   } else if (variant.element == Element::u8 && pattern.points() == 8 && pattern.radius() == 1) {
-    chain.run(chain.kernel(variant, "lbp_unit_circle"), spans.grid(), source, codes, spans,
+    chain.run(chain.kernel(variant, "lbp_unit_circle"), grid_of(spans), source, codes, spans,
               source.height(), mapping);
   } else {
     const Circle circle(pattern);
-    chain.run(chain.kernel(variant, "lbp_circle"), spans.grid(), source, codes, spans,
+    chain.run(chain.kernel(variant, "lbp_circle"), grid_of(spans), source, codes, spans,
               source.height(), mapping, pattern.points(),
               static_cast<cl_int>(pixel_bytes(codes.format())), circle.x[0], circle.x[1],
               circle.y[0], circle.y[1]);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "clpix/lbp.hpp"
-#include "core/chain.hpp"
+#include "runtime/chain.hpp"
 
 namespace clpix::detail {
 

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/basics.hpp"
-#include "core/checks.hpp"
-#include "core/spans.hpp"
-#include "core/transfer.hpp"
+#include "ops/spans.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
 using namespace detail;
+
+namespace detail {
+extern const Recipe minmax_recipe{"minmax", "minmax", "ops/minmax.cl", Elements::pixels};
+}
 
 namespace {
 
@@ -33,7 +37,7 @@ std::size_t workspace_bytes(const Chain& chain) {
 /// Returns the number of partial results in the workspace.
 std::size_t enqueue_scan(Chain& chain, const ImageView& image, const ImageView& mask,
                          cl_mem workspace) {
-  const Variant variant{Family::minmax, element_of(image.format())};
+  const Variant variant{minmax_recipe, element_of(image.format())};
   const Spans spans =
       cut_into_spans(chain, variant, joined_rows(image.size(), {image, mask}), image);
   Kernel& scan = chain.kernel(variant, is_given(mask) ? "minmax_scan_masked" : "minmax_scan");
@@ -62,7 +66,7 @@ void merge(MinMax& all, const MinMax& part) {
 /// The host joins the groups' results sooner than another kernel could start.
 MinMax find_extremes(Chain& chain, const ImageView& image, const ImageView& mask, cl_mem workspace,
                      Point corner) {
-  if (const PinnedBlock* block = chain.reachable(workspace_bytes(chain)))
+  if (const PinnedBlock* block = chain.host_visible(workspace_bytes(chain)))
     workspace = block->buffer();
   const std::size_t count = enqueue_scan(chain, image, mask, workspace);
   MinMax all;
@@ -110,7 +114,7 @@ Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& m
   Chain chain(queue, wait);
   cl_mem parts = chain.scratch(workspace_bytes(chain));
   const auto count = static_cast<cl_uint>(enqueue_scan(chain, image, mask, parts));
-  chain.run(chain.kernel({Family::minmax, element_of(image.format())}, "minmax_merge"), {1}, parts,
+  chain.run(chain.kernel({minmax_recipe, element_of(image.format())}, "minmax_merge"), {1}, parts,
             count, result, cl_ulong{offset});
   return chain.end();
 }

@@ -1,0 +1,178 @@
+// The number-theoretic transform for CPUs: sixteen lines at once, one in each lane.
+//
+// A tile is stored as squares of 16 by 16 points. The outer passes take sixteen image rows, which
+// they stream from and to memory; the middle pass takes sixteen columns, and turns each square
+// over to get them into lanes. So every butterfly is a whole vector with one twiddle, and a
+// work-item's lines stay in its cache. Block b uses twiddles[b] at every level (see primes.hpp).
+// Axes: sets of sixteen lines, tiles.
+
+#if !GPU_SHAPES
+
+// From one row of squares to the next, in vectors. The spare square keeps a column of squares from
+// falling into the same cache sets.
+INLINE uint band_stride(Tiles tiles) {
+  return (1 << tiles.log_width) + 16;
+}
+
+INLINE size_t tile_start(Tiles tiles) {
+  return get_global_id(1) * band_stride(tiles) << (tiles.log_height - 4);
+}
+
+INLINE void transpose(uint16* square) {
+#pragma unroll
+  for (int round = 0; round < 4; ++round) {
+    uint16 next[16];
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      next[i] = (uint16)(square[2 * i].even, square[2 * i + 1].even);
+      next[i + 8] = (uint16)(square[2 * i].odd, square[2 * i + 1].odd);
+    }
+#pragma unroll
+    for (int i = 0; i < 16; ++i) square[i] = next[i];
+  }
+}
+
+static void transpose_in_place(global uint16* at) {
+  uint16 square[16];
+#pragma unroll
+  for (int i = 0; i < 16; ++i) square[i] = at[i];
+  transpose(square);
+#pragma unroll
+  for (int i = 0; i < 16; ++i) at[i] = square[i];
+}
+
+// Point i of a line whose squares lie `stride` vectors apart.
+INLINE size_t place(uint i, size_t stride) {
+  return i / 16 * stride + i % 16;
+}
+
+// The top level, whose twiddle is 1.
+INLINE void top_level(global uint16* line, size_t stride, uint length, Field field, bool inverse) {
+  for (uint i = 0; i < length / 2; ++i) {
+    global uint16 *low = line + place(i, stride), *high = line + place(i + length / 2, stride);
+    uint16 a = *low, b = *high;
+    butterfly(&a, &b, (Factor)0, true, field, inverse);
+    *low = a;
+    *high = b;
+  }
+}
+
+// Two levels on `length` points from `start`, which are block `block` of the first of them.
+INLINE void two_levels(global uint16* line, size_t stride, uint start, uint length, uint block,
+                       global const Factor* twiddles, Field field, bool inverse) {
+  const Factor whole = twiddles[block], left = twiddles[2 * block], right = twiddles[2 * block + 1];
+  const size_t one = place(length / 4, stride), two = place(length / 2, stride);
+  for (uint i = start; i < start + length / 4; ++i) {
+    global uint16* at = line + place(i, stride);
+    uint16 a = at[0], b = at[one], c = at[two], d = at[one + two];
+    if (!inverse) {
+      butterfly(&a, &c, whole, false, field, false);
+      butterfly(&b, &d, whole, false, field, false);
+    }
+    butterfly(&a, &b, left, false, field, inverse);
+    butterfly(&c, &d, right, false, field, inverse);
+    if (inverse) {
+      butterfly(&a, &c, whole, false, field, true);
+      butterfly(&b, &d, whole, false, field, true);
+    }
+    at[0] = a;
+    at[one] = b;
+    at[two] = c;
+    at[one + two] = d;
+  }
+}
+
+static void transform(global uint16* line, size_t stride, int log_length,
+                      global const Factor* twiddles, Field field) {
+  if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, false);
+  for (int level = log_length % 2; level < log_length; level += 2) {
+    const uint length = 1 << (log_length - level);
+    for (uint block = 0; block < 1 << level; ++block) {
+      two_levels(line, stride, block * length, length, block, twiddles, field, false);
+    }
+  }
+}
+
+static void transform_back(global uint16* line, size_t stride, int log_length,
+                           global const Factor* twiddles, Field field) {
+  for (int level = log_length - 2; level >= 0; level -= 2) {
+    const uint length = 1 << (log_length - level);
+    for (uint block = 0; block < 1 << level; ++block) {
+      two_levels(line, stride, block * length, length, block, twiddles, field, true);
+    }
+  }
+  if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, true);
+}
+
+#ifdef SOURCE
+
+KERNEL(1)
+ntt_load(SOURCE, global uint16* data, Tiles tiles, global const Factor* twiddles, Field field) {
+  const Source source = OPEN_SOURCE;
+  const int2 corner = tile_corner(tiles, get_global_id(1)) + (int2)(0, 16 * get_global_id(0));
+  global uint16* line = data + tile_start(tiles) + get_global_id(0) * band_stride(tiles);
+  for (int x = 0; x < 1 << tiles.log_width; x += 16) {
+    for (int y = 0; y < 16; ++y) {
+      line[x + y] = residue_of(read_term(source, corner.x + x, corner.y + y), field);
+    }
+    transpose_in_place(line + x);
+  }
+  transform(line, 16, tiles.log_width, twiddles, field);
+}
+
+#else
+
+// `from` and `to` may be one buffer, and FORWARD changes `from`. `weights` is one tile's spectrum.
+KERNEL(1)
+ntt_middle(global uint16* from, global uint16* to, global const uint16* weights, Tiles tiles,
+           int steps, global const Factor* forward, global const Factor* backward, Field field) {
+  const size_t stride = band_stride(tiles), column = 16 * get_global_id(0);
+  const int height = 1 << tiles.log_height;
+  from += tile_start(tiles) + column;
+  to += tile_start(tiles) + column;
+  if (steps & FORWARD) {
+    for (int y = 0; y < height; y += 16) {
+      global uint16* square = from + place(y, stride);
+      if (y < tiles.live_in) {
+        transpose_in_place(square);
+      } else {
+        for (int i = 0; i < 16; ++i) square[i] = 0;
+      }
+    }
+    transform(from, stride, tiles.log_height, forward, field);
+  }
+  for (int y = 0; y < height; ++y) {
+    const size_t at = place(y, stride);
+    const uint16 value = steps & MULTIPLY ? product(from[at], weights[column + at], field)
+                                          : below_p(below_twice(from[at], field), field);
+    to[at] = steps & ACCUMULATE ? below_twice(value + to[at], field) : value;
+  }
+  if (steps & INVERSE) {
+    transform_back(to, stride, tiles.log_height, backward, field);
+    for (int y = 0; y < tiles.live_out; y += 16) transpose_in_place(to + place(y, stride));
+  }
+}
+
+KERNEL(1)
+ntt_store(global uint16* data, Tiles tiles, global const Factor* twiddles, Field field,
+          Factor scale, global uint* out, Planes planes, int plane) {
+  const int2 corner = tile_corner(tiles, get_global_id(1));
+  const int top = 16 * get_global_id(0);
+  const int columns = min(tiles.step_x, planes.width - corner.x);
+  const int rows = min(16, min(tiles.step_y, planes.height - corner.y) - top);
+  if (rows <= 0) return;
+  global uint16* line = data + tile_start(tiles) + get_global_id(0) * band_stride(tiles);
+  transform_back(line, 16, tiles.log_width, twiddles, field);
+  out += plane * planes.size + (corner.y + top) * planes.pitch + corner.x;
+  for (int x = 0; x < columns; x += 16) {
+    transpose_in_place(line + x);
+    for (int y = 0; y < rows; ++y) {
+      store_digits(out + y * planes.pitch + x, below_p(times(line[x + y], scale, field), field),
+                   columns - x);
+    }
+  }
+}
+
+#endif
+
+#endif

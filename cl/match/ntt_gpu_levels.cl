@@ -1,0 +1,42 @@
+// Several levels of the number-theoretic transform on the points that one work-item holds.
+//
+// Each level halves blocks of points. Block b uses twiddles[b] at every level and size, as the
+// table is in bit-reversed order. So spectra come out permuted, which a product does not mind,
+// and no pass is spent on sorting them.
+
+#if GPU_SHAPES
+
+#define PLAIN_TWIDDLES 4096  // The table's transposed part follows these.
+
+enum {
+  NESTED,      // The points are block `block` of their level.
+  TOPMOST,     // As NESTED, for block 0, whose first twiddle at each level is 1.
+  REPEATED,    // They are several whole rows, whose upper levels are skipped.
+  TRANSPOSED,  // As NESTED, for the last three of five levels; neighbours read adjacent entries.
+};
+
+// Runs the levels from `first` up to `count` on 2^count points, or undoes them.
+INLINE void run_levels(uint* points, int count, int first, global const Factor* twiddles,
+                       uint block, int order, Field field, bool inverse) {
+#pragma unroll
+  for (int turn = 0; turn < count; ++turn) {
+    const int level = inverse ? count - 1 - turn : turn;
+    if (level < first) continue;
+    const int log_half = count - 1 - level;
+    global const Factor* table = order == NESTED       ? twiddles + (block << level)
+                                 : order == TRANSPOSED ? twiddles + PLAIN_TWIDDLES + block
+                                                       : twiddles;
+#pragma unroll
+    for (int pair = 0; pair < 1 << (count - 1); ++pair) {
+      const int part = pair >> log_half;
+      const int i = pair + (part << log_half);
+      const Factor w = order <= TOPMOST      ? table[part]
+                       : order == TRANSPOSED ? table[((1 << level) - 4 + part) * 256]
+                                             : table[part & ((1 << (level - first)) - 1)];
+      const bool by_one = part == 0 && (order == TOPMOST || order == REPEATED);
+      butterfly(points + i, points + i + (1 << log_half), w, by_one, field, inverse);
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,27 @@
+// The list of every program that the library can build, which `clprime` primes.
+#include "match/programs.hpp"
+#include "runtime/state.hpp"
+
+namespace clpix {
+namespace detail {
+
+extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, histogram_recipe;
+
+}  // namespace detail
+
+std::vector<ProgramVariant> Runtime::variants() const {
+  using namespace detail;
+  std::vector recipes{&gray_recipe, &add_recipe, &minmax_recipe, &lbp_recipe, &histogram_recipe};
+  for (const Recipe* recipe : match_recipes()) recipes.push_back(recipe);
+
+  std::vector<ProgramVariant> variants;
+  for (const Recipe* recipe : recipes) {
+    if (recipe->operation == nullptr) continue;
+    for (const Variant variant : variants_of(*recipe)) {
+      variants.push_back({recipe->operation, source_of(variant, state_->settings)});
+    }
+  }
+  return variants;
+}
+
+}  // namespace clpix

@@ -1,0 +1,150 @@
+// The commands of one call, each ordered after the one before, on any kind of queue.
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "clpix/view.hpp"
+#include "runtime/state.hpp"
+
+namespace clpix::detail {
+
+/// Work-items along up to three axes. The first is rounded up to whole groups.
+struct Grid {
+  std::size_t x = 1;
+  std::size_t y = 1;
+  std::size_t z = 1;
+};
+
+class Chain {
+ public:
+  Chain(const Queue& queue, const WaitList& wait);
+  /// On one of the runtime's own queues, which are in order.
+  Chain(RuntimeState& runtime, cl::CommandQueue queue);
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
+  /// Returns the scratch memory. An exception first waits here for commands on host memory.
+  ~Chain();
+
+  RuntimeState& runtime() const { return runtime_; }
+  const Settings& settings() const { return runtime_.settings; }
+  cl_command_queue queue() const { return queue_(); }
+  Kernel& kernel(Variant variant, const char* name) const {
+    return runtime_.programs.kernel(variant, name);
+  }
+
+  /// An ImageView stands for three arguments: its buffer, offset and pitch. A tuple stands for its
+  /// members.
+  template <class... Arguments>
+  void run(Kernel& kernel, Grid grid, const Arguments&... arguments) {
+    {
+      const std::lock_guard lock(kernel.arguments);
+      cl_uint index = 0;
+      (bind(kernel, index, arguments), ...);
+      launch(kernel, grid);
+    }
+    if (runtime_.trace) runtime_.trace(kernel.name, last_.get());
+  }
+
+  /// Adds any command. `call` takes OpenCL's last three arguments and returns its status.
+  template <class Call>
+  void enqueue(const char* action, const Call& call) {
+    const std::vector<cl_event> after = dependencies();
+    cl_event event = nullptr;
+    check(call(static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(), &event),
+          action);
+    last_ = Event::adopt(event);
+    waiting_.clear();
+  }
+
+  /// Makes the next command wait for `event` too.
+  void after(const Event& event);
+
+  /// Device memory that is this chain's until it dies.
+  cl_mem scratch(std::size_t bytes);
+  ImageView scratch_image(Size size, Format format);
+  /// Before throwing, when the chain cannot tell which command is the last to use its scratch
+  /// memory: releases that memory, so that no other call gets it.
+  void abandon_scratch();
+  /// The size that the runtime's whole pool should keep to while this chain allocates.
+  /// If that is `tight`, the chain takes no block that is larger than it needs.
+  void limit_scratch(std::size_t bytes, bool tight) {
+    scratch_limit_ = bytes;
+    scratch_is_tight_ = tight;
+  }
+
+  /// Says that commands of this chain reach into host memory.
+  void note_host_use() { uses_host_memory_ = true; }
+  /// Pinned memory that is this chain's until its next wait(), which must come.
+  void* pinned(std::size_t bytes);
+  /// The same, but kernels can use its buffer, and fetch() reads it with no transfer. Null where
+  /// the device has no such memory, or beyond 1 MiB.
+  const PinnedBlock* host_visible(std::size_t bytes);
+  /// Keeps a buffer over host memory until the next wait().
+  cl_mem hold(cl::Buffer buffer);
+  /// Plain transfers, which do not block.
+  void write(const ConstHostView& from, const ImageView& to);
+  void read(const ImageView& from, const HostView& to);
+  void copy(const ImageView& from, const ImageView& to);
+  /// Repeats a word over the first `bytes`, a multiple of 4.
+  void fill(cl_mem buffer, std::size_t bytes, cl_uint pattern);
+  void clear(cl_mem buffer, std::size_t bytes) { fill(buffer, bytes, 0); }
+  /// Scratch memory that holds a copy of `values`.
+  template <class T>
+  cl_mem send(std::vector<T> values) {
+    const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+    return send_bytes(std::shared_ptr<const void>(kept, kept->data()), kept->size() * sizeof(T));
+  }
+  /// Blocks.
+  template <class T>
+  std::vector<T> fetch(cl_mem buffer, std::size_t count) {
+    std::vector<T> values(count);
+    if (count != 0) fetch_bytes(buffer, values.data(), count * sizeof(T));
+    return values;
+  }
+
+  /// The event that ends everything so far, the wait list included.
+  Event end();
+  /// The same, and also after what an in-order queue holds already.
+  Event enqueue_marker();
+  void wait();
+  /// Blocks until all that enqueue_marker() covers has ended, so that the host may touch what it
+  /// did.
+  void wait_for_queue();
+
+ private:
+  template <class T>
+  static void bind(Kernel& kernel, cl_uint& index, const T& value) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, bool>);
+    bind_bytes(kernel, index++, &value, sizeof(T));  // NOLINT(*-sizeof-*): handles too.
+  }
+  template <class... T>
+  static void bind(Kernel& kernel, cl_uint& index, const std::tuple<T...>& values) {
+    std::apply([&](const T&... value) { (bind(kernel, index, value), ...); }, values);
+  }
+  static void bind(Kernel& kernel, cl_uint& index, const ImageView& view);
+  static void bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::size_t bytes);
+  void launch(Kernel& kernel, Grid grid);
+  void add_marker();
+  void await();
+  std::vector<cl_event> dependencies() const;
+  cl_mem send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes);
+  void fetch_bytes(cl_mem buffer, void* to, std::size_t bytes);
+
+  RuntimeState& runtime_;
+  cl::CommandQueue queue_;
+  bool in_order_ = true;
+  bool gated_ = false;
+  WaitList waiting_;
+  Event last_;
+  bool uses_host_memory_ = false;
+  std::vector<ScratchBlock> blocks_;
+  std::vector<std::shared_ptr<PinnedBlock>> pinned_;
+  std::vector<cl::Buffer> held_;
+  std::size_t scratch_limit_ = runtime_.default_budget();
+  bool scratch_is_tight_ = false;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,145 @@
+#include "clpix/device.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "runtime/basics.hpp"
+#include "runtime/describe.hpp"
+
+namespace clpix {
+namespace {
+
+constexpr const char* asking = "asking about a device";
+constexpr cl_int platform_not_found = -1001;  // The loader's answer when it has no driver.
+
+template <class Getter, class Handle>
+std::string query_text(Getter getter, Handle handle, cl_uint property) {
+  std::size_t size = 0;
+  check(getter(handle, property, 0, nullptr, &size), asking);
+  std::string text(size, '\0');
+  check(getter(handle, property, size, text.data(), nullptr), asking);
+  text.erase(text.find_last_not_of(std::string(" \0", 2)) + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
+template <class T>
+T property_of(cl_device_id device, cl_uint property) {
+  return detail::query<T>(clGetDeviceInfo, device, property, asking);
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+/// A broken driver or device must not hide the others, so whatever does not answer is left out.
+void add_devices(cl_platform_id platform, std::vector<DeviceInfo>& devices) {
+  cl_uint count = 0;
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return;
+  std::vector<cl_device_id> ids(count);
+  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr) != CL_SUCCESS)
+    return;
+  for (cl_device_id id : ids) {
+    try {
+      devices.push_back(detail::describe(id));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+}
+
+/// The devices whose index, or else whose name or platform, fits the selector.
+std::vector<DeviceInfo> select(const std::vector<DeviceInfo>& all, const std::string& selector) {
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (selector == std::to_string(i)) return {all[i]};
+  }
+  // A short number is an index that is too large, where a long one is a model such as 9100.
+  if (selector.size() <= 2 && selector.find_first_not_of("0123456789") == std::string::npos) {
+    return {};
+  }
+  std::vector<DeviceInfo> named;
+  for (const auto field : {&DeviceInfo::name, &DeviceInfo::platform}) {
+    for (const DeviceInfo& device : all) {
+      if (lower_case(device.*field).find(lower_case(selector)) != std::string::npos) {
+        named.push_back(device);
+      }
+    }
+    if (!named.empty()) break;
+  }
+  return named;
+}
+
+}  // namespace
+
+DeviceInfo detail::describe(cl_device_id device) {
+  DeviceInfo info;
+  info.id = device;
+  info.name = query_text(clGetDeviceInfo, device, CL_DEVICE_NAME);
+  info.vendor = query_text(clGetDeviceInfo, device, CL_DEVICE_VENDOR);
+  info.platform = query_text(
+      clGetPlatformInfo, property_of<cl_platform_id>(device, CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
+  info.version = query_text(clGetDeviceInfo, device, CL_DEVICE_VERSION);
+  info.driver = query_text(clGetDeviceInfo, device, CL_DRIVER_VERSION);
+  info.compute_units = property_of<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  info.max_group_size = property_of<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  info.local_memory = property_of<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
+  info.global_memory = property_of<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  info.max_allocation = property_of<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  info.shares_host_memory = property_of<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  const auto type = property_of<cl_device_type>(device, CL_DEVICE_TYPE);
+  if ((type & CL_DEVICE_TYPE_GPU) != 0) {
+    info.kind = info.shares_host_memory ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
+  } else if ((type & CL_DEVICE_TYPE_CPU) != 0) {
+    info.kind = DeviceKind::cpu;
+  }
+  return info;
+}
+
+bool detail::has_extension(cl_device_id device, const std::string& name) {
+  const std::string all = " " + query_text(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + " ";
+  return all.find(" " + name + " ") != std::string::npos;
+}
+
+// Mesa's Clover offers AMD cards as OpenCL 1.1, perhaps beside a driver that can run our kernels.
+bool is_supported(const DeviceInfo& device) {
+  return device.version.rfind("OpenCL 1.0", 0) != 0 && device.version.rfind("OpenCL 1.1", 0) != 0;
+}
+
+std::vector<DeviceInfo> list_devices() {
+  cl_uint count = 0;
+  const cl_int status = clGetPlatformIDs(0, nullptr, &count);
+  if (status != platform_not_found) check(status, "listing platforms");
+  if (count == 0) return {};
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
+  std::vector<DeviceInfo> devices;
+  for (cl_platform_id platform : platforms) add_devices(platform, devices);
+  return devices;
+}
+
+DeviceInfo choose_device(const std::string& selector) {
+  const char* const from_environment = std::getenv("CLPIX_DEVICE");
+  const bool use_environment = selector.empty() && from_environment != nullptr;
+  const std::string wanted = use_environment ? from_environment : selector;
+  const std::vector<DeviceInfo> all = list_devices();
+  if (all.empty()) {
+    throw Error(ErrorKind::no_device,
+                "no OpenCL device was found: install a GPU driver or PoCL; `clpix devices` says "
+                "what is missing");
+  }
+  const std::vector<DeviceInfo> fitting = wanted.empty() ? all : select(all, wanted);
+  if (fitting.empty()) {
+    std::string message = "no OpenCL device matches \"" + wanted + "\"" +
+                          (use_environment ? " (from CLPIX_DEVICE)" : "") + "; the devices are";
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      message += (i == 0 ? " [" : ", [") + std::to_string(i) + "] " + all[i].name;
+    }
+    throw Error(ErrorKind::no_device, message);
+  }
+  return *std::min_element(fitting.begin(), fitting.end(), [](const auto& a, const auto& b) {
+    return std::pair(!is_supported(a), a.kind) < std::pair(!is_supported(b), b.kind);
+  });
+}
+
+}  // namespace clpix

@@ -1,0 +1,36 @@
+#include "runtime/programs.hpp"
+
+#include <array>
+
+namespace clpix::detail {
+
+Programs::Program& Programs::slot(Variant variant) {
+  const std::lock_guard lock(mutex_);
+  return programs_[variant];
+}
+
+Kernel& Programs::kernel(Variant variant, const char* name) {
+  Program& program = slot(variant);
+  const std::lock_guard lock(program.mutex);
+  Kernel& kernel = program.kernels[name];
+  if (kernel.handle() != nullptr) return kernel;
+
+  if (program.handle() == nullptr) {
+    program.handle = cl::Program(cache_.build(context_, source_of(variant, settings_), {device_}));
+  }
+  const std::string action = std::string("creating the kernel ") + name;
+  cl_int status = CL_SUCCESS;
+  cl::Kernel handle(clCreateKernel(program.handle(), name, &status));
+  check(status, action.c_str());
+  std::array<std::size_t, 3> group{};
+  check(clGetKernelWorkGroupInfo(handle(), device_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group,
+                                 group.data(), nullptr),
+        action.c_str());
+  kernel.name = name;
+  kernel.action = std::string("running the kernel ") + name;
+  kernel.group_size = group[0];
+  kernel.handle = std::move(handle);
+  return kernel;
+}
+
+}  // namespace clpix::detail

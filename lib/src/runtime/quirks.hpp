@@ -1,0 +1,39 @@
+// Every fault or habit of a driver that the host code works around, each with its reason. No other
+// file of the library asks whose driver it runs on.
+//
+// Two of them are met by the order of commands, on every driver:
+// - On PoCL a blocking read waits for all of an out-of-order queue, so Chain reads and then waits
+//   for that event alone.
+// - Mesa cannot unmap a buffer before the mapping has ended, so transfers wait between the two.
+#pragma once
+
+#include "clpix/device.hpp"
+#include "clpix/view.hpp"
+
+namespace clpix::detail::quirks {
+
+/// PoCL prints a count of the compiler's warnings, and a library must not print.
+constexpr const char* no_warnings_option = "-w";
+
+/// Mesa's llvmpipe cuts a work-item's loops off after 65,535 turns. Launches with GPU shapes keep
+/// well below that, on every device.
+constexpr std::size_t longest_loop = 8192;
+
+/// llvmpipe runs work-items as vector lanes, and the CPU shapes' loops are too long for it.
+bool needs_gpu_shapes(const DeviceInfo& device);
+
+/// Mesa deadlocks when one thread waits on a queue whose user event another thread must set.
+bool deadlocks_on_user_events(const DeviceInfo& device);
+
+/// Blocks until the queue is empty. Mesa 22 waits only for commands that have not been flushed
+/// yet, so it is given one.
+cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
+
+/// NVIDIA refuses to move a rectangle unless the buffer has room for a whole pitch after each row's
+/// start. Then the last row must go apart.
+bool refuses_rectangle(const ImageView& view);
+
+/// The same pixels, as a copy may read them: PoCL 3.1 crashes on copying parts of sub-buffers.
+ImageView as_copy_source(const ImageView& view);
+
+}  // namespace clpix::detail::quirks

@@ -1,0 +1,50 @@
+// Moving images between the host and the device at the speed of the bus.
+//
+// A driver copies ordinary memory at a fraction of that speed. So large images go in bands, on
+// several threads at once, each through pinned memory of its own.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/chain.hpp"
+
+namespace clpix::detail {
+
+/// Whether the view should go through pinned memory on several threads.
+bool needs_staging(const RuntimeState& runtime, const ConstHostView& view);
+
+/// These take what they need, and return the transfer. That blocks, and uses a queue of its own:
+/// the device image must be ready and otherwise unused.
+std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,
+                                    const ImageView& to);
+std::function<void()> staged_download(RuntimeState& runtime, const ImageView& from,
+                                      const HostView& to);
+
+/// For calls that block anyway: a transfer on the chain by whichever way is fastest. After
+/// upload_on() the host memory is in use until the chain's next wait.
+void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to);
+void download_on(Chain& chain, const ImageView& from, const HostView& to);
+/// An image for kernels to read until the chain's next wait(): the host's own memory if the device
+/// shares it, else a copy in the buffer that `buffer` gives.
+ImageView show_to_device(Chain& chain, const ConstHostView& from,
+                         const std::function<cl_mem()>& buffer);
+
+/// Between host images of one size and format.
+void copy_rows(const ConstHostView& from, const HostView& to);
+
+/// Some rows or part of a row of host images, now on the device.
+struct Band {
+  Point corner;
+  std::vector<ImageView> inputs;  ///< Empty views where none was given.
+  ImageView output;
+  cl_mem workspace = nullptr;
+};
+
+/// Runs `work`, perhaps on several threads, over bands that cover host images of one size, and
+/// brings the output back if there is one. Blocks.
+void for_each_band(Chain& chain, const std::vector<ConstHostView>& inputs, const HostView& output,
+                   std::size_t workspace_bytes,
+                   const std::function<void(Chain&, const Band&)>& work);
+
+}  // namespace clpix::detail
