@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "hash.hpp"
+
 namespace clpix::test {
 namespace {
 
@@ -28,7 +30,7 @@ FakeDevice& fake_of(cl_device_id device) {
 }
 
 std::string signed_code(const std::string& body) {
-  return body + "#" + std::to_string(std::hash<std::string>{}(body));
+  return body + "#" + cache::hex_hash(body);
 }
 
 std::string code_for(cl_device_id id, const std::string& text, const std::string& options) {

@@ -27,6 +27,21 @@ testing::AssertionResult mentions(const std::string& text, const std::string& pa
 /// The message of the Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);
 
+/// Changes the process's working folder for as long as it lives.
+class WorkingFolder {
+ public:
+  explicit WorkingFolder(const fs::path& folder) { fs::current_path(folder); }
+  WorkingFolder(const WorkingFolder&) = delete;
+  WorkingFolder& operator=(const WorkingFolder&) = delete;
+  ~WorkingFolder() {
+    std::error_code gone;
+    fs::current_path(before_, gone);
+  }
+
+ private:
+  fs::path before_ = fs::current_path();
+};
+
 /// Gives each test a folder of its own, and undoes its changes to the environment.
 class ScratchTest : public testing::Test {
  protected:

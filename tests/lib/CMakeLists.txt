@@ -10,6 +10,8 @@ if(NOT MSVC)
   # The time goes into kernels and reference code; optimising assertions only slows the build.
   target_compile_options(clpix_tests PRIVATE -O0)
 endif()
+set_source_files_properties(runtime_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLPIX_RELEASED_FILES="${PROJECT_SOURCE_DIR}/tests/released")
 if(CLPIX_WITH_CLFFT)
   set_source_files_properties(clfft_test.cpp PROPERTIES COMPILE_DEFINITIONS CLPIX_TEST_WITH_CLFFT)
   find_path(CLPIX_CLFFT_INCLUDE_DIR clFFT.h REQUIRED)

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "call_counts.hpp"
@@ -208,6 +210,23 @@ TEST(Runtime, SavedTuningServesLaterRuntimesUnlessOverridden) {
   EXPECT_EQ(value_in_new_runtime(), other);
   options.tuning[choice->name] = choice->value;
   EXPECT_EQ(value_in_new_runtime(), choice->value);
+}
+
+TEST(Runtime, TuningFromTheFirstReleaseIsObeyed) {
+  std::ostringstream text;
+  text << std::ifstream{CLPIX_RELEASED_FILES "/tuning.txt"}.rdbuf();
+  const TemporaryFolder folder;
+  RuntimeOptions options;
+  options.cache.directory = folder.path();
+  ProgramCache{options.cache}.save_settings(runtime().device().id, "tuning", text.str());
+  Tuning in_force;
+  for (const TuningChoice& choice : fresh_queue(options).runtime().tuning()) {
+    in_force[choice.name] = choice.value;
+  }
+  const Tuning saved{{"direct_cost_percent", 200}, {"gpu_shapes", 1},       {"group_size", 64},
+                     {"match_block_log2", 19},     {"reduction_groups", 3}, {"span_run", 1024},
+                     {"transfer_band_kib", 1024},  {"transfer_threads", 2}, {"zero_copy", 0}};
+  for (const auto& [name, value] : saved) EXPECT_EQ(in_force.at(name), value) << name;
 }
 
 }  // namespace
