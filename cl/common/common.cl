@@ -9,7 +9,14 @@
 #pragma OPENCL FP_CONTRACT OFF  // Fusing would make results differ between devices.
 
 #define KERNEL(size) kernel __attribute__((reqd_work_group_size(size, 1, 1))) void
+
+// Mesa runs clang without its optimiser and inlines every call later. What clang inlines for it
+// leaves each struct argument and result in scratch memory, which is video memory.
+#if (defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__)
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
@@ -51,6 +58,17 @@ typedef VECTOR(float) floatv;
 #define FIRST_LANES(v) (v).s0
 #endif
 #define LANE_INDEX FIRST_LANES((int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+
+// Component i of a variable that is a vector of `type`, to read or to assign. Subscripts are
+// clang's extension. Mesa needs them: it keeps a vector in scratch memory if a cast or a union
+// opens it.
+#if LANES == 1
+#define LANE(type, vector, i) (vector)
+#elif defined(__clang__)
+#define LANE(type, vector, i) (vector)[i]
+#else
+#define LANE(type, vector, i) ((type*)&(vector))[i]
+#endif
 
 // Vectors whose lanes a loop can index.
 typedef union {

@@ -67,10 +67,10 @@ INLINE bool is_inside(int x, int width) {
 // The slow way, for the ends of a row.
 INLINE intv load_each(global const sample* row, int x, int width) {
   global const raw* from = (global const raw*)row + x;
-  IntLanes lanes;
+  intv lanes = 0;
 #pragma unroll
-  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? from[i] : 0;
-  return lanes.all;
+  for (int i = 0; i < LANES; ++i) LANE(int, lanes, i) = (uint)(x + i) < (uint)width ? from[i] : 0;
+  return lanes;
 }
 
 // Whether whole spans can be read from this address with no checks.
@@ -84,32 +84,28 @@ INLINE bool is_aligned(global const sample* from) {
 #define SAMPLE_BITS (128 / LANES)
 #define PER_WORD (LANES / 4)
 
-typedef union {
-  uint4 all;
-  uint at[4];
-} Words;
-
 // Each sample as an int; a float's bits.
 INLINE intv ints_of(span value) {
-  const Words words = {as_uint4(value)};
-  IntLanes lanes;
+  const uint4 words = as_uint4(value);
+  intv lanes = 0;
 #pragma unroll
   for (int i = 0; i < LANES; ++i) {
-    const uint at_top = words.at[i / PER_WORD] << (32 - SAMPLE_BITS - i % PER_WORD * SAMPLE_BITS);
-    lanes.at[i] = (sample)-1 < 0 ? (int)at_top >> (32 - SAMPLE_BITS) : at_top >> (32 - SAMPLE_BITS);
+    const uint at_top = LANE(uint, words, i / PER_WORD)
+                        << (32 - SAMPLE_BITS - i % PER_WORD * SAMPLE_BITS);
+    LANE(int, lanes, i) =
+        (sample)-1 < 0 ? (int)at_top >> (32 - SAMPLE_BITS) : at_top >> (32 - SAMPLE_BITS);
   }
-  return lanes.all;
+  return lanes;
 }
 
 INLINE uint4 words_of(intv value) {
-  const IntLanes lanes = {value};
-  Words words = {(uint4)0};
+  uint4 words = 0;
 #pragma unroll
   for (int i = 0; i < LANES; ++i) {
-    words.at[i / PER_WORD] |= (lanes.at[i] & UINT_MAX >> (32 - SAMPLE_BITS))
-                              << (i % PER_WORD * SAMPLE_BITS);
+    LANE(uint, words, i / PER_WORD) |= (LANE(int, value, i) & UINT_MAX >> (32 - SAMPLE_BITS))
+                                       << (i % PER_WORD * SAMPLE_BITS);
   }
-  return words.all;
+  return words;
 }
 
 INLINE span span_of(intv value) {
@@ -182,10 +178,10 @@ INLINE void store_span(global sample* row, int x, int width, span value) {
     return;
   }
   global raw* to = (global raw*)row + x;
-  const IntLanes lanes = {ints_of(value)};
+  const intv lanes = ints_of(value);
 #pragma unroll
   for (int i = 0; i < LANES; ++i) {
-    if ((uint)(x + i) < (uint)width) to[i] = lanes.at[i];
+    if ((uint)(x + i) < (uint)width) to[i] = LANE(int, lanes, i);
   }
 }
 
@@ -201,10 +197,11 @@ INLINE ucharv load_bytes(global const uchar* row, int x, int width) {
 #else
   if (is_inside(x, width)) return LOOSE(ucharv, row + x);
 #endif
-  IntLanes lanes;
+  intv lanes = 0;
 #pragma unroll
-  for (int i = 0; i < LANES; ++i) lanes.at[i] = (uint)(x + i) < (uint)width ? row[x + i] : 0;
-  return to_ucharv(lanes.all);
+  for (int i = 0; i < LANES; ++i)
+    LANE(int, lanes, i) = (uint)(x + i) < (uint)width ? row[x + i] : 0;
+  return to_ucharv(lanes);
 #endif
 }
 
@@ -213,10 +210,10 @@ INLINE void store_bytes(global uchar* row, int x, int width, ucharv value) {
   store_span(row, x, width, value);
 #else
   if (!is_inside(x, width)) {
-    const IntLanes lanes = {to_intv(value)};
+    const intv lanes = to_intv(value);
 #pragma unroll
     for (int i = 0; i < LANES; ++i) {
-      if ((uint)(x + i) < (uint)width) row[x + i] = lanes.at[i];
+      if ((uint)(x + i) < (uint)width) row[x + i] = LANE(int, lanes, i);
     }
   } else if (GPU_SHAPES) {
     *(global ucharv*)(row + x) = value;

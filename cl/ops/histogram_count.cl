@@ -77,10 +77,10 @@ histogram_count(IMAGE(codes), int width, int height, int columns, int lines, uin
   for (uint index = id; index < per_row * rows; index += GROUP) {
     const int x = index % per_row * LANES;
     global const sample* row = ROW(sample, codes, first_row + index / per_row) + left;
-    const IntLanes lanes = {ints_of(load_span(row, x, cell_width))};
+    const intv lanes = ints_of(load_span(row, x, cell_width));
 #pragma unroll
     for (int i = 0; i < LANES; ++i) {
-      const uint slot = unbinned ? lanes.at[i] : bin_of(lanes.at[i], bins);
+      const uint slot = unbinned ? LANE(int, lanes, i) : bin_of(LANE(int, lanes, i), bins);
       if (x + i >= cell_width || slot == NO_BIN) continue;
       if (slots == 0) {
         atomic_inc(totals + slot);

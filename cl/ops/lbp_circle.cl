@@ -23,15 +23,15 @@ INLINE uintv map_codes(uintv bits, uint points, int mapping) {
     return least;
   }
   const uintv ones = popcount(bits), next = turned_right(bits, points);
-  const intv uniform = popcount(bits ^ next) <= 2;
-  if (mapping == UNIFORM) return uniform ? ones : (uintv)(points + 1);
+  const intv is_uniform = popcount(bits ^ next) <= 2;
+  if (mapping == UNIFORM) return is_uniform ? ones : (uintv)(points + 1);
 
   // Runs of one length are numbered by how far they lie to the right of the one at bit 0.
   const uintv run_end = popcount((bits & ~next) - 1) + 1;
   const uintv turns = ones >= run_end ? ones - run_end : ones + points - run_end;
   const uintv code =
       ones == 0 ? (uintv)0 : 1 + (ones - 1) * points + (ones == points ? (uintv)0 : turns);
-  return uniform ? code : (uintv)(points * (points - 1) + 2);
+  return is_uniform ? code : (uintv)(points * (points - 1) + 2);
 }
 
 INLINE span load_or_zero(View image, int x, int y, int width, int height) {
@@ -85,7 +85,7 @@ lbp_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping, int
     global uchar* out = ROW(uchar, codes, at.y);
     const int x = span_x(at, out, code_bytes);
     const span centre = load_span(ROW(sample, image, at.y), x, spans.width);
-    UintLanes code = {(uintv)0};
+    uintv code = 0;
     for (int p = 0; p < points; ++p) {
       const int right = (xs[p] % STEPS + STEPS) % STEPS, down = (ys[p] % STEPS + STEPS) % STEPS;
       const int left = x + (xs[p] - right) / STEPS, top = at.y + (ys[p] - down) / STEPS;
@@ -96,20 +96,20 @@ lbp_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping, int
         corners[i] = load_or_zero(VIEW(image), left + ((i & 1) && right != 0),
                                   top + ((i & 2) && down != 0), spans.width, height);
       }
-      code.all |= as_uintv(reaches(centre, corners, right, down)) & (1u << p);
+      code |= as_uintv(reaches(centre, corners, right, down)) & (1u << p);
     }
-    code.all = map_codes(code.all, points, mapping);
+    code = map_codes(code, points, mapping);
     if (code_bytes == 1) {
-      store_bytes(out, x, spans.width, to_ucharv(code.all));
+      store_bytes(out, x, spans.width, to_ucharv(code));
       continue;
     }
 #pragma unroll
     for (int i = 0; i < LANES; ++i) {
       if ((uint)(x + i) >= (uint)spans.width) continue;
       if (code_bytes == 2) {
-        ((global ushort*)out)[x + i] = code.at[i];
+        ((global ushort*)out)[x + i] = LANE(uint, code, i);
       } else {
-        ((global uint*)out)[x + i] = code.at[i];
+        ((global uint*)out)[x + i] = LANE(uint, code, i);
       }
     }
   }
@@ -126,20 +126,21 @@ INLINE intv diagonal_bit(intv centre, Pixels corner, Pixels a, Pixels b, int bit
 }
 
 INLINE span unit_circle_codes(const Neighbours* rows, local const uchar* mapped) {
-  const Pixels sides[4] = {rows[1].right, rows[0].middle, rows[1].left, rows[2].middle};
-  const Pixels corners[4] = {rows[0].right, rows[0].left, rows[2].left, rows[2].right};
   const intv centre = ints_of(as_span(rows[1].middle));
   Codes straight = 0;
-  IntLanes code = {(intv)0};
+  intv code = 0;
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    straight |= bit_where_at_least(sides[i], rows[1].middle, 2 * i);
-    code.all |= diagonal_bit(centre, corners[i], sides[i], sides[(i + 1) % 4], 2 * i + 1);
+    // Right, up, left and down, and the side that follows each.
+    const int dx = (i == 0) - (i == 2), dy = (i == 3) - (i == 1);
+    const Pixels side = neighbour(rows, dx, dy), next = neighbour(rows, dy, -dx);
+    straight |= bit_where_at_least(side, rows[1].middle, 2 * i);
+    code |= diagonal_bit(centre, neighbour(rows, dx + dy, dy - dx), side, next, 2 * i + 1);
   }
-  code.all |= ints_of(as_span(straight));
+  code |= ints_of(as_span(straight));
 #pragma unroll
-  for (int i = 0; i < LANES; ++i) code.at[i] = mapped[code.at[i]];
-  return span_of(code.all);
+  for (int i = 0; i < LANES; ++i) LANE(int, code, i) = mapped[LANE(int, code, i)];
+  return span_of(code);
 }
 
 // Eight points at radius 1, the common case: it needs only the 3x3 neighbours and 32-bit sums.

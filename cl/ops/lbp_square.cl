@@ -106,12 +106,17 @@ INLINE uint clear_neighbourhoods(Spans spans, Cursor at, int height) {
   return at.y > 0 && at.y < height - 1 ? clear_spans(spans, at, 1) : 0;
 }
 
+INLINE Pixels neighbour(const Neighbours* rows, int dx, int dy) {
+  return dx < 0 ? rows[1 + dy].left : dx > 0 ? rows[1 + dy].right : rows[1 + dy].middle;
+}
+
 INLINE Codes square_codes(const Neighbours* rows) {
-  const Pixels around[8] = {rows[0].left,  rows[0].middle, rows[0].right,  rows[1].left,
-                            rows[1].right, rows[2].left,   rows[2].middle, rows[2].right};
   Codes code = 0;
 #pragma unroll
-  for (int bit = 0; bit < 8; ++bit) code |= bit_where_at_least(rows[1].middle, around[bit], bit);
+  for (int bit = 0; bit < 8; ++bit) {
+    const int place = bit < 4 ? bit : bit + 1;
+    code |= bit_where_at_least(rows[1].middle, neighbour(rows, place % 3 - 1, place / 3 - 1), bit);
+  }
   return code;
 }
 

@@ -43,10 +43,10 @@ INLINE intv is_number(intv keys) {
 }
 
 INLINE int extreme_lane(intv value, bool greatest) {
-  const IntLanes lanes = {value};
-  int best = lanes.at[0];
+  int best = value.s0;
 #pragma unroll
-  for (int i = 1; i < LANES; ++i) best = greatest ? max(best, lanes.at[i]) : min(best, lanes.at[i]);
+  for (int i = 1; i < LANES; ++i)
+    best = greatest ? max(best, LANE(int, value, i)) : min(best, LANE(int, value, i));
   return best;
 }
 
@@ -83,11 +83,11 @@ INLINE int x_of(View image, Cursor at) {
 
 // For the ends of a row. Lanes outside it repeat the nearest sample, which changes no extreme.
 INLINE intv load_clamped(global const sample* row, int x, int width) {
-  IntLanes lanes;
+  intv lanes = 0;
 #pragma unroll
   for (int i = 0; i < LANES; ++i)
-    lanes.at[i] = ((global const raw*)row)[clamp(x + i, 0, width - 1)];
-  return lanes.all;
+    LANE(int, lanes, i) = ((global const raw*)row)[clamp(x + i, 0, width - 1)];
+  return lanes;
 }
 
 INLINE Bounds with_span(Bounds bounds, View image, Mask mask, Spans spans, Cursor at) {

@@ -1,4 +1,6 @@
 # For tools/dev/vendors.
-add_executable(write_gpu_programs write_gpu_programs.cpp)
-clpix_configure_target(write_gpu_programs)
-target_link_libraries(write_gpu_programs PRIVATE clpix::clpix)
+foreach(program write_gpu_programs private_memory)
+  add_executable(${program} ${program}.cpp)
+  clpix_configure_target(${program})
+  target_link_libraries(${program} PRIVATE clpix::clpix)
+endforeach()
