@@ -33,13 +33,14 @@ std::optional<cl_int> build_cached(const BuildCall& call) {
   if (options.find(cache::stamp_option) != std::string::npos) return std::nullopt;
 
   std::optional<cl_int> status;
-  const auto compile = [&](const std::string& includes) {
+  const auto compile = [&](const std::string& includes, cache::Form form) {
     const std::string stamped = options + cache::stamp(includes);
-    status =
-        next.clBuildProgram(program, call.device_count, call.devices,
-                            includes.empty() ? call.options : stamped.c_str(), nullptr, nullptr);
+    const cl_int outcome = layer().builder.driver().translate(
+        program, {call.devices, call.devices + call.device_count},
+        includes.empty() ? call.options : stamped.c_str(), form);
+    if (form == cache::Form::executable) status = outcome;
     if (!includes.empty()) layer().registry.set_build(program, nullptr, options);
-    check(*status, "clBuildProgram");
+    check(outcome, "building the program");
     check(next.clRetainProgram(program), "clRetainProgram");
     return layer().builder.driver().own(program);
   };

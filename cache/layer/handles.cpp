@@ -47,10 +47,21 @@ cl_int CL_API_CALL program_info(cl_program program, cl_program_info name, size_t
                                        size);
 }
 
+/// On a miss the application's program has met the compiler, even if a stand-in does the work.
+bool has_own_log(cl_program program, cl_device_id device) {
+  cl_build_status status = CL_BUILD_NONE;
+  layer().next.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_STATUS, sizeof status,
+                                     &status, nullptr);
+  return status != CL_BUILD_NONE;
+}
+
 cl_int CL_API_CALL build_info(cl_program program, cl_device_id device, cl_program_build_info name,
                               size_t room, void* value, size_t* size) {
   return guarded([&] {
     const auto query = layer().next.clGetProgramBuildInfo;
+    if (name == CL_PROGRAM_BUILD_LOG && has_own_log(program, device)) {
+      return query(program, device, name, room, value, size);
+    }
     const auto record = layer().registry.find(program);
     if (name != CL_PROGRAM_BUILD_OPTIONS || !record || !record->options) {
       return query(built_program(program), device, name, room, value, size);

@@ -21,6 +21,8 @@ cache::Driver driver_for(const cl_icd_dispatch& next) {
           next.clCreateProgramWithSource,
           next.clCreateProgramWithBinary,
           next.clBuildProgram,
+          next.clCompileProgram,
+          next.clLinkProgram,
           next.clReleaseProgram,
           next.clCreateKernel,
           next.clGetKernelInfo,

@@ -53,10 +53,12 @@ class Builder::Job {
 
     if (rejected_) builder_.count(&CacheStatistics::rejected);
     if (builder_.options_.log) tell(LogLevel::info, "is being compiled: " + miss_reason());
-    Program program = compile();
     // The entries that failed to load may be primed, which this build is not.
-    if (short_of_memory_ && purpose_ == Purpose::use) return program;
-    try_to_store([&] { save(program.get()); });
+    if (short_of_memory_ && purpose_ == Purpose::use) return compile();
+    if (Program program = compile_through_objects()) return program;
+    Program program = compile();
+    save(program.get(),
+         [&](std::size_t i) { return extract(built(program.get(), i), purpose_, note()); });
     return program;
   }
 
@@ -91,9 +93,38 @@ class Builder::Job {
 
   Program compile() {
     // A stamp of its own, because PoCL adds nothing to a program that this process has run.
-    Program program = request_.compile(purpose_ == Purpose::priming ? includes_ + "1" : includes_);
+    Program program = request_.compile(purpose_ == Purpose::priming ? includes_ + "1" : includes_,
+                                       Form::executable);
+    count_compile();
+    return program;
+  }
+
+  void count_compile() {
     builder_.count(&CacheStatistics::compiled);
     compiled_ = true;
+  }
+
+  /// Null where that does not pay or does not work. The plain build then reports any mistake.
+  Program compile_through_objects() {
+    std::vector<std::string> objects;
+    Program program = driver_.own(nullptr);
+    try {
+      if (purpose_ != Purpose::use || !stores_objects(driver_, request_.devices[0], options_)) {
+        return program;
+      }
+      store_.open_folder();
+      const Program object = request_.compile(includes_, Form::object);
+      for (std::size_t i = 0; i < keys_.size(); ++i) {
+        objects.push_back(encode_object({built(object.get(), i).binary()}));
+      }
+      // As a later process will, so that it finds what the driver goes on to compile for this one.
+      program = load_stored(driver_, request_.context, request_.devices,
+                            {objects.begin(), objects.end()}, options_);
+    } catch (const Error&) {
+      return program;
+    }
+    count_compile();
+    save(program.get(), [&](std::size_t i) { return Entry{{}, {}, objects[i], {}, false}; });
     return program;
   }
 
@@ -109,6 +140,7 @@ class Builder::Job {
     for (const Lookup& lookup : lookups_) {
       if (!serves(lookup)) return driver_.own(nullptr);
       const Entry& entry = *lookup.entry;
+      if (is_object(lookup) != is_object(lookups_[0])) return driver_.own(nullptr);
       const bool use_code = !entry.machine_code.empty() && machine_code_allowed();
       fastest.emplace_back(use_code ? entry.machine_code : entry.content);
       plain.emplace_back(entry.content);
@@ -119,8 +151,48 @@ class Builder::Job {
     if (!program) program = try_binaries(plain);
     if (!program) return program;
     record_use(code_refused);
-    if (std::chrono::steady_clock::now() - start > slow_load) complete_entries(program.get());
+    if (is_object(lookups_[0])) {
+      try_to_store([&] { count_link(program.get()); });
+    } else if (std::chrono::steady_clock::now() - start > slow_load) {
+      complete_entries(program.get());
+    }
     return program;
+  }
+
+  static bool is_object(const Lookup& lookup) {
+    return decode_object(lookup.entry->content).has_value();
+  }
+
+  /// An object that keeps being loaded gives way to the executable, which loads much faster.
+  void count_link(cl_program program) {
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      if (is_repeat(i) || lookups_[i].in_system_folder) continue;
+      std::optional<CompileLock> lock;
+      try {
+        lock.emplace(os::Path{lookups_[i].file}.replace_extension(lock_extension),
+                     std::chrono::steady_clock::now(), [] { return false; });
+      } catch (const Error&) {
+        continue;  // The folder is read-only, or someone else is writing this entry.
+      }
+      const Lookup now = store_.find(keys_[i]);
+      if (!now.entry || now.entry->content != lookups_[i].entry->content) continue;
+      StoredObject object = decode_object(now.entry->content).value_or(StoredObject{});
+      Entry entry = *now.entry;
+      if (++object.links < most_links) {
+        entry.content = encode_object(object);
+      } else {
+        tell(LogLevel::info, "is in frequent use, so its entry is being made faster to load");
+        Entry executable = extract(built(program, i), Purpose::use, note());
+        entry.content = std::move(executable.content);
+        entry.complete = executable.complete;
+      }
+      put(entry);
+    }
+  }
+
+  /// Whether an earlier device has the same entry.
+  bool is_repeat(std::size_t device) const {
+    return std::find(&keys_[0], &keys_[device], keys_[device]) != &keys_[device];
   }
 
   bool serves(const Lookup& lookup) const {
@@ -194,7 +266,8 @@ class Builder::Job {
       if (!lookups_[i].problems.empty()) return listed(lookups_[i].problems);
       return store_.explain_absence(request_.source.name, keys_[i]);
     }
-    return "the driver refused the stored binary";
+    return refused_.empty() ? "its devices' entries are of different kinds"
+                            : "the driver refused the stored binary";
   }
 
   void try_to_store(const std::function<void()>& action) {
@@ -206,19 +279,21 @@ class Builder::Job {
     }
   }
 
-  void save(cl_program program) {
-    store_.open_folder();  // Before asking for binaries, which makes some drivers compile more.
-    if (hash_includes(request_.source) != includes_) {
-      throw Error{ErrorKind::io, "an included file changed while it was being compiled"};
-    }
-    for (std::size_t i = 0; i < keys_.size(); ++i) {
-      if (std::find(&keys_[0], &keys_[i], keys_[i]) != &keys_[i]) continue;
-      Entry entry = extract(built(program, i), purpose_, note());
-      entry.name = label(program);
-      entry.key = keys_[i];
-      put(entry);
-    }
-    builder_.count(&CacheStatistics::stored);
+  void save(cl_program program, const std::function<Entry(std::size_t)>& entry_for_device) {
+    try_to_store([&] {
+      store_.open_folder();  // Before asking for binaries, which makes some drivers compile more.
+      if (hash_includes(request_.source) != includes_) {
+        throw Error{ErrorKind::io, "an included file changed while it was being compiled"};
+      }
+      for (std::size_t i = 0; i < keys_.size(); ++i) {
+        if (is_repeat(i)) continue;
+        Entry entry = entry_for_device(i);
+        entry.name = label(program);
+        entry.key = keys_[i];
+        put(entry);
+      }
+      builder_.count(&CacheStatistics::stored);
+    });
   }
 
   std::string label(cl_program program) const {

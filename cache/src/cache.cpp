@@ -22,6 +22,8 @@ Driver cache::loader() {
           clCreateProgramWithSource,
           clCreateProgramWithBinary,
           clBuildProgram,
+          clCompileProgram,
+          clLinkProgram,
           clReleaseProgram,
           clCreateKernel,
           clGetKernelInfo,

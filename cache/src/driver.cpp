@@ -21,6 +21,22 @@ std::string build_log(const Driver& driver, cl_program program, const Devices& d
   return log;
 }
 
+Program from_binaries(const Driver& driver, cl_context context, const Devices& devices,
+                      const std::vector<std::string_view>& binaries) {
+  std::vector<std::size_t> sizes;
+  std::vector<const unsigned char*> data;
+  for (const std::string_view binary : binaries) {
+    sizes.push_back(binary.size());
+    data.push_back(reinterpret_cast<const unsigned char*>(binary.data()));
+  }
+  cl_int status = CL_SUCCESS;
+  Program program = driver.own(
+      driver.create_with_binary(context, static_cast<cl_uint>(devices.size()), devices.data(),
+                                sizes.data(), data.data(), nullptr, &status));
+  check(status, "clCreateProgramWithBinary");
+  return program;
+}
+
 }  // namespace
 
 std::string Driver::device_text(cl_device_id device, cl_device_info name) const {
@@ -38,16 +54,24 @@ Devices Driver::devices_of(cl_context context) const {
                                   CL_CONTEXT_DEVICES);
 }
 
+cl_int Driver::translate(cl_program program, const Devices& devices, const char* options,
+                         Form form) const {
+  const auto count = static_cast<cl_uint>(devices.size());
+  const cl_device_id* const list = devices.empty() ? nullptr : devices.data();
+  return form == Form::executable ? build_program(program, count, list, options, nullptr, nullptr)
+                                  : compile_program(program, count, list, options, 0, nullptr,
+                                                    nullptr, nullptr, nullptr);
+}
+
 Program Driver::compile(cl_context context, const Devices& devices, const std::string& name,
-                        const std::string& text, const std::string& options) const {
+                        const std::string& text, const std::string& options, Form form) const {
   const std::string action = "building " + name;
   const char* characters = text.c_str();
   const std::size_t length = text.size();
   cl_int status = CL_SUCCESS;
   Program program = own(create_with_source(context, 1, &characters, &length, &status));
   check(status, action.c_str());
-  status = build_program(program.get(), static_cast<cl_uint>(devices.size()), devices.data(),
-                         options.c_str(), nullptr, nullptr);
+  status = translate(program.get(), devices, options.c_str(), form);
   try {
     check(status, action.c_str());
   } catch (const Error& error) {
@@ -59,19 +83,19 @@ Program Driver::compile(cl_context context, const Devices& devices, const std::s
 Program Driver::load(cl_context context, const Devices& devices,
                      const std::vector<std::string_view>& binaries,
                      const std::string& options) const {
-  std::vector<std::size_t> sizes;
-  std::vector<const unsigned char*> data;
-  for (const std::string_view binary : binaries) {
-    sizes.push_back(binary.size());
-    data.push_back(reinterpret_cast<const unsigned char*>(binary.data()));
-  }
-  const auto count = static_cast<cl_uint>(devices.size());
+  Program program = from_binaries(*this, context, devices, binaries);
+  check(translate(program.get(), devices, options.c_str(), Form::executable), "clBuildProgram");
+  return program;
+}
+
+Program Driver::link(cl_context context, const Devices& devices,
+                     const std::vector<std::string_view>& objects) const {
+  const Program object = from_binaries(*this, context, devices, objects);
+  cl_program input = object.get();
   cl_int status = CL_SUCCESS;
-  Program program = own(create_with_binary(context, count, devices.data(), sizes.data(),
-                                           data.data(), nullptr, &status));
-  check(status, "clCreateProgramWithBinary");
-  check(build_program(program.get(), count, devices.data(), options.c_str(), nullptr, nullptr),
-        "clBuildProgram");
+  Program program = own(link_program(context, static_cast<cl_uint>(devices.size()), devices.data(),
+                                     nullptr, 1, &input, nullptr, nullptr, &status));
+  check(status, "clLinkProgram");
   return program;
 }
 

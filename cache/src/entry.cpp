@@ -8,6 +8,9 @@ namespace {
 constexpr Envelope entry_envelope{"CLPIXENT", 1, "a clpix cache entry"};
 constexpr Envelope bundle_envelope{"CLPIXBUN", 1, "a clpix bundle"};
 
+// A release that knows no objects passes this to the driver, which refuses it.
+constexpr std::string_view object_magic = "CLPIXOBJ";
+
 // Comparing two keys takes quadratic time.
 constexpr std::uint64_t max_key_fields = 256;
 
@@ -25,6 +28,20 @@ Entry read_head(Reader& reader) {
 }
 
 }  // namespace
+
+std::string encode_object(const StoredObject& object) {
+  std::string content{object_magic};
+  put_number(content, object.links);
+  return content += object.binary;
+}
+
+std::optional<StoredObject> decode_object(std::string_view content) {
+  constexpr std::size_t head_bytes = object_magic.size() + number_bytes;
+  if (content.size() < head_bytes) return std::nullopt;
+  Reader reader{content};
+  if (reader.bytes(object_magic.size()) != object_magic) return std::nullopt;
+  return StoredObject{content.substr(head_bytes), reader.number()};
+}
 
 std::string file_name(const Key& key) {
   return digest(key) += is_settings(key) ? settings_extension : program_extension;

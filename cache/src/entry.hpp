@@ -1,6 +1,8 @@
 // The two file formats: an entry, and a bundle of entries. Pure functions of bytes.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,16 @@ struct Entry {
   std::string machine_code;  ///< Preferred to `content` if present: it needs no further compile.
   bool complete = true;      ///< False if priming could spare the driver some work.
 };
+
+/// Content that is a compiled object, which each load must link.
+struct StoredObject {
+  std::string_view binary;
+  std::uint64_t links = 0;  ///< How often it has been loaded.
+};
+
+std::string encode_object(const StoredObject& object);
+/// Nothing for any other content.
+std::optional<StoredObject> decode_object(std::string_view content);
 
 constexpr std::string_view program_extension = ".program";
 constexpr std::string_view settings_extension = ".settings";

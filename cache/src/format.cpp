@@ -6,8 +6,6 @@
 namespace clpix::cache {
 namespace {
 
-constexpr std::size_t number_bytes = 8;
-
 [[noreturn]] void refuse(const std::string& reason) {
   throw Error{ErrorKind::io, reason};
 }

@@ -8,6 +8,8 @@
 
 namespace clpix::cache {
 
+constexpr std::size_t number_bytes = 8;
+
 void put_number(std::string& out, std::uint64_t value);
 void put_string(std::string& out, std::string_view value);
 

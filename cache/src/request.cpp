@@ -28,9 +28,9 @@ Request make_request(const Driver& driver, cl_context context, const ProgramSour
     require(device != nullptr, "a device is null");
     if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
   }
-  return {context, devices, source, [=, &driver, &source](const std::string& includes) {
+  return {context, devices, source, [=, &driver, &source](const std::string& includes, Form form) {
             return driver.compile(context, devices, name, source.text,
-                                  driver_options(source) + stamp(includes));
+                                  driver_options(source) + stamp(includes), form);
           }};
 }
 

@@ -21,7 +21,7 @@ struct Request {
   Devices devices;
   const ProgramSource& source;
   /// Builds from source, or throws. It is given the hash of the included files, if there is one.
-  std::function<Program(const std::string&)> compile;
+  std::function<Program(const std::string&, Form)> compile;
 };
 
 /// Checks the arguments. With no devices named it takes all of the context's.

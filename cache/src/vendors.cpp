@@ -99,6 +99,17 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
 
 }  // namespace
 
+// Before PoCL gives an executable's binary it compiles every kernel for groups of any size, and no
+// launch uses that code. Its linker refuses the one option that a launch depends on.
+bool stores_objects(const Driver& driver, cl_device_id device, const std::string& options) {
+  if (driver.platform_text(device, CL_PLATFORM_NAME) != pocl_platform) return false;
+  const auto type = query_value<cl_device_type>("querying the device", driver.device_info, device,
+                                                CL_DEVICE_TYPE);
+  return (type & CL_DEVICE_TYPE_CPU) != 0 &&
+         options.find("-cl-denorms-are-zero") == std::string::npos &&
+         os::environment("POCL_EXTRA_BUILD_FLAGS").empty();
+}
+
 Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note) {
   const std::string platform = built.driver.platform_text(built.device, CL_PLATFORM_NAME);
   if (platform == pocl_platform) return extract_pocl(built, purpose, note);
@@ -133,14 +144,22 @@ bool is_primed(const Entry& entry) {
 
 Program load_stored(const Driver& driver, cl_context context, const Devices& devices,
                     const std::vector<std::string_view>& binaries, const std::string& options) {
-  const std::string pocl_cache = os::environment("POCL_KERNEL_CACHE");
-  if (pocl_cache.empty() || pocl_cache[0] == '1')
-    return driver.load(context, devices, binaries, options);
+  std::vector<std::string> copies;
+  std::size_t objects = 0;
+  for (const std::string_view binary : binaries) {
+    const std::optional<StoredObject> object = decode_object(binary);
+    objects += object ? 1 : 0;
+    copies.emplace_back(object ? object->binary : binary);
+  }
   // With its own cache off, PoCL removes a program's folder when the program is released, and
   // anyone else who has loaded the same binary aborts.
-  std::vector<std::string> copies{binaries.begin(), binaries.end()};
-  for (std::string& copy : copies) set_unpacking_folder(copy, "_CLPIX_" + random_digits());
-  return driver.load(context, devices, {copies.begin(), copies.end()}, options);
+  const std::string pocl_cache = os::environment("POCL_KERNEL_CACHE");
+  if (!pocl_cache.empty() && pocl_cache[0] != '1') {
+    for (std::string& copy : copies) set_unpacking_folder(copy, "_CLPIX_" + random_digits());
+  }
+  const std::vector<std::string_view> views{copies.begin(), copies.end()};
+  return objects != 0 ? driver.link(context, devices, views)
+                      : driver.load(context, devices, views, options);
 }
 
 bool machine_code_allowed() {

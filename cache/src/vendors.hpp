@@ -28,6 +28,13 @@ struct BuiltProgram {
 
 using Note = std::function<void(const std::string&)>;
 
+/// Whether an application should store a compiled object, because it would wait long for the
+/// binary of an executable.
+bool stores_objects(const Driver& driver, cl_device_id device, const std::string& options);
+
+/// After so many loads, linking an object has taken about as long as getting that binary does.
+constexpr std::uint64_t most_links = 8;
+
 /// An entry without its name and key. `note` hears why the driver is left some work after all.
 Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note);
 
@@ -37,7 +44,7 @@ bool add_machine_code(const BuiltProgram& built, Entry& entry, const Note& note)
 /// Whether priming now would add nothing to the entry.
 bool is_primed(const Entry& entry);
 
-/// Driver::load, with what some drivers need done to a binary first.
+/// Driver::load or Driver::link, with what some drivers need done to a binary first.
 Program load_stored(const Driver& driver, cl_context context, const Devices& devices,
                     const std::vector<std::string_view>& binaries, const std::string& options);
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "hash.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 using cache::Devices;
 constexpr auto npos = std::string::npos;
+constexpr std::string_view object_mark = "object:";
 constexpr std::string_view cubin_mark = "cubin for sm_90:";
 
 FakeDriver* state = nullptr;
@@ -20,6 +22,7 @@ struct FakeProgram {
   std::string text;
   std::map<cl_device_id, std::string> code;
   bool from_cubin = false;
+  bool is_object = false;
 };
 
 FakeProgram& fake_of(cl_program program) {
@@ -70,6 +73,7 @@ cl_int device_info(cl_device_id device, cl_uint name, size_t room, void* value, 
   switch (name) {
     case CL_DEVICE_PLATFORM: return reply.list<cl_device_id>({device});
     case CL_DEVICE_PARENT_DEVICE: return reply.list<cl_device_id>({nullptr});
+    case CL_DEVICE_TYPE: return reply.list<cl_device_type>({CL_DEVICE_TYPE_CPU});
     case CL_DEVICE_ADDRESS_BITS: return reply.list<cl_uint>({64});
     case CL_DEVICE_NAME: return reply.text(fake_of(device).name);
     case CL_DRIVER_VERSION: return reply.text(fake_of(device).driver);
@@ -90,10 +94,12 @@ cl_int program_info(cl_program handle, cl_uint name, size_t room, void* value, s
   if (name == CL_PROGRAM_KERNEL_NAMES) return reply.text("first;second");
   std::vector<std::size_t> sizes;
   for (cl_device_id device : program.devices) {
-    const std::string code = state->gives_binaries ? program.code[device] : "";
+    std::string code = state->gives_binaries ? program.code[device] : "";
+    if (program.is_object && !code.empty()) code.insert(0, object_mark);
     if (name == CL_PROGRAM_BINARIES) code.copy(static_cast<char**>(value)[sizes.size()], npos);
     sizes.push_back(code.size());
   }
+  if (name == CL_PROGRAM_BINARIES && !program.is_object) ++state->executables_given;
   return name == CL_PROGRAM_BINARIES ? CL_SUCCESS : reply.list(sizes);
 }
 
@@ -125,6 +131,8 @@ cl_program from_binary(cl_context, cl_uint count, const cl_device_id* devices, c
     }
     program.from_cubin = code.rfind(cubin_mark, 0) == 0;
     if (program.from_cubin) code.erase(0, cubin_mark.size());
+    program.is_object = code.rfind(object_mark, 0) == 0;
+    if (program.is_object) code.erase(0, object_mark.size());
     if (code != signed_code(code.substr(0, code.rfind('#')))) std::abort();
     program.code[devices[i]] = code;
   }
@@ -134,7 +142,7 @@ cl_program from_binary(cl_context, cl_uint count, const cl_device_id* devices, c
 cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devices,
                      const char* options, void (*)(cl_program, void*), void*) {
   FakeProgram& program = fake_of(handle);
-  if (program.text.empty()) return CL_SUCCESS;
+  if (program.text.empty()) return program.is_object ? CL_INVALID_BINARY : CL_SUCCESS;
   ++state->compiles;
   if (state->during_compile) state->during_compile();
   if (program.text.find("mistake") != npos) return CL_BUILD_PROGRAM_FAILURE;
@@ -142,6 +150,22 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
     program.code[devices[i]] = code_for(devices[i], program.text, options);
   }
   return CL_SUCCESS;
+}
+
+cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* devices,
+                       const char* options, cl_uint, const cl_program*, const char**,
+                       void (*)(cl_program, void*), void*) {
+  fake_of(handle).is_object = true;
+  return build_program(handle, count, devices, options, nullptr, nullptr);
+}
+
+cl_program link_program(cl_context, cl_uint, const cl_device_id*, const char*, cl_uint,
+                        const cl_program* inputs, void (*)(cl_program, void*), void*,
+                        cl_int* status) {
+  FakeProgram program = fake_of(*inputs);
+  *status = CL_LINK_PROGRAM_FAILURE;
+  if (!std::exchange(program.is_object, false) || !state->links) return nullptr;
+  return handle_for(std::move(program), status);
 }
 
 cl_int release_program(cl_program program) {
@@ -185,9 +209,9 @@ FakeTest::~FakeTest() {
 }
 
 cache::Driver FakeTest::driver() {
-  return {platform_info, device_info, context_info,  program_info,    build_info,
-          from_source,   from_binary, build_program, release_program, create_kernel,
-          kernel_info,   group_info,  release_kernel};
+  return {platform_info,   device_info,   context_info,  program_info,    build_info,
+          from_source,     from_binary,   build_program, compile_program, link_program,
+          release_program, create_kernel, kernel_info,   group_info,      release_kernel};
 }
 
 ProgramSource FakeTest::source(int number) {

@@ -26,9 +26,11 @@ struct FakeDriver {
   std::function<bool(const std::string& binary)> refuses;
   cl_int refusal = CL_INVALID_BINARY;
   bool gives_binaries = true;
+  bool links = true;
   bool cubins_lose_arguments = false;
 
   std::atomic<int> compiles = 0;
+  std::atomic<int> executables_given = 0;  ///< On PoCL, each costs a compile of every kernel.
   std::atomic<int> live_handles = 0;
   std::string last_binary;  ///< The last that it was given.
 };

@@ -149,6 +149,14 @@ TEST_F(Layer, AFailedBuildKeepsItsStatusAndLog) {
   EXPECT_EQ(files_in(LayerSetup::cache()), stored);
 }
 
+TEST_F(Layer, AMissKeepsTheCompilersWarnings) {
+  const OwnedProgram program = create(context, std::string{"#warning take care\n"} + kernel_text);
+  EXPECT_EQ(build(program, "-DVALUE=1"), CL_SUCCESS);
+  EXPECT_TRUE(mentions(text_of(clGetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG),
+                       "take care"));
+  EXPECT_EQ(run(program), 1);
+}
+
 TEST_F(Layer, AnEditedIncludeChangesTheResult) {
   const std::string flags = "-I " + root.string();
   for (const int value : {4, 5}) {

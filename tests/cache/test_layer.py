@@ -45,6 +45,17 @@ def test_a_second_run_compiles_nothing(run, tmp_path, host):
     assert "is damaged" in log_of_run()
 
 
+@pytest.mark.parametrize("host", os.environ.get("CLPIX_LAYER_HOSTS", "boost").split())
+def test_pocl_compiles_no_more_kernels_with_the_layer_than_without(run, tmp_path, host):
+    def kernels_compiled(folder, **variables):
+        run(*HOSTS[host][0], POCL_CACHE_DIR=folder, PYOPENCL_NO_CACHE=1, **variables)
+        return len(list((tmp_path / folder).rglob("*.so")))
+
+    plain = kernels_compiled("plain")
+    for _ in range(2):
+        assert kernels_compiled("layered", OPENCL_LAYERS=LAYER) == plain
+
+
 @pytest.mark.parametrize("driver_cache", [0, 1])
 def test_processes_share_entries_whether_or_not_pocl_has_its_own_cache(
     run, tmp_path, driver_cache

@@ -58,7 +58,10 @@ Verdict judge(const std::string& name) {
   spy().called.insert(name);
   const bool lost = spy().struck && plan->lasting == Lasting::for_all;
   if (!lost) {
-    if (name != plan->function || plan->first-- > 0) return {};
+    // A link is the last step of some builds.
+    const bool named = name == plan->function ||
+                       (name == "clLinkProgram" && plan->status == CL_BUILD_PROGRAM_FAILURE);
+    if (!named || plan->first-- > 0) return {};
     if (std::exchange(spy().struck, true) && plan->lasting == Lasting::no) return {};
   }
   spy().struck_in_clfft |= inside_clfft;
@@ -128,7 +131,7 @@ Result pass_on(const char* name, Result (*real)(First, Rest...), First first, Re
   bool succeeded = false;
   if constexpr (std::is_pointer_v<Result>) {
     succeeded = result != nullptr;
-    if (starts_with(name, "clCreate")) count(result, 1);
+    if (starts_with(name, "clCreate") || starts_with(name, "clLink")) count(result, 1);
   } else {
     succeeded = result == CL_SUCCESS;
   }
@@ -232,6 +235,7 @@ extern "C" CLPIX_API void* clGetExtensionFunctionAddressForPlatform(cl_platform_
 // NOLINTEND(bugprone-macro-parentheses)
 
 SPY_ON(clBuildProgram, 6)
+SPY_ON(clCompileProgram, 9)
 SPY_ON(clCreateBuffer, 5)
 SPY_ON(clCreateCommandQueue, 4)
 SPY_ON(clCreateContext, 6)
@@ -266,6 +270,7 @@ SPY_ON(clGetPlatformIDs, 3)
 SPY_ON(clGetPlatformInfo, 5)
 SPY_ON(clGetProgramBuildInfo, 6)
 SPY_ON(clGetProgramInfo, 5)
+SPY_ON(clLinkProgram, 9)
 SPY_ON(clReleaseCommandQueue, 1)
 SPY_ON(clReleaseContext, 1)
 SPY_ON(clReleaseEvent, 1)
