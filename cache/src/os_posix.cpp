@@ -48,6 +48,15 @@ class Descriptor {
   int number_;
 };
 
+/// If the application has closed its standard output or error, open() hands out their numbers, and
+/// whatever anyone prints would go into the file.
+Descriptor open_descriptor(const Path& file, int flags, mode_t mode = 0) {
+  const int number = open(file.c_str(), flags | O_CLOEXEC, mode);
+  if (number < 0 || number > STDERR_FILENO) return Descriptor{number};
+  const Descriptor standard{number};
+  return Descriptor{fcntl(standard.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+}
+
 /// Many systems give each user a group of their own and make new folders writable by it.
 /// Root's group is never taken for one: container platforms put ordinary users in it.
 bool is_private_group(gid_t id) {
@@ -167,8 +176,8 @@ void require_writable(const Path& folder) {
 
 std::optional<std::string> read_file(const Path& file, Origin origin, std::size_t limit) {
   // Without O_NONBLOCK, a pipe in the place of an entry would hang the caller.
-  const int flags = O_RDONLY | O_CLOEXEC | (origin == Origin::trusted ? O_NONBLOCK : 0);
-  const Descriptor descriptor{open(file.c_str(), flags)};
+  const int flags = O_RDONLY | (origin == Origin::trusted ? O_NONBLOCK : 0);
+  const Descriptor descriptor = open_descriptor(file, flags);
   Status status{};
   if (descriptor.get() < 0 || fstat(descriptor.get(), &status) != 0) {
     if (is_absent(errno)) return std::nullopt;
@@ -198,7 +207,7 @@ void create_file(const Path& file, std::string_view data, Readers readers) {
     fail("write", file, EFBIG);
   }
   const mode_t mode = readers == Readers::as_usual ? 0666 : 0600;
-  Descriptor descriptor{open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)};
+  Descriptor descriptor = open_descriptor(file, O_WRONLY | O_CREAT | O_EXCL, mode);
   if (descriptor.get() < 0) fail("write", file);
   Status folder{};
   if (readers == Readers::as_folder && stat(file.parent_path().c_str(), &folder) == 0) {
@@ -223,7 +232,7 @@ void touch(const Path& file) noexcept {
 
 std::unique_ptr<FileLock> FileLock::try_lock(const Path& file) {
   // flock, unlike fcntl's locks, also keeps the threads of one process apart.
-  Descriptor descriptor{open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)};
+  Descriptor descriptor = open_descriptor(file, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
   if (descriptor.get() < 0) fail("write to", file.parent_path());
   if (flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK || errno == EINTR) return nullptr;

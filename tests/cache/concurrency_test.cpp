@@ -44,6 +44,23 @@ class Concurrency : public FakeTest {
   }
 };
 
+TEST_F(Concurrency, NoFileTakesThePlaceOfAClosedStandardStream) {
+  Child child([&] {
+    for (int stream = 0; stream <= STDERR_FILENO; ++stream) close(stream);
+    const auto print = [] {
+      for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+        EXPECT_LT(dprintf(stream, "a message"), 0);
+      }
+      return 0;
+    };
+    fake.during_compile = print;
+    const WriteHook hook(print);
+    run();
+  });
+  EXPECT_TRUE(child.succeeded());
+  EXPECT_EQ(run().loaded, 1U);
+}
+
 TEST_F(Concurrency, ProcessesThatStartTogetherCompileEachProgramOnce) {
   constexpr int processes = 16;
   constexpr int programs = 5;
