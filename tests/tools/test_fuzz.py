@@ -47,7 +47,8 @@ WORDS = [
 def test_fuzzing_finds_nothing():
     sources = [ROOT / f"{name}.cpp" for name in SOURCES]
     includes = [
-        f"-I{ROOT / folder}" for folder in ["tools/support", "lib/include", "cache/include"]
+        f"-I{ROOT / folder}"
+        for folder in ["tools/support", "lib/include", "cache/include"]
     ]
     sanitizers = [
         "-fsanitize=fuzzer,address,undefined",

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "clpix/cache_folder.hpp"
+#include "clpix/trace.hpp"
 #include "commands.hpp"
 #include "common/console.hpp"
 #include "common/json.hpp"
@@ -179,7 +180,9 @@ class Priming {
     for (std::size_t i = 0; (i = worker.next_ticket()) < all.size();) {
       try {
         const std::uint64_t before = runtime.cache().statistics().evicted;
+        TraceSpan span(all[i].name, "compile");
         const bool compiled = runtime.cache().prime(runtime.context(), all[i], runtime.device().id);
+        if (!compiled) span.set_category("cache load");
         worker.send(json_text({{"programs", all.size()},
                                {compiled ? "compiled" : "loaded", 1},
                                {"evicted", runtime.cache().statistics().evicted - before}}));

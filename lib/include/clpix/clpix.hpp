@@ -9,3 +9,4 @@
 #include "clpix/match.hpp"
 #include "clpix/minmax.hpp"
 #include "clpix/runtime.hpp"
+#include "clpix/trace.hpp"

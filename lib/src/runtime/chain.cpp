@@ -33,10 +33,11 @@ Triple region_of(const ViewShape& view) {
 
 }  // namespace
 
-Chain::Chain(const Queue& queue, const WaitList& wait)
+Chain::Chain(const Queue& queue, const WaitList& wait, const char* call)
     : runtime_(runtime_of(queue)),
       queue_(Access::state(queue).handle),
       in_order_(Access::state(queue).in_order) {
+  if (runtime_.timeline != nullptr) span_.emplace(call, "call");
   for (const Event& event : wait) {
     if (event.get() == nullptr) continue;
     if (query<cl_context>(clGetEventInfo, event.get(), CL_EVENT_CONTEXT, "asking about an event") !=

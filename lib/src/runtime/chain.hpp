@@ -1,10 +1,12 @@
 // The commands of one call, each ordered after the one before, on any kind of queue.
 #pragma once
 
+#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
+#include "clpix/trace.hpp"
 #include "clpix/view.hpp"
 #include "runtime/state.hpp"
 
@@ -19,7 +21,8 @@ struct Grid {
 
 class Chain {
  public:
-  Chain(const Queue& queue, const WaitList& wait);
+  /// On a timeline, its life is that of the public function `call`.
+  Chain(const Queue& queue, const WaitList& wait, const char* call = __builtin_FUNCTION());
   /// On one of the runtime's own queues, which are in order.
   Chain(RuntimeState& runtime, cl::CommandQueue queue);
   Chain(const Chain&) = delete;
@@ -52,10 +55,13 @@ class Chain {
   void enqueue(const char* action, const Call& call) {
     const std::vector<cl_event> after = dependencies();
     cl_event event = nullptr;
+    Timeline* const timeline = runtime_.timeline;
+    const std::int64_t start = timeline != nullptr ? Timeline::now() : 0;
     check(call(static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(), &event),
           action);
     last_ = Event::adopt(event);
     waiting_.clear();
+    if (timeline != nullptr) timeline->command(action, event, runtime_.device, start);
   }
 
   /// Makes the next command wait for `event` too.
@@ -133,6 +139,7 @@ class Chain {
   void fetch_bytes(cl_mem buffer, void* to, std::size_t bytes);
 
   RuntimeState& runtime_;
+  std::optional<TraceSpan> span_;
   cl::CommandQueue queue_;
   bool in_order_ = true;
   bool gated_ = false;

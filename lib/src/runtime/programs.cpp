@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "clpix/trace.hpp"
+
 namespace clpix::detail {
 
 Programs::Program& Programs::slot(Variant variant) {
@@ -16,7 +18,11 @@ Kernel& Programs::kernel(Variant variant, const char* name) {
   if (kernel.handle() != nullptr) return kernel;
 
   if (program.handle() == nullptr) {
-    program.handle = cl::Program(cache_.build(context_, source_of(variant, settings_), {device_}));
+    const ProgramSource source = source_of(variant, settings_);
+    TraceSpan span(source.name, "compile");
+    const std::uint64_t compiled = cache_.statistics().compiled;
+    program.handle = cl::Program(cache_.build(context_, source, {device_}));
+    if (cache_.statistics().compiled == compiled) span.set_category("cache load");
   }
   const std::string action = std::string("creating the kernel ") + name;
   cl_int status = CL_SUCCESS;

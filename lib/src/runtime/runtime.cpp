@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "clpix/trace.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/describe.hpp"
 #include "runtime/quirks.hpp"
@@ -23,6 +24,7 @@ void expect_recent(const DeviceInfo& device) {
 }  // namespace
 
 Runtime::Runtime(const std::string& device, const RuntimeOptions& options) {
+  const TraceSpan span("loading the drivers and creating a context", "call");
   DeviceInfo info = choose_device(device);
   expect_recent(info);
   auto* const platform =

@@ -19,7 +19,7 @@ RuntimeState::RuntimeState(cl::Context owned_context, DeviceInfo info,
                            const RuntimeOptions& options)
     : context(std::move(owned_context)),
       device(std::move(info)),
-      cache(options.cache),
+      cache(timeline != nullptr ? timeline->listening_to(options.cache) : options.cache),
       settings(choose_settings(
           device, read_tuning(cache.load_settings(device.id, tuning_name).value_or("")),
           options.tuning)),
@@ -33,9 +33,11 @@ RuntimeState::~RuntimeState() {
     cl_event event = entry.first.get();
     clWaitForEvents(1, &event);
   }
+  if (timeline != nullptr) timeline->collect(true);
 }
 
 cl::CommandQueue RuntimeState::create_queue(cl_command_queue_properties properties) const {
+  if (timeline != nullptr) properties |= CL_QUEUE_PROFILING_ENABLE;
   cl_int status = CL_SUCCESS;
   cl::CommandQueue queue(clCreateCommandQueue(context(), device.id, properties, &status));
   check(status, "creating a command queue");

@@ -9,6 +9,7 @@
 #include "clpix/runtime.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/programs.hpp"
+#include "runtime/timeline.hpp"
 
 namespace clpix::detail {
 
@@ -47,6 +48,7 @@ class RuntimeState {
   /// The work-groups that keep the whole device busy in a reduction.
   std::size_t reduction_groups() const;
 
+  Timeline* const timeline = Timeline::get();  ///< Null unless CLPIX_TRACE is set.
   const cl::Context context;
   const DeviceInfo device;
   const ProgramCache cache;

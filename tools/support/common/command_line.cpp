@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <map>
 
+#include "clpix/trace.hpp"
 #include "common/console.hpp"
 #include "common/spelling.hpp"
 #include "os/os.hpp"
@@ -16,6 +18,7 @@ namespace clpix::tools {
 
 struct ToolState {
   CommonOptions common;
+  std::string trace;
   std::map<const CLI::App*, Action> actions;
 };
 
@@ -33,6 +36,14 @@ void add_common_options(CLI::App& app, ToolState& state) {
                  "The folder of compiled programs (default: CLPIX_CACHE_DIR)");
   command.flag("--json", common.json, "Print the result as one JSON object");
   command.flag("-v,--verbose", common.verbose, "Say more, such as why a program was compiled");
+  const auto parse_trace = [&state](const std::string& path) {
+    // Where the name was forgotten, the next word is a picture, which must not be overwritten.
+    if (plain_spelling(std::filesystem::u8path(path).extension().u8string()) != ".json")
+      throw UsageError("'" + path + "' does not end in .json");
+    state.trace = path;
+  };
+  command.custom("--trace", "FILE.json", parse_trace,
+                 "Write a timeline for ui.perfetto.dev (default: CLPIX_TRACE)");
   const std::vector<CLI::Option*> options = app.get_options();
   for (std::size_t i = first; i < options.size(); ++i) options[i]->group("Common options");
 }
@@ -83,13 +94,20 @@ int wrong_call(const CLI::App& app, const std::string& message) {
   return exit_wrong_call;
 }
 
+int run_traced(const CLI::App& command, const Action& action, const ToolState& state) {
+  if (!state.trace.empty()) set_environment("CLPIX_TRACE", state.trace);
+  const TraceSpan span(full_name(command), "tool");
+  set_environment("CLPIX_TRACE", "");  // A process that this one starts would replace the file.
+  return action(state.common);
+}
+
 int parse_and_run(CLI::App& app, const ToolState& state, std::vector<std::string> arguments) {
   try {
     std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back.
     app.parse(arguments);
     const CLI::App& command = innermost_command(app);
     const auto action = state.actions.find(&command);
-    if (action != state.actions.end()) return action->second(state.common);
+    if (action != state.actions.end()) return run_traced(command, action->second, state);
     return wrong_call(app, "name a command: " + join(subcommand_names(command)));
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
@@ -179,6 +197,7 @@ int run_tool(const char* name, const char* description, int argc, char** argv,
              const std::function<void(Command)>& define) noexcept {
   set_tool_name(name);
   try {
+    occupy_standard_streams();
     ToolState state;
     CLI::App app(description, name);
     app.get_formatter()->column_width(help_column);

@@ -37,6 +37,13 @@ void keep_on_interrupt(const char* path) noexcept;
 /// The arguments after the program's name.
 std::vector<std::string> utf8_arguments(int argc, char** argv);
 
+/// Fills whichever of stdin, stdout and stderr is closed, or the next file to be opened would take
+/// its place and receive its text. Reading such a stdin and writing such a stdout still fail.
+void occupy_standard_streams();
+
+/// Without any translation of line ends.
+std::FILE* binary_stdin();
+
 bool stderr_is_terminal();
 
 /// A hint that makes the first touch of a large, page-aligned block cheaper.

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -70,6 +71,19 @@ void keep_on_interrupt(const char* path) noexcept {
 
 std::vector<std::string> utf8_arguments(int argc, char** argv) {
   return {argv + (argc > 0 ? 1 : 0), argv + argc};
+}
+
+void occupy_standard_streams() {
+  // A driver's compiler ends the process if it cannot write to stderr, so that one takes text.
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) >= 0) continue;
+    if (open("/dev/null", number == STDOUT_FILENO ? O_RDONLY : O_WRONLY) == number) continue;
+    throw std::system_error(errno, std::generic_category(), "a standard stream is closed");
+  }
+}
+
+std::FILE* binary_stdin() {
+  return stdin;
 }
 
 bool stderr_is_terminal() {

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <io.h>
 #include <process.h>
 #include <windows.h>
@@ -58,6 +59,14 @@ std::vector<std::string> utf8_arguments(int, char**) {
   for (int i = 1; i < count; ++i) arguments.push_back(fs::path(wide[i]).u8string());
   LocalFree(wide);
   return arguments;
+}
+
+// The C runtime reserves descriptors 0 to 2 even where they lead nowhere.
+void occupy_standard_streams() {}
+
+std::FILE* binary_stdin() {
+  _setmode(_fileno(stdin), _O_BINARY);
+  return stdin;
 }
 
 bool stderr_is_terminal() {
