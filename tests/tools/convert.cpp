@@ -1,4 +1,5 @@
 // Reads a picture and writes it again. It needs no device, so the many file tests run quickly.
+#include <algorithm>
 #include <cstdio>
 #include <optional>
 
@@ -11,21 +12,29 @@ int main(int argc, char** argv) {
   std::string input;
   std::optional<std::string> output;
   ReadOptions options;
+  std::vector<int> region;
   return run_tool("convert_picture", "Converts a picture.", argc, argv, [&](Command tool) {
     tool.option("IN", "", input, "The picture").required();
     tool.option("OUT", "", output, "The copy");
     tool.option("--max-pixels", "N", options.max_pixels, "The pixel limit");
+    tool.flag("--pages", options.pages, "Copy every page");
+    tool.option("--band", "N", options.band, "Only this channel");
+    tool.option("--region", "X,Y,W,H", region, "Only this part").comma_separated();
     tool.action([&](const CommonOptions&) {
-      const Picture picture = read_picture(input, options);
-      if (output) {
-        PictureFile file(*output);
-        file.write(picture);
-        file.commit();
-      }
+      if (region.size() == 4) options.region = {region[0], region[1], region[2], region[3]};
+      PictureReader reader(input, options);
+      const std::size_t pages = options.pages ? reader.page_count() : 1;
+      std::optional<PictureFile> file;
       std::size_t transparent = 0;
-      for (std::size_t i = 0; i < picture.visible.pixel_count(); ++i) {
-        transparent += picture.visible.data()[i] == 0 ? 1 : 0;
+      for (std::size_t page = 0; page < pages; ++page) {
+        const Picture picture = reader.read(page);
+        const Raster& opacity = picture.opacity;
+        transparent += std::count(opacity.data(), opacity.data() + opacity.pixel_count(), 0);
+        if (output && page == 0) file.emplace(*output);
+        if (file && page == 0 && options.pages) file->expect_pages(pages);
+        if (file) file->write(picture, picture);
       }
+      if (file) file->commit();
       std::printf("%zu\n", transparent);
       return exit_success;
     });

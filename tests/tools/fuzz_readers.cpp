@@ -10,10 +10,21 @@ namespace {
 
 volatile std::uint8_t last_byte;
 
-void read_whole(clpix::tools::Decoded (*read)(clpix::tools::Source&),
-                std::vector<std::uint8_t>& bytes) {
+using clpix::tools::Decoded;
+using clpix::tools::Source;
+
+Decoded read_npy(Source& source) {
+  const auto pages = clpix::tools::open_npy(source);
+  return pages->read(pages->count() - 1);
+}
+
+void read_whole(Decoded (*read)(Source&), std::vector<std::uint8_t>& bytes) {
   using namespace clpix::tools;
   ReadOptions options{1 << 16, nullptr, nullptr};
+  const unsigned choice = bytes.back();
+  options.pages = (choice & 16) != 0;
+  if ((choice & 32) != 0) options.band = choice % 5;
+  if ((choice & 64) != 0) options.region = {1, 1, 2, 2};
   Source source("fuzz", File(fmemopen(bytes.data(), bytes.size(), "rb")), options);
   try {
     const Raster pixels = upright(read(source).pixels, bytes.back() % 9);

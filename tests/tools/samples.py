@@ -16,9 +16,9 @@ def write_samples(folder, size=(37, 53)):
     deep = noise("u2", size=size)
     exif = Image.Exif()
     exif[0x112] = 6
-    for name in ["rgb.png", "rgb.jpg", "rgb.bmp", "rgb.ppm", "rgb.tif"]:
+    for name in ["rgb.png", "rgb.jpg", "rgb.bmp", "rgb.ppm", "rgb.tif", "rgb.webp"]:
         Image.fromarray(rgb).save(folder / name)
-    for name in ["palette.png", "palette.bmp", "palette.tif"]:
+    for name in ["palette.png", "palette.bmp", "palette.tif", "palette.gif"]:
         Image.fromarray(rgb).quantize(9).save(folder / name)
     for name in ["bits.pbm", "bits.bmp"]:
         Image.fromarray(deep > 30000).save(folder / name)

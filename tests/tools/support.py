@@ -6,6 +6,7 @@ import resource
 import subprocess
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 
@@ -109,3 +110,10 @@ def opened(name):
 
 def places(result):
     return [(hit["template"], hit["x"], hit["y"]) for hit in result["matches"]]
+
+
+def write_tagged(name, pixels, nodata, **options):
+    """A TIFF with GDAL's nodata tag on every page."""
+    tag = (42113, "s", 0, str(nodata), False)
+    options.setdefault("photometric", "minisblack")
+    tifffile.imwrite(name, pixels, extratags=[tag], **options)

@@ -26,8 +26,8 @@ def test_cut_off(share):
 
 def test_one_missing_byte():
     for path in write_samples("samples"):
-        # Text loses only a newline, and these TIFFs end in padding.
-        if path.name not in ["text.pgm", "lzw.tif"]:
+        # Text loses only a newline, this TIFF padding, and a GIF a byte that is often left out.
+        if path.name not in ["text.pgm", "lzw.tif", "palette.gif"]:
             path.write_bytes(path.read_bytes()[:-1])
             assert_refused(path, "cut off")
 
@@ -134,11 +134,11 @@ def test_things_that_are_not_pictures():
     Path("empty.png").touch()
     Path("notes.png").write_text("Plain words")
     Path("folder.png").mkdir()
-    Image.fromarray(noise()).save("gif.png", "GIF")
+    Image.fromarray(noise()).save("pdf.png", "PDF")
     np.savez("a.npz", noise())
     assert_refused("missing.png", "No such file")
     assert_refused("empty.png", "is empty")
     assert_refused("notes.png", "not PNG, JPEG, TIFF")
     assert_refused("folder.png", "a folder")
-    assert_refused("gif.png", "a GIF")
+    assert_refused("pdf.png", "a PDF")
     assert_refused("a.npz", ".npz archive")

@@ -16,6 +16,7 @@ SOURCES = [
         for name in [
             "bmp",
             "npy",
+            "npy_header",
             "pnm",
             "colour",
             "orientation",
@@ -68,7 +69,7 @@ def test_fuzzing_finds_nothing():
     )
 
     for path in write_samples("corpus", size=(3, 5)):
-        if path.suffix in [".png", ".jpg"]:
+        if path.suffix in [".png", ".jpg", ".gif", ".webp"]:
             path.unlink()  # TIFFs stay: an EXIF block has their layout.
     Path("words").write_text("".join(f'"{word}"\n' for word in WORDS))
     runs = os.environ.get("CLPIX_FUZZ_RUNS", "200000")

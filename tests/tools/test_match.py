@@ -92,7 +92,7 @@ def test_colour_with_gray_is_matched_in_gray(gray_one):
 @pytest.mark.parametrize("channels", [1, 3])
 def test_transparency_is_the_mask_unless_one_is_given(channels):
     pixels = np.atleast_3d(noise(channels=channels, size=SIZE))
-    alpha = noise(size=(16, 20))[..., None] & 0x81
+    alpha = np.uint8([0, 1, 128, 255])[noise(size=(16, 20))[..., None] % 4]
     words = [
         "match",
         saved("a.png", pixels.squeeze()),
@@ -100,9 +100,9 @@ def test_transparency_is_the_mask_unless_one_is_given(channels):
     ]
     words += ["--method", "sqdiff", "--map", "map.npy"]
     assert "as its mask" in clpix(*words).stderr
-    assert_same(opened("map.npy"), sqdiff(pixels, pixels[CROP], alpha != 0))
-    assert clpix(*words, "--mask", saved("m.npy", alpha == 0)).stderr == ""
-    assert_same(opened("map.npy"), sqdiff(pixels, pixels[CROP], alpha == 0))
+    assert_same(opened("map.npy"), sqdiff(pixels, pixels[CROP], alpha == 255))
+    assert clpix(*words, "--mask", saved("m.npy", alpha < 255)).stderr == ""
+    assert_same(opened("map.npy"), sqdiff(pixels, pixels[CROP], alpha < 255))
 
 
 def test_a_screenshot_with_opaque_alpha_is_plain_colour():

@@ -323,3 +323,90 @@ def test_a_pipe():
     Image.fromarray(noise(size=(400, 300))).save("a.tif")
     run("sh", "-c", "cat a.tif | convert_picture /dev/stdin b.npy")
     assert_same(np.load("b.npy"), noise(size=(400, 300)))
+
+
+@pytest.mark.parametrize(
+    "padding, note",
+    [
+        (bytes(3), None),
+        (bytes(9000), None),
+        (b"\xaa" * 40, None),
+        (bytes(range(1, 14)), "stray bytes"),
+    ],
+    ids=["three zeros", "many zeros", "one value", "stray bytes"],
+)
+@pytest.mark.parametrize("marker", [b"\xff\xd9", b"\xff\xd2"])
+def test_jpeg_with_the_padding_that_webcams_add(marker, padding, note):
+    restarts = [cv2.IMWRITE_JPEG_RST_INTERVAL, 2] if marker == b"\xff\xd2" else []
+    assert cv2.imwrite("a.jpg", noise(channels=3), restarts)
+    data = Path("a.jpg").read_bytes()
+    at = data.rindex(marker)
+    Path("b.jpg").write_bytes(data[:at] + padding + data[at:])
+    assert_reads("b.jpg", np.asarray(Image.open("a.jpg")), note)
+
+
+def test_jpeg_whose_pixels_end_early_is_not_padded():
+    Image.fromarray(noise(channels=3)).save("a.jpg")
+    data = bytearray(Path("a.jpg").read_bytes())
+    data[900:1200] = b"\x28\xa2\x8a" * 100  # Empty blocks.
+    Path("a.jpg").write_bytes(data)
+    assert_refused("a.jpg", "damaged")
+
+
+def write_pam(pixels, kind, maxval):
+    height, width, depth = pixels.shape
+    header = f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {depth}\nMAXVAL {maxval}\n"
+    stored = pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
+    Path("a.pam").write_bytes(f"{header}TUPLTYPE {kind}\nENDHDR\n".encode() + stored)
+
+
+@pytest.mark.parametrize("kind, channels", [("CMYK", 4), ("CMYK_ALPHA", 5)])
+@pytest.mark.parametrize("dtype, maxval", [("u1", 255), ("u2", 4095)])
+def test_cmyk_pam(dtype, maxval, kind, channels):
+    inks = noise(dtype, channels) & maxval
+    write_pam(inks, kind, maxval)
+    light = maxval - inks.astype(float)
+    rgb = np.round(light[..., :3] * light[..., 3:4] / maxval).astype(dtype)
+    expected = np.dstack([rgb, inks[..., 4:]])
+    assert_reads("a.pam", expected, "CMYK", zero_alphas(expected))
+
+
+def test_a_pam_says_whether_it_has_alpha():
+    pixels = noise(channels=4)
+    write_pam(pixels, "RGB_ALPHA", 255)
+    assert_reads("a.pam", pixels, transparent=zero_alphas(pixels))
+    write_pam(pixels, "RGB_INFRARED", 255)
+    assert_reads("a.pam", pixels, transparent=0)
+
+
+@pytest.mark.parametrize("options", [{"lossless": True}, {"quality": 70}])
+@pytest.mark.parametrize("channels", [3, 4])
+def test_webp(channels, options):
+    Image.fromarray(noise(channels=channels)).save("a.webp", **options)
+    expected = np.asarray(Image.open("a.webp"))
+    assert_reads("a.webp", expected, transparent=zero_alphas(expected))
+
+
+def test_webp_orientation():
+    exif = Image.Exif()
+    exif[0x112] = 6
+    Image.fromarray(noise(channels=3)).save("a.webp", lossless=True, exif=exif)
+    assert_reads("a.webp", np.rot90(noise(channels=3), -1))
+
+
+@pytest.mark.parametrize("interlace", [False, True])
+@pytest.mark.parametrize("mode, options", [("RGB", {}), ("RGBA", {"transparency": 3})])
+def test_gif(mode, options, interlace):
+    picture = Image.fromarray(noise(channels=3)).quantize(40)
+    picture.save("a.gif", interlace=interlace, **options)
+    expected = np.asarray(Image.open("a.gif").convert(mode))
+    assert_reads("a.gif", expected, transparent=zero_alphas(expected))
+    Path("a.gif").write_bytes(Path("a.gif").read_bytes().removesuffix(b";"))
+    assert_reads("a.gif", expected, transparent=zero_alphas(expected))
+
+
+@pytest.mark.parametrize("name, channels", [("a.gif", 1), ("a.webp", 3)])
+def test_the_first_frame_of_an_animation(name, channels):
+    first, *rest = [Image.fromarray(noise("u1", channels, seed=s)) for s in [1, 2, 3]]
+    first.save(name, save_all=True, append_images=rest, lossless=True)
+    assert_reads(name, noise(channels=channels), note="later frames")

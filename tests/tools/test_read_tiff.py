@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageOps
-from support import assert_reads, assert_refused, noise, run, zero_alphas
+from support import assert_reads, assert_refused, noise, run, write_tagged, zero_alphas
 
 LAYOUTS = [
     {},
@@ -158,3 +158,89 @@ def test_pages_that_are_not_pictures():
     assert_refused("a.tif", "7 channels")
     tifffile.imwrite("a.tif", np.ones((8, 8), "c8"))
     assert_refused("a.tif", "complex")
+
+
+def unwrite(name, blocks):
+    with tifffile.TiffFile(name, mode="r+b") as file:
+        page = file.pages[0]
+        kind = "Tile" if page.is_tiled else "Strip"
+        for tag in [page.tags[kind + "Offsets"], page.tags[kind + "ByteCounts"]]:
+            tag.overwrite([0 if i in blocks else v for i, v in enumerate(tag.value)])
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(
+    "layout, holes",
+    [
+        ({"tile": (16, 32)}, [np.s_[:16, :32], np.s_[16:32, 32:]]),
+        ({"rowsperstrip": 10}, [np.s_[:10], np.s_[30:]]),
+    ],
+)
+@pytest.mark.parametrize("nodata", [None, -9999])
+def test_sparse_files(nodata, layout, holes, compression):
+    pixels = noise("i2")
+    if nodata is None:
+        tifffile.imwrite("a.tif", pixels, compression=compression, **layout)
+    else:
+        write_tagged("a.tif", pixels, nodata, compression=compression, **layout)
+    unwrite("a.tif", [0, 3])
+    for hole in holes:
+        pixels[hole] = nodata or 0
+    assert_reads("a.tif", pixels, note=nodata and "nodata value -9999")
+
+
+def test_a_list_of_tiles_that_is_too_short_is_damage():
+    tifffile.imwrite("a.tif", noise(), tile=(16, 16))
+    with tifffile.TiffFile("a.tif", mode="r+b") as file:
+        for name in ["TileOffsets", "TileByteCounts"]:
+            file.pages[0].tags[name].overwrite(file.pages[0].tags[name].value[:5])
+    assert_refused("a.tif", "damaged")
+
+
+def test_a_display_table_is_not_data():
+    green = np.zeros((3, 256), "u2")
+    green[1] = np.arange(256) * 256
+    values = 20 + noise() // 2
+    tifffile.imwrite("a.tif", values, imagej=True, colormap=green)
+    assert_reads("a.tif", values, note="display table")
+    description = "ImageJ=1.54f\n"
+    tifffile.imwrite("a.tif", values, photometric="miniswhite", description=description)
+    assert_reads("a.tif", values, note="inverted display table")
+
+
+def test_an_unspecified_fourth_channel_is_data():
+    pixels = noise(channels=4)
+    assert zero_alphas(pixels) > 0
+    tifffile.imwrite("a.tif", pixels, photometric="rgb", extrasamples=["unspecified"])
+    assert_reads("a.tif", pixels, transparent=0)
+    run("convert_picture", "a.tif", "b.tif")
+    assert tifffile.TiffFile("b.tif").pages[0].extrasamples == (0,)
+
+
+@pytest.mark.parametrize("below", [0, 1])
+def test_a_preview_comes_first(below):
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(noise(size=(5, 7)), subfiletype=1, subifds=below, metadata=None)
+        file.write(noise("u2"), metadata=None)
+    if below:  # tifffile takes whatever lies below a page for a preview.
+        with tifffile.TiffFile("a.tif", mode="r+b") as file:
+            tag = file.pages[0].pages[0].tags.get("NewSubfileType")
+            if tag:
+                tag.overwrite(0)
+    assert_reads("a.tif", noise("u2"))
+
+
+def test_overviews_are_not_pages():
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(noise())
+        file.write(noise()[::2, ::2], subfiletype=1)
+    assert_reads("a.tif", noise())
+
+
+def test_a_palette_with_alpha():
+    palette, stored = noise(size=(256, 3)), noise(channels=2)
+    picture = Image.frombytes("PA", (53, 37), stored.tobytes())
+    picture.putpalette(palette.tobytes())
+    picture.save("a.tif")
+    expected = np.dstack([palette[stored[..., 0]], stored[..., 1]])
+    assert_reads("a.tif", expected, transparent=zero_alphas(expected))

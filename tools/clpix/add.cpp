@@ -1,11 +1,13 @@
 #include "clpix/add.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 
+#include "batch.hpp"
 #include "channels.hpp"
 #include "commands.hpp"
-#include "report.hpp"
+#include "masks.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -17,11 +19,11 @@ struct AddArguments {
   std::string image;
 };
 
-Scalar scalar_for(const Picture& picture, const std::vector<double>& values) {
+Scalar scalar_for(Session& session, const Picture& picture, const std::vector<double>& values) {
   if (values.size() == 1) {
     if (picture.has_alpha && picture.channels() == 4 && values[0] != 0) {
-      print_note("the value is added to the alpha of " + named(picture) +
-                 " too; give three values to leave it alone");
+      session.note("the value is added to the alpha of " + named(picture) +
+                   " too; give three values to leave it alone");
     }
     return values[0];
   }
@@ -47,45 +49,71 @@ Raster with_zero_alpha(const Raster& rgb) {
   return rgba;
 }
 
-/// If only one of two colour pictures has alpha, the sum has the first one's channels.
-Raster read_addend(Session& session, const std::string& path, const Picture& first) {
-  Picture second = session.read(path);
-  require_same_size(first, second);
+/// If only one of two colour pictures has alpha, the sum has the first one's channels. Empty if the
+/// second serves as it is.
+Raster fitted_addend(Session& session, const Picture& first, const Picture& file) {
+  if (first.format() == file.format()) return {};
+  Picture second = copy_of(file);
+  fit_palette(session, second, first.element());
   require_same_depth(first, second);
   if (first.channels() == 4 && first.has_alpha && second.channels() == 3)
     return with_zero_alpha(second);
   if (first.channels() == 3 && second.channels() == 4 && second.has_alpha) {
-    if (!second.visible.empty()) print_note("the transparency of " + named(second) + " is ignored");
+    if (!second.opacity.empty())
+      session.note("the transparency of " + named(second) + " is ignored");
     second.keep_channels(3);
   }
-  if (first.channels() == second.channels()) return std::move(static_cast<Raster&>(second));
+  if (first.channels() == second.channels()) return std::move(second.pixels());
   throw Error(ErrorKind::invalid_argument,
               named(first) + " and " + named(second) + " have " + std::to_string(first.channels()) +
                   " and " + std::to_string(second.channels()) +
-                  " channels; save them alike, or turn colour to gray with 'clpix gray'");
+                  " channels; save them alike, or turn colour to gray with --gray or 'clpix gray'");
 }
 
-void run(const AddArguments& arguments, Session& session) {
+/// Where either is nodata, so is the sum.
+void add_picture(Session& session, Picture& sum, const Picture& second) {
+  const Raster fitted = fitted_addend(session, sum, second);
+  session.step("adding");
+  add(session.queue(), sum.view(), fitted.empty() ? second.view() : fitted.view(), sum.view());
+  if (second.valid.empty()) return;
+  sum.valid = both(std::move(sum.valid), second.valid);
+  if (!sum.nodata) sum.nodata = second.nodata;
+}
+
+void restore_nodata(Session& session, Picture& sum) {
+  if (!sum.nodata) return;
+  fill_outside(sum, sum.valid, *sum.nodata);
+  const auto absent = [](const Raster& mask) {
+    return std::count(mask.data(), mask.data() + mask.pixel_count(), 0);
+  };
+  if (absent(differing_pixels(sum, sum.data_channels(), *sum.nodata)) == absent(sum.valid)) return;
+  session.note("some sums of " + named(sum) + " equal its nodata value, " +
+               exact_text(*sum.nodata) + ", and will pass for nodata");
+}
+
+int run(const AddArguments& arguments, Session& session) {
   if (arguments.scalar.empty() && arguments.image.empty())
     throw UsageError("say what to add: --scalar or --image");
-  PictureFile output(arguments.output);
-  const Picture sum = session.read(arguments.input);
-  output.require(sum.size(), sum.format());
-  if (sum.has_alpha && sum.channels() == 1)
-    print_note(named(sum) + " is gray with alpha, and the alpha is left out");
-
-  if (arguments.image.empty()) {
-    const Scalar scalar = scalar_for(sum, arguments.scalar);
-    session.step("adding");
-    add(session.queue(), sum.view(), scalar, sum.view());
-  } else {
-    const Raster addend = read_addend(session, arguments.image, sum);
-    session.step("adding");
-    add(session.queue(), sum.view(), addend.view(), sum.view());
-  }
-  session.write(output, sum);
-  output.commit();
-  report_files(session, {arguments.input, {arguments.output}});
+  Batch batch(session, arguments.input);
+  Output& output = batch.output(arguments.output);
+  Companion addend(session, arguments.image, Role::second_input);
+  return batch.run([&](Picture& sum) {
+    const Picture* second = addend.is_given() ? &addend.beside(sum) : nullptr;
+    if (second != nullptr) fit_palette(session, sum, second->element());
+    output.require(sum.size(), sum.format());
+    if (sum.has_alpha && sum.channels() == 1)
+      session.note(named(sum) + " is gray with alpha, and the alpha is left out");
+    if (second != nullptr) {
+      add_picture(session, sum, *second);
+    } else {
+      const Scalar scalar = scalar_for(session, sum, arguments.scalar);
+      session.step("adding");
+      add(session.queue(), sum.view(), scalar, sum.view());
+    }
+    restore_nodata(session, sum);
+    output.write(sum, sum);
+    return Result{};
+  });
 }
 
 }  // namespace
@@ -97,7 +125,7 @@ void define_add(const Command& tool) {
   command.example("clpix add scan.tif darker.tif --scalar -100");
   command.example("clpix add photo.png warmer.png --scalar 20,0,-20");
   command.example("clpix add first.png sum.png --image second.png");
-  command.option("IN", "", arguments->input, "The picture").required();
+  command.option("IN", "", arguments->input, "The picture, or a folder of them").required();
   command.option("OUT", "", arguments->output, "The sum; its extension names the format")
       .required();
   const Option scalar = command.custom(
@@ -106,7 +134,7 @@ void define_add(const Command& tool) {
       "One value for all channels, or one each in RGB order");
   command.option("--image", "FILE", arguments->image, "A picture of the same size and depth")
       .excludes(scalar);
-  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+  set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 
 }  // namespace clpix::tools

@@ -1,6 +1,10 @@
 #include "channels.hpp"
 
+#include <algorithm>
+
 #include "clpix/grayscale.hpp"
+#include "common/printable.hpp"
+#include "masks.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -16,32 +20,39 @@ std::string widening(Element narrow, Element wide) {
 }  // namespace
 
 std::string named(const Picture& picture) {
-  return "'" + picture.path + "'";
+  return in_quotes(picture.path);
 }
 
-void turn_gray(Session& session, Raster& pixels) {
-  if (pixels.channels() == 1) return;
+Picture copy_of(const Picture& picture) {
+  const Raster& pixels = picture;
+  return {copy_of(pixels), picture, picture, copy_of(picture.opacity), copy_of(picture.valid)};
+}
+
+void turn_gray(Session& session, Picture& picture) {
+  if (picture.channels() == 1) return;
   session.step("turning to gray");
-  Raster gray(pixels.size(), pixels.element(), 1);
-  grayscale(session.queue(), pixels.view(), gray.view());
-  pixels = std::move(gray);
+  Raster gray(picture.size(), picture.element(), 1);
+  grayscale(session.queue(), picture.view(), gray.view());
+  picture.pixels() = std::move(gray);
+  if (picture.nodata) fill_outside(picture, picture.valid, *picture.nodata);
 }
 
-Raster read_mask(Session& session, const std::string& path, const Picture& masked) {
-  Picture file = session.read(path);
-  require_same_size(file, masked);
-  if (file.format() == Format::gray8 && file.visible.empty())
-    return std::move(static_cast<Raster&>(file));
-  Raster mask = nonzero_mask(file, 0, file.has_alpha && file.channels() == 4 ? 3 : file.channels());
-  for (std::size_t i = 0; i < file.visible.pixel_count(); ++i)
-    mask.data()[i] &= file.visible.data()[i];
-  return mask;
+void fit_palette(Session& session, Picture& picture, Element other) {
+  if (!picture.deep_palette || other != Element::u8) return;
+  session.note("the 16-bit palette of " + named(picture) +
+               " is cut to 8 bits, to fit the other picture");
+  Raster narrow(picture.size(), Element::u8, picture.channels());
+  const std::uint16_t* wide = picture.data<std::uint16_t>();
+  std::transform(wide, wide + narrow.sample_count(), narrow.data(),
+                 [](std::uint16_t value) { return value >> 8; });
+  picture.pixels() = std::move(narrow);
+  picture.deep_palette = false;
 }
 
 void require_same_size(const Picture& a, const Picture& b) {
-  if (a.size() == b.size()) return;
-  throw Error(ErrorKind::invalid_argument, named(a) + " is " + to_string(a.size()) + " but " +
-                                               named(b) + " is " + to_string(b.size()) +
+  if (a.whole == b.whole) return;
+  throw Error(ErrorKind::invalid_argument, named(a) + " is " + to_string(a.whole) + " but " +
+                                               named(b) + " is " + to_string(b.whole) +
                                                "; they must have the same size");
 }
 

@@ -10,11 +10,13 @@ namespace clpix::tools {
 /// "'a.png'", for messages.
 std::string named(const Picture& picture);
 
-/// Leaves a gray picture as it is.
-void turn_gray(Session& session, Raster& pixels);
+Picture copy_of(const Picture& picture);
 
-/// Gray8: set where the file is neither black nor fully transparent.
-Raster read_mask(Session& session, const std::string& path, const Picture& masked);
+/// Leaves a gray picture as it is. Nodata pixels stay nodata.
+void turn_gray(Session& session, Picture& picture);
+
+/// A palette's 16-bit colours become 8 bits beside a picture of that depth, as in other programs.
+void fit_palette(Session& session, Picture& picture, Element other);
 
 // These throw an Error that names both files and says what to do.
 void require_same_size(const Picture& a, const Picture& b);

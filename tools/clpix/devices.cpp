@@ -1,6 +1,6 @@
 #include "commands.hpp"
 #include "diagnosis.hpp"
-#include "report.hpp"
+#include "results.hpp"
 
 namespace clpix::tools {
 namespace {

@@ -50,12 +50,13 @@ struct Stretch {
 };
 
 template <class T>
-Stretch finite_span(const Raster& pixels) {
+Stretch finite_span(const Raster& pixels, const Raster& mask = {}) {
   Stretch span{std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest()};
   const std::size_t step = pixels.channels();
   for (std::size_t i = 0, count = pixels.sample_count(); i < count; ++i) {
     const double value = pixels.data<T>()[i];
     if (!std::isfinite(value) || (step == 4 && i % 4 == 3)) continue;
+    if (!mask.empty() && mask.data()[i / step] == 0) continue;
     span = {std::min(span.low, value), std::max(span.high, value)};
   }
   return span;
@@ -116,11 +117,11 @@ void draw_label(Raster& canvas, Rect box, std::string_view text, int scale, Colo
 
 }  // namespace
 
-Raster displayable(const Raster& pixels) {
+Raster displayable(const Raster& pixels, const Raster& mask) {
   Raster canvas(pixels.size(), Format::rgb8);
   with_type(pixels.element(), [&](auto type) {
     using T = decltype(type);
-    const Stretch stretch = sizeof(T) == 1 ? Stretch() : finite_span<T>(pixels);
+    const Stretch stretch = sizeof(T) == 1 ? Stretch() : finite_span<T>(pixels, mask);
     const int step = pixels.channels();
     const T* from = pixels.data<T>();
     std::uint8_t* to = canvas.data();

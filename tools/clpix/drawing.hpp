@@ -7,8 +7,9 @@
 
 namespace clpix::tools {
 
-/// Deeper pixels are stretched from their least to their greatest finite value.
-Raster displayable(const Raster& pixels);
+/// Deeper pixels are stretched from their least to their greatest finite value. Those that a
+/// mask leaves out play no part in that.
+Raster displayable(const Raster& pixels, const Raster& mask);
 
 /// From black for the worst of the gray32f scores to pale yellow for the best. NaN is green.
 Raster heat_map(const Raster& scores, bool lower_is_better);

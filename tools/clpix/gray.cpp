@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "batch.hpp"
 #include "channels.hpp"
 #include "commands.hpp"
-#include "report.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -12,16 +12,19 @@ struct GrayArguments {
   std::string output;
 };
 
-void run(const GrayArguments& arguments, Session& session) {
-  PictureFile output(arguments.output);
-  Picture picture = session.read(arguments.input);
-  output.require(picture.size(), make_format(picture.element()));
-  session.queue();  // A wrong --device is an error even if there is nothing to do.
-  if (picture.channels() == 1) print_note(named(picture) + " is gray already");
-  turn_gray(session, picture);
-  session.write(output, picture);
-  output.commit();
-  report_files(session, {arguments.input, {arguments.output}});
+int run(const GrayArguments& arguments, Session& session) {
+  Batch batch(session, arguments.input);
+  Output& output = batch.output(arguments.output);
+  return batch.run([&](Picture& picture) {
+    output.require(picture.size(), make_format(picture.element()));
+    session.queue();  // A wrong --device is an error even if there is nothing to do.
+    const ReadOptions& reading = session.reading().file;
+    if (picture.channels() == 1 && !session.reading().gray && !reading.band && !reading.region)
+      session.note(named(picture) + " is gray already");
+    turn_gray(session, picture);
+    output.write(picture, picture);
+    return Result{};
+  });
 }
 
 }  // namespace
@@ -31,10 +34,10 @@ void define_gray(const Command& tool) {
   const Command command =
       tool.subcommand("gray", "Turn a colour picture to gray, at the same depth");
   command.example("clpix gray photo.jpg gray.png");
-  command.option("IN", "", arguments->input, "The picture").required();
+  command.option("IN", "", arguments->input, "The picture, or a folder of them").required();
   command.option("OUT", "", arguments->output, "The result; its extension names the format")
       .required();
-  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+  set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 
 }  // namespace clpix::tools

@@ -4,10 +4,11 @@
 #include <limits>
 #include <memory>
 
+#include "batch.hpp"
 #include "channels.hpp"
 #include "clpix/image.hpp"
 #include "commands.hpp"
-#include "report.hpp"
+#include "results.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -59,21 +60,18 @@ Range parse_range(const std::string& text) {
   throw UsageError("'" + text + "' is not a rising range such as 0,256");
 }
 
-bool wants_histogram(const LbpArguments& arguments, const Session& session) {
+bool wants_histogram(const LbpArguments& arguments, Session& session) {
   if (arguments.output.empty() || arguments.shapes_the_histogram()) return true;
   if (!session.wants_json()) return false;
   if (arguments.pattern().code_count() <= most_unasked_bins) return true;
-  print_note("with so many codes the histogram is left out unless --bins is given");
+  session.note("with so many codes the histogram is left out unless --bins is given");
   return false;
 }
 
 /// Writes the codes, and returns their histogram if it is `wanted`.
-std::vector<double> write_codes(const LbpArguments& arguments, Session& session, bool wanted) {
+std::vector<double> write_codes(const LbpArguments& arguments, Session& session, Picture& picture,
+                                Output& output, bool wanted) {
   const LbpPattern pattern = arguments.pattern();
-  PictureFile output(arguments.output);
-  if (output.is_lossy())
-    output.fail("JPEG is lossy and would change the codes; use .png, .tif or .npy");
-  Picture picture = session.read(arguments.input);
   output.require(picture.size(), pattern.code_format());
   turn_gray(session, picture);
 
@@ -87,26 +85,29 @@ std::vector<double> write_codes(const LbpArguments& arguments, Session& session,
   if (wanted) counts = histogram(queue, codes, pattern, arguments.histogram, {coded});
   const Raster result(codes.size(), codes.format());
   download(queue, codes, result.view(), {coded}).wait();
-  session.write(output, result);
-  output.commit();
+  output.write(result);
   return counts;
 }
 
-void run(const LbpArguments& arguments, Session& session) {
+int run(const LbpArguments& arguments, Session& session) {
   const HistogramOptions& options = arguments.histogram;
-  Files files{arguments.input, {}};
-  std::vector<double> counts;
-  if (arguments.output.empty()) {
-    const Picture picture = session.read(arguments.input);
-    session.step("computing patterns");
-    counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(), options);
-  } else {
-    counts = write_codes(arguments, session, wants_histogram(arguments, session));
-    files.outputs = {arguments.output};
-  }
-  if (counts.empty()) return report_files(session, files);
-  const std::size_t cells = static_cast<std::size_t>(options.grid.width) * options.grid.height;
-  report_histogram(session, files, counts, cells, options.normalize);
+  Batch batch(session, arguments.input);
+  OutputKind kind;
+  kind.is_exact = true;
+  Output* output = arguments.output.empty() ? nullptr : &batch.output(arguments.output, kind);
+  return batch.run([&](Picture& picture) {
+    std::vector<double> counts;
+    if (output == nullptr) {
+      session.step("computing patterns");
+      counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(), options);
+    } else {
+      counts =
+          write_codes(arguments, session, picture, *output, wants_histogram(arguments, session));
+    }
+    if (counts.empty()) return Result{};
+    const std::size_t cells = static_cast<std::size_t>(options.grid.width) * options.grid.height;
+    return histogram_result(std::move(counts), cells, options.normalize);
+  });
 }
 
 }  // namespace
@@ -120,7 +121,8 @@ void define_lbp(const Command& tool) {
   command.example("clpix lbp fabric.png codes.png");
   command.example(
       "clpix lbp face.png --points 8 --radius 1 --mapping uniform --grid 7x7 --normalize");
-  command.option("IN", "", arguments->input, "The picture; colour is turned to gray").required();
+  command.option("IN", "", arguments->input, "The picture or folder; colour is turned to gray")
+      .required();
   command.option("OUT", "", arguments->output,
                  "A picture of the codes; without it the histogram is printed");
   command.custom(
@@ -152,7 +154,7 @@ void define_lbp(const Command& tool) {
       "A histogram for each of C columns and R rows of cells");
   command.flag("--normalize,--normalise", arguments->histogram.normalize,
                "Divide each cell by its sum");
-  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+  set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 
 }  // namespace clpix::tools

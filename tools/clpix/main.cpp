@@ -7,7 +7,7 @@
 int main(int argc, char** argv) {
   using namespace clpix::tools;
   const char* description =
-      "Image operations on an OpenCL device, for PNG, JPEG, TIFF, PNM, BMP and .npy files.";
+      "Image operations on an OpenCL device, for PNG, JPEG, TIFF, WebP, GIF, PNM, BMP and .npy.";
   const int status = run_tool("clpix", description, argc, argv, [](Command tool) {
     tool.example("clpix gray photo.jpg gray.png");
     tool.example("clpix match board.png chip.png --threshold 0.8 --draw hits.png");

@@ -1,10 +1,12 @@
 #include <cmath>
+#include <map>
 #include <memory>
 
+#include "channels.hpp"
 #include "commands.hpp"
 #include "common/spelling.hpp"
 #include "match_outputs.hpp"
-#include "report.hpp"
+#include "results.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -56,22 +58,33 @@ double parse_overlap(const std::string& text) {
   return value;
 }
 
-void run(const MatchArguments& arguments, Session& session) {
-  MatchOutputs outputs(arguments.map, arguments.drawing, arguments.templates.size());
-  MatchInputs inputs =
-      read_match_inputs(session, arguments.image, arguments.templates, arguments.mask);
-  outputs.prepare(inputs);
-
+int run(const MatchArguments& arguments, Session& session) {
+  Batch batch(session, arguments.image);
+  MatchOutputs outputs(session, batch, arguments.map, arguments.drawing,
+                       arguments.templates.size());
+  const auto templates = read_templates(session, arguments.templates, arguments.mask);
   FindOptions find = arguments.find;
   find.top = arguments.top.value_or(find.threshold ? 0 : 1);
-  const Matcher matcher = prepare_matcher(session, inputs, arguments.method, arguments.options);
-  const auto matches =
-      matcher.find(session.queue(), inputs.image.view(), find, session.step("matching"));
+  std::map<Format, Searcher> searchers;
 
-  outputs.write_maps(session, inputs, matcher, arguments.method);
-  outputs.write_drawing(session, inputs, matches);
-  report_matches(session, {arguments.image, outputs.commit()}, inputs.templates, matches,
-                 find.subpixel);
+  return batch.run([&](Picture& image) {
+    const int channels = agree_with(session, image, templates, false);
+    outputs.prepare(image, templates);
+    reduce(session, image, channels);
+    const Searcher& searcher = searchers
+                                   .try_emplace(image.format(), session, templates, image,
+                                                arguments.method, arguments.options)
+                                   .first->second;
+    std::vector<Match> matches = searcher.find(image, find);
+    outputs.write_maps(image, searcher, arguments.method);
+    outputs.write_drawing(templates, matches);
+    if (matches.empty() && !session.wants_json()) {
+      const bool has_pages = session.reading().pages.has_value();
+      session.note("no match was found in " +
+                   (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
+    }
+    return match_result(std::move(matches), templates, find, image.corner);
+  });
 }
 
 }  // namespace
@@ -84,7 +97,8 @@ void define_match(const Command& tool) {
   command.example("clpix match board.png chip.png");
   command.example("clpix match board.png chip.png via.png --threshold 0.8 --draw hits.png");
   command.example("clpix match slide.tif cell.tif --method sqdiff --top 5 --map scores.npy --json");
-  command.option("IMAGE", "", arguments->image, "The picture to search").required();
+  command.option("IMAGE", "", arguments->image, "The picture to search, or a folder of them")
+      .required();
   command.option("TEMPLATE", "", arguments->templates, "What to look for; transparency is its mask")
       .required();
   command.custom(
@@ -114,7 +128,7 @@ void define_match(const Command& tool) {
       "--scratch-budget", "SIZE",
       [arguments](Text text) { arguments->options.scratch_budget = parse_bytes(text); },
       "The most device memory to work in, such as 512M");
-  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+  set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 
 }  // namespace clpix::tools

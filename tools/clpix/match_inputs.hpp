@@ -1,27 +1,29 @@
-// The pictures of `clpix match`, brought to one format.
+// The templates of `clpix match`, and their agreement with each image.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "clpix/match.hpp"
 #include "session.hpp"
 
 namespace clpix::tools {
 
-struct MatchInputs {
-  Picture image;
-  std::vector<Picture> templates;
-  Raster mask;       ///< For every template. If it is empty, each one's transparency serves.
-  int channels = 1;  ///< How many are compared.
+struct TemplateFile {
+  Picture picture;
+  Raster mask;  ///< From --mask or else its transparency, without its nodata.
+  bool is_masked_by_alpha = false;
 };
 
 /// Reads and checks the files, without a device. `mask` may be empty.
-MatchInputs read_match_inputs(Session& session, const std::string& image,
-                              const std::vector<std::string>& templates, const std::string& mask);
+std::vector<TemplateFile> read_templates(Session& session, const std::vector<std::string>& paths,
+                                         const std::string& mask);
 
-/// Leaves the image and the templates with the channels that are compared, and uploads the latter.
-Matcher prepare_matcher(Session& session, MatchInputs& inputs, Method method,
-                        const MatchOptions& options);
+/// Checks that the templates can be matched with the image, without a device, and returns how many
+/// channels are compared. With `may_overhang` a template may be the larger.
+int agree_with(Session& session, Picture& image, const std::vector<TemplateFile>& templates,
+               bool may_overhang);
+
+/// Leaves a picture with the channels that are compared.
+void reduce(Session& session, Picture& picture, int channels);
 
 }  // namespace clpix::tools

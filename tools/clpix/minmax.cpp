@@ -1,8 +1,10 @@
 #include <memory>
 
+#include "batch.hpp"
 #include "channels.hpp"
 #include "commands.hpp"
-#include "report.hpp"
+#include "masks.hpp"
+#include "results.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -12,14 +14,15 @@ struct MinMaxArguments {
   std::string mask;
 };
 
-void run(const MinMaxArguments& arguments, Session& session) {
-  Picture picture = session.read(arguments.input);
-  const Raster mask =
-      arguments.mask.empty() ? Raster() : read_mask(session, arguments.mask, picture);
-  turn_gray(session, picture);
-  session.step("searching");
-  report_minmax(session, {arguments.input, {}},
-                minmax(session.queue(), picture.view(), mask.view()));
+int run(const MinMaxArguments& arguments, Session& session) {
+  Batch batch(session, arguments.input);
+  Companion mask_file(session, arguments.mask, Role::input_mask);
+  return batch.run([&](Picture& picture) {
+    const Raster mask = counted_pixels(session, picture, mask_file);
+    turn_gray(session, picture);
+    session.step("searching");
+    return minmax_result(minmax(session.queue(), picture.view(), mask.view()), picture.corner);
+  });
 }
 
 }  // namespace
@@ -29,9 +32,11 @@ void define_minmax(const Command& tool) {
   const Command command = tool.subcommand("minmax", "Find the darkest and the brightest pixel");
   command.example("clpix minmax scan.tif");
   command.example("clpix minmax scan.tif --mask region.png --json");
-  command.option("IN", "", arguments->input, "The picture; colour is turned to gray").required();
+  command.example("clpix minmax stack.tif --pages all --region 8,8,32,16");
+  command.option("IN", "", arguments->input, "The picture or folder; colour is turned to gray")
+      .required();
   command.option("--mask", "FILE", arguments->mask, "Search only where this picture is not zero");
-  set_operation(command, [arguments](Session& session) { run(*arguments, session); });
+  set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 
 }  // namespace clpix::tools

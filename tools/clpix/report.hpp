@@ -1,34 +1,58 @@
-// Everything that the tool prints on stdout, as text or as JSON. The JSON keys never change.
+// The standard output of an operation: each picture's result, as text or as JSON, when it is ready.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "clpix/match.hpp"
-#include "clpix/minmax.hpp"
 #include "session.hpp"
 
 namespace clpix::tools {
 
-/// The files of a command, as the user named them.
+class JsonStream;
+
+/// Prints what an operation has found in one picture. Empty if it has only written files.
+struct Result {
+  std::function<void(JsonStream&)> json;  ///< Adds members to the picture's object.
+  std::function<void(const char* line_start)> text;
+};
+
+/// The files of one result, as the user named them.
 struct Files {
   std::string input;
+  std::size_t page = 0;
   std::vector<std::string> outputs;
 };
 
-/// For a command whose result is a file: prints only with --json.
-void report_files(Session& session, const Files& files);
+class Report {
+ public:
+  /// With `is_list`, each line of text starts with its picture, and the JSON lists the results.
+  Report(Session& session, std::string input, bool is_list);
+  ~Report();
 
-void report_minmax(Session& session, const Files& files, const MinMax& result);
+  /// The outputs of a stack are not committed until its last page.
+  void add(const Files& files, const Result& result, bool is_committed);
+  void add_failure(const std::string& input, std::size_t page, const std::string& cause);
+  /// If there has been no result, nothing is printed.
+  void end();
 
-void report_histogram(Session& session, const Files& files, const std::vector<double>& histogram,
-                      std::size_t cells, bool normalized);
+ private:
+  struct Failure {
+    std::string input;
+    std::size_t page;
+    std::string cause;
+  };
 
-void report_matches(Session& session, const Files& files, const std::vector<Picture>& templates,
-                    const std::vector<Match>& matches, bool subpixel);
+  void add_json(const Files& files, const Result& result);
+  void add_common_members(const std::string& input, const std::vector<std::string>& outputs);
 
-/// `chosen` is the device that operations would use, or null.
-void report_devices(bool json, const std::vector<DeviceInfo>& devices, cl_device_id chosen,
-                    const std::vector<std::string>& problems);
+  Session& session_;
+  std::string input_;
+  bool is_list_;
+  std::unique_ptr<JsonStream> json_;
+  std::vector<std::string> committed_;
+  std::vector<Failure> failures_;
+};
 
 }  // namespace clpix::tools

@@ -1,14 +1,53 @@
 #include "session.hpp"
 
-#include <memory>
+#include <utility>
+
+#include "channels.hpp"
 
 namespace clpix::tools {
+namespace {
 
-Picture Session::read(const std::string& path) {
-  ReadOptions options;
-  options.max_pixels = max_pixels_;
-  options.progress = step("reading " + path);
-  return read_picture(path, options);
+bool is_mask(Role role) {
+  return role == Role::input_mask || role == Role::pattern_mask;
+}
+
+ReadOptions options_for(Role role, ReadOptions options) {
+  options.gray_is_any_band = role != Role::input;
+  if (role == Role::pattern || role == Role::pattern_mask) {
+    options.pages = false;
+    options.region.reset();
+  }
+  if (is_mask(role)) {
+    options.band.reset();
+    options.nodata.reset();
+  }
+  return options;
+}
+
+}  // namespace
+
+std::unique_ptr<PictureReader> Session::open(const std::string& path, Role role) {
+  if (path == "-" && std::exchange(has_read_stdin_, true))
+    throw UsageError("only one file can come from the standard input");
+  step("reading " + path);
+  ReadOptions options = options_for(role, reading_.file);
+  options.note = [this](const std::string& text) { note(text); };
+  options.progress = [this](double done) {
+    if (display_ && !shows_batch_) display_->update(done);
+  };
+  return std::make_unique<PictureReader>(path, options);
+}
+
+Picture Session::read(PictureReader& file, std::size_t page, Role role) {
+  Picture picture = file.read(page);
+  if (reading_.gray && !is_mask(role) && picture.channels() > 1) {
+    if (picture.left_out.empty()) picture.left_out = "its colours";
+    turn_gray(*this, picture);
+  }
+  const bool has_fourth_channel = !picture.opacity.empty() || picture.data_channels() == 4;
+  inputs_[{role, picture.path}] = {file.page_count(), picture.size(), picture.element(),
+                                   has_fourth_channel, picture.left_out};
+  return picture;
 }
 
 const Queue& Session::queue() {
@@ -21,30 +60,36 @@ const Queue& Session::queue() {
     const std::string message = error.what();
     if (error.kind() != ErrorKind::no_device || message.find("clpix devices") != std::string::npos)
       throw;
-    throw Error(error.kind(), message + "\nRun 'clpix devices' to see what was found, and why.");
+    throw Error(error.kind(), message + ". Run 'clpix devices' to see what was found, and why.");
   }
 }
 
-void Session::write(PictureFile& file, const Raster& pixels) {
-  step("writing " + file.path());
-  file.write(pixels);
+void Session::note(const std::string& text) {
+  if (notes_.insert(text).second) print_note(text);
 }
 
 std::function<void(double)> Session::step(const std::string& label) {
+  if (shows_batch_) return {};
   ProgressDisplay& display = display_.emplace(label);
   return [&display](double done) { display.update(done); };
 }
 
-void set_operation(const Command& command, std::function<void(Session&)> run) {
-  const auto max_pixels = std::make_shared<std::uint64_t>(default_max_pixels);
-  command.custom(
-      "--max-pixels", "N",
-      [max_pixels](const std::string& text) { *max_pixels = parse_integer(text, 1); },
-      "Refuse pictures of more pixels (default: " + std::to_string(default_max_pixels) + ")");
-  command.action([max_pixels, run = std::move(run)](const CommonOptions& common) {
-    Session session(common, *max_pixels);
-    run(session);
-    return exit_success;
+void Session::show_batch(const std::string& label, double done) {
+  if (!std::exchange(shows_batch_, true)) display_.emplace(label);
+  display_->set_label(label);
+  display_->update(done);
+}
+
+void Session::end_steps() {
+  if (!shows_batch_) display_.reset();
+}
+
+void set_operation(const Command& command, std::function<int(Session&)> run) {
+  const auto reading = std::make_shared<Reading>();
+  add_reading_options(command, *reading);
+  command.action([reading, run = std::move(run)](const CommonOptions& common) {
+    Session session(common, *reading);
+    return run(session);
   });
 }
 

@@ -1,44 +1,78 @@
-// What the five operations share: reading, the device, progress and writing.
+// What the operations share: reading, the device, notes and progress.
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
-#include "common/command_line.hpp"
 #include "common/console.hpp"
-#include "imageio/read.hpp"
-#include "imageio/write.hpp"
+#include "reading.hpp"
 
 namespace clpix::tools {
+
+/// What a file is read for, which decides the reading options that apply to it.
+enum class Role {
+  input,         ///< All of them.
+  second_input,  ///< All, but a gray file serves for any band.
+  input_mask,    ///< --pages and --region.
+  pattern,       ///< --band, --gray and --nodata.
+  pattern_mask,  ///< None.
+};
+
+/// What an output would have to equal to take an input's place.
+struct InputFile {
+  std::size_t pages;
+  Size size;
+  Element element;
+  bool has_fourth_channel;  ///< Of data, or of an alpha that is not all opaque.
+  std::string left_out;
+};
+
+using InputFiles = std::map<std::pair<Role, std::string>, InputFile>;
 
 /// One run of one operation.
 class Session {
  public:
-  Session(const CommonOptions& common, std::uint64_t max_pixels)
-      : common_(common), max_pixels_(max_pixels) {}
+  Session(const CommonOptions& common, const Reading& reading)
+      : common_(common), reading_(reading) {}
 
   bool wants_json() const { return common_.json; }
+  const Reading& reading() const { return reading_; }
 
-  Picture read(const std::string& path);
+  std::unique_ptr<PictureReader> open(const std::string& path, Role role);
+  Picture read(PictureReader& file, std::size_t page, Role role);
+  Picture read(const std::string& path, Role role) { return read(*open(path, role), 0, role); }
+  /// The files that have been read.
+  InputFiles& inputs() { return inputs_; }
+
   /// Opens the device on first use, so that bad files are refused before any driver loads.
   const Queue& queue();
-  /// Writes without committing.
-  void write(PictureFile& file, const Raster& pixels);
+
+  /// Prints a note, unless it has been printed for an earlier page.
+  void note(const std::string& text);
 
   /// Shows progress under this label until the next step. The function takes the share done.
   std::function<void(double)> step(const std::string& label);
+  /// Shows the progress of many pictures. From then on, steps are not shown.
+  void show_batch(const std::string& label, double done);
   /// Clears the progress line, before a result is printed.
-  void end_steps() { display_.reset(); }
+  void end_steps();
 
  private:
   const CommonOptions& common_;
-  std::uint64_t max_pixels_;
+  const Reading& reading_;
   std::optional<Queue> queue_;
   std::optional<ProgressDisplay> display_;
+  bool shows_batch_ = false;
+  bool has_read_stdin_ = false;
+  InputFiles inputs_;
+  std::set<std::string> notes_;
 };
 
-/// Makes `run` the command's action and adds the options of a Session.
-void set_operation(const Command& command, std::function<void(Session&)> run);
+/// Makes `run`, which returns the exit status, the command's action, and adds the reading options.
+void set_operation(const Command& command, std::function<int(Session&)> run);
 
 }  // namespace clpix::tools

@@ -10,6 +10,7 @@
 #include "commands.hpp"
 #include "common/console.hpp"
 #include "common/json.hpp"
+#include "common/printable.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -94,9 +95,9 @@ void print_groups(std::ostream& out, const Entries& entries) {
     groups[sound ? heading : "Damaged"].emplace(sound ? title(entry) : entry.damage, entry.bytes);
   }
   for (const auto& [heading, rows] : groups) {
-    out << heading << '\n';
+    out << printable(heading) << '\n';
     for (const auto& [text, bytes] : rows)
-      out << std::setw(12) << size_text(bytes) << "  " << text << '\n';
+      out << std::setw(12) << size_text(bytes) << "  " << printable(text) << '\n';
   }
 }
 
@@ -105,7 +106,7 @@ int finish(const CommonOptions& common, const CacheFolder& folder, const Entries
   if (common.json) {
     print_report(folder, entries);
   } else {
-    std::cout << line << '\n';
+    std::cout << printable(line) << '\n';
   }
   return exit_success;
 }

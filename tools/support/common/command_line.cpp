@@ -90,7 +90,7 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int wrong_call(const CLI::App& app, const std::string& message) {
-  print_error(message + "\nRun '" + full_name(innermost_command(app)) + " --help' for examples.");
+  print_error(message, "Run '" + full_name(innermost_command(app)) + " --help' for examples.");
   return exit_wrong_call;
 }
 
@@ -150,6 +150,10 @@ Option Option::excludes(Option other) const {
 }
 Option Option::comma_separated() const {
   return Option(option_->delimiter(','));
+}
+
+Option Option::group(const std::string& heading) const {
+  return Option(option_->group(heading));
 }
 
 Command Command::subcommand(const std::string& name, const std::string& description) const {

@@ -55,6 +55,8 @@ class Option {
   Option excludes(Option other) const;
   /// Lets a list be given as "a,b" as well as "a b".
   Option comma_separated() const;
+  /// Lists it under this heading in the help.
+  Option group(const std::string& heading) const;
 
  private:
   CLI::Option* option_;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "common/printable.hpp"
 #include "os/os.hpp"
 
 namespace clpix::tools {
@@ -30,9 +31,11 @@ void print(const char* kind, std::string_view message, std::string_view details 
   const std::lock_guard lock(console_mutex);
   erase_progress();
   std::fprintf(stderr, "%s: %s: ", tool_name, kind);
-  put(message);
-  put("\n");
-  put(details);
+  try {
+    put(printable(message) + "\n" + printable(details, "\n\t"));
+  } catch (const std::bad_alloc&) {
+    put("out of memory\n");
+  }
   if (!details.empty() && details.back() != '\n') put("\n");
 }
 
@@ -63,6 +66,10 @@ void print_warning(std::string_view message) noexcept {
 }
 void print_error(std::string_view message, std::string_view details) noexcept {
   print("error", message, details);
+}
+
+ClearConsole::ClearConsole() : lock_(console_mutex) {
+  erase_progress();
 }
 
 ProgressDisplay::ProgressDisplay(std::string label) : label_(std::move(label)) {
@@ -96,8 +103,8 @@ void ProgressDisplay::redraw_until_finished() {
   std::unique_lock lock(console_mutex);
   while (!wake_.wait_for(lock, redraw_interval, [this] { return finished_; })) {
     const auto time = std::chrono::duration_cast<std::chrono::seconds>(steady_clock::now() - start);
-    std::string line =
-        shortened(label_) + (done_ ? bar(*done_) : "") + " " + std::to_string(time.count()) + " s";
+    std::string line = shortened(printable(label_)) + (done_ ? bar(*done_) : "") + " " +
+                       std::to_string(time.count()) + " s";
     progress_width = std::max(progress_width, line.size());
     line.resize(progress_width, ' ');
     put("\r" + line);

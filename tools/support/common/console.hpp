@@ -1,8 +1,10 @@
-// Messages and progress, on stderr. Everything here may be called from several threads.
+// Messages and progress, on stderr, with their control characters spelled out. Everything here may
+// be called from several threads.
 #pragma once
 
 #include <chrono>
 #include <condition_variable>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +19,16 @@ void print_note(std::string_view message) noexcept;
 void print_warning(std::string_view message) noexcept;
 /// `details`, such as a build log, follow on lines of their own.
 void print_error(std::string_view message, std::string_view details = {}) noexcept;
+
+/// Keeps progress and messages off the terminal while results go to stdout. Print no message
+/// meanwhile.
+class ClearConsole {
+ public:
+  ClearConsole();
+
+ private:
+  std::lock_guard<std::mutex> lock_;
+};
 
 /// A line such as "matching [#####     ] 50% 3 s", for as long as this object lives. It appears
 /// only on a terminal and only once the work has taken a moment. Keep one at a time.

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <random>
+#include <utility>
 
 #include "clpix/error.hpp"
 
@@ -60,8 +61,21 @@ void OutputFile::write(const void* data, std::size_t size) {
   if (size != 0 && std::fwrite(data, 1, size, stream()) != size) fail(last_system_error());
 }
 
+void OutputFile::allow_seeking() {
+  if (!temporary_.empty() || pipe_) return;
+  File copy(std::tmpfile());
+  if (!copy)
+    fail("it is a pipe or a device, and no temporary file could be made: " + last_system_error());
+  pipe_ = std::exchange(stream_, std::move(copy));
+}
+
 void OutputFile::close() {
   if (!stream_) return;
+  if (pipe_) {
+    if (!seek_file(stream(), 0, SEEK_SET) || !copy_stream(stream(), pipe_.get()))
+      fail(last_system_error());
+    stream_ = std::move(pipe_);
+  }
   if (std::fflush(stream()) != 0 || std::ferror(stream()) != 0) fail(last_system_error());
   if (!temporary_.empty() && !sync_file(stream())) fail(last_system_error());
   if (std::fclose(stream_.release()) != 0) fail(last_system_error());

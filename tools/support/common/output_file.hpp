@@ -26,6 +26,9 @@ class OutputFile {
   void write(const void* data, std::size_t size);
   void write(std::string_view text) { write(text.data(), text.size()); }
 
+  /// For a writer that seeks and reads back. A pipe then gets its data at close().
+  void allow_seeking();
+
   /// Gets the data onto the disk. With several outputs, close them all before committing any.
   void close();
   void commit();
@@ -39,6 +42,7 @@ class OutputFile {
   std::string target_;     // The path with symbolic links followed.
   std::string temporary_;  // Empty once committed, and for a pipe or a device.
   File stream_;
+  File pipe_;  // Set while `stream_` is a temporary file that stands in for it.
 };
 
 }  // namespace clpix::tools

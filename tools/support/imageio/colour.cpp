@@ -19,14 +19,16 @@ void look_up(const Source& source, const Raster& indices, const Palette& palette
 }
 
 template <class T>
-void subtract_inks(Raster& pixels, bool inverted) {
-  constexpr std::uint32_t white = std::numeric_limits<T>::max();
-  const auto light = [inverted](T ink) -> std::uint32_t { return inverted ? ink : white - ink; };
+void subtract_inks(Raster& pixels, bool inverted, std::uint32_t largest) {
+  const std::uint32_t white = largest != 0 ? largest : std::numeric_limits<T>::max();
+  const int channels = pixels.channels();
+  const auto light = [=](T ink) -> std::uint32_t { return inverted ? ink : white - ink; };
   T* const end = pixels.data<T>() + pixels.sample_count();
-  for (T* pixel = pixels.data<T>(); pixel != end; pixel += 4) {
+  for (T* pixel = pixels.data<T>(); pixel != end; pixel += channels) {
     for (int c = 0; c < 3; ++c) {
       pixel[c] = static_cast<T>((light(pixel[c]) * light(pixel[3]) + white / 2) / white);
     }
+    pixel[3] = pixel[channels - 1];
   }
 }
 
@@ -49,13 +51,27 @@ Raster apply_palette(const Source& source, const Raster& indices, const Palette&
   return result;
 }
 
-void cmyk_to_rgb(const Source& source, Raster& pixels, bool inverted) {
-  if (pixels.element() == Element::u8) {
-    subtract_inks<std::uint8_t>(pixels, inverted);
-  } else {
-    subtract_inks<std::uint16_t>(pixels, inverted);
+void set_alpha(Raster& pixels, const Raster& alpha, std::uint32_t opaque) {
+  const std::size_t step = pixels.channels();
+  for (std::size_t i = 0; i < alpha.pixel_count(); ++i) {
+    const std::uint32_t value =
+        alpha.element() == Element::u8 ? alpha.data()[i] : alpha.data<std::uint16_t>()[i];
+    if (pixels.element() == Element::u8) {
+      pixels.data()[i * step + step - 1] = value * 255 / opaque;
+    } else {
+      pixels.data<std::uint16_t>()[i * step + step - 1] = value * 65535 / opaque;
+    }
   }
-  pixels.keep_channels(3);
+}
+
+void cmyk_to_rgb(Source& source, Raster& pixels, bool inverted, std::uint32_t largest) {
+  if (pixels.element() == Element::u8) {
+    subtract_inks<std::uint8_t>(pixels, inverted, largest);
+  } else {
+    subtract_inks<std::uint16_t>(pixels, inverted, largest);
+  }
+  pixels.keep_channels(pixels.channels() - 1);
+  source.leave_out("its CMYK inks");
   source.note("is in CMYK, which was converted to RGB without a colour profile");
 }
 

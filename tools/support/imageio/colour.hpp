@@ -18,8 +18,12 @@ struct Palette {
 /// Looks up one channel of u8 or u16 indices. A palette of grays gives a gray picture.
 Raster apply_palette(const Source& source, const Raster& indices, const Palette& palette);
 
-/// Turns four inks of u8 or u16 into RGB, in place. `inverted`: the largest value means no ink.
-void cmyk_to_rgb(const Source& source, Raster& pixels, bool inverted);
+/// Fills the last channel of u8 or u16 pixels from `alpha`, in which `opaque` is the most.
+void set_alpha(Raster& pixels, const Raster& alpha, std::uint32_t opaque);
+
+/// Turns four inks of u8 or u16 into RGB, in place. A fifth channel becomes the fourth.
+/// `inverted`: the largest value means no ink. `largest`, if given, is less than the type's.
+void cmyk_to_rgb(Source& source, Raster& pixels, bool inverted, std::uint32_t largest = 0);
 
 /// Spreads u8 values from 0..`largest` over 0..255.
 void stretch_to_8_bits(Raster& pixels, unsigned largest);

@@ -5,8 +5,10 @@
 // After jpeglib.h, likewise.
 #include <jerror.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
+#include <functional>
 #include <new>
 #include <string_view>
 
@@ -20,6 +22,7 @@ namespace {
 
 constexpr int quality = 95;
 constexpr int most_scans = 500;  // Real files have about ten; each costs a pass over the picture.
+constexpr std::size_t longest_trailer = 4096;  // Of padding after the picture.
 constexpr int exif_marker = JPEG_APP0 + 1;
 
 /// libjpeg only warns of damage and goes on with made-up pixels. This makes that an error.
@@ -39,11 +42,13 @@ struct Errors : jpeg_error_mgr {
 
   bool is_harmless() const {
     return msg_code == JWRN_JFIF_MAJOR || msg_code == JWRN_ADOBE_XFORM ||
-           msg_code == JWRN_NOT_SEQUENTIAL || (msg_code == JWRN_EXTRANEOUS_DATA && in_header);
+           msg_code == JWRN_NOT_SEQUENTIAL ||
+           (msg_code == JWRN_EXTRANEOUS_DATA && (!is_padding || is_padding(msg_parm.i[0])));
   }
 
   ErrorTrap trap;
-  bool in_header = true;
+  /// Judges so many bytes that were skipped before a marker. Unset in the header, where all may be.
+  std::function<bool(std::size_t)> is_padding;
 };
 
 struct Input : jpeg_source_mgr {
@@ -90,7 +95,7 @@ class JpegReader {
       jpeg_save_markers(&codec_, exif_marker, 0xFFFF);
       jpeg_read_header(&codec_, TRUE);
     });
-    errors_.in_header = false;
+    errors_.is_padding = [this](std::size_t count) { return is_padding(count); };
     const Size size = input_.source.checked_size(codec_.image_width, codec_.image_height);
     if (codec_.out_color_space == JCS_UNKNOWN) input_.source.fail("it is not gray, colour or CMYK");
     Decoded result{Raster(size, Element::u8, codec_.num_components), false, orientation()};
@@ -102,6 +107,13 @@ class JpegReader {
       }
       jpeg_finish_decompress(&codec_);
     });
+    result.lossy = true;
+    if (stray_bytes_ > 0) {
+      input_.source.note(
+          "has stray bytes before a marker, as some cameras write; no pixel is missing");
+    }
+    if (input_.source.remaining() + input_.bytes_in_buffer > longest_trailer)
+      input_.source.leave_out("the video or pictures after its first picture");
     if (codec_.out_color_space == JCS_CMYK) {
       cmyk_to_rgb(input_.source, result.pixels, /*inverted=*/codec_.saw_Adobe_marker != FALSE);
     }
@@ -125,6 +137,30 @@ class JpegReader {
     }
   }
 
+  /// Damage can also make the pixels end early. It leaves the rest of the compressed data over,
+  /// whereas cameras pad with one value, or with a few stray bytes for each marker.
+  bool is_padding(std::size_t count) noexcept {
+    constexpr std::size_t stray_bytes_allowed = 16;
+    Source& source = input_.source;
+    const std::uint64_t resume = source.position();
+    const std::uint64_t end = resume - input_.bytes_in_buffer;
+    std::array<JOCTET, 4096> skipped{};
+    count = std::min<std::uint64_t>({count, skipped.size(), end});
+    source.seek(end - count);
+    count = source.read_some(skipped.data(), count);
+    source.seek(resume);
+
+    const auto is_stray = [filler = skipped[count / 2]](JOCTET v) {
+      return v != filler && v != 0xFF;
+    };
+    const std::size_t stray = std::count_if(skipped.begin(), skipped.begin() + count, is_stray);
+    stray_bytes_ += stray;
+    // libjpeg may report together what it has skipped before several restart markers.
+    const std::size_t units = std::size_t{codec_.MCUs_per_row} * codec_.MCU_rows_in_scan;
+    const std::size_t restarts = codec_.restart_interval != 0 ? units / codec_.restart_interval : 0;
+    return stray <= stray_bytes_allowed + 8 * restarts;
+  }
+
   int orientation() const {
     constexpr std::string_view exif_label("Exif\0\0", 6);
     for (auto* marker = codec_.marker_list; marker != nullptr; marker = marker->next) {
@@ -139,6 +175,7 @@ class JpegReader {
 
   Errors errors_;
   Input input_;
+  std::size_t stray_bytes_ = 0;
   jpeg_progress_mgr monitor_{};
   jpeg_decompress_struct codec_{};
 };

@@ -18,10 +18,17 @@ struct Header {
   std::uint64_t channels = 0;
   std::uint64_t largest = 1;
   bool big_endian = true;
+  std::string tuple_type;  ///< What a PAM's channels are, if it says.
 
   bool is_bitmap() const { return kind == '1' || kind == '4'; }
   bool is_text() const { return kind <= '3'; }
   bool is_float() const { return kind == 'f' || kind == 'F'; }
+  bool is_cmyk() const { return tuple_type.rfind("CMYK", 0) == 0; }
+  bool has_alpha() const {
+    if (is_cmyk()) return channels == 5;
+    const bool declared = tuple_type.empty() || tuple_type.find("_ALPHA") != std::string::npos;
+    return declared && (channels == 2 || channels == 4);
+  }
 };
 
 void skip_line(Source& source) {
@@ -66,12 +73,15 @@ void read_pam_fields(Source& source, Header& header) {
     } else if (key == "MAXVAL") {
       header.largest = number(source);
     } else {
+      while (source.peek() == ' ' || source.peek() == '\t') source.byte();
+      if (key == "TUPLTYPE" && std::isspace(source.peek()) == 0) header.tuple_type += word(source);
       skip_line(source);
     }
   }
-  if (header.channels < 1 || header.channels > 4) {
-    source.fail("it has " + std::to_string(header.channels) + " channels, not 1 to 4");
-  }
+  if (header.channels < 1 || header.channels > 65535)
+    source.damaged("it claims " + std::to_string(header.channels) + " channels");
+  if (header.is_cmyk() && header.channels != 4 && header.channels != 5)
+    source.damaged("it is CMYK, but has not four inks");
 }
 
 Header read_header(Source& source) {
@@ -171,10 +181,13 @@ Decoded read_pnm(Source& source) {
       source.note("has a maxval of " + std::to_string(header.largest) +
                   ", which was stretched to 255");
   }
+  if (header.is_cmyk())
+    cmyk_to_rgb(source, pixels, /*inverted=*/false,
+                deep ? static_cast<unsigned>(header.largest) : 0);
   skip_blanks(source);
   if (source.remaining() > 0)
-    source.note("has more data after its first picture, which is ignored");
-  return {std::move(pixels), header.channels % 2 == 0};
+    source.leave_out("the data after its first picture", "goes on after its pixels");
+  return {std::move(pixels), header.has_alpha()};
 }
 
 void write_pnm(OutputFile& file, const Raster& pixels) {

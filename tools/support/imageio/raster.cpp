@@ -1,6 +1,10 @@
 #include "imageio/raster.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <new>
 
@@ -43,6 +47,15 @@ void Raster::keep_channels(int count) {
   channels_ = count;
 }
 
+std::string exact_text(double value) {
+  std::array<char, 32> text{};
+  for (int digits = 15; digits <= 17; ++digits) {
+    std::snprintf(text.data(), text.size(), "%.*g", digits, value);
+    if (std::strtod(text.data(), nullptr) == value) break;
+  }
+  return text.data();
+}
+
 std::string depth_name(Element element) {
   if (element == Element::f32) return "floating-point";
   return (element == Element::s16 ? "signed " : "") + std::to_string(8 * element_bytes(element)) +
@@ -61,6 +74,43 @@ Raster nonzero_mask(const Raster& raster, int first, int count) {
     });
   });
   return mask;
+}
+
+Raster differing_pixels(const Raster& raster, int count, double value) {
+  Raster mask(raster.size(), Format::gray8);
+  with_type(raster.element(), [&, step = raster.channels()](auto type) {
+    const auto sample = as_sample<decltype(type)>(value);
+    const auto differs = [sample, is_nan = std::isnan(value)](auto v) {
+      return !sample || (is_nan ? !std::isnan(v) : v != *sample);
+    };
+    const auto* pixel = raster.data<decltype(type)>();
+    std::generate_n(mask.data(), mask.pixel_count(), [&] {
+      const bool set = std::any_of(pixel, pixel + count, differs);
+      pixel += step;
+      return set ? 255 : 0;
+    });
+  });
+  return mask;
+}
+
+Raster cropped(const Raster& raster, Rect part) {
+  if (raster.empty()) return {};
+  Raster result({part.width, part.height}, raster.element(), raster.channels());
+  for (int y = 0; y < part.height; ++y) {
+    std::memcpy(result.row(y), raster.row(part.y + y) + part.x * raster.pixel_bytes(),
+                result.row_bytes());
+  }
+  return result;
+}
+
+Raster channel_of(const Raster& raster, int channel) {
+  Raster result(raster.size(), raster.element(), 1);
+  with_type(raster.element(), [&, step = raster.channels()](auto type) {
+    using T = decltype(type);
+    for (std::size_t i = 0, count = result.pixel_count(); i < count; ++i)
+      result.data<T>()[i] = raster.data<T>()[i * step + channel];
+  });
+  return result;
 }
 
 }  // namespace clpix::tools

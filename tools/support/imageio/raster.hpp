@@ -1,9 +1,13 @@
 // Pixels in host memory.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
+#include <type_traits>
 
 #include "clpix/view.hpp"
 
@@ -58,6 +62,13 @@ class Raster {
   std::unique_ptr<void, Free> data_;
 };
 
+/// What a file can say about its pixels.
+struct Marks {
+  /// The file has an alpha channel. Otherwise a fourth channel is data like the others.
+  bool has_alpha = false;
+  std::optional<double> nodata;
+};
+
 /// Calls `function` with a value of the C++ type that `element` stands for.
 template <class Function>
 void with_type(Element element, Function&& function) {
@@ -70,10 +81,33 @@ void with_type(Element element, Function&& function) {
   }
 }
 
+/// Nothing if an integer type has no such value.
+template <class T>
+std::optional<T> as_sample(double value) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (value != std::floor(value) || value < Limits::min() || value > Limits::max()) return {};
+  }
+  return static_cast<T>(value);
+}
+
+/// The shortest text that gives the value back.
+std::string exact_text(double value);
+
 /// "16-bit", "floating-point": how a message names an element type.
 std::string depth_name(Element element);
 
 /// A gray8 mask: 255 where any of `count` channels, from `first` on, is not zero.
 Raster nonzero_mask(const Raster& raster, int first, int count);
+
+/// A gray8 mask: 255 where any of the first `count` channels is not `value`, which may be NaN.
+Raster differing_pixels(const Raster& raster, int count, double value);
+
+/// A copy of a part that lies inside. An empty raster gives an empty one.
+Raster cropped(const Raster& raster, Rect part);
+inline Raster copy_of(const Raster& raster) {
+  return cropped(raster, {0, 0, raster.width(), raster.height()});
+}
+Raster channel_of(const Raster& raster, int channel);
 
 }  // namespace clpix::tools

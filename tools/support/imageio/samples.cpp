@@ -128,11 +128,33 @@ std::uint64_t SampleType::convert(const std::uint8_t* from, std::size_t count, v
   return whole_bytes(from, count, to, step);
 }
 
-void SampleType::note_rounding(const Source& source, std::uint64_t changed) const {
+void SampleType::note_rounding(Source& source, std::uint64_t changed) const {
   if (changed == 0) return;
+  source.leave_out("its full precision");
   const char* name = kind == floating_point ? "float" : kind == signed_integer ? "int" : "uint";
   source.note("holds " + (name + std::to_string(bits)) + ", which was converted to float32: " +
               std::to_string(changed) + " values lost precision");
+}
+
+void RowConverter::convert(const std::uint8_t* row, std::size_t first, std::size_t count, void* to,
+                           std::size_t step) {
+  SampleType type = type_;
+  if (type.bits % 8 != 0 && (first != 0 || band_)) {
+    const std::size_t samples = (first + count) * channels_;
+    type.bits = 8 * static_cast<unsigned>(element_bytes(type_.element()));
+    unpacked_.resize(samples * type.bits / 8);
+    type_.convert(row, samples, unpacked_.data());
+    row = unpacked_.data();
+  }
+  const std::size_t bytes = type.bits / 8;
+  row += first * channels_ * bytes;
+  if (band_) {
+    gathered_.resize(count * bytes);
+    for (std::size_t x = 0; x < count; ++x)
+      std::memcpy(&gathered_[x * bytes], row + (x * channels_ + *band_) * bytes, bytes);
+    row = gathered_.data();
+  }
+  changed_ += type.convert(row, band_ ? count : count * channels_, to, step);
 }
 
 }  // namespace clpix::tools

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "imageio/source.hpp"
 
@@ -40,7 +42,27 @@ struct SampleType {
   /// Returns how many changed their value.
   std::uint64_t convert(const std::uint8_t* from, std::size_t count, void* to,
                         std::size_t step = 1) const;
-  void note_rounding(const Source& source, std::uint64_t changed) const;
+  void note_rounding(Source& source, std::uint64_t changed) const;
+};
+
+/// Converts parts of stored rows, with all their channels or with one.
+class RowConverter {
+ public:
+  RowConverter(SampleType type, int channels, std::optional<int> band)
+      : type_(type), channels_(channels), band_(band) {}
+
+  /// `count` pixels from pixel `first` on. Their samples are stored `step` elements apart.
+  void convert(const std::uint8_t* row, std::size_t first, std::size_t count, void* to,
+               std::size_t step = 1);
+  /// How many samples have changed their value.
+  std::uint64_t changed() const { return changed_; }
+
+ private:
+  SampleType type_;
+  std::size_t channels_;
+  std::optional<int> band_;
+  std::vector<std::uint8_t> unpacked_, gathered_;
+  std::uint64_t changed_ = 0;
 };
 
 }  // namespace clpix::tools

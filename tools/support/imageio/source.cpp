@@ -5,10 +5,19 @@
 #include <limits>
 #include <system_error>
 
+#include "common/printable.hpp"
+
 namespace clpix::tools {
+namespace {
+
+std::string pixels_text(std::uint64_t width, std::uint64_t height) {
+  return std::to_string(width) + "x" + std::to_string(height) + " pixels";
+}
+
+}  // namespace
 
 void fail_to_read(const std::string& path, const std::string& cause) {
-  throw Error(ErrorKind::io, "cannot read '" + path + "': " + cause);
+  throw Error(ErrorKind::io, "cannot read " + in_quotes(path) + ": " + cause);
 }
 
 Source::Source(std::string path, File file, ReadOptions options)
@@ -64,16 +73,59 @@ std::uint32_t Source::little_endian(int bytes) {
 }
 
 Size Source::checked_size(std::uint64_t width, std::uint64_t height) const {
-  const std::string claim = std::to_string(width) + "x" + std::to_string(height) + " pixels";
-  if (width == 0 || height == 0) fail("the picture is empty: " + claim);
-  if (width > options_.max_pixels / height) {
-    fail("its header claims " + claim + ", more than the limit of " +
+  if (height != 0 && width > options_.max_pixels / height) {
+    fail("its header claims " + pixels_text(width, height) + ", more than the limit of " +
          std::to_string(options_.max_pixels) + " pixels; --max-pixels raises the limit");
   }
+  return checked_sides(width, height);
+}
+
+Size Source::checked_sides(std::uint64_t width, std::uint64_t height) const {
+  if (width == 0 || height == 0) fail("the picture is empty: " + pixels_text(width, height));
   if (std::max(width, height) > std::numeric_limits<int>::max()) {
-    fail("its header claims " + claim + ", and a side is limited to 2147483647");
+    fail("its header claims " + pixels_text(width, height) +
+         ", and a side is limited to 2147483647");
   }
   return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+Rect Source::checked_region(std::uint64_t width, std::uint64_t height) {
+  const Size size = checked_sides(width, height);
+  const Rect region = options_.region.value_or(Rect{0, 0, size.width, size.height});
+  if (region.width > size.width - region.x || region.height > size.height - region.y) {
+    fail("the region of " + pixels_text(region.width, region.height) +
+         " at x=" + std::to_string(region.x) + " y=" + std::to_string(region.y) +
+         " is not inside its " + pixels_text(width, height));
+  }
+  if (size != Size{region.width, region.height}) leave_out("what is outside the region");
+  return region;
+}
+
+std::optional<int> Source::band_among(int channels, bool is_gray) {
+  const std::string last = std::to_string(channels - 1);
+  if (!options_.band || (is_gray && options_.gray_is_any_band)) {
+    if (channels <= 4) return std::nullopt;
+    fail("it has " + std::to_string(channels) +
+         " channels, not 1 to 4; choose one with clpix's --band, from 0 to " + last);
+  }
+  if (*options_.band >= channels) {
+    fail("it has no band " + std::to_string(*options_.band) + ", only " +
+         (channels == 1 ? "band 0" : "0 to " + last));
+  }
+  if (channels > 1) leave_out("its other bands");
+  return options_.band;
+}
+
+std::optional<double> Source::nodata_given(std::optional<double> tagged) const {
+  if (options_.nodata || !options_.tagged_nodata) return options_.nodata;
+  // Beyond the range of f32, the pixels have become infinite.
+  if (tagged && std::isinf(static_cast<float>(*tagged))) return static_cast<float>(*tagged);
+  return tagged;
+}
+
+void Source::leave_out(const std::string& what, const std::string& reason) {
+  if (left_out_.empty()) left_out_ = what;
+  if (!reason.empty()) note(reason + ": clpix ignores " + what);
 }
 
 void Source::expect(std::uint64_t rows, std::uint64_t row_bytes) const {
@@ -81,7 +133,7 @@ void Source::expect(std::uint64_t rows, std::uint64_t row_bytes) const {
 }
 
 void Source::note(const std::string& text) const {
-  if (options_.note) options_.note("'" + path_ + "' " + text);
+  if (options_.note) options_.note(in_quotes(path_) + " " + text);
 }
 
 void Source::fail(const std::string& cause) const {

@@ -15,6 +15,8 @@ class Source {
   /// `file` must be able to seek.
   Source(std::string path, File file, ReadOptions options);
 
+  const std::string& path() const { return path_; }
+  const ReadOptions& options() const { return options_; }
   std::uint64_t size() const { return size_; }
   std::uint64_t position() const { return position_; }
   std::uint64_t remaining() const { return position_ < size_ ? size_ - position_ : 0; }
@@ -30,8 +32,20 @@ class Source {
 
   /// Refuses a size that is empty or over the pixel limit.
   Size checked_size(std::uint64_t width, std::uint64_t height) const;
+  /// The same without the pixel limit, for a picture of which only the region is read.
+  Size checked_sides(std::uint64_t width, std::uint64_t height) const;
+  /// The options' region of such a picture, or all of it. Refuses one that is not inside.
+  Rect checked_region(std::uint64_t width, std::uint64_t height);
+  /// The options' band, if it applies. Refuses one that is absent, or too many channels with none.
+  std::optional<int> band_among(int channels, bool is_gray);
+  /// The nodata value in force, given the file's own.
+  std::optional<double> nodata_given(std::optional<double> tagged) const;
   /// Refuses a file too short for `rows` of `row_bytes`, before memory is spent on them.
   void expect(std::uint64_t rows, std::uint64_t row_bytes) const;
+
+  /// Records that the pixels lack something of the file. With a `reason`, it is noted too.
+  void leave_out(const std::string& what, const std::string& reason = {});
+  const std::string& left_out() const { return left_out_; }
 
   void note(const std::string& text) const;
   [[noreturn]] void fail(const std::string& cause) const;
@@ -45,6 +59,7 @@ class Source {
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;
   int disk_error_ = 0;
+  std::string left_out_;
 };
 
 [[noreturn]] void fail_to_read(const std::string& path, const std::string& cause);

@@ -1,27 +1,29 @@
-// TIFF, through libtiff: what the samples of the first page mean.
+#include "imageio/tiff.hpp"
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
-#include <cstring>
-#include <type_traits>
-#include <vector>
 
-#include "imageio/codecs.hpp"
 #include "imageio/colour.hpp"
 #include "imageio/tiff_pixels.hpp"
 
 namespace clpix::tools {
 namespace {
 
-struct Page {
-  Size size;
-  SampleType type;
-  int channels = 0;
+struct Page : TiffSamples {
   int photometric = 0;
   int compression = 0;
+  int orientation = 1;
+  std::optional<double> nodata;
 
   bool has_plain_integers() const {
     return type.kind == SampleType::unsigned_integer && type.bits <= 16;
+  }
+  /// Other pages are decoded whole, and then cut.
+  bool is_read_in_part() const {
+    return orientation <= 1 && photometric != PHOTOMETRIC_YCBCR &&
+           photometric != PHOTOMETRIC_CIELAB;
   }
 };
 
@@ -36,17 +38,25 @@ SampleType sample_type(const TiffInput& input) {
   return type;
 }
 
-Page describe(const TiffInput& input) {
-  const Source& source = input.source();
+std::optional<double> tagged_nodata(const TiffInput& input) {
+  const std::string text = input.text(nodata_tag);
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (end == text.c_str()) return std::nullopt;
+  return value;
+}
+
+Page describe(const TiffInput& input, const TiffPageFacts& facts) {
+  Source& source = input.source();
   Page page;
-  page.size = source.checked_size(input.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-                                  input.field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
   page.type = sample_type(input);
   page.channels = input.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
   page.photometric = input.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
   page.compression = input.field<std::uint16_t>(TIFFTAG_COMPRESSION);
-  if (page.channels > 4)
-    source.fail("it has " + std::to_string(page.channels) + " channels, not 1 to 4");
+  page.orientation = input.field<std::uint16_t>(TIFFTAG_ORIENTATION);
+  page.slice = facts.slice;
+  page.nodata = tagged_nodata(input);
+  page.unwritten = source.options().nodata.value_or(page.nodata.value_or(0));
   if (TIFFIsCODECConfigured(page.compression) == 0) {
     source.fail("this libtiff cannot decode compression " + std::to_string(page.compression) +
                 "; save it uncompressed, or with LZW or deflate");
@@ -55,26 +65,23 @@ Page describe(const TiffInput& input) {
       input.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG) {
     page.photometric = PHOTOMETRIC_RGB;  // TiffInput has the JPEG decoder convert it.
   }
-  return page;
-}
+  if (page.photometric == PHOTOMETRIC_PALETTE && facts.palette_is_for_display) {
+    page.photometric = PHOTOMETRIC_MINISBLACK;
+    source.note("has a display table, which is not applied: the stored values are used");
+  }
+  // ImageJ marks an inverted display so, and itself measures the stored values.
+  if (page.photometric == PHOTOMETRIC_MINISWHITE && facts.palette_is_for_display) {
+    page.photometric = PHOTOMETRIC_MINISBLACK;
+    source.note("has an inverted display table, which is not applied: the stored values are used");
+  }
 
-void note_other_pages(const TiffInput& input) {
-  std::uint64_t pages = TIFFNumberOfDirectories(input.get());
-  input.check(true);
-  // A volume, and a large stack from ImageJ, have one directory for all their pages.
-  pages = std::max<std::uint64_t>(pages, input.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH));
-  const char* description = "";
-  TIFFGetField(input.get(), TIFFTAG_IMAGEDESCRIPTION, &description);
-  if (const char* count = std::strstr(description, "\nimages=")) {
-    pages = std::max<std::uint64_t>(pages, std::strtoull(std::strchr(count, '=') + 1, nullptr, 10));
-  }
-  if (pages > 1) {
-    input.source().note("has " + std::to_string(pages) +
-                        " pages: the first is used and the later ones are ignored");
-  }
-  if ((input.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) {
-    input.source().note("starts with a preview, as raw camera files do, and only that is read");
-  }
+  const auto width = input.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
+  const auto height = input.field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
+  page.size = source.checked_sides(width, height);
+  page.region = page.is_read_in_part() ? source.checked_region(width, height)
+                                       : Rect{0, 0, page.size.width, page.size.height};
+  source.checked_size(page.region.width, page.region.height);
+  return page;
 }
 
 bool declares_alpha(const TiffInput& input) {
@@ -97,18 +104,26 @@ void make_black_zero(const Source& source, const Page& page, Decoded& picture) {
     auto* samples = pixels.data<decltype(type)>();
     for (std::size_t i = 0; i < count; i += step) samples[i] = all_bits - samples[i];
   });
+  if (picture.nodata) picture.nodata = all_bits - *picture.nodata;
 }
 
-Decoded read_gray_or_rgb(const TiffInput& input, const Page& page) {
-  Decoded picture{read_tiff_samples(input, page.size, page.type, page.channels)};
-  // OpenCV writes RGBA without saying what the fourth channel is.
-  picture.has_alpha = page.channels == 2
-                          ? declares_alpha(input)
-                          : page.channels == 4 && page.photometric == PHOTOMETRIC_RGB;
-  if (page.channels == 2 && !picture.has_alpha)
-    input.source().note("has two channels: the second is ignored");
-  if (page.photometric == PHOTOMETRIC_MINISWHITE) make_black_zero(input.source(), page, picture);
-  if (page.type.bits < 8) stretch_to_8_bits(picture.pixels, (1U << page.type.bits) - 1);
+Decoded read_gray_or_rgb(const TiffInput& input, Page page) {
+  Source& source = input.source();
+  const bool is_rgba = page.channels == 4 && page.photometric == PHOTOMETRIC_RGB;
+  // OpenCV writes RGBA without saying anything of the fourth channel.
+  const bool has_alpha = ((page.channels == 2 || is_rgba) && declares_alpha(input)) ||
+                         (is_rgba && input.has_undeclared_channels());
+  if (!has_alpha) page.band = source.band_among(page.channels, page.channels == 1);
+
+  Decoded picture{read_tiff_samples(input, page), has_alpha};
+  picture.is_one_band = page.band.has_value();
+  picture.nodata = page.nodata;
+  if (page.photometric == PHOTOMETRIC_MINISWHITE) make_black_zero(source, page, picture);
+  if (page.type.bits < 8) {
+    const unsigned largest = (1U << page.type.bits) - 1;
+    stretch_to_8_bits(picture.pixels, largest);
+    if (picture.nodata) picture.nodata = std::floor(*picture.nodata * 255 / largest + 0.5);
+  }
   return picture;
 }
 
@@ -145,21 +160,44 @@ Raster read_converted(const TiffInput& input, const Page& page) {
   return pixels;
 }
 
-Decoded read_page(const TiffInput& input, const Page& page) {
-  const Source& source = input.source();
+/// The alpha is a second channel, or else comes from the nodata value, which names an index.
+Decoded read_indexed(const TiffInput& input, const Page& page) {
+  Source& source = input.source();
+  Palette palette = read_palette(input, page.type.bits);
+  Raster indices = read_tiff_samples(input, page);
+  const bool has_alpha = page.channels == 2 && declares_alpha(input);
+  if (page.channels == 2 && !has_alpha) source.leave_out("its second channel", "has two channels");
+  const Raster alpha = has_alpha ? channel_of(indices, 1) : Raster();
+  indices.keep_channels(1);
+  const auto absent = source.options().tagged_nodata ? page.nodata : std::nullopt;
+  const auto clear = as_sample<std::uint16_t>(absent.value_or(-1));
+
+  palette.has_alpha = has_alpha || clear;
+  const std::uint32_t opaque = palette.element == Element::u8 ? 255 : 65535;
+  for (std::size_t i = 0; i < palette.colours.size(); ++i)
+    palette.colours[i][3] = clear == i ? 0 : opaque;
+  Decoded picture{apply_palette(source, indices, palette), palette.has_alpha};
+  picture.deep_palette = palette.element == Element::u16;
+  if (has_alpha) set_alpha(picture.pixels, alpha, (1U << page.type.bits) - 1);
+  return picture;
+}
+
+Decoded read_pixels(const TiffInput& input, const Page& page) {
+  Source& source = input.source();
   switch (page.photometric) {
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK:
     case PHOTOMETRIC_RGB: return read_gray_or_rgb(input, page);
     case PHOTOMETRIC_PALETTE:
-      if (page.channels != 1 || !page.has_plain_integers()) break;
-      return {apply_palette(source, read_tiff_samples(input, page.size, page.type, 1),
-                            read_palette(input, page.type.bits))};
+      if (page.channels > 2 || !page.has_plain_integers()) break;
+      return read_indexed(input, page);
     case PHOTOMETRIC_SEPARATED: {
-      if (page.channels != 4 || !page.has_plain_integers() || !page.type.is_native()) break;
-      Raster pixels = read_tiff_samples(input, page.size, page.type, 4);
+      const bool has_alpha = page.channels == 5 && declares_alpha(input);
+      if (page.channels != 4 && !has_alpha) break;
+      if (!page.has_plain_integers() || !page.type.is_native()) break;
+      Raster pixels = read_tiff_samples(input, page);
       cmyk_to_rgb(source, pixels, /*inverted=*/false);
-      return {std::move(pixels)};
+      return {std::move(pixels), has_alpha};
     }
     case PHOTOMETRIC_YCBCR:
     case PHOTOMETRIC_CIELAB:
@@ -172,48 +210,15 @@ Decoded read_page(const TiffInput& input, const Page& page) {
               std::to_string(page.type.bits) + " bits) is not supported; save it as gray or RGB");
 }
 
-int sample_format(Element element) {
-  if (element == Element::f32) return SAMPLEFORMAT_IEEEFP;
-  return element == Element::s16 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
-}
-
 }  // namespace
 
-Decoded read_tiff(Source& source) {
-  std::mutex lock;
-  const TiffInput input(source, lock);
-  const Page page = describe(input);
-  Decoded picture = read_page(input, page);
-  picture.orientation = input.field<std::uint16_t>(TIFFTAG_ORIENTATION);
-  note_other_pages(input);
+Decoded read_tiff_page(const TiffInput& input, const TiffPageFacts& facts) {
+  const Page page = describe(input, facts);
+  Decoded picture = read_pixels(input, page);
+  picture.orientation = page.orientation;
+  picture.lossy = page.compression == COMPRESSION_JPEG || page.compression == COMPRESSION_OJPEG;
+  if (page.is_read_in_part()) picture.whole = page.size;
   return picture;
-}
-
-void write_tiff(OutputFile& file, const Raster& pixels) {
-  constexpr std::uint64_t largest_classic_file = 4'000'000'000;
-  constexpr std::size_t strip_bytes = std::size_t{1} << 20;
-  const int strip_rows = static_cast<int>(
-      std::clamp<std::size_t>(strip_bytes / pixels.row_bytes(), 1, pixels.height()));
-  const TiffHandle tiff = create_tiff(file, pixels.byte_count() > largest_classic_file);
-  const auto set = [&tiff](std::uint32_t tag, int value) { TIFFSetField(tiff.get(), tag, value); };
-  set(TIFFTAG_IMAGEWIDTH, pixels.width());
-  set(TIFFTAG_IMAGELENGTH, pixels.height());
-  set(TIFFTAG_SAMPLESPERPIXEL, pixels.channels());
-  set(TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * element_bytes(pixels.element())));
-  set(TIFFTAG_SAMPLEFORMAT, sample_format(pixels.element()));
-  set(TIFFTAG_PHOTOMETRIC, pixels.channels() == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
-  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-  set(TIFFTAG_ROWSPERSTRIP, strip_rows);
-  const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
-  if (pixels.channels() == 4) TIFFSetField(tiff.get(), TIFFTAG_EXTRASAMPLES, 1, &alpha);
-
-  for (std::int64_t top = 0; top < pixels.height(); top += strip_rows) {
-    const auto bytes = static_cast<tmsize_t>(
-        std::min<std::int64_t>(strip_rows, pixels.height() - top) * pixels.row_bytes());
-    if (TIFFWriteRawStrip(tiff.get(), top / strip_rows, pixels.row(top), bytes) != bytes)
-      file.fail_in_encoder(tiff_error());
-  }
-  if (TIFFFlush(tiff.get()) == 0) file.fail_in_encoder(tiff_error());
 }
 
 }  // namespace clpix::tools

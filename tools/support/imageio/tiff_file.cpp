@@ -1,7 +1,9 @@
 #include "imageio/tiff_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdarg>
+#include <cstring>
 #include <string_view>
 
 namespace clpix::tools {
@@ -10,6 +12,14 @@ namespace {
 // Before libtiff 4.5, handlers are global and are not told which file they speak of.
 thread_local std::array<char, 256> first_error;
 thread_local bool pixels_are_damaged = false;
+// What libtiff mends in a directory, it tells only in a warning.
+thread_local bool met_undeclared_channels = false;
+thread_local bool met_short_list = false;
+
+void forget_messages() {
+  first_error[0] = '\0';
+  pixels_are_damaged = met_undeclared_channels = met_short_list = false;
+}
 
 void on_error(const char*, const char* format, std::va_list arguments) {
   if (first_error[0] == '\0')
@@ -19,6 +29,8 @@ void on_error(const char*, const char* format, std::va_list arguments) {
 /// Most warnings are about unknown tags, but these decoders warn and then make pixels up.
 void on_warning(const char* module, const char* format, std::va_list arguments) {
   const std::string_view name = module != nullptr ? module : "";
+  if (std::strstr(format, "ExtraSamples doesn't match") != nullptr) met_undeclared_channels = true;
+  if (name == "TIFFFetchStripThing") met_short_list = true;
   if (name != "JPEGLib" && name != "PackBitsDecode" && name.substr(0, 3) != "Fax") return;
   pixels_are_damaged = true;
   on_error(module, format, arguments);
@@ -31,8 +43,7 @@ TiffHandle open(const char* mode, thandle_t handle, TIFFReadWriteProc read, TIFF
     TIFFSetErrorHandler(on_error);
     TIFFSetWarningHandler(on_warning);
   });
-  first_error[0] = '\0';
-  pixels_are_damaged = false;
+  forget_messages();
   const auto leave_open = [](thandle_t) { return 0; };
   return TiffHandle(
       TIFFClientOpen("TIFF", mode, handle, read, write, seek, leave_open, size, nullptr, nullptr));
@@ -54,6 +65,36 @@ TiffInput::TiffInput(Source& source, std::mutex& lock) : source_(source), lock_(
   };
   tiff_ = open("rm", this, read, refuse, seek, size);
   check(tiff_ != nullptr);
+  enter_directory();
+}
+
+TiffInput::TiffInput(const TiffInput& other) : TiffInput(other.source_, other.lock_) {
+  go_to(other.directory_);
+  shift_ = other.shift_;
+}
+
+void TiffInput::go_to(std::uint64_t directory) {
+  shift_ = 0;
+  forget_messages();
+  if (directory == directory_) return;
+  directory_ = 0;
+  check(TIFFSetSubDirectory(get(), directory) != 0);
+  enter_directory();
+}
+
+bool TiffInput::next_directory() {
+  forget_messages();
+  directory_ = 0;
+  const bool entered = TIFFReadDirectory(get()) != 0;
+  check(true);
+  if (entered) enter_directory();
+  return entered;
+}
+
+void TiffInput::enter_directory() {
+  directory_ = TIFFCurrentDirOffset(get());
+  undeclared_channels_ = met_undeclared_channels;
+  short_lists_ = met_short_list;
   first_error[0] = '\0';  // Of a tag that it could do without.
   if (field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR) {
@@ -61,17 +102,37 @@ TiffInput::TiffInput(Source& source, std::mutex& lock) : source_(source), lock_(
   }
 }
 
+bool TiffInput::has_tag(std::uint32_t tag) const {
+  for (int i = 0; i < TIFFGetTagListCount(get()); ++i) {
+    if (TIFFGetTagListEntry(get(), i) == tag) return true;
+  }
+  return false;
+}
+
+std::string TiffInput::text(std::uint32_t tag) const {
+  const TIFFField* field = has_tag(tag) ? TIFFFindField(get(), tag, TIFF_ASCII) : nullptr;
+  if (field == nullptr) return {};
+  const char* value = nullptr;
+  if (TIFFFieldPassCount(field) == 0) return TIFFGetField(get(), tag, &value) != 0 ? value : "";
+  std::uint32_t count = 0;
+  if (TIFFGetField(get(), tag, &count, &value) == 0 || value == nullptr) return {};
+  return {value, std::find(value, value + count, '\0')};
+}
+
 void TiffInput::check(bool succeeded) const {
-  if (succeeded && !cut_off_ && !pixels_are_damaged) return;
+  if (!succeeded || cut_off_ || pixels_are_damaged) fail(tiff_error());
+}
+
+void TiffInput::fail(const std::string& damage) const {
   const std::lock_guard guard(lock_);
   if (cut_off_) source_.cut_off();
-  source_.damaged(tiff_error());
+  source_.damaged(damage);
 }
 
 tmsize_t TiffInput::read(thandle_t handle, void* data, tmsize_t count) {
   auto& self = *static_cast<TiffInput*>(handle);
   const std::lock_guard guard(self.lock_);
-  self.source_.seek(self.position_);
+  self.source_.seek(self.position_ + self.shift_);
   const auto got = static_cast<tmsize_t>(self.source_.read_some(data, count));
   self.position_ += got;
   self.cut_off_ = self.cut_off_ || got < count;
@@ -84,7 +145,11 @@ toff_t TiffInput::seek(thandle_t handle, toff_t offset, int origin) {
   return self.position_ = offset;
 }
 
-TiffHandle create_tiff(OutputFile& file, bool big) {
+TiffHandle create_tiff_handle(OutputFile& file, bool big) {
+  file.allow_seeking();
+  const auto read = [](thandle_t stream, void* data, tmsize_t count) {
+    return static_cast<tmsize_t>(std::fread(data, 1, count, static_cast<std::FILE*>(stream)));
+  };
   const auto write = [](thandle_t stream, void* data, tmsize_t count) {
     return static_cast<tmsize_t>(std::fwrite(data, 1, count, static_cast<std::FILE*>(stream)));
   };
@@ -94,7 +159,7 @@ TiffHandle create_tiff(OutputFile& file, bool big) {
     return static_cast<toff_t>(moved ? tell_file(stream) : -1);
   };
   const auto no_size = [](thandle_t) { return toff_t{0}; };
-  TiffHandle tiff = open(big ? "w8" : "w", file.stream(), refuse, write, seek, no_size);
+  TiffHandle tiff = open(big ? "w8" : "w", file.stream(), read, write, seek, no_size);
   if (!tiff) file.fail_in_encoder(tiff_error());
   return tiff;
 }

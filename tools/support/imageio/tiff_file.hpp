@@ -17,16 +17,33 @@ struct TiffCloser {
 };
 using TiffHandle = std::unique_ptr<TIFF, TiffCloser>;
 
-/// The first page of a file, for one thread. Handles that share a source share `lock` too.
+/// GDAL_NODATA: a number, as text.
+constexpr std::uint32_t nodata_tag = 42113;
+
+/// One directory of a file at a time, for one thread. Handles that share a source share `lock` too.
 class TiffInput {
  public:
   TiffInput(Source& source, std::mutex& lock);
-  TiffInput(const TiffInput&) = delete;
+  /// Another handle at the same place, for the thread that makes it.
+  explicit TiffInput(const TiffInput& other);
   TiffInput& operator=(const TiffInput&) = delete;
 
   TIFF* get() const { return tiff_.get(); }
   Source& source() const { return source_; }
-  TiffInput another_handle() const { return {source_, lock_}; }
+
+  void go_to(std::uint64_t directory);
+  /// False if the next directory makes no sense.
+  bool next_directory();
+  /// Until the next directory, reads every strip from so many bytes further on.
+  void shift_pixels(std::uint64_t bytes) { shift_ = bytes; }
+
+  bool has_tag(std::uint32_t tag) const;
+  /// The text of a tag that libtiff may not know. Empty if it is absent.
+  std::string text(std::uint32_t tag) const;
+  /// The directory leaves out what its extra channels are, and libtiff calls them unspecified.
+  bool has_undeclared_channels() const { return undeclared_channels_; }
+  /// It lists fewer strips or tiles than the page has.
+  bool has_short_lists() const { return short_lists_; }
 
   /// The value of a tag, or its default. `T` must be the type that libtiff gives the tag.
   template <class T>
@@ -37,21 +54,27 @@ class TiffInput {
 
   /// Throws unless the last call `succeeded` and no damage has been met.
   void check(bool succeeded) const;
+  [[noreturn]] void fail(const std::string& damage) const;
 
  private:
   static tmsize_t read(thandle_t handle, void* data, tmsize_t count);
   static toff_t seek(thandle_t handle, toff_t offset, int origin);
+  void enter_directory();
 
   Source& source_;
   std::mutex& lock_;
   std::uint64_t position_ = 0;
+  std::uint64_t directory_ = 0;
+  std::uint64_t shift_ = 0;
   bool cut_off_ = false;
+  bool undeclared_channels_ = false;
+  bool short_lists_ = false;
   TiffHandle tiff_;
 };
 
-TiffHandle create_tiff(OutputFile& file, bool big);
+TiffHandle create_tiff_handle(OutputFile& file, bool big);
 
-/// libtiff's first complaint since this thread opened a handle.
+/// libtiff's first complaint since this thread opened a handle or went to a directory.
 std::string tiff_error();
 
 }  // namespace clpix::tools

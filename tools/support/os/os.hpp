@@ -21,6 +21,15 @@ File open_file(const std::string& path, const char* mode);
 bool seek_file(std::FILE* file, std::int64_t offset, int origin);
 std::int64_t tell_file(std::FILE* file);
 
+/// Copies the rest of one stream to another, and flushes that.
+inline bool copy_stream(std::FILE* from, std::FILE* to) {
+  std::vector<char> buffer(std::size_t{1} << 16);
+  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), from)) {
+    if (std::fwrite(buffer.data(), 1, count, to) != count) return false;
+  }
+  return std::ferror(from) == 0 && std::fflush(to) == 0;
+}
+
 /// Waits until what was flushed is on the disk.
 bool sync_file(std::FILE* file);
 void remove_file(const std::string& path) noexcept;

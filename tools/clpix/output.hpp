@@ -1,0 +1,69 @@
+// The files that an operation writes: one for an input file, or one for each file of a folder.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "imageio/write.hpp"
+#include "session.hpp"
+
+namespace clpix::tools {
+
+struct OutputKind {
+  bool is_exact = false;  ///< Its numbers mean something, so it may not be a JPEG.
+  bool may_replace_input = true;
+  std::string suffix = {};  ///< Goes before the extension.
+};
+
+/// Keeps the outputs of one run from overwriting each other, or an input that is yet to be read.
+class OutputNames {
+ public:
+  /// The files of the input folder. None if the input is a file.
+  explicit OutputNames(const std::vector<std::string>& inputs);
+
+  bool for_folder() const { return !inputs_.empty(); }
+  /// The input's name without its extension, unless another input has the same.
+  std::string stem_of(const std::string& input) const;
+  void claim(const std::string& path, const std::string& input);
+
+ private:
+  std::set<std::string> inputs_, claimed_;
+  std::map<std::string, int> stems_;
+};
+
+class Output {
+ public:
+  /// For a folder of inputs, `path` is a folder, or "FOLDER/*.EXT" to choose the format. Otherwise
+  /// the file is created now, so that a bad path is refused before any work.
+  Output(Session& session, OutputNames& names, const std::string& path, OutputKind kind);
+
+  /// Call require() before the work on each picture. It throws if the format cannot hold the
+  /// result, or if that would replace an input with less than it held.
+  void require(Size size, Format format);
+  void write(const Raster& pixels, const Marks& marks = {});
+  bool holds(Element element) const;
+  const std::string& path() const { return path_; }
+
+  /// Batch calls these around the pages of each input file. `stack` is their number.
+  void begin(const std::string& input, std::optional<std::size_t> stack);
+  void commit();
+  void abandon() { file_.reset(); }
+
+ private:
+  void create(const std::string& path);
+  std::string name_in_folder(Size size, Format format) const;
+  void spare_inputs(Size size, Format format) const;
+
+  Session& session_;
+  OutputNames& names_;
+  OutputKind kind_;
+  std::string folder_, extension_;
+  std::string input_, path_;
+  std::optional<std::size_t> stack_;
+  std::optional<PictureFile> file_;
+};
+
+}  // namespace clpix::tools

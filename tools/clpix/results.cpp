@@ -1,0 +1,166 @@
+#include "results.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "common/json.hpp"
+#include "common/printable.hpp"
+
+namespace clpix::tools {
+namespace {
+
+bool is_whole(double value) {
+  constexpr double largest_exact = 9007199254740992.0;
+  return value == std::floor(value) && std::abs(value) <= largest_exact;
+}
+
+/// Whole numbers in full; others with the fewest digits that give the same f32 back.
+std::string number_text(double value) {
+  if (is_whole(value)) return std::to_string(static_cast<std::int64_t>(value));
+  std::array<char, 32> text{};
+  for (int digits = 6; digits <= 9; ++digits) {
+    std::snprintf(text.data(), text.size(), "%.*g", digits, value);
+    if (std::strtof(text.data(), nullptr) == static_cast<float>(value)) break;
+  }
+  return text.data();
+}
+
+/// JSON has no infinity. Python's float() and JavaScript's Number() both take these strings.
+Json number_json(double value) {
+  if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+  return is_whole(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
+}
+
+struct KindName {
+  const char* key;
+  const char* text;
+};
+
+KindName name_of(DeviceKind kind) {
+  switch (kind) {
+    case DeviceKind::discrete_gpu: return {"discrete_gpu", "discrete GPU"};
+    case DeviceKind::integrated_gpu: return {"integrated_gpu", "integrated GPU"};
+    case DeviceKind::cpu: return {"cpu", "CPU"};
+    default: return {"other", "accelerator"};
+  }
+}
+
+Json device_json(std::size_t index, const DeviceInfo& device, bool chosen) {
+  return {{"index", index},
+          {"name", device.name},
+          {"kind", name_of(device.kind).key},
+          {"default", chosen},
+          {"vendor", device.vendor},
+          {"platform", device.platform},
+          {"version", device.version},
+          {"driver", device.driver},
+          {"compute_units", device.compute_units},
+          {"max_group_size", device.max_group_size},
+          {"local_memory", device.local_memory},
+          {"global_memory", device.global_memory},
+          {"max_allocation", device.max_allocation},
+          {"shares_host_memory", device.shares_host_memory}};
+}
+
+void print_device(std::size_t index, const DeviceInfo& device, bool chosen) {
+  const auto gib = [](std::uint64_t bytes) { return std::ldexp(static_cast<double>(bytes), -30); };
+  std::printf("%zu  %s%s\n", index, device.name.c_str(), chosen ? "  (default)" : "");
+  std::printf("   %s, %u compute units, %.1f GiB (%.1f GiB in one buffer)\n",
+              name_of(device.kind).text, device.compute_units, gib(device.global_memory),
+              gib(device.max_allocation));
+  std::printf("   %s, driver %s\n", device.platform.c_str(), device.driver.c_str());
+}
+
+}  // namespace
+
+Result minmax_result(const MinMax& found, Point corner) {
+  const Point min_at{corner.x + found.min_at.x, corner.y + found.min_at.y};
+  const Point max_at{corner.x + found.max_at.x, corner.y + found.max_at.y};
+  const auto json = [=](JsonStream& out) {
+    const auto value = [&](double number) { return found.found ? number_json(number) : Json(); };
+    const auto place = [&](Point at) { return found.found ? Json{at.x, at.y} : Json(); };
+    out.member("found", found.found);
+    out.member("min", value(found.min));
+    out.member("max", value(found.max));
+    out.member("min_at", place(min_at));
+    out.member("max_at", place(max_at));
+  };
+  const auto text = [=](const char* start) {
+    if (!found.found) {
+      std::printf("%sno pixel found: all are masked out, nodata or NaN\n", start);
+      return;
+    }
+    std::printf("%smin %s at x=%d y=%d\n", start, number_text(found.min).c_str(), min_at.x,
+                min_at.y);
+    std::printf("%smax %s at x=%d y=%d\n", start, number_text(found.max).c_str(), max_at.x,
+                max_at.y);
+  };
+  return {json, text};
+}
+
+Result histogram_result(std::vector<double> histogram, std::size_t cells, bool normalized) {
+  const std::size_t bins = histogram.size() / cells;
+  const auto values = std::make_shared<const std::vector<double>>(std::move(histogram));
+  const auto json = [=](JsonStream& out) {
+    out.begin_list("histogram");
+    for (const double value : *values) out.element(normalized ? Json(value) : number_json(value));
+    out.end_list();
+    out.member("bins", bins);
+  };
+  const auto text = [=](const char* start) {
+    for (std::size_t i = 0; i < values->size(); ++i) {
+      std::printf("%s%s%c", i % bins == 0 ? start : "", number_text((*values)[i]).c_str(),
+                  (i + 1) % bins == 0 ? '\n' : ' ');
+    }
+  };
+  return {json, text};
+}
+
+Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>& templates,
+                    const FindOptions& options, Point corner) {
+  const auto hits = std::make_shared<const std::vector<Match>>(std::move(matches));
+  const bool fractional = options.subpixel;
+  const auto json = [=, &templates](JsonStream& out) {
+    out.begin_list("matches");
+    for (const Match& hit : *hits) {
+      out.element({{"template", hit.template_index},
+                   {"x", fractional ? Json(corner.x + hit.subpixel_x) : Json(corner.x + hit.x)},
+                   {"y", fractional ? Json(corner.y + hit.subpixel_y) : Json(corner.y + hit.y)},
+                   {"score", number_json(hit.score)}});
+    }
+    out.end_list();
+    out.begin_list("templates");
+    for (const TemplateFile& file : templates) {
+      const Picture& pattern = file.picture;
+      out.element(
+          {{"file", pattern.path}, {"width", pattern.width()}, {"height", pattern.height()}});
+    }
+    out.end_list();
+  };
+  const auto text = [=, &templates](const char* start) {
+    const int decimals = fractional ? 2 : 0;
+    for (const Match& hit : *hits) {
+      std::printf("%sx=%.*f y=%.*f score=%s %s\n", start, decimals, corner.x + hit.subpixel_x,
+                  decimals, corner.y + hit.subpixel_y, number_text(hit.score).c_str(),
+                  printable(templates[hit.template_index].picture.path).c_str());
+    }
+  };
+  return {json, text};
+}
+
+void report_devices(bool json, const std::vector<DeviceInfo>& devices, cl_device_id chosen,
+                    const std::vector<std::string>& problems) {
+  Json list = Json::array();
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    list.push_back(device_json(i, devices[i], devices[i].id == chosen));
+    if (!json) print_device(i, devices[i], devices[i].id == chosen);
+  }
+  if (json) print_json({{"devices", list}, {"problems", problems}});
+  std::fflush(stdout);
+  for (const std::string& problem : problems) print_note(problem);
+}
+
+}  // namespace clpix::tools
