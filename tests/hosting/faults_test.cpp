@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "cases/templates.hpp"
 #include "jobs.hpp"
 #include "spy.hpp"
 #include "support/checks.hpp"
@@ -177,6 +178,24 @@ class ClfftTeardown : public testing::Environment {
   void TearDown() override { clfftTeardown(); }
 };
 const auto* const clfft_teardown = testing::AddGlobalTestEnvironment(new ClfftTeardown);
+
+/// Apart from the typical cases, because clFFT is wrong on some drivers.
+Job clfft_job() {
+  const auto prepare = [](cases::Stage& stage) -> cases::Job {
+    const ImageView image = stage.input().device;
+    const Matcher matcher =
+        matcher_of(stage, patterns_of(stage, {{{31, 17, 9, 7}}}), Method::sqdiff, {Engine::clfft});
+    const auto hit = std::make_shared<Match>();
+    const auto run = [=](const Queue& on, const WaitList& wait) {
+      *hit = matcher.find(on, image, {}, wait).at(0);
+      return Event{};
+    };
+    return {run, [=]() -> cases::Verdict {
+              return {hit->x == 31 && hit->y == 17 ? "" : "the best hit is not the crop"};
+            }};
+  };
+  return job_of({"find by clFFT", prepare, cases::typical_size, Format::gray8});
+}
 
 /// False where clFFT is wrong without our help: the refusal is then all that there is to test.
 bool prepare_clfft(const Queue& on) {

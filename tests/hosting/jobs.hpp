@@ -1,11 +1,11 @@
-// Small uses of every operation that reach OpenCL only through the library, on any context.
+// The typical cases of every operation, reaching OpenCL only through the library, on any context.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "clpix/clpix.hpp"
+#include "cases/case.hpp"
 
 namespace clpix::test {
 
@@ -15,18 +15,14 @@ struct Job {
   std::function<std::string(const Queue&)> run;
 };
 
-const std::vector<Job>& jobs();
+Job job_of(const cases::Case& described);
 
-/// Apart from the others, because clFFT is wrong on some drivers.
-Job clfft_job();
+const std::vector<Job>& jobs();
 
 void expect_all_jobs_right(const Queue& on);
 
 /// The shared options, changed so that even small transfers take the way through pinned memory,
 /// bands and threads.
 RuntimeOptions staging_options();
-
-/// Out of order wherever the device offers it.
-Queue unordered_queue(const Runtime& on);
 
 }  // namespace clpix::test

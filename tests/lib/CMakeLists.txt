@@ -1,9 +1,6 @@
-add_executable(clpix_tests
-  add_test.cpp bad_input_test.cpp call_counts.cpp clfft_test.cpp find_test.cpp grayscale_test.cpp
-  histogram_test.cpp lbp_test.cpp match_bits_test.cpp match_property_test.cpp match_test.cpp
-  matcher_test.cpp
-  minmax_test.cpp peer_faults_test.cpp quick_test.cpp runtime_test.cpp same_bits_test.cpp
-  transfer_test.cpp workload.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources plan_test.cpp)
+add_executable(clpix_tests ${sources})
 clpix_configure_target(clpix_tests)
 target_link_libraries(clpix_tests PRIVATE clpix_test_support ${CMAKE_DL_LIBS})
 if(NOT MSVC)

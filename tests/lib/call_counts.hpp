@@ -1,6 +1,8 @@
 // Counts of OpenCL calls. The test program defines these functions itself and passes them on.
 #pragma once
 
+#include "clpix/base.hpp"
+
 namespace clpix::test {
 
 struct CallCounts {
@@ -10,5 +12,15 @@ struct CallCounts {
 };
 
 CallCounts call_counts();
+
+struct CallWatcher {
+  virtual ~CallWatcher() = default;
+  virtual void building(cl_program program) = 0;
+  virtual void creating_kernel_of(cl_program program) = 0;
+  virtual void launching(cl_kernel kernel) = 0;
+};
+
+/// For one thread. Null ends it.
+void watch_calls(CallWatcher* watcher);
 
 }  // namespace clpix::test

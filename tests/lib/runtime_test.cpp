@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "call_counts.hpp"
+#include "support/matching.hpp"
 #include "workload.hpp"
 
 namespace clpix::test {
@@ -13,17 +14,8 @@ static_assert(!std::is_constructible_v<Runtime, int>);
 static_assert(std::is_same_v<decltype(Runtime({}, RuntimeOptions{})), Runtime>);
 
 void run_workload(const Queue& on) {
-  const Workload work{on, 1};
+  Workload work{on, 1};
   work.check(on, work.enqueue(on));
-}
-
-/// Out of order wherever the device offers it.
-Queue loosest_queue() {
-  cl_command_queue_properties offered = 0;
-  check(clGetDeviceInfo(runtime().device().id, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered,
-                        nullptr),
-        "clGetDeviceInfo");
-  return Queue{runtime(), offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
 }
 
 Event closed_gate() {
@@ -64,7 +56,7 @@ TEST(Runtime, WorksOnTheCallersQueue) {
 
 TEST(Runtime, SteadyStateBuildsCreatesAndAllocatesNothing) {
   const Queue own = fresh_queue();
-  const Workload work{own, 2};
+  Workload work{own, 2};
   const CallCounts cold = call_counts();
   for (int i = 0; i < 2; ++i) work.check(own, work.enqueue(own));
   const CallCounts warm = call_counts();
@@ -101,8 +93,8 @@ TEST(Runtime, ScratchCanBeReleased) {
 }
 
 TEST(Runtime, OperationsWaitForTheirEventsWithoutBlocking) {
-  for (const Queue& on : {Queue{runtime()}, loosest_queue()}) {
-    const Workload work{on, 3};
+  for (const Queue& on : {Queue{runtime()}, unordered_queue(runtime())}) {
+    Workload work{on, 3};
     const Event gate = closed_gate();
     const WaitList done = work.enqueue(on, {gate, Event{}});
     clFlush(on.get());
@@ -113,7 +105,7 @@ TEST(Runtime, OperationsWaitForTheirEventsWithoutBlocking) {
 }
 
 TEST(Runtime, UnrelatedWorkPassesCallsThatWaitForAnEvent) {
-  const Queue on = loosest_queue();
+  const Queue on = unordered_queue(runtime());
   cl_command_queue_properties properties = 0;
   clGetCommandQueueInfo(on.get(), CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
   // Only PoCL is known to let commands overtake; elsewhere the later work gets a queue of its own.
@@ -138,7 +130,7 @@ TEST(Runtime, UnrelatedWorkPassesCallsThatWaitForAnEvent) {
 }
 
 TEST(Runtime, ALargeUploadReadsItsSourceOnlyAfterItsEvents) {
-  const Queue on = loosest_queue();
+  const Queue on = unordered_queue(runtime());
   const Pixels late = noise({3000, 2000}, Format::gray32f, 4);
   const Pixels source{late.size(), late.format()};
   const Pixels back{late.size(), late.format()};
@@ -152,7 +144,7 @@ TEST(Runtime, ALargeUploadReadsItsSourceOnlyAfterItsEvents) {
 }
 
 TEST(Runtime, WorkInFlightTogetherDoesNotShareScratch) {
-  const Queue on = loosest_queue();
+  const Queue on = unordered_queue(runtime());
   std::vector<Workload> works;
   std::vector<WaitList> done(6);
   works.reserve(done.size());
@@ -169,7 +161,7 @@ TEST(Runtime, EightThreadsShareARuntimeAQueueAndAMatcher) {
   for (int i = 0; i < 8; ++i) {
     threads[i] = std::thread([&, i] {
       const Queue on = i % 2 == 0 ? shared : Queue{shared.runtime()};
-      const Workload work{on, static_cast<std::uint64_t>(i)};
+      Workload work{on, static_cast<std::uint64_t>(i)};
       const Pixels image = noise({90 + 20 * i, 70}, Format::gray8, i);
       reference::paste(part, image, {i, 2 * i});
       for (int round = 0; round < 5; ++round) {

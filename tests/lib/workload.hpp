@@ -1,23 +1,23 @@
-// One call of each operation on fixed views, for tests of how the runtime behaves.
+// The typical cases of every operation on the device, for tests of how the runtime behaves.
 #pragma once
 
-#include "support/matching.hpp"
+#include "support/trial.hpp"
 
 namespace clpix::test {
 
 class Workload {
  public:
+  /// Workloads with different seeds have different pictures.
   Workload(const Queue& on, std::uint64_t seed);
 
-  /// Upload, gray, add, LBP and two matches, ordered only by their events. Does not block.
-  WaitList enqueue(const Queue& on, const WaitList& wait = {}) const;
-  /// Runs the operations that return host values, and checks every result.
-  void check(const Queue& on, const WaitList& done) const;
+  /// Uploads the inputs and starts the cases that return no value, ordered only by their events.
+  /// Does not block.
+  WaitList enqueue(const Queue& on, const WaitList& wait = {});
+  /// Runs the cases that return values, and checks every result.
+  void check(const Queue& on, const WaitList& done);
 
  private:
-  Pixels picture_, brighter_, pattern_;
-  Guarded colour_, gray_, codes_, fft_map_, direct_map_;
-  Matcher fft_, direct_;
+  std::vector<std::pair<std::string, std::shared_ptr<Trial>>> trials_;
 };
 
 }  // namespace clpix::test

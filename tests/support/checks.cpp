@@ -46,14 +46,6 @@ Pixels change_samples(Pixels pixels, const std::function<double(double)>& change
 
 }  // namespace
 
-std::vector<Format> formats_in(const std::vector<Layout>& layouts) {
-  std::vector<Format> formats;
-  for (const Element element : all_elements) {
-    for (const Layout layout : layouts) formats.push_back(make_format(element, layout));
-  }
-  return formats;
-}
-
 std::vector<Format> gray_formats() {
   return formats_in({Layout::gray});
 }

@@ -10,11 +10,12 @@
 #include <string>
 #include <vector>
 
-#include "reference/noise.hpp"
+#include "cases/description.hpp"
 #include "support/guarded.hpp"
 
 namespace clpix::test {
 
+using cases::formats_in;
 using reference::noise;
 using reference::Random;
 
@@ -40,8 +41,6 @@ constexpr std::array<Size, 14> awkward_sizes{{{1, 1},
                                               {257, 35},
                                               {4099, 3}}};
 
-/// Every element type in each of these layouts.
-std::vector<Format> formats_in(const std::vector<Layout>& layouts);
 std::vector<Format> gray_formats();
 std::vector<Format> colour_formats();
 /// Every element type with 1, 3 and 4 channels.

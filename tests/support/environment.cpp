@@ -60,6 +60,14 @@ Queue fresh_queue(const RuntimeOptions& options) {
   return Queue{Runtime{runtime().context(), runtime().device().id, options}};
 }
 
+Queue unordered_queue(const Runtime& on) {
+  cl_command_queue_properties offered = 0;
+  check(clGetDeviceInfo(on.device().id, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered,
+                        nullptr),
+        "clGetDeviceInfo");
+  return Queue{on, offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
+}
+
 void open_device() {
   shared_queue = std::make_unique<Queue>(Runtime{"", runtime_options()});
 }

@@ -20,6 +20,8 @@ bool clfft_is_known_good();
 RuntimeOptions runtime_options();
 /// A queue of a new runtime on the shared context, so that all buffers suit both.
 Queue fresh_queue(const RuntimeOptions& options = runtime_options());
+/// Out of order wherever the device offers it.
+Queue unordered_queue(const Runtime& on);
 
 /// Creates the shared runtime. Throws if there is no device.
 void open_device();

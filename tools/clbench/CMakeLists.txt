@@ -1,11 +1,11 @@
 add_executable(clbench
-  boost_jobs.cpp cases.cpp clfft_job.cpp host_code.cpp json_report.cpp main.cpp match_jobs.cpp
-  measure.cpp options.cpp pictures.cpp pixel_jobs.cpp run_cases.cpp search.cpp
+  boost_jobs.cpp cases.cpp clfft_job.cpp copy_job.cpp host_code.cpp json_report.cpp main.cpp
+  measure.cpp options.cpp pictures.cpp run_cases.cpp search.cpp
   stage.cpp startup.cpp sweep.cpp text_report.cpp tune.cpp worth.cpp)
 clpix_configure_target(clbench)
 target_include_directories(clbench PRIVATE ..)
 target_compile_definitions(clbench PRIVATE CLPIX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(clbench PRIVATE clpix_reference clpix_imageio clpix_tool_common Threads::Threads)
+target_link_libraries(clbench PRIVATE clpix_cases clpix_imageio clpix_tool_common Threads::Threads)
 if(NOT MSVC)
   # The device is compared with the host code, which must be at its best in any type of build.
   set_source_files_properties(host_code.cpp pictures.cpp PROPERTIES COMPILE_OPTIONS -O3)

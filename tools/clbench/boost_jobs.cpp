@@ -37,7 +37,7 @@ Job boost_add_job(Stage& stage) {
   const auto brighten = compute::make_function_from_source<cl_ushort(cl_ushort)>(
       "brighten",
       "ushort brighten(ushort x) { return add_sat(x, (ushort)" + std::to_string(addend) + "); }");
-  const auto run = [brighten, samples = Samples{image.device}](const Queue& on) {
+  const auto run = [brighten, samples = Samples{image.device}](const Queue& on, const WaitList&) {
     compute::command_queue queue{on.get()};
     compute::transform(samples.begin(), samples.end(), samples.begin(), brighten, queue);
     return Event{};
@@ -45,14 +45,14 @@ Job boost_add_job(Stage& stage) {
   const auto expected = [&stage](Rect part) {
     return reference::add(stage.picture().region(part), addend);
   };
-  return {run, [=, &stage] { return check_strips(stage, image, expected); },
+  return {run, [=, &stage] { return check_pixels(stage, image, expected); },
           2 * bytes_of(image.device)};
 }
 
 Job boost_minmax_job(Stage& stage) {
   const ImageView image = stage.input().device;
   const auto limits = std::make_shared<reference::Limits>();
-  const auto run = [limits, samples = Samples{image}](const Queue& on) {
+  const auto run = [limits, samples = Samples{image}](const Queue& on, const WaitList&) {
     compute::command_queue queue{on.get()};
     const auto found = compute::minmax_element(samples.begin(), samples.end(), queue);
     *limits = {1.0 * found.first.read(queue), 1.0 * found.second.read(queue)};

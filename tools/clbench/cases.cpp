@@ -4,142 +4,45 @@
 
 #include "clbench/jobs.hpp"
 #include "common/values.hpp"
-#include "reference/match.hpp"
 
 namespace clpix::bench {
 namespace {
 
-constexpr Size large{8000, 8000};
-constexpr Size full_hd{1920, 1080};
+Case baseline(const char* group, Case job, const char* summary) {
+  job.group = group;
+  job.summary = summary;
+  job.foreign = job.name != "copy";
+  return job;
+}
 
-class Catalogue {
- public:
-  Catalogue() {
-    add_core();
-    add_host();
-    add_templates();
-    add_streaming();
-    add_engines();
-    add_baselines();
+std::vector<Case> gather_cases() {
+  std::vector<Case> all{baseline("core", {"copy", copy_job, large_size, Format::gray16},
+                                 "the driver's copy: the bandwidth ceiling")};
+  for (const Description& operation : all_descriptions()) {
+    all.insert(all.end(), operation.benchmarks.begin(), operation.benchmarks.end());
   }
+  const char* const bare = "clFFT: three bare transforms";
+  all.insert(all.end(),
+             {baseline("engines", {"clfft-large", clfft_job, large_size, Format::gray32f}, bare),
+              baseline("baselines", {"boost-add", boost_add_job, large_size, Format::gray16},
+                       "Boost.Compute: transform"),
+              baseline("baselines", {"boost-minmax", boost_minmax_job, large_size, Format::gray16},
+                       "Boost.Compute: minmax_element"),
+              baseline("baselines", {"clfft-64", clfft_job, full_hd, Format::gray32f}, bare)});
 
-  std::vector<Case> cases;
-
- private:
-  Case& add(const std::string& name, const char* operation, Prepare* prepare, Size size,
-            Format format, const std::string& summary) {
-    Case& job = cases.emplace_back();
-    job.name = name;
-    job.group = group_;
-    job.operation = operation;
-    job.summary = summary;
-    job.prepare = prepare;
-    job.size = size;
-    job.format = format;
-    return job;
+  // Group by group, in the order of their first cases.
+  for (auto first = all.begin(); first != all.end();) {
+    first = std::stable_partition(
+        first, all.end(), [group = first->group](const Case& job) { return job.group == group; });
   }
-
-  /// Adds a copy of an earlier case.
-  Case& vary(const std::string& base, const std::string& name, const std::string& summary) {
-    const auto named = [&](const Case& job) { return job.name == base; };
-    Case job = *std::find_if(cases.begin(), cases.end(), named);
-    job.name = name;
-    job.group = group_;
-    job.summary = summary;
-    return cases.emplace_back(job);
-  }
-
-  void add_core() {
-    group_ = "core";
-    add("copy", "", copy_job, large, Format::gray16, "the driver's copy: the bandwidth ceiling");
-    add("gray", "gray", gray_job, large, Format::bgr8, "colour to gray");
-    add("lbp", "lbp", lbp_job, large, Format::gray8, "square LBP");
-    vary("lbp", "lbp-circular", "P=8, R=1, uniform").lbp = {8, 1, LbpMapping::uniform};
-    add("add", "add", add_job, large, Format::gray16, "a scalar, in place");
-    add("minmax", "minmax", minmax_job, large, Format::gray16, "values and locations on the host");
-
-    Case& match = add("match-large", "match", match_job, large, Format::gray16,
-                      "sqdiff, template transform included");
-    match.pattern = {4000, 4000};
-    match.method = Method::sqdiff;
-    for (const int side : {16, 64, 128}) {
-      add("match-" + std::to_string(side), "match", match_job,
-          side == 128 ? Size{3840, 2160} : full_hd, Format::gray8,
-          "ccoeff_normed, template transform included")
-          .pattern = {side, side};
-    }
-    add("lbp-small", "lbp", histogram_job, {463, 288}, Format::bgr8,
-        "gray, LBP and a 10-bin histogram, host to host")
-        .memory = Memory::ordinary;
-  }
-
-  void add_host() {
-    group_ = "host";
-    for (const std::string base : {"gray", "add", "minmax"}) {
-      vary(base, base + "-host", "from and to ordinary memory").memory = Memory::ordinary;
-      vary(base, base + "-pinned", "from and to pinned memory").memory = Memory::pinned;
-    }
-    for (Case& job : cases) {
-      if (job.group == group_) job.operation = "transfer";
-    }
-  }
-
-  void add_templates() {
-    group_ = "templates";
-    for (const std::string base : {"match-16", "match-64", "match-128"}) {
-      vary(base, base + "-prepared", "with a Matcher").templates = Templates::together;
-    }
-    vary("match-64-prepared", "find-64", "the best hit, on the host").prepare = find_job;
-    vary("match-64-prepared", "templates-together", "one Matcher of 16").pattern_count = 16;
-    vary("templates-together", "templates-apart", "16 Matchers").templates = Templates::apart;
-  }
-
-  void add_streaming() {
-    group_ = "streaming";
-    for (const int side : {8000, 25000}) {
-      Case& job = add("stream-" + std::to_string(side), "match", find_job, {side, side},
-                      Format::gray16, "the best hit, from the host, in 512 MB");
-      job.pattern = {256, 256};
-      job.memory = Memory::ordinary;
-      job.match.scratch_budget = 512'000'000;
-    }
-  }
-
-  void add_engines() {
-    group_ = "engines";
-    for (const std::string base : {"match-16", "match-64", "match-large"}) {
-      for (const Engine engine : {Engine::direct, Engine::fft, Engine::clfft}) {
-        if (base == "match-large" && engine == Engine::direct) continue;
-        const std::string name = reference::name_of(engine);
-        Case& job = vary(base, std::string(base).append("-").append(name), "the engine " + name);
-        job.match.engine = engine;
-        job.foreign = engine == Engine::clfft;
-      }
-    }
-    add_foreign("clfft-large", clfft_job, large, Format::gray32f, "clFFT: three bare transforms");
-  }
-
-  void add_baselines() {
-    group_ = "baselines";
-    add_foreign("boost-add", boost_add_job, large, Format::gray16, "Boost.Compute: transform");
-    add_foreign("boost-minmax", boost_minmax_job, large, Format::gray16,
-                "Boost.Compute: minmax_element");
-    add_foreign("clfft-64", clfft_job, full_hd, Format::gray32f, "clFFT: three bare transforms");
-  }
-
-  void add_foreign(const char* name, Prepare* prepare, Size size, Format format,
-                   const char* summary) {
-    add(name, "", prepare, size, format, summary).foreign = true;
-  }
-
-  std::string group_;
-};
+  return all;
+}
 
 }  // namespace
 
 const std::vector<Case>& all_cases() {
-  static const std::vector<Case> cases = Catalogue{}.cases;
-  return cases;
+  static const std::vector<Case> all = gather_cases();
+  return all;
 }
 
 const Case& case_named(const std::string& name) {

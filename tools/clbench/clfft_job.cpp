@@ -82,12 +82,13 @@ Job clfft_job(Stage& stage) {
   const Size size{fast_length(stage.job().size.width), fast_length(stage.job().size.height)};
   const Pixels pixels = noise_picture(size, Format::gray32f);
   const ImageView image = stage.device_copy(pixels);
-  const ImageView spectrum = stage.device_image({size.width + 2, size.height}, Format::gray32f);
+  const ImageView spectrum =
+      stage.device_copy(Pixels{{size.width + 2, size.height}, Format::gray32f});
   const Operand back = stage.output(size, Format::gray32f);
   const Plan forward{stage.queue(), size, CLFFT_FORWARD};
   const Plan inverse{stage.queue(), size, CLFFT_BACKWARD};
 
-  const auto run = [=](const Queue& queue) {
+  const auto run = [=](const Queue& queue, const WaitList&) {
     for (int i = 0; i < 2; ++i) forward.run(queue, image.buffer(), spectrum.buffer());
     inverse.run(queue, spectrum.buffer(), back.device.buffer());
     return Event{};

@@ -5,8 +5,6 @@
 #include <new>
 #include <string_view>
 
-#include "clbench/jobs.hpp"
-
 namespace clpix::bench {
 namespace {
 
@@ -73,8 +71,7 @@ void time_transfers(const Stage& stage, CaseResult& result) {
 std::uint64_t digest_of(const Stage& stage) {
   std::uint64_t digest = 0;
   for (const Operand& output : stage.outputs()) {
-    const Pixels pixels =
-        stage.read(output, {0, 0, output.shape().width(), output.shape().height()});
+    const Pixels pixels = stage.read_all(output);
     const std::string_view bytes{reference::row<char>(pixels, 0), bytes_of(pixels)};
     digest = 31 * digest + std::hash<std::string_view>{}(bytes);
   }
@@ -82,10 +79,10 @@ std::uint64_t digest_of(const Stage& stage) {
 }
 
 void check_and_time(const Session& session, Rig& rig, Extras extras, CaseResult& result) {
-  Stage stage{rig, result.job};
+  TimedStage stage{rig, result.job};
   const Job job = result.job.prepare(stage);
   const auto run = [&] {
-    job.run(rig.queue());
+    job.run(rig.queue(), {});
     if (stage.job().host_threads == 0) rig.queue().finish();
   };
   run();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "clbench/jobs.hpp"
 #include "clbench/pictures.hpp"
 
 namespace clpix::bench {
@@ -41,7 +40,7 @@ RuntimeOptions Rig::traced(RuntimeOptions options) {
 std::vector<KernelTime> Rig::profile(const Job& job) {
   launches_.clear();
   tracing_ = true;
-  const Event done = job.run(profiling_queue_);
+  const Event done = job.run(profiling_queue_, {});
   profiling_queue_.finish();
   tracing_ = false;
   if (launches_.empty() && done.get() != nullptr) launches_.emplace_back("(driver)", done);
@@ -58,84 +57,71 @@ std::vector<KernelTime> Rig::profile(const Job& job) {
   return kernels;
 }
 
-std::uint64_t bytes_of(const ViewShape& shape) {
-  return std::uint64_t{shape.row_bytes()} * static_cast<std::uint64_t>(shape.height());
+TimedStage::TimedStage(const Rig& rig, const Case& job)
+    : Stage(rig.queue(), job,
+            job.picture.data() != nullptr ? job.picture : noise_picture(job.size, job.format)),
+      memory_limit_(rig.memory_limit()) {}
+
+TimedStage::~TimedStage() {
+  clFinish(queue().get());  // After an error, transfers may still be using the host's images.
 }
 
-Stage::Stage(const Rig& rig, Case job)
-    : job_(std::move(job)),
-      queue_(rig.queue()),
-      memory_limit_(rig.memory_limit()),
-      whole_picture_(job_.picture.data() != nullptr ? job_.picture
-                                                    : noise_picture(job_.size, job_.format)),
-      picture_(whole_picture_.region({0, 0, job_.size.width, job_.size.height})) {}
-
-Stage::~Stage() {
-  clFinish(queue_.get());  // After an error, transfers may still be using the host's images.
-}
-
-ImageView Stage::device_image(Size size, Format format) {
-  const ViewShape wide{{size.width + job_.offset, size.height}, format, 0};
+ImageView TimedStage::device_image(Size size, Format format) {
+  const ViewShape wide{{size.width + job().offset, size.height}, format, 0};
   device_bytes_ += bytes_of(wide);
-  if (bytes_of(wide) > queue_.runtime().device().max_allocation || device_bytes_ > memory_limit_) {
+  if (bytes_of(wide) > queue().runtime().device().max_allocation || device_bytes_ > memory_limit_) {
     throw Error{ErrorKind::out_of_memory, "its images do not fit the device's memory"};
   }
-  const auto image = std::make_shared<Image>(queue_.runtime(), wide.size(), format);
+  const auto image = std::make_shared<Image>(queue().runtime(), wide.size(), format);
   owned_.push_back(image);
-  return image->region({job_.offset, 0, size.width, size.height});
+  return image->region({job().offset, 0, size.width, size.height});
 }
 
-ImageView Stage::device_copy(const ConstHostView& pixels) {
+ImageView TimedStage::device_copy(const ConstHostView& pixels) {
+  if (pixels.data() == nullptr) return {};
   const ImageView copy = device_image(pixels.size(), pixels.format());
-  upload(queue_, pixels, copy).wait();
+  upload(queue(), pixels, copy).wait();
   return copy;
 }
 
-Operand Stage::allocate(Size size, Format format) {
-  if (job_.memory == Memory::device) return {device_image(size, format), {}};
+Operand TimedStage::allocate(Size size, Format format) {
+  if (job().memory == Memory::device) return {device_image(size, format), {}};
   const std::shared_ptr<HostView> image =
-      job_.memory == Memory::pinned
-          ? std::shared_ptr<HostView>{std::make_shared<HostImage>(queue_.runtime(), size, format)}
+      job().memory == Memory::pinned
+          ? std::shared_ptr<HostView>{std::make_shared<HostImage>(queue().runtime(), size, format)}
           : std::make_shared<Pixels>(size, format);
   owned_.push_back(image);
   return {{}, *image};
 }
 
-Operand Stage::copy_of_picture() {
-  if (job_.memory == Memory::device) return {device_copy(picture_), {}};
-  const Operand copy = allocate(picture_.size(), picture_.format());
-  reference::paste(picture_, copy.host);
+Operand TimedStage::make_input(const ConstHostView& pixels, bool is_written) {
+  if (job().memory == Memory::device) return {device_copy(pixels), {}};
+  // The largest picture has 1.25 GB.
+  if (job().memory == Memory::ordinary && !is_written && &pixels == &picture())
+    return {{}, picture()};
+  const Operand copy = allocate(pixels.size(), pixels.format());
+  reference::paste(pixels, copy.host);
   return copy;
 }
 
-Operand Stage::input() {
-  if (job_.memory != Memory::ordinary) return inputs_.emplace_back(copy_of_picture());
-  return inputs_.emplace_back(
-      Operand{{}, whole_picture_.region({0, 0, picture_.width(), picture_.height()})});
-}
-
-Operand Stage::in_place() {
-  return outputs_.emplace_back(inputs_.emplace_back(copy_of_picture()));
-}
-
-Operand Stage::output(Size size, Format format) {
-  const Operand out = outputs_.emplace_back(allocate(size, format));
+Operand TimedStage::make_output(Size size, Format format) {
+  const Operand out = allocate(size, format);
   const std::size_t bytes = out.shape().pitch() * size.height;
   if (!out.on_device()) {
     std::memset(out.host.data(), junk, bytes);
     return out;
   }
-  check(clEnqueueFillBuffer(queue_.get(), out.device.buffer(), &junk, 1, 0, bytes, 0, nullptr,
+  check(clEnqueueFillBuffer(queue().get(), out.device.buffer(), &junk, 1, 0, bytes, 0, nullptr,
                             nullptr),
         "filling an image");
-  queue_.finish();
+  queue().finish();
   return out;
 }
 
-Pixels Stage::read(const Operand& operand, Rect part) const {
+Pixels TimedStage::read(const Operand& operand, Rect part) const {
   if (!operand.on_device()) return reference::copy_of(operand.host.region(part));
   Pixels pixels{{part.width, part.height}, operand.device.format()};
-  download(queue_, operand.device.region(part), pixels).wait();
+  download(queue(), operand.device.region(part), pixels).wait();
   return pixels;
 }
 

@@ -4,7 +4,6 @@
 #include <fstream>
 #include <random>
 
-#include "clbench/jobs.hpp"
 #include "clbench/studies.hpp"
 #include "clpix/cache_folder.hpp"
 #include "os/os.hpp"
@@ -115,9 +114,9 @@ void first_result(const std::string& folder, const std::string& device, RuntimeO
   const double context_ms = elapsed_ms([&] {
     rig = std::make_unique<Rig>(Runtime{device, options}, options, UINT64_MAX);
   });
-  Stage stage{*rig, job};
+  TimedStage stage{*rig, job};
   const Job work = job.prepare(stage);
-  const auto run = [&] { work.run(stage.queue()).wait(); };
+  const auto run = [&] { work.run(stage.queue(), {}).wait(); };
   const double first_ms = elapsed_ms(run);
   const Verdict verdict = work.check();
   if (!verdict.fault.empty()) throw std::runtime_error("wrong result: " + verdict.fault);

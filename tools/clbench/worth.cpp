@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <map>
 
 #include "clbench/host_code.hpp"
 #include "clbench/studies.hpp"
+#include "reference/pointwise.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -10,8 +12,37 @@ constexpr int least_side = 64;
 /// Beyond this, direct sums on the host take seconds and tell nothing new.
 constexpr int largest_match_side = 2048;
 
+/// Replaces the library's call in a case by plain host code on the same images.
+Job by_host_code(Job work, const Stage& stage) {
+  const Case& job = stage.job();
+  const HostView in = stage.inputs().front().host;
+  const HostView out = stage.outputs().empty() ? HostView{} : stage.outputs().front().host;
+  const int threads = job.host_threads;
+  const auto extremes = std::make_shared<MinMax>();
+  const std::map<std::string, std::function<void()>> codes{
+      {"gray", [=] { host_gray(in, out, threads); }},
+      {"add", [=] { host_add(out, addend, threads); }},
+      {"minmax", [=] { *extremes = host_minmax(in, threads); }},
+      {"lbp", [=] { host_lbp(in, out, threads); }},
+      {"match", [=, &job] { host_match(in, job.pattern_picture, out, threads); }}};
+  work.run = [code = codes.at(job.operation)](const Queue&, const WaitList&) {
+    code();
+    return Event{};
+  };
+  if (job.operation != "minmax") return work;
+  work.check = [=]() -> Verdict {
+    const std::string got = reference::describe(*extremes);
+    return got == reference::describe(reference::minmax(in)) ? "" : got;
+  };
+  return work;
+}
+
 /// The faster of one thread and all cores.
 double host_ms(const Session& session, Rig& rig, Case job) {
+  job.prepare = [library = job.prepare](Stage& stage) {
+    return by_host_code(library(stage), stage);
+  };
+  if (job.pattern.width != 0) job.pattern_picture = reference::noise(job.pattern, job.format, 2);
   job.memory = Memory::ordinary;
   job.host_threads = 1;
   const double alone = measure_or_throw(session, rig, job).wall.median;

@@ -43,6 +43,10 @@ class CLPIX_API LbpPattern {
 CLPIX_API Event lbp(const Queue& queue, const ImageView& source, const ImageView& codes,
                     const LbpPattern& pattern = {}, const WaitList& wait = {});
 
+/// The same from host to host. Blocks.
+CLPIX_API void lbp(const Queue& queue, const ConstHostView& source, const HostView& codes,
+                   const LbpPattern& pattern = {}, const WaitList& wait = {});
+
 /// The half-open range [low, high).
 struct Range {
   double low = 0;

@@ -1,11 +1,13 @@
 #include "ops/lbp.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "ops/spans.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
@@ -43,7 +45,26 @@ struct Circle {
   }
 };
 
+template <class View>
+void check_arguments(const Queue& queue, const View& source, const View& codes,
+                     const LbpPattern& pattern) {
+  const Checked in = check_view(queue, source, "source", Use::read);
+  const Checked out = check_view(queue, codes, "code image", Use::write);
+  expect_pixels(in);
+  expect_one_channel(in);
+  expect_shape(out, in.size(), pattern.code_format());
+  expect_apart(in, out);
+}
+
 }  // namespace
+
+int detail::fitting(const Chain& chain, std::size_t bytes, int count) {
+  // Enough to keep every thread of a transfer busy.
+  const Settings& settings = chain.settings();
+  const std::size_t enough = 4 * kib * settings.transfer_band_kib * settings.transfer_threads;
+  const std::size_t room = std::min(enough, chain.runtime().default_budget() / 4);
+  return static_cast<int>(std::clamp<std::size_t>(room / bytes, 1, count));
+}
 
 LbpPattern::LbpPattern(int points, double radius, LbpMapping mapping)
     : points_(points), radius_(radius), mapping_(mapping) {
@@ -92,15 +113,38 @@ void detail::enqueue_lbp(Chain& chain, const ImageView& source, const ImageView&
 
 Event lbp(const Queue& queue, const ImageView& source, const ImageView& codes,
           const LbpPattern& pattern, const WaitList& wait) {
-  const Checked in = check_view(queue, source, "source", Use::read);
-  const Checked out = check_view(queue, codes, "code image", Use::write);
-  expect_pixels(in);
-  expect_one_channel(in);
-  expect_shape(out, in.size(), pattern.code_format());
-  expect_apart(in, out);
+  check_arguments(queue, source, codes, pattern);
   Chain chain(queue, wait);
   enqueue_lbp(chain, source, codes, pattern);
   return chain.end();
+}
+
+void lbp(const Queue& queue, const ConstHostView& source, const HostView& codes,
+         const LbpPattern& pattern, const WaitList& wait) {
+  check_arguments<ConstHostView>(queue, source, codes, pattern);
+  Chain chain(queue, wait);
+  // Each band goes with the rows around it that its samples reach, whose codes are dropped.
+  const int reach = pattern.is_square() ? 1 : static_cast<int>(std::ceil(pattern.radius()));
+  const int width = source.width(), height = source.height();
+  const int rows = std::max(reach, fitting(chain, source.row_bytes() + codes.row_bytes(), height));
+  const Size most{width, static_cast<int>(std::min<std::int64_t>(height, rows + 2LL * reach))};
+  const ImageView found = chain.scratch_image(most, codes.format());
+  cl_mem pixels = nullptr;
+  const auto buffer = [&] {
+    return pixels != nullptr ? pixels
+                             : pixels = chain.scratch_image(most, source.format()).buffer();
+  };
+  for (int top = 0, count = 0; top < height; top += count) {
+    count = std::min(rows, height - top);
+    const int above = std::min(reach, top), below = std::min(reach, height - top - count);
+    const int all = above + count + below;
+    const ImageView band =
+        show_to_device(chain, source.region({0, top - above, width, all}), buffer);
+    enqueue_lbp(chain, band, found.region({0, 0, width, all}), pattern);
+    download_on(chain, found.region({0, above, width, count}),
+                codes.region({0, top, width, count}));
+    chain.wait();
+  }
 }
 
 }  // namespace clpix

@@ -1,6 +1,6 @@
 # Slow, obvious host code. The tests and clbench check the library's results against it.
-add_library(clpix_reference STATIC
-  find.cpp lbp.cpp match.cpp noise.cpp pixels.cpp pointwise.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(clpix_reference STATIC ${sources})
 clpix_configure_target(clpix_reference)
 target_include_directories(clpix_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(clpix_reference PUBLIC clpix::clpix)

@@ -1,0 +1,22 @@
+// A baseline: the driver's own copy, which shows the bandwidth of the device's memory.
+#include "clbench/jobs.hpp"
+
+namespace clpix::bench {
+
+Job copy_job(Stage& stage) {
+  const ImageView in = stage.input().device;
+  const Operand out = stage.output(in.size(), in.format());
+  const auto run = [in, out](const Queue& queue, const WaitList&) {
+    cl_event done = nullptr;
+    check(clEnqueueCopyBuffer(queue.get(), in.buffer(), out.device.buffer(), 0, 0,
+                              in.pitch() * in.height(), 0, nullptr, &done),
+          "copying a buffer");
+    return Event::adopt(done);
+  };
+  const auto expected = [&stage](Rect part) {
+    return reference::copy_of(stage.picture().region(part));
+  };
+  return {run, [=, &stage] { return check_pixels(stage, out, expected); }, 2 * bytes_of(in)};
+}
+
+}  // namespace clpix::bench

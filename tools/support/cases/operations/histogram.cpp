@@ -1,0 +1,134 @@
+#include <cmath>
+
+#include "cases/description.hpp"
+#include "reference/lbp.hpp"
+#include "reference/pointwise.hpp"
+
+namespace clpix::cases {
+namespace {
+
+using Counts = std::vector<double>;
+
+/// Counts are equal, and shares agree to float precision.
+Verdict compare(const Counts& got, const Counts& wanted) {
+  if (got.size() != wanted.size()) return {"the number of counts differs"};
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    if (std::abs(got[i] - wanted[i]) <= (wanted[i] < 1 ? 4e-7 * wanted[i] : 0)) continue;
+    return "count " + std::to_string(i) + " is " + reference::describe(got[i]) + ", not " +
+           reference::describe(wanted[i]);
+  }
+  return {};
+}
+
+Job returning(const std::function<Counts(const Queue&, const WaitList&)>& call,
+              const std::function<Counts()>& expected) {
+  const auto counts = std::make_shared<Counts>();
+  const auto run = [=](const Queue& queue, const WaitList& wait) {
+    *counts = call(queue, wait);
+    return Event{};
+  };
+  const auto value = [=] {
+    std::string text;
+    for (const double count : *counts) text += reference::describe(count) + ' ';
+    return text;
+  };
+  return {run, [=] { return compare(*counts, expected()); }, 0, value};
+}
+
+/// The case's picture holds the codes.
+Prepare of_codes(const LbpPattern& pattern, const HistogramOptions& options) {
+  return [=](Stage& stage) {
+    const ImageView codes = stage.input().device;
+    return returning(
+        [=](const Queue& queue, const WaitList& wait) {
+          return histogram(queue, codes, pattern, options, wait);
+        },
+        [=, &stage] { return reference::histogram(stage.picture(), pattern, options); });
+  };
+}
+
+Prepare of_codes_to_device(const LbpPattern& pattern, const HistogramOptions& options) {
+  return [=](Stage& stage) -> Job {
+    const ImageView codes = stage.input().device;
+    const Counts expected = reference::histogram(stage.picture(), pattern, options);
+    const int cells = options.grid.width * options.grid.height;
+    const Size size{static_cast<int>(expected.size()) / cells, cells};
+    const Operand out = stage.output(size, options.normalize ? Format::gray32f : Format::gray32u);
+    const auto run = [=](const Queue& queue, const WaitList& wait) {
+      return histogram_into(queue, codes, pattern, out.device, options, wait);
+    };
+    const auto check = [=, &stage] {
+      const Pixels result = stage.read_all(out);
+      Counts counts;
+      for (int y = 0; y < size.height; ++y) {
+        for (int x = 0; x < size.width; ++x) counts.push_back(reference::sample(result, {x, y}));
+      }
+      return compare(counts, expected);
+    };
+    return {run, check};
+  };
+}
+
+Counts reference_counts(const ConstHostView& picture, const LbpPattern& pattern,
+                        const HistogramOptions& options) {
+  const Pixels gray = channels_of(picture.format()) == 1 ? reference::copy_of(picture)
+                                                         : reference::grayscale(picture);
+  return reference::histogram(reference::lbp(gray, pattern), pattern, options);
+}
+
+Prepare of_picture(const LbpPattern& pattern, const HistogramOptions& options) {
+  return [=](Stage& stage) {
+    const Operand in = stage.input();
+    return returning(
+        [=](const Queue& queue, const WaitList& wait) {
+          return in.on_device() ? lbp_histogram(queue, in.device, pattern, options, wait)
+                                : lbp_histogram(queue, in.host, pattern, options, wait);
+        },
+        [=, &stage] { return reference_counts(stage.picture(), pattern, options); });
+  };
+}
+
+Pixels random_codes(Size size, const LbpPattern& pattern) {
+  return reference::noise(size, pattern.code_format(), 9,
+                          {0, static_cast<double>(pattern.code_count() - 1)});
+}
+
+}  // namespace
+
+void describe_histogram(Description& histogram) {
+  histogram.rank = 7;
+  const HistogramOptions ten_bins{10, {}, {1, 1}, false};
+  const HistogramOptions shares_in_cells{7, Range{3, 200}, {3, 2}, true};
+  const LbpPattern uniform{8, 1, LbpMapping::uniform};
+  for (const int points : {8, 14, 24}) {
+    const LbpPattern pattern{points, 1};
+    const Pixels codes = random_codes(tiny_size, pattern);
+    for (const auto& options : {points == 24 ? ten_bins : HistogramOptions{}, shares_in_cells}) {
+      const std::string name = std::to_string(options.bins) + " bins";
+      histogram.tiny.emplace_back(name, of_codes(pattern, options), codes);
+      histogram.tiny.emplace_back(name + " to the device", of_codes_to_device(pattern, options),
+                                  codes);
+    }
+  }
+  for (const Memory memory : {Memory::device, Memory::ordinary, Memory::pinned}) {
+    histogram.tiny.emplace_back("a picture", of_picture({}, ten_bins), tiny_size, Format::bgr8,
+                                memory);
+  }
+
+  histogram.typical.emplace_back("codes", of_codes({}, {}), typical_size, Format::gray8);
+  histogram.typical.emplace_back("a picture", of_picture(uniform, {}), typical_size, Format::bgr8,
+                                 Memory::ordinary);
+  histogram.pins.push_back(
+      {0x3da9e347f5ddab22,
+       in_formats({"shares", of_picture({8, 2}, shares_in_cells), pinned_size, {}},
+                  {Format::bgr8, Format::gray16})});
+
+  histogram
+      .benchmark(
+          "core",
+          {"lbp-small", of_picture({}, ten_bins), {463, 288}, Format::bgr8, Memory::ordinary},
+          "gray, LBP and a 10-bin histogram, host to host")
+      .operation = "lbp";
+}
+
+}  // namespace clpix::cases

@@ -1,0 +1,36 @@
+// The templates of the cases that match.
+#pragma once
+
+#include "cases/stage.hpp"
+
+namespace clpix::cases {
+
+/// A part of the case's picture, to be taken as a template.
+struct Crop {
+  Rect part;
+  bool masked = false;
+};
+
+struct Pattern {
+  ConstHostView pixels;
+  Pixels mask;
+  Point origin;  ///< Where it was cut from the picture, unless it is the user's.
+  Template device{{}};
+};
+
+std::vector<Pattern> patterns_of(Stage& stage, const std::vector<Crop>& crops);
+/// A benchmark's: the user's template, or crops at random places.
+std::vector<Pattern> patterns_of(Stage& stage);
+
+Matcher matcher_of(const Stage& stage, const std::vector<Pattern>& patterns, Method method,
+                   const MatchOptions& options);
+
+/// An output for each template.
+std::vector<Operand> maps_of(Stage& stage, const std::vector<Pattern>& patterns);
+std::vector<ImageView> device_views(const std::vector<Operand>& operands);
+
+/// Compares a small map with brute force: everywhere if that is cheap, else at sampled positions.
+Verdict check_small_map(const Stage& stage, const Pattern& pattern, Method method,
+                        const Pixels& map);
+
+}  // namespace clpix::cases
