@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -61,6 +62,7 @@ def test_core_cases_are_verified_and_described():
     for case in cases.values():
         assert case["verified"] and case["size"] == [301, 200] and case["samples"] >= 3
         assert 0 < case["min_ms"] <= case["median_ms"] and case["spread_ms"] >= 0
+        assert case["reliable"] == (case["spread_ms"] <= 0.2 * case["median_ms"])
         assert case["device_ms"] == pytest.approx(sum(k["ms"] for k in case["kernels"]))
 
     gray = cases["gray"]
@@ -68,6 +70,9 @@ def test_core_cases_are_verified_and_described():
     assert gray["copy_share"] == pytest.approx(
         gray["gb_per_s"] / cases["copy"]["gb_per_s"]
     )
+    ceiling = result["ceiling_gb_per_s"]
+    assert ceiling >= result["copy_gb_per_s"]
+    assert gray["ceiling_share"] == pytest.approx(gray["gb_per_s"] / ceiling)
     assert gray["upload_ms"] > 0 and gray["download_ms"] > 0
     assert gray["peak_device_bytes"] >= 301 * 200 * 4
     assert cases["match-16"]["template"] == [16, 16]
@@ -111,6 +116,7 @@ def test_a_wrong_result_is_reported_and_not_timed():
     result = json.loads(done.stdout)
     assert list(by_name(result["cases"])) == ["copy"]
     assert list(by_name(result["failed"])) == names
+    assert "ceiling_gb_per_s" not in result and "failed" in result["conclusions"][-1]
     for entry in result["failed"]:
         assert "wrong result" in entry["reason"] and "median_ms" not in entry
         assert f"{entry['name']}: wrong result" in done.stderr
@@ -189,7 +195,11 @@ def test_sweep_covers_sides_widths_and_offsets():
         (e["width"], e["offset"]) for e in sweep["layouts"] if e["name"] == "gray"
     }
     assert {(70, 0), (69, 0), (70, 1)} <= layouts
-    slow = [entry for entry in sweep["layouts"] if entry["slowdown"] > 2]
+    slow = [
+        entry
+        for entry in sweep["layouts"]
+        if entry["slowdown"] > 2 and entry["reliable"]
+    ]
     assert len(slow) == sum("offset" in cliff for cliff in sweep["cliffs"])
 
 
@@ -208,6 +218,17 @@ def test_text_names_every_case_and_setting():
     assert all(f" {name} " in listing for name in CORE) and "gpu_shapes=" in listing
     text = run("--case add --worth --sweep --size 64").stdout
     assert all(part in text for part in ("64x64 gray16", "worth it", "Odd widths"))
+    assert text.split("\n\n")[-1].startswith("This device is") and "\nNext: " in text
+    assert (" ?" in text) == ("?  Unreliable" in text)
+    assert (re.search(r"x +-\s", text) is not None) == ("no such side" in text)
+
+
+def test_no_compiler_is_heard():
+    preload = f"{os.environ.get('LD_PRELOAD', '')} {os.environ['CHATTER']}"
+    words = "--json --case boost-add --size 64"
+    done = run(words, LD_PRELOAD=preload)
+    assert done.stderr == "" and json.loads(done.stdout)["cases"]
+    assert "1 warning generated" in run(words + " -v", LD_PRELOAD=preload).stderr
 
 
 @pytest.mark.parametrize(

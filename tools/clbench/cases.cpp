@@ -16,8 +16,8 @@ Case baseline(const char* group, Case job, const char* summary) {
 }
 
 std::vector<Case> gather_cases() {
-  std::vector<Case> all{baseline("core", {"copy", copy_job, large_size, Format::gray16},
-                                 "the driver's copy: the bandwidth ceiling")};
+  std::vector<Case> all{
+      baseline("core", {"copy", copy_job, large_size, Format::gray16}, "the driver's own copy")};
   for (const Description& operation : all_descriptions()) {
     all.insert(all.end(), operation.benchmarks.begin(), operation.benchmarks.end());
   }

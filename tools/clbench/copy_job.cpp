@@ -1,4 +1,4 @@
-// A baseline: the driver's own copy, which shows the bandwidth of the device's memory.
+// A baseline: the driver's own copy.
 #include "clbench/jobs.hpp"
 
 namespace clpix::bench {

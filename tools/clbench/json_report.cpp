@@ -1,4 +1,4 @@
-#include "clbench/results.hpp"
+#include "clbench/conclusions.hpp"
 #include "common/json.hpp"
 
 namespace clpix::bench {
@@ -9,6 +9,10 @@ using tools::Json;
 template <class T>
 void put(Json& object, const char* key, const std::optional<T>& value) {
   if (value) object[key] = *value;
+}
+
+void put(Json& object, const char* key, const std::optional<Estimate>& figure) {
+  if (figure) object[key] = figure->value;
 }
 
 Json json_of(Size size) {
@@ -37,6 +41,7 @@ Json json_of(const CaseResult& result) {
   out["spread_ms"] = result.wall.spread;
   out["min_ms"] = result.wall.min;
   out["samples"] = result.wall.samples;
+  out["reliable"] = result.wall.is_reliable();
   out["verified"] = true;
   out["size"] = json_of(result.job.size);
   out["format"] = to_string(result.job.format);
@@ -47,6 +52,7 @@ Json json_of(const CaseResult& result) {
   put(out, "download_ms", result.download_ms);
   put(out, "gb_per_s", result.gb_per_s);
   put(out, "copy_share", result.copy_share);
+  put(out, "ceiling_share", result.ceiling_share);
   put(out, "error", result.error);
   out["peak_device_bytes"] = result.peak_device_bytes;
   for (const KernelTime& kernel : result.kernels) {
@@ -57,21 +63,27 @@ Json json_of(const CaseResult& result) {
 }
 
 Json json_of(const Gain& gain) {
-  return {{"gain", gain.at_largest},
-          {"pays_from", gain.pays_from ? Json(*gain.pays_from) : Json()}};
+  return {{"gain", gain.at_largest.value},
+          {"reliable", gain.at_largest.is_reliable},
+          {"pays_from", gain.pays_from ? Json(*gain.pays_from) : Json()},
+          {"surely_from", gain.surely_from ? Json(*gain.surely_from) : Json()}};
 }
 
 Json json_of(const Worth& worth) {
   return {{"name", worth.name},
           {"side", worth.largest_side},
-          {"host_ms", worth.host_ms},
+          {"host_ms", worth.host_ms.value},
           {"on_device", json_of(worth.on_device)},
           {"pinned", json_of(worth.pinned)},
           {"ordinary", json_of(worth.ordinary)}};
 }
 
 Json json_of(const Ratio& ratio) {
-  Json out{{"of", ratio.names.of}, {"to", ratio.names.to}, {"ratio", ratio.value}};
+  Json out{{"of", ratio.names.of},
+           {"to", ratio.names.to},
+           {"ratio", ratio.time.value},
+           {"reliable", ratio.time.is_reliable}};
+  out["faster"] = faster_side(ratio) != nullptr ? Json(faster_side(ratio)) : Json();
   if (!ratio.settings.empty()) out["settings"] = ratio.settings;
   return out;
 }
@@ -83,8 +95,9 @@ Json json_of(const FirstResult& state) {
 }
 
 Json json_of(const SideTimes& times) {
-  Json out{{"side", times.side}, {"auto_ms", times.automatic}, {"fft_ms", times.fft}};
+  Json out{{"side", times.side}, {"auto_ms", times.automatic.value}, {"fft_ms", times.fft.value}};
   put(out, "direct_ms", times.direct);
+  out["reliable"] = (times.automatic / times.fft / times.direct.value_or(times.fft)).is_reliable;
   return out;
 }
 
@@ -92,8 +105,9 @@ Json json_of(const LayoutTime& layout) {
   return {{"name", layout.name},
           {"width", layout.width},
           {"offset", layout.offset},
-          {"median_ms", layout.ms},
-          {"slowdown", layout.slowdown}};
+          {"median_ms", layout.ms.value},
+          {"slowdown", layout.slowdown.value},
+          {"reliable", layout.slowdown.is_reliable}};
 }
 
 Json json_of(const TunedSetting& setting) {
@@ -119,6 +133,7 @@ void print_json(const Report& report) {
            {"host_cores", report.host_cores},
            {"tuning", report.tuning}};
   put(out, "copy_gb_per_s", report.copy_gb_per_s);
+  put(out, "ceiling_gb_per_s", report.ceiling_gb_per_s);
   for (const auto& [key, status] : {std::pair{"cases", Status::verified},
                                     {"skipped", Status::skipped},
                                     {"failed", Status::failed}}) {
@@ -139,6 +154,7 @@ void print_json(const Report& report) {
                     {"cliffs", report.sweep->cliffs}};
   }
   if (report.tuned) out["tuned"] = json_of(*report.tuned);
+  out["conclusions"] = conclusions(report);
   tools::print_json(out, 1);
 }
 

@@ -163,8 +163,9 @@ int run(Options options, const tools::CommonOptions& common, const std::string& 
   std::vector<std::string> faults;
   try {
     tools::ProgressDisplay progress{"starting"};
-    run_all({runtime, runtime_options, options.max_memory, options.seconds, progress}, options,
-            cases, adapt, program, report);
+    run_all(
+        {runtime, runtime_options, options.max_memory, options.seconds, progress, common.verbose},
+        options, cases, adapt, program, report);
   } catch (const std::runtime_error& error) {
     faults.emplace_back(error.what());  // What was measured before it is still worth printing.
   }

@@ -27,16 +27,6 @@ Timing summarise(std::vector<double> times) {
           static_cast<int>(times.size())};
 }
 
-Timing sample(double seconds, const std::function<void()>& work) {
-  std::vector<double> times;
-  double total = 0;
-  do {
-    total += times.emplace_back(elapsed_ms(work));
-  } while ((total < 1000 * seconds && times.size() < most_samples) ||
-           (total < patience_ms && times.size() < fewest_samples));
-  return summarise(times);
-}
-
 double total_ms(const std::vector<KernelTime>& kernels) {
   double total = 0;
   for (const KernelTime& kernel : kernels) total += kernel.ms;
@@ -57,7 +47,7 @@ void time_transfers(const Stage& stage, CaseResult& result) {
   if (stage.inputs().empty() || !stage.inputs().front().on_device()) return;
   const ImageView& input = stage.inputs().front().device;
   result.upload_ms =
-      sample(0, [&] { upload(stage.queue(), stage.picture(), input).wait(); }).median;
+      sample(0, [&] { upload(stage.queue(), stage.picture(), input).wait(); }).estimate();
   if (stage.outputs().empty()) return;
   const ViewShape& shape = stage.outputs().front().shape();
   const Pixels copy{shape.size(), shape.format()};
@@ -65,7 +55,7 @@ void time_transfers(const Stage& stage, CaseResult& result) {
     for (const Operand& output : stage.outputs())
       download(stage.queue(), output.device, copy).wait();
   };
-  result.download_ms = sample(0, fetch_all).median;
+  result.download_ms = sample(0, fetch_all).estimate();
 }
 
 std::uint64_t digest_of(const Stage& stage) {
@@ -80,12 +70,16 @@ std::uint64_t digest_of(const Stage& stage) {
 
 void check_and_time(const Session& session, Rig& rig, Extras extras, CaseResult& result) {
   TimedStage stage{rig, result.job};
+  // Compilers print what they think of the baselines' programs, and clFFT prints their source.
+  std::optional<tools::MutedLibraries> muted;
+  if (!session.is_verbose) muted.emplace();
   const Job job = result.job.prepare(stage);
   const auto run = [&] {
     job.run(rig.queue(), {});
     if (stage.job().host_threads == 0) rig.queue().finish();
   };
   run();
+  muted.reset();
   const Verdict verdict = job.check();
   if (!verdict.fault.empty()) throw std::runtime_error("wrong result: " + verdict.fault);
   result.error = verdict.error;
@@ -131,6 +125,16 @@ double elapsed_ms(const std::function<void()>& work) {
   work();
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
       .count();
+}
+
+Timing sample(double seconds, const std::function<void()>& work) {
+  std::vector<double> times;
+  double total = 0;
+  do {
+    total += times.emplace_back(elapsed_ms(work));
+  } while ((total < 1000 * seconds && times.size() < most_samples) ||
+           (total < patience_ms && times.size() < fewest_samples));
+  return summarise(times);
 }
 
 CaseResult measure(const Session& session, Rig& rig, Case job, Extras extras) {

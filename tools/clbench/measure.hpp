@@ -20,6 +20,7 @@ struct Session {
   /// How long each case is sampled. All but the slowest run at least three times.
   double seconds = 0;
   tools::ProgressDisplay& progress;
+  bool is_verbose = false;
 
   /// A new runtime, with these settings over the session's.
   std::unique_ptr<Rig> rig(const Tuning& settings = {}) const;
@@ -29,6 +30,8 @@ struct Session {
 enum class Extras { none, digest, details };
 
 double elapsed_ms(const std::function<void()>& work);
+/// Times the work for about so long.
+Timing sample(double seconds, const std::function<void()>& work);
 
 /// Runs the case once, checks the result and only then times it. A case too large for the device
 /// is halved until it fits. Faults of the case are returned, not thrown.

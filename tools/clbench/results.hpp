@@ -10,11 +10,30 @@
 
 namespace clpix::bench {
 
+/// A time whose spread is a greater share of its median is unreliable.
+constexpr double most_spread = 0.2;
+/// Times within this factor count as equal.
+constexpr double least_difference = 1.1;
+
+/// A figure, which is only as reliable as the times that it comes from.
+struct Estimate {
+  double value = 0;
+  bool is_reliable = true;
+};
+
+inline Estimate operator/(Estimate a, Estimate b) {
+  return {a.value / b.value, a.is_reliable && b.is_reliable};
+}
+
 struct Timing {
   double median = 0;
   double spread = 0;  ///< The interquartile range.
   double min = 0;
   int samples = 0;
+
+  /// Fewer than three samples have no spread to go by.
+  bool is_reliable() const { return samples >= 3 && spread <= most_spread * median; }
+  Estimate estimate() const { return {median, is_reliable()}; }
 };
 
 struct KernelTime {
@@ -35,36 +54,41 @@ struct CaseResult {
   Timing wall;
   std::vector<KernelTime> kernels;
   std::optional<double> device_ms;
-  std::optional<double> upload_ms;
-  std::optional<double> download_ms;
+  std::optional<Estimate> upload_ms;
+  std::optional<Estimate> download_ms;
   std::optional<double> gb_per_s;
   std::optional<double> copy_share;
+  std::optional<double> ceiling_share;
   std::optional<double> error;
   std::uint64_t peak_device_bytes = 0;
   std::uint64_t digest = 0;  ///< Of all output images, if asked for.
 
-  double ms_per_megapixel() const {
-    return wall.median * 1e6 / static_cast<double>(reference::area(job.size));
+  Estimate ms_per_megapixel() const {
+    return wall.estimate() / Estimate{static_cast<double>(reference::area(job.size)) / 1e6};
   }
 };
 
 struct Ratio {
   Comparison names;
   Tuning settings;
-  double value = 0;
+  Estimate time;
 };
 
 /// The device against the host's own cores, for one operation and one place of the data.
 struct Gain {
-  double at_largest = 0;
+  Estimate ms;  ///< At the largest size.
+  Estimate at_largest;
   /// The least side from which the device wins at every size tried.
   std::optional<int> pays_from;
+  bool is_start_reliable = true;  ///< All of those wins are.
+  /// The same, counting only wins that are reliable and by more than the least difference.
+  std::optional<int> surely_from;
 };
 
 struct Worth {
   std::string name;
   int largest_side = 0;
-  double host_ms = 0;
+  Estimate host_ms;
   Gain on_device, pinned, ordinary;
 };
 
@@ -84,17 +108,17 @@ struct Startup {
 
 struct SideTimes {
   int side = 0;
-  double automatic = 0;
-  double fft = 0;
-  std::optional<double> direct;
+  Estimate automatic;
+  Estimate fft;
+  std::optional<Estimate> direct;
 };
 
 struct LayoutTime {
   std::string name;
   int width = 0;
   int offset = 0;
-  double ms = 0;
-  double slowdown = 0;  ///< Per pixel, against the case's own width at offset 0.
+  Estimate ms;
+  Estimate slowdown;  ///< Per pixel, against the case's own width at offset 0.
 };
 
 struct Sweep {
@@ -117,6 +141,7 @@ struct Report {
   int host_cores = 0;
   Tuning tuning;
   std::optional<double> copy_gb_per_s;
+  std::optional<double> ceiling_gb_per_s;
   std::vector<CaseResult> cases;
   std::vector<Ratio> ratios;
   std::vector<Worth> worth;

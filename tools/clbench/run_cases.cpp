@@ -12,7 +12,7 @@ const CaseResult* verified(const Report& report, const std::string& name, const 
   return found != report.cases.end() && found->status == Status::verified ? &*found : nullptr;
 }
 
-void compare_with_copy(const Session& session, const Tuning& settings, Report& report) {
+void compare_bandwidths(const Session& session, const Tuning& settings, Report& report) {
   const auto is_bound = [](const CaseResult& result) {
     return result.gb_per_s && result.job.memory == Memory::device;
   };
@@ -24,9 +24,13 @@ void compare_with_copy(const Session& session, const Tuning& settings, Report& r
       copy != nullptr
           ? copy->gb_per_s
           : measure(session, *session.rig(), resized(case_named("copy"), first->job.size)).gb_per_s;
+  std::optional<double>& ceiling = report.ceiling_gb_per_s =
+      study_ceiling(session, first->job.size);
+  if (ceiling) ceiling = std::max(*ceiling, report.copy_gb_per_s.value_or(0));
   for (CaseResult& result : report.cases) {
-    if (!is_bound(result) || !result.gb_per_s || !report.copy_gb_per_s) continue;
-    result.copy_share = *result.gb_per_s / *report.copy_gb_per_s;
+    if (!is_bound(result) || !result.gb_per_s) continue;
+    if (report.copy_gb_per_s) result.copy_share = *result.gb_per_s / *report.copy_gb_per_s;
+    if (ceiling) result.ceiling_share = *result.gb_per_s / *ceiling;
   }
 }
 
@@ -42,7 +46,7 @@ void run_cases(const Session& session, const std::vector<Case>& cases,
       report.cases.push_back(std::move(result));
     }
   }
-  compare_with_copy(session, variations.front(), report);
+  compare_bandwidths(session, variations.front(), report);
   for (const Comparison& names : all_comparisons()) {
     for (const Tuning& settings : variations) {
       const CaseResult* of = verified(report, names.of, settings);

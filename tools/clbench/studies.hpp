@@ -12,9 +12,14 @@ namespace clpix::bench {
 /// Applies the user's sizes, and pictures, to a case of the catalogue.
 using Adapt = std::function<Case(const Case&)>;
 
-/// Measures each case under each set of settings, and compares them with the copy and each other.
+/// Measures each case under each set of settings, and compares them with the ceiling and each
+/// other.
 void run_cases(const Session& session, const std::vector<Case>& cases,
                const std::vector<Tuning>& variations, Report& report);
+
+/// The most GB/s that bare kernels move, over two bytes for each pixel of this size. Nothing if
+/// they give a wrong result.
+std::optional<double> study_ceiling(const Session& session, Size size);
 
 /// The device against host code, on square images of rising size up to `largest_side`.
 std::vector<Worth> study_worth(const Session& session, int largest_side);

@@ -30,12 +30,12 @@ void sweep_sides(const Session& session, Rig& rig, Case job, Sweep& sweep) {
       job.match.engine = engine;
       const CaseResult result = measure_or_throw(session, rig, job);
       fits = fits && !result.scaled_from;
-      return result.wall.median;
+      return result.wall.estimate();
     };
     SideTimes times{side, time(Engine::automatic), time(Engine::fft), {}};
     if (with_direct) times.direct = time(Engine::direct);
     if (!fits) break;
-    with_direct = times.direct && *times.direct < hopeless_ratio * times.fft;
+    with_direct = times.direct && times.direct->value < hopeless_ratio * times.fft.value;
     sweep.sides.push_back(times);
   }
 }
@@ -47,21 +47,22 @@ void sweep_layouts(const Session& session, Rig& rig, Case job, Sweep& sweep) {
     job = resized(job, {std::max(size.width - narrower, 1), size.height});
     job.offset = offset;
     const CaseResult result = narrower + offset == 0 ? plain : measure_or_throw(session, rig, job);
-    sweep.layouts.push_back({job.name, result.job.size.width, offset, result.wall.median,
+    sweep.layouts.push_back({job.name, result.job.size.width, offset, result.wall.estimate(),
                              result.ms_per_megapixel() / plain.ms_per_megapixel()});
   }
 }
 
 void list_cliffs(Sweep& sweep) {
-  const auto note = [&](double ratio, double limit, const std::string& slow,
+  const auto note = [&](Estimate ratio, double limit, const std::string& slow,
                         const std::string& fast) {
-    if (ratio <= limit) return;
-    sweep.cliffs.push_back(slow + " takes " + figure(ratio) + " times as long as " + fast);
+    if (ratio.value <= limit || !ratio.is_reliable) return;
+    sweep.cliffs.push_back(slow + " takes " + figure(ratio.value) + " times as long as " + fast);
   };
   const SideTimes* previous = nullptr;
   for (const SideTimes& times : sweep.sides) {
     const std::string name = "side " + std::to_string(times.side);
-    note(times.automatic / std::min(times.fft, times.direct.value_or(times.fft)),
+    const Estimate direct = times.direct.value_or(times.fft);
+    note(times.automatic / (direct.value < times.fft.value ? direct : times.fft),
          allowed_auto_ratio, "auto at " + name, "the better engine");
     if (previous != nullptr) {
       const std::string before = "side " + std::to_string(previous->side);

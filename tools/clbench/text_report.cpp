@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdio>
 #include <utility>
 
-#include "clbench/results.hpp"
+#include "clbench/conclusions.hpp"
+#include "common/printable.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -12,7 +12,17 @@ namespace {
 using Row = std::vector<std::string>;
 
 void print_line(const std::string& line = {}) {
-  std::puts(line.c_str());
+  std::puts(tools::printable(line, "\n").c_str());
+}
+
+void print_paragraph(std::string text) {
+  constexpr std::size_t width = 96;
+  for (std::size_t end = 0; text.size() > width; text.erase(0, end + 1)) {
+    end = text.rfind(' ', width);
+    if (end == std::string::npos) break;
+    print_line(text.substr(0, end));
+  }
+  print_line(text);
 }
 
 /// The first `words` columns go to the left and the rest, which are numbers, to the right.
@@ -31,6 +41,24 @@ void print_table(const std::string& title, const std::vector<Row>& rows, std::si
     }
     print_line(line.erase(line.find_last_not_of(' ') + 1));
   }
+  const auto any_cell = [&](const auto& test) {
+    return std::any_of(rows.begin(), rows.end(),
+                       [&](const Row& row) { return std::any_of(row.begin(), row.end(), test); });
+  };
+  if (any_cell([](const std::string& cell) { return cell == "-"; }))
+    print_line("  -  The device is no faster at the largest size tried, so there is no such side.");
+  if (any_cell([](const std::string& cell) { return cell.rfind('?', 0) == 0; })) {
+    print_line("  ?  Unreliable: its runs were too few, or spread by over " +
+               std::to_string(std::lround(100 * most_spread)) + "%. Nothing is concluded from it.");
+  }
+}
+
+std::string marked(const std::string& text, bool is_reliable) {
+  return is_reliable || text.empty() ? text : "?" + text;
+}
+
+std::string cell(const std::optional<Estimate>& estimate) {
+  return estimate ? marked(figure(estimate->value), estimate->is_reliable) : "";
 }
 
 std::string cell(const std::optional<double>& value) {
@@ -58,13 +86,14 @@ std::string remark_on(const CaseResult& result) {
 
 void print_cases(const Report& report) {
   std::vector<Row> rows{{"case", "data", "median", "spread", "device", "upload", "download", "GB/s",
-                         "of copy", "peak MB"}};
+                         "of ceiling", "peak MB"}};
   for (const CaseResult& result : report.cases) {
     if (result.status != Status::verified) continue;
     rows.push_back({name_with(result.job.name, result.settings), describe_data(result.job),
-                    figure(result.wall.median), percent(result.wall.spread / result.wall.median),
+                    cell(result.wall.estimate()), percent(result.wall.spread / result.wall.median),
                     cell(result.device_ms), cell(result.upload_ms), cell(result.download_ms),
-                    cell(result.gb_per_s), percent(result.copy_share),
+                    marked(cell(result.gb_per_s), result.wall.is_reliable()),
+                    marked(percent(result.ceiling_share), result.wall.is_reliable()),
                     std::to_string((result.peak_device_bytes + 500'000) / 1'000'000)});
   }
   print_table("Times in ms, warm. Each result was checked before it was timed.", rows, 2);
@@ -73,12 +102,11 @@ void print_cases(const Report& report) {
     if (!remark.empty()) print_line(name_with(result.job.name, result.settings) + ": " + remark);
   }
 
-  rows = {{"case", "against", "time per pixel"}};
+  rows = {{"case", "against", "for each pixel"}};
   for (const Ratio& ratio : report.ratios) {
-    rows.push_back(
-        {name_with(ratio.names.of, ratio.settings), ratio.names.to, percent(ratio.value)});
+    rows.push_back({name_with(ratio.names.of, ratio.settings), ratio.names.to, verdict(ratio)});
   }
-  print_table("Comparisons", rows, 2);
+  print_table("Comparisons", rows, 3);
 }
 
 void print_kernels(const Report& report) {
@@ -98,10 +126,12 @@ void print_worth(const Report& report) {
   std::vector<Row> rows{{"case", "side", "host ms", "data on device", "pays from", "pinned",
                          "pays from", "ordinary", "pays from"}};
   for (const Worth& worth : report.worth) {
-    Row row{worth.name, std::to_string(worth.largest_side), figure(worth.host_ms)};
+    Row row{worth.name, std::to_string(worth.largest_side), cell(worth.host_ms)};
     for (const Gain& gain : {worth.on_device, worth.pinned, worth.ordinary}) {
-      row.push_back(figure(gain.at_largest) + "x");
-      row.push_back(gain.pays_from ? std::to_string(*gain.pays_from) : "-");
+      row.push_back(cell(gain.at_largest) + "x");
+      row.push_back(gain.pays_from ? marked(std::to_string(*gain.pays_from), gain.is_start_reliable)
+                    : gain.at_largest.is_reliable ? "-"
+                                                  : "?");
     }
     rows.push_back(row);
   }
@@ -119,23 +149,26 @@ void print_startup(const Startup& startup) {
                     figure(state.context_ms), std::to_string(state.compiled),
                     std::to_string(state.loaded)});
   }
-  print_table("A new process, " + startup.data + ": ms after the context and the upload", rows, 1);
+  print_table(
+      "A new process, " + startup.data + ": ms after the context and the upload, of one run each",
+      rows, 1);
 }
 
 void print_sweep(const Sweep& sweep) {
   std::vector<Row> rows{{"side", "auto", "fft", "direct"}};
   for (const SideTimes& times : sweep.sides) {
-    rows.push_back({std::to_string(times.side), figure(times.automatic), figure(times.fft),
-                    cell(times.direct)});
+    rows.push_back(
+        {std::to_string(times.side), cell(times.automatic), cell(times.fft), cell(times.direct)});
   }
   print_table("Square templates on " + sweep.data + ", in ms", rows, 0);
   rows = {{"case", "width", "offset", "ms", "time per pixel"}};
   for (const LayoutTime& layout : sweep.layouts) {
     rows.push_back({layout.name, std::to_string(layout.width), std::to_string(layout.offset),
-                    figure(layout.ms), percent(layout.slowdown)});
+                    cell(layout.ms),
+                    marked(percent(layout.slowdown.value), layout.slowdown.is_reliable)});
   }
   print_table("Odd widths and offsets", rows, 1);
-  print_line(sweep.cliffs.empty() ? "\nNo cliffs." : "\nCliffs:");
+  print_line(sweep.cliffs.empty() ? "\nThe reliable figures show no cliffs." : "\nCliffs:");
   for (const std::string& cliff : sweep.cliffs) print_line("  " + cliff);
 }
 
@@ -156,25 +189,6 @@ void print_tuned(const std::vector<TunedSetting>& settings) {
 
 }  // namespace
 
-std::string figure(double value) {
-  std::array<char, 32> text{};
-  if (value != 0 && value < 1e-3) {
-    std::snprintf(text.data(), text.size(), "%.1e", value);
-  } else {
-    const int decimals = value > 0 ? 2 - static_cast<int>(std::floor(std::log10(value))) : 0;
-    std::snprintf(text.data(), text.size(), "%.*f", std::max(decimals, 0), value);
-  }
-  return text.data();
-}
-
-std::string describe(const Tuning& settings) {
-  std::string text;
-  for (const auto& [name, value] : settings) {
-    text += (text.empty() ? "" : " ") + name + "=" + std::to_string(value);
-  }
-  return text;
-}
-
 void print_text(const Report& report, bool with_kernels) {
   const DeviceInfo& device = report.device;
   print_line("clbench " CLPIX_VERSION " on " + device.name + " (" + device.platform + ", driver " +
@@ -185,6 +199,8 @@ void print_text(const Report& report, bool with_kernels) {
   print_worth(report);
   if (report.startup) print_startup(*report.startup);
   if (report.sweep) print_sweep(*report.sweep);
+  print_line();
+  for (const std::string& conclusion : conclusions(report)) print_paragraph(conclusion);
 }
 
 }  // namespace clpix::bench

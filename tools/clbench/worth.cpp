@@ -38,16 +38,17 @@ Job by_host_code(Job work, const Stage& stage) {
 }
 
 /// The faster of one thread and all cores.
-double host_ms(const Session& session, Rig& rig, Case job) {
+Estimate host_ms(const Session& session, Rig& rig, Case job) {
   job.prepare = [library = job.prepare](Stage& stage) {
     return by_host_code(library(stage), stage);
   };
   if (job.pattern.width != 0) job.pattern_picture = reference::noise(job.pattern, job.format, 2);
   job.memory = Memory::ordinary;
   job.host_threads = 1;
-  const double alone = measure_or_throw(session, rig, job).wall.median;
+  const Timing alone = measure_or_throw(session, rig, job).wall;
   job.host_threads = host_cores();
-  return std::min(alone, measure_or_throw(session, rig, job).wall.median);
+  const Timing together = measure_or_throw(session, rig, job).wall;
+  return (alone.median < together.median ? alone : together).estimate();
 }
 
 Worth study(const Session& session, Rig& rig, const Case& base, int largest_side) {
@@ -64,9 +65,14 @@ Worth study(const Session& session, Rig& rig, const Case& base, int largest_side
       job.memory = memory;
       const CaseResult result = measure_or_throw(session, rig, job);
       if (result.scaled_from) return worth;
-      gain->at_largest = next.host_ms / result.wall.median;
-      gain->pays_from =
-          gain->at_largest > 1 ? std::optional{gain->pays_from.value_or(side)} : std::nullopt;
+      gain->ms = result.wall.estimate();
+      const Estimate factor = gain->at_largest = next.host_ms / gain->ms;
+      const auto extend = [side](std::optional<int>& from, bool wins) {
+        from = wins ? std::optional{from.value_or(side)} : std::nullopt;
+      };
+      gain->is_start_reliable = factor.is_reliable && (gain->is_start_reliable || !gain->pays_from);
+      extend(gain->pays_from, factor.value > 1);
+      extend(gain->surely_from, factor.is_reliable && factor.value > least_difference);
     }
     worth = next;
   }

@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "common/printable.hpp"
-#include "os/os.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -17,20 +16,21 @@ constexpr std::size_t longest_label = 44;  // A line that wraps cannot be erased
 const char* tool_name = "clpix";
 std::mutex console_mutex;
 std::size_t progress_width = 0;
+std::FILE* console = stderr;
 
 void put(std::string_view text) noexcept {
-  if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stderr);
+  if (!text.empty()) std::fwrite(text.data(), 1, text.size(), console);
 }
 
 void erase_progress() noexcept {
-  if (progress_width != 0) std::fprintf(stderr, "\r%*s\r", static_cast<int>(progress_width), "");
+  if (progress_width != 0) std::fprintf(console, "\r%*s\r", static_cast<int>(progress_width), "");
   progress_width = 0;
 }
 
 void print(const char* kind, std::string_view message, std::string_view details = {}) noexcept {
   const std::lock_guard lock(console_mutex);
   erase_progress();
-  std::fprintf(stderr, "%s: %s: ", tool_name, kind);
+  std::fprintf(console, "%s: %s: ", tool_name, kind);
   try {
     put(printable(message) + "\n" + printable(details, "\n\t"));
   } catch (const std::bad_alloc&) {
@@ -70,6 +70,17 @@ void print_error(std::string_view message, std::string_view details) noexcept {
 
 ClearConsole::ClearConsole() : lock_(console_mutex) {
   erase_progress();
+}
+
+MutedLibraries::MutedLibraries() {
+  const std::lock_guard lock(console_mutex);
+  console = diverted_.emplace().true_stderr();
+}
+
+MutedLibraries::~MutedLibraries() {
+  const std::lock_guard lock(console_mutex);
+  diverted_.reset();
+  console = stderr;
 }
 
 ProgressDisplay::ProgressDisplay(std::string label) : label_(std::move(label)) {

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <thread>
 
+#include "os/os.hpp"
+
 namespace clpix::tools {
 
 /// The name that messages start with. It must outlive them.
@@ -28,6 +30,18 @@ class ClearConsole {
 
  private:
   std::lock_guard<std::mutex> lock_;
+};
+
+/// Drops whatever drivers and libraries print. Messages and progress still appear.
+class MutedLibraries {
+ public:
+  MutedLibraries();
+  MutedLibraries(const MutedLibraries&) = delete;
+  MutedLibraries& operator=(const MutedLibraries&) = delete;
+  ~MutedLibraries();
+
+ private:
+  std::optional<DivertedOutput> diverted_;
 };
 
 /// A line such as "matching [#####     ] 50% 3 s", for as long as this object lives. It appears

@@ -50,6 +50,21 @@ std::vector<std::string> utf8_arguments(int argc, char** argv);
 /// its place and receive its text. Reading such a stdin and writing such a stdout still fail.
 void occupy_standard_streams();
 
+/// While it lives, what is printed on stdout and stderr is dropped.
+class DivertedOutput {
+ public:
+  DivertedOutput();
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+  ~DivertedOutput();
+
+  /// Leads where stderr did.
+  std::FILE* true_stderr() const { return stderr_ ? stderr_.get() : stderr; }
+
+ private:
+  File stdout_, stderr_;
+};
+
 /// Without any translation of line ends.
 std::FILE* binary_stdin();
 

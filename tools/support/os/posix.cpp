@@ -82,6 +82,21 @@ void occupy_standard_streams() {
   }
 }
 
+DivertedOutput::DivertedOutput()
+    : stdout_(fdopen(dup(fileno(stdout)), "w")), stderr_(fdopen(dup(fileno(stderr)), "w")) {
+  const File nowhere = open_file("/dev/null", "w");
+  if (!stdout_ || !stderr_ || !nowhere) return;
+  std::setvbuf(stderr_.get(), nullptr, _IONBF, 0);
+  std::fflush(nullptr);
+  for (std::FILE* stream : {stdout, stderr}) dup2(fileno(nowhere.get()), fileno(stream));
+}
+
+DivertedOutput::~DivertedOutput() {
+  std::fflush(nullptr);
+  if (stdout_) dup2(fileno(stdout_.get()), fileno(stdout));
+  if (stderr_) dup2(fileno(stderr_.get()), fileno(stderr));
+}
+
 std::FILE* binary_stdin() {
   return stdin;
 }

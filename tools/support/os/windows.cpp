@@ -64,6 +64,21 @@ std::vector<std::string> utf8_arguments(int, char**) {
 // The C runtime reserves descriptors 0 to 2 even where they lead nowhere.
 void occupy_standard_streams() {}
 
+DivertedOutput::DivertedOutput()
+    : stdout_(_fdopen(_dup(_fileno(stdout)), "w")), stderr_(_fdopen(_dup(_fileno(stderr)), "w")) {
+  const File nowhere = open_file("NUL", "w");
+  if (!stdout_ || !stderr_ || !nowhere) return;
+  std::setvbuf(stderr_.get(), nullptr, _IONBF, 0);
+  std::fflush(nullptr);
+  for (std::FILE* stream : {stdout, stderr}) _dup2(_fileno(nowhere.get()), _fileno(stream));
+}
+
+DivertedOutput::~DivertedOutput() {
+  std::fflush(nullptr);
+  if (stdout_) _dup2(_fileno(stdout_.get()), _fileno(stdout));
+  if (stderr_) _dup2(_fileno(stderr_.get()), _fileno(stderr));
+}
+
 std::FILE* binary_stdin() {
   _setmode(_fileno(stdin), _O_BINARY);
   return stdin;
