@@ -1,5 +1,6 @@
 add_subdirectory(support)
 add_subdirectory(lib)
+add_subdirectory(plan)
 if(CLPIX_BUILD_TOOLS)
   add_subdirectory(tools)
   add_subdirectory(clbench)

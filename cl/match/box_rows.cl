@@ -6,15 +6,6 @@
 
 #include "match/planes.cl"
 
-typedef union {
-  ulong packed;
-  struct {
-    uchar column_plane, column_digits;
-    uchar channel, channels;  // Those that the sum covers.
-    uchar plane, digits;
-  } of;
-} RowSum;
-
 typedef struct {
   global const uint* from;
   global uint* to;
@@ -143,37 +134,34 @@ INLINE void sum_row(Row row, int window, int width, local uint* unused) {
 
 #endif
 
-INLINE Row open_row(global const uint* columns, Planes column_planes, ulong8 jobs, int step,
+INLINE Row open_row(global const uint* columns, Planes column_planes, uint8 boxes, int step,
                     global uint* out, Planes planes, bool wide) {
   const uint y = get_group_id(0), index = get_group_id(1);
-  const ulong4 four = index & 4 ? jobs.hi : jobs.lo;
-  const ulong2 two = index & 2 ? four.hi : four.lo;
-  const RowSum job = {index & 1 ? two.hi : two.lo};
-  const Row row = {
-      columns + job.of.column_plane * column_planes.size + y * column_planes.pitch + job.of.channel,
-      out + job.of.plane * planes.size + y * planes.pitch,
-      column_planes.size,
-      planes.size,
-      step,
-      job.of.channels,
-      wide,
-      wide && job.of.column_digits > 1,
-      wide && job.of.digits > 1};
+  const Row row = {columns + box_field(boxes, index, BOX_COLUMN_PLANE) * column_planes.size +
+                       y * column_planes.pitch + box_field(boxes, index, BOX_CHANNEL),
+                   out + box_field(boxes, index, BOX_PLANE) * planes.size + y * planes.pitch,
+                   column_planes.size,
+                   planes.size,
+                   step,
+                   box_field(boxes, index, BOX_CHANNELS),
+                   wide,
+                   wide && box_field(boxes, index, BOX_COLUMN_DIGITS) > 1,
+                   wide && box_field(boxes, index, BOX_DIGITS) > 1};
   return row;
 }
 
 KERNEL(ROW_GROUP)
-box_rows_narrow(global const uint* columns, Planes column_planes, ulong8 jobs, int step, int window,
+box_rows_narrow(global const uint* columns, Planes column_planes, uint8 boxes, int step, int window,
                 global uint* out, Planes planes) {
   local uint shared[SHARED_WORDS];
-  sum_row(open_row(columns, column_planes, jobs, step, out, planes, false), window, planes.width,
+  sum_row(open_row(columns, column_planes, boxes, step, out, planes, false), window, planes.width,
           shared);
 }
 
 KERNEL(ROW_GROUP)
-box_rows_wide(global const uint* columns, Planes column_planes, ulong8 jobs, int step, int window,
+box_rows_wide(global const uint* columns, Planes column_planes, uint8 boxes, int step, int window,
               global uint* out, Planes planes) {
   local uint shared[2 * SHARED_WORDS];
-  sum_row(open_row(columns, column_planes, jobs, step, out, planes, true), window, planes.width,
+  sum_row(open_row(columns, column_planes, boxes, step, out, planes, true), window, planes.width,
           shared);
 }

@@ -2,7 +2,7 @@
 
 #include "match/planes.cl"
 
-#define RUN (GPU_SHAPES ? 1 : 4096)  // Elements for each work-item.
+#define RUN (GPU_SHAPES ? 1 : CPU_CLFFT_RUN)  // Elements for each work-item.
 
 // In place, from the ints that stage_term wrote.
 KERNEL(GROUP) terms_to_floats(global int* data, uint count, float scale) {
@@ -25,22 +25,23 @@ multiply_spectra(global const float2* image, global const float2* weights, globa
 // Writes a tile's valid outputs, times `scale`, as the nearest whole numbers.
 KERNEL(GROUP)
 round_to_digits(global const float* tile, int tile_width, float scale, global uint* out,
-                Planes planes, uint corner, Sum sum) {
+                Planes planes, uint corner, SumPlanes sum) {
   out += sum.first * planes.size + corner;
-  for (int y = get_global_id(1); y < planes.height; y += get_global_size(1)) {
-    for (int x = get_global_id(0); x < planes.width; x += get_global_size(0)) {
-      global uint* to = out + y * planes.pitch + x;
-      const float value = tile[y * tile_width + x] * scale;
-      if (sum.digits == 1) {
-        to[0] = convert_int_sat_rte(value);
-        continue;
-      }
-      // A float this large has no bits in the lowest word.
-      const bool huge = sum.digits == 3 && fabs(value) >= 0x1p62f;
-      const long whole = convert_long_sat_rte(huge ? value * 0x1p-32f : value);
-      to[0] = huge ? 0 : whole;
-      to[planes.size] = huge ? whole : whole >> 32;
-      if (sum.digits == 3) to[2 * planes.size] = huge ? whole >> 32 : whole >> 63;
+  const int2 first = first_place(planes, 1);
+  const int y = first.y;
+  if (y >= planes.height) return;
+  for (int x = first.x; x < planes.width; x += GPU_SHAPES ? COLUMN_STEP : 1) {
+    global uint* to = out + y * planes.pitch + x;
+    const float value = tile[y * tile_width + x] * scale;
+    if (sum.digits == 1) {
+      to[0] = convert_int_sat_rte(value);
+      continue;
     }
+    // A float this large has no bits in the lowest word.
+    const bool huge = sum.digits == 3 && fabs(value) >= 0x1p62f;
+    const long whole = convert_long_sat_rte(huge ? value * 0x1p-32f : value);
+    to[0] = huge ? 0 : whole;
+    to[planes.size] = huge ? whole : whole >> 32;
+    if (sum.digits == 3) to[2 * planes.size] = huge ? whole >> 32 : whole >> 63;
   }
 }

@@ -1,35 +1,38 @@
-// Correlation by plain sums, of planes that stage_term made.
+// Correlation by plain sums, of planes that stage_term made. The second axis is the job.
 //
-// A work-item takes four rows of outputs and walks down each column of weights, so that a loaded
-// term serves four products. The sums have as many digits as their range needs.
+// A work-item takes several rows of outputs and walks down each column of weights, so that a loaded
+// term serves a product in each row. The sums have as many digits as their range needs.
 
+#include "match/jobs.cl"
 #include "match/planes.cl"
 
-#define ROWS 4
+#define ROWS (GPU_SHAPES ? GPU_DIRECT_ROWS : CPU_DIRECT_ROWS)
+#define FOLD 4  // This many products of two terms fit a long.
 
-// Passed by address: Mesa copies a padded struct byte by byte, through memory.
 typedef struct {
   uintv narrow;  // The sum, with one digit.
-  longv wide;    // With two; with three, all but the low words of the products,
-  ulongv low;    // which are summed here.
+  longv wide;    // With two; with three, the last few products,
+  ulongv low;    // whose low words
+  longv high;    // and the rest are then summed apart.
 } Accumulator;
 
 INLINE void resume(Accumulator* sum, global const uint* from, uint plane_size, int digits,
                    bool accumulate) {
-  sum->narrow = 0;
-  sum->wide = 0;
-  sum->low = 0;
-  if (!accumulate) return;
-  sum->narrow = load_digits(from);
+  sum->narrow = accumulate ? load_digits(from) : 0;
+  sum->wide = accumulate && digits == 2 ? load_long(from, plane_size, 2) : 0;
   sum->low = to_ulongv(sum->narrow);
-  if (digits > 1) sum->wide = load_long(from + (digits - 2) * plane_size, plane_size, 2);
+  sum->high = accumulate && digits == 3 ? load_long(from + plane_size, plane_size, 2) : 0;
 }
 
-INLINE void add_product(Accumulator* sum, intv term, int weight, int digits) {
-  const longv product = to_longv(term) * (long)weight;
+INLINE void add_product(Accumulator* sum, intv term, int weight) {
   sum->narrow += as_uintv(term) * (uint)weight;
-  sum->wide += digits == 2 ? product : product >> 32;
-  sum->low += as_ulongv(product) & (ulong)UINT_MAX;
+  sum->wide += to_longv(term) * (long)weight;
+}
+
+INLINE void fold(Accumulator* sum) {
+  sum->low += as_ulongv(sum->wide) & (ulong)UINT_MAX;
+  sum->high += sum->wide >> 32;
+  sum->wide = 0;
 }
 
 INLINE void finish(const Accumulator* sum, global uint* to, uint plane_size, int digits) {
@@ -37,49 +40,107 @@ INLINE void finish(const Accumulator* sum, global uint* to, uint plane_size, int
   if (digits == 2) store_long(to, plane_size, 2, sum->wide);
   if (digits == 3) {
     store_digits(to, to_uintv(sum->low), LANES);
-    store_long(to + plane_size, plane_size, 2, sum->wide + as_longv(sum->low >> 32));
+    store_long(to + plane_size, plane_size, 2, sum->high + as_longv(sum->low >> 32));
   }
 }
 
-INLINE void correlate(global const uint* terms, uint pitch, global const int* weights, Planes piece,
-                      global uint* out, Planes planes, bool accumulate, int digits) {
-  for (int y = get_global_id(1) * ROWS; y < planes.height; y += get_global_size(1) * ROWS) {
-    for (int x = get_global_id(0) * LANES; x < planes.width; x += get_global_size(0) * LANES) {
-      global uint* to = out + y * planes.pitch + x;
-      Accumulator sums[ROWS];
+// Takes up to ROWS weights of a column. `window` holds ROWS - 1 terms, and goes round as a ring.
+INLINE void walk_down(Accumulator* sums, intv* window, global const uint* terms, uint pitch,
+                      global const int* weights, uint weight_pitch, int count, int digits) {
 #pragma unroll
-      for (int r = 0; r < ROWS; ++r) {
-        resume(&sums[r], to + r * planes.pitch, planes.size, digits, accumulate);
-      }
-      for (int i = 0; i < piece.width; ++i) {
-        global const uint* column = terms + y * pitch + x + i;
-        intv window[ROWS];
+  for (int j = 0; j < ROWS; ++j) {
+    if (j < count) {
+      const int weight = weights[j * weight_pitch];
+      window[(j + ROWS - 1) % ROWS] = as_intv(load_digits(terms + (j + ROWS - 1) * pitch));
 #pragma unroll
-        for (int r = 1; r < ROWS; ++r) window[r] = as_intv(load_digits(column + (r - 1) * pitch));
-#pragma unroll 4
-        for (int j = 0; j < piece.height; ++j) {
-          const int weight = weights[j * piece.pitch + i];
+      for (int r = 0; r < ROWS; ++r) add_product(&sums[r], window[(j + r) % ROWS], weight);
+    }
+    if (digits == 3 && j % FOLD == FOLD - 1) {
 #pragma unroll
-          for (int r = 1; r < ROWS; ++r) window[r - 1] = window[r];
-          window[ROWS - 1] = as_intv(load_digits(column + (j + ROWS - 1) * pitch));
-#pragma unroll
-          for (int r = 0; r < ROWS; ++r) add_product(&sums[r], window[r], weight, digits);
-        }
-      }
-#pragma unroll
-      for (int r = 0; r < ROWS; ++r) finish(&sums[r], to + r * planes.pitch, planes.size, digits);
+      for (int r = 0; r < ROWS; ++r) fold(&sums[r]);
     }
   }
 }
 
-#define DIRECT_KERNEL(digits)                                                                    \
-  KERNEL(GROUP)                                                                                  \
-  direct_##digits(global const uint* terms, uint pitch, global const int* weights, Planes piece, \
-                  global uint* out, Planes planes, int plane, int accumulate) {                  \
-    correlate(terms, pitch, weights, piece, out + plane * planes.size, planes, accumulate,       \
-              digits);                                                                           \
+// Of the job's template within `piece`: x, y, width and height.
+INLINE int2 piece_size(Job job, int4 piece) {
+  return min((int2)(job.width, job.height) - piece.xy, piece.zw);
+}
+
+INLINE void correlate(global const uint* terms, uint pitch, global const int* weights,
+                      uint weight_pitch, int2 size, int2 windows, global uint* out, Planes planes,
+                      bool accumulate, int digits) {
+  const int2 first = first_place(planes, ROWS);
+  if (first.y >= windows.y || size.y <= 0) return;
+  for (int x = first.x; x < windows.x; x += COLUMN_STEP) {
+    global uint* to = out + first.y * planes.pitch + x;
+    Accumulator sums[ROWS];
+#pragma unroll
+    for (int r = 0; r < ROWS; ++r) {
+      resume(&sums[r], to + r * planes.pitch, planes.size, digits, accumulate);
+    }
+    for (int i = 0; i < size.x; ++i) {
+      global const uint* column = terms + first.y * pitch + x + i;
+      global const int* weight = weights + i;
+      intv window[ROWS];
+#pragma unroll
+      for (int r = 0; r < ROWS - 1; ++r) window[r] = as_intv(load_digits(column + r * pitch));
+      int left = size.y;
+      for (; left >= ROWS; left -= ROWS, column += ROWS * pitch, weight += ROWS * weight_pitch) {
+        walk_down(sums, window, column, pitch, weight, weight_pitch, ROWS, digits);
+      }
+      if (left > 0) walk_down(sums, window, column, pitch, weight, weight_pitch, left, digits);
+    }
+#pragma unroll
+    for (int r = 0; r < ROWS; ++r) finish(&sums[r], to + r * planes.pitch, planes.size, digits);
+  }
+}
+
+// The image's terms are the same for all jobs if `staged.size` is 0.
+#define DIRECT_KERNEL(digits)                                                                 \
+  KERNEL(GROUP)                                                                               \
+  direct_##digits(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes staged,         \
+                  global uint* out, Planes planes, SumPlanes sum, int accumulate,             \
+                  global const int* weights, Planes of_weights) {                             \
+    const uint number = get_global_id(1);                                                     \
+    const Job job = JOB(number);                                                              \
+    correlate(terms + number * staged.size, staged.pitch, weights + number * of_weights.size, \
+              of_weights.pitch, piece_size(job, piece), windows_of(batch, job).zw,            \
+              out + start_of(sum, planes, number), planes, accumulate, digits);               \
   }
 
 DIRECT_KERNEL(1)
 DIRECT_KERNEL(2)
 DIRECT_KERNEL(3)
+
+INLINE longv row_sum(global const uint* row, int width) {
+  longv sum = 0;
+#pragma unroll 4
+  for (int i = 0; i < width; ++i) sum += to_longv(as_intv(load_digits(row + i)));
+  return sum;
+}
+
+// The same for weights that are all 1: a work-item slides one window down `rows` rows.
+KERNEL(GROUP)
+direct_box(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes staged, global uint* out,
+           Planes planes, SumPlanes sum, int accumulate, int rows) {
+  const uint number = get_global_id(1);
+  const Job job = JOB(number);
+  const int2 size = piece_size(job, piece), first = first_place(planes, rows);
+  const int2 windows = windows_of(batch, job).zw;
+  if (first.y >= windows.y || size.y <= 0) return;
+  for (int x = first.x; x < windows.x; x += COLUMN_STEP) {
+    global const uint* from = terms + number * staged.size + first.y * staged.pitch + x;
+    global uint* to = out + start_of(sum, planes, number) + first.y * planes.pitch + x;
+    longv total = 0;
+    for (int y = 0; y < size.y - 1; ++y) total += row_sum(from + y * staged.pitch, size.x);
+    for (int y = 0; y < min(rows, windows.y - first.y); ++y) {
+      total += row_sum(from + (size.y - 1) * staged.pitch, size.x);
+      store_long(to, planes.size, sum.digits,
+                 total + (accumulate ? load_long(to, planes.size, sum.digits) : 0));
+      total -= row_sum(from, size.x);
+      from += staged.pitch;
+      to += planes.pitch;
+    }
+  }
+}

@@ -4,27 +4,9 @@
 // constant factor w comes with floor(w 2^32 / p) (Shoup), which makes a product three multiplies.
 
 #include "match/planes.cl"
+#include "shared/transform.h"
 
 typedef uint2 Factor;
-
-// The multiples come from the host so that the compiler cannot see how they are related. It then
-// keeps the steps below in shapes that a GPU does in one instruction each.
-typedef struct {
-  uint p, minus_p, twice, minus_twice;
-  uint inverse;  // 1/p modulo 2^32.
-} Field;
-
-// A block of overlap-save tiles, each 2^log_width by 2^log_height points.
-typedef struct {
-  int log_width, log_height;
-  int across;          // Tiles in a row of the block.
-  int step_x, step_y;  // From tile to tile in the image, and the valid outputs of each.
-  int live_in;         // Lines of a tile that are not all zero: columns on a GPU, else rows.
-  int live_out;        // Lines that hold outputs.
-} Tiles;
-
-// What the middle pass does, in this order. Without MULTIPLY it keeps the spectrum, below p.
-enum { FORWARD = 1, MULTIPLY = 2, ACCUMULATE = 4, INVERSE = 8 };
 
 INLINE int2 tile_corner(Tiles tiles, int tile) {
   return (int2)(tile % tiles.across * tiles.step_x, tile / tiles.across * tiles.step_y);

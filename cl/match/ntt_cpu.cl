@@ -4,18 +4,19 @@
 // they stream from and to memory; the middle pass takes sixteen columns, and turns each square
 // over to get them into lanes. So every butterfly is a whole vector with one twiddle, and a
 // work-item's lines stay in its cache. Block b uses twiddles[b] at every level (see primes.hpp).
-// Axes: sets of sixteen lines, tiles.
+// Axes: sets of sixteen lines, tiles, and in the middle pass jobs.
+
+#include "match/modular.cl"
 
 #if !GPU_SHAPES
 
-// From one row of squares to the next, in vectors. The spare square keeps a column of squares from
-// falling into the same cache sets.
+// From one row of squares to the next, in vectors.
 INLINE uint band_stride(Tiles tiles) {
-  return (1 << tiles.log_width) + 16;
+  return (1 << tiles.log_width) + SPARE_COLUMNS;
 }
 
-INLINE size_t tile_start(Tiles tiles) {
-  return get_global_id(1) * band_stride(tiles) << (tiles.log_height - 4);
+INLINE size_t tile_start(Tiles tiles, size_t tile) {
+  return tile * band_stride(tiles) << (tiles.log_height - 4);
 }
 
 INLINE void transpose(uint16* square) {
@@ -104,16 +105,24 @@ static void transform_back(global uint16* line, size_t stride, int log_length,
   if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, true);
 }
 
-#ifdef SOURCE
+#ifdef TERM_IMAGE
 
+// Unless `piece` is empty, each tile is that piece of a job's template.
 KERNEL(1)
-ntt_load(SOURCE, global uint16* data, Tiles tiles, global const Factor* twiddles, Field field) {
-  const Source source = OPEN_SOURCE;
+ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles,
+         global const Factor* twiddles, Field field) {
+  TermImage image = OPEN_TERM_IMAGE;
+  if (piece.z != 0) image = template_piece(image, JOB(get_global_id(1)), piece);
   const int2 corner = tile_corner(tiles, get_global_id(1)) + (int2)(0, 16 * get_global_id(0));
-  global uint16* line = data + tile_start(tiles) + get_global_id(0) * band_stride(tiles);
+  global uint16* line =
+      data + tile_start(tiles, get_global_id(1)) + get_global_id(0) * band_stride(tiles);
   for (int x = 0; x < 1 << tiles.log_width; x += 16) {
     for (int y = 0; y < 16; ++y) {
-      line[x + y] = residue_of(read_term(source, corner.x + x, corner.y + y), field);
+      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), params.term);
+      if (mask_pitch != 0 || params.term == TERM_PRESENT) {
+        term = where_chosen(image, term, selected(image, corner.x + x, corner.y + y));
+      }
+      line[x + y] = residue_of(term, field);
     }
     transpose_in_place(line + x);
   }
@@ -122,15 +131,18 @@ ntt_load(SOURCE, global uint16* data, Tiles tiles, global const Factor* twiddles
 
 #else
 
-// `from` and `to` may be one buffer, and FORWARD changes `from`. `weights` is one tile's spectrum.
+// `from` and `to` may be one buffer, and STEP_FORWARD changes `from`. The jobs share `from`.
+// `weights` holds a tile's spectrum for each, from `first_weights` on.
 KERNEL(1)
-ntt_middle(global uint16* from, global uint16* to, global const uint16* weights, Tiles tiles,
-           int steps, global const Factor* forward, global const Factor* backward, Field field) {
+ntt_middle(global uint16* from, global uint16* to, global const uint16* weights, int first_weights,
+           Tiles tiles, int steps, global const Factor* forward, global const Factor* backward,
+           Field field) {
   const size_t stride = band_stride(tiles), column = 16 * get_global_id(0);
   const int height = 1 << tiles.log_height;
-  from += tile_start(tiles) + column;
-  to += tile_start(tiles) + column;
-  if (steps & FORWARD) {
+  from += tile_start(tiles, get_global_id(1)) + column;
+  to += tile_start(tiles, get_global_id(2) * tiles.count + get_global_id(1)) + column;
+  weights += tile_start(tiles, first_weights + get_global_id(2));
+  if (steps & STEP_FORWARD) {
     for (int y = 0; y < height; y += 16) {
       global uint16* square = from + place(y, stride);
       if (y < tiles.live_in) {
@@ -143,11 +155,11 @@ ntt_middle(global uint16* from, global uint16* to, global const uint16* weights,
   }
   for (int y = 0; y < height; ++y) {
     const size_t at = place(y, stride);
-    const uint16 value = steps & MULTIPLY ? product(from[at], weights[column + at], field)
-                                          : below_p(below_twice(from[at], field), field);
-    to[at] = steps & ACCUMULATE ? below_twice(value + to[at], field) : value;
+    const uint16 value = steps & STEP_MULTIPLY ? product(from[at], weights[column + at], field)
+                                               : below_p(below_twice(from[at], field), field);
+    to[at] = steps & STEP_ACCUMULATE ? below_twice(value + to[at], field) : value;
   }
-  if (steps & INVERSE) {
+  if (steps & STEP_INVERSE) {
     transform_back(to, stride, tiles.log_height, backward, field);
     for (int y = 0; y < tiles.live_out; y += 16) transpose_in_place(to + place(y, stride));
   }
@@ -155,15 +167,17 @@ ntt_middle(global uint16* from, global uint16* to, global const uint16* weights,
 
 KERNEL(1)
 ntt_store(global uint16* data, Tiles tiles, global const Factor* twiddles, Field field,
-          Factor scale, global uint* out, Planes planes, int plane) {
-  const int2 corner = tile_corner(tiles, get_global_id(1));
+          Factor scale, global uint* out, Planes planes, SumPlanes digit) {
+  const int2 corner = tile_corner(tiles, get_global_id(1) % tiles.count);
   const int top = 16 * get_global_id(0);
   const int columns = min(tiles.step_x, planes.width - corner.x);
   const int rows = min(16, min(tiles.step_y, planes.height - corner.y) - top);
   if (rows <= 0) return;
-  global uint16* line = data + tile_start(tiles) + get_global_id(0) * band_stride(tiles);
+  global uint16* line =
+      data + tile_start(tiles, get_global_id(1)) + get_global_id(0) * band_stride(tiles);
   transform_back(line, 16, tiles.log_width, twiddles, field);
-  out += plane * planes.size + (corner.y + top) * planes.pitch + corner.x;
+  out += start_of(digit, planes, get_global_id(1) / tiles.count) + (corner.y + top) * planes.pitch +
+         corner.x;
   for (int x = 0; x < columns; x += 16) {
     transpose_in_place(line + x);
     for (int y = 0; y < rows; ++y) {

@@ -5,6 +5,8 @@
 // four levels and "gathered" for the rest, with one exchange through local memory between. Adjacent
 // work-items always touch adjacent columns. Axes: columns, sets of rows, tiles.
 
+#include "match/ntt_gpu_levels.cl"
+
 #if GPU_SHAPES
 
 typedef struct {
@@ -75,36 +77,39 @@ INLINE void finish_forward(uint* points, global uint* data, Tiles tiles, Pass pa
   move_points(points, data, tiles, pass, false, true);
 }
 
-#ifdef SOURCE
+#ifdef TERM_IMAGE
 
-// The first pass, which reads the image.
+// The first pass, which reads the image. Unless `piece` is empty, each tile is that piece of a
+// job's template.
 KERNEL(256)
-ntt_load(SOURCE, global uint* data, Tiles tiles, int low, int levels, global const Factor* twiddles,
-         Field field) {
+ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint* data, Tiles tiles, int low, int levels,
+         global const Factor* twiddles, Field field) {
   local uint shared[4096];
-  const Source source = OPEN_SOURCE;
+  TermImage image = OPEN_TERM_IMAGE;
+  if (piece.z != 0) image = template_piece(image, JOB(get_group_id(2)), piece);
   const Pass pass = locate(tiles, low, levels);
   const int2 corner = tile_corner(tiles, get_group_id(2));
   const int2 at = corner + (int2)(pass.column, pass.spread_row);
-  const int inside = at.x < reading.width ? points_above(pass, reading.height - corner.y) : 0;
+  const int inside =
+      at.x < image.params.width ? points_above(pass, image.params.height - corner.y) : 0;
   global const uchar* from =
-      (global const uchar*)(row_of(source.pixels, at.y) + at.x * reading.step);
+      (global const uchar*)(row_of(image.pixels, at.y) + at.x * params.channels);
   int terms[16];
 #pragma unroll
   for (int i = 0; i < 16; ++i, from += pixels_pitch * pass.spread_step) {
-    terms[i] = i < inside ? *(global const raw*)from : reading.bias;
+    terms[i] = i < inside ? *(global const raw*)from : params.blank;
   }
-  if (reading.term == VALUE) {
+  if (params.term == TERM_VALUE) {
 #pragma unroll
-    for (int i = 0; i < 16; ++i) terms[i] = term_of(source, terms[i], VALUE);
+    for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], TERM_VALUE);
   } else {
 #pragma unroll
-    for (int i = 0; i < 16; ++i) terms[i] = term_of(source, terms[i], reading.term);
+    for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], params.term);
   }
-  if (mask_pitch != 0) {
+  if (mask_pitch != 0 || params.term == TERM_PRESENT) {
 #pragma unroll
     for (int i = 0; i < 16; ++i) {
-      terms[i] = masked(source, terms[i], at.x, at.y + i * pass.spread_step);
+      terms[i] = where_chosen(image, terms[i], selected(image, at.x, at.y + i * pass.spread_step));
     }
   }
   uint points[16];
@@ -130,7 +135,7 @@ ntt_columns(global uint* data, Tiles tiles, int levels, global const Factor* twi
 // Undoes a pass. The one that reaches the top level scales the valid outputs into a plane.
 KERNEL(256)
 ntt_store(global uint* data, Tiles tiles, int low, int levels, global const Factor* twiddles,
-          Field field, Factor scale, global uint* out, Planes planes, int plane) {
+          Field field, Factor scale, global uint* out, Planes planes, SumPlanes digit) {
   local uint shared[4096];
   const Pass pass = locate(tiles, low, levels);
   uint points[16];
@@ -143,10 +148,12 @@ ntt_store(global uint* data, Tiles tiles, int low, int levels, global const Fact
     return;
   }
   run_levels(points, 4, 0, twiddles, 0, TOPMOST, field, true);
-  const int2 corner = tile_corner(tiles, get_group_id(2));
+  const uint tile = get_group_id(2), job = tile < tiles.count ? 0 : tile / tiles.count;
+  const int2 corner = tile_corner(tiles, tile - job * tiles.count);
   if (pass.column >= min(tiles.step_x, planes.width - corner.x)) return;
   const int valid = points_above(pass, min(tiles.step_y, planes.height - corner.y));
-  out += plane * planes.size + (corner.y + pass.spread_row) * planes.pitch + corner.x + pass.column;
+  out += start_of(digit, planes, job) + (corner.y + pass.spread_row) * planes.pitch + corner.x +
+         pass.column;
 #pragma unroll
   for (int i = 0; i < 16; ++i, out += (ulong)planes.pitch * pass.spread_step) {
     if (i < valid) *out = below_p(times(points[i], scale, field), field);

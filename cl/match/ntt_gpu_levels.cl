@@ -4,9 +4,9 @@
 // table is in bit-reversed order. So spectra come out permuted, which a product does not mind,
 // and no pass is spent on sorting them.
 
-#if GPU_SHAPES
+#include "match/modular.cl"
 
-#define PLAIN_TWIDDLES 4096  // The table's transposed part follows these.
+#if GPU_SHAPES
 
 enum {
   NESTED,      // The points are block `block` of their level.

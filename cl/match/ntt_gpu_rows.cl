@@ -5,6 +5,8 @@
 // stages of 5, 5 and 3 levels run in registers; between them the points change hands through
 // exactly 32 KiB of local memory. Spectra are stored as the last stage holds them.
 
+#include "match/ntt_gpu_levels.cl"
+
 #if GPU_SHAPES
 
 #define GROUP_POINTS 8192
@@ -59,17 +61,21 @@ INLINE void run_stage(uint* points, int stage, int log_width, global const Facto
   if (stage == 2) run_levels(points, 5, 2, twiddles, id & last >> 5, TRANSPOSED, field, inverse);
 }
 
-// `from` and `to` may be one buffer. `weights` is the spectrum of one tile.
+// `from` and `to` may be one buffer. The second axis is the job, and all share `from`.
+// `weights` holds a tile's spectrum for each, from `first_weights` on.
 KERNEL(256)
-ntt_middle(global const uint* from, global uint* to, global const uint4* weights, Tiles tiles,
-           int steps, global const Factor* forward, global const Factor* backward, Field field) {
+ntt_middle(global const uint* from, global uint* to, global const uint4* weights, int first_weights,
+           Tiles tiles, int steps, global const Factor* forward, global const Factor* backward,
+           Field field) {
   local uint4 shared[GROUP_POINTS / 4];
   const uint id = get_local_id(0), start = get_group_id(0) * GROUP_POINTS;
   const int last_column = (1 << tiles.log_width) - 1;
+  const uint job = get_group_id(1), log_points = tiles.log_width + tiles.log_height;
+  to += job * tiles.count << log_points;
   global uint4* spectrum = (global uint4*)(to + start) + id;
   uint points[32];
 
-  if (steps & FORWARD) {
+  if (steps & STEP_FORWARD) {
     global const uint* in = from + start + id;
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
@@ -86,8 +92,8 @@ ntt_middle(global const uint* from, global uint* to, global const uint4* weights
     for (int i = 0; i < 8; ++i) unpack(in[i * 256], points + 4 * i);
   }
 
-  if (steps & MULTIPLY) {
-    weights += (start & ((1 << (tiles.log_width + tiles.log_height)) - 1)) / 4 + id;
+  if (steps & STEP_MULTIPLY) {
+    weights += (((first_weights + job) << log_points) + (start & ((1 << log_points) - 1))) / 4 + id;
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
       uint quad[4];
@@ -99,7 +105,7 @@ ntt_middle(global const uint* from, global uint* to, global const uint4* weights
     for (int i = 0; i < 32; ++i) points[i] = below_p(below_twice(points[i], field), field);
   }
 
-  if (steps & ACCUMULATE) {
+  if (steps & STEP_ACCUMULATE) {
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
       uint quad[4];
@@ -108,7 +114,7 @@ ntt_middle(global const uint* from, global uint* to, global const uint4* weights
     }
   }
 
-  if (steps & INVERSE) {
+  if (steps & STEP_INVERSE) {
     run_stage(points, 2, tiles.log_width, backward, field, true);
     hand_over(points, 2, 1, shared);
     run_stage(points, 1, tiles.log_width, backward, field, true);

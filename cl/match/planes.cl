@@ -1,23 +1,27 @@
-// How the matching kernels hand sums to each other.
-//
-// A sum over every window of a block is one to three planes of 32-bit digits. They are either the
-// words of a signed binary number, lowest first, or its residues modulo the primes. Rows are padded
-// to 16 digits and planes to 4 rows, so a whole vector can always be read or written.
+// Reading and writing the planes that hold sums: see shared/sums.h.
 
 #include "common/common.cl"
+#include "shared/sums.h"
 
-typedef struct {
-  int width, height;
-  uint pitch, size;  // Of a row and of a plane, in digits.
-} Planes;
+// A work-item takes `rows` rows of a plane: one column of them on a GPU, and all on a CPU. This is
+// where it starts, and it goes on in steps of COLUMN_STEP.
+#define COLUMN_STEP (GPU_SHAPES ? 1 << 30 : LANES)
+INLINE int2 first_place(Planes planes, int rows) {
+  const uint item = get_global_id(0), across = items_across(planes.width, planes.pitch);
+  return GPU_SHAPES ? (int2)(item % across, item / across * rows) : (int2)(0, item * rows);
+}
 
-enum { BINARY, RESIDUES, SIGNED_RESIDUES };
+// The first digit of a job's sum.
+INLINE uint start_of(SumPlanes sum, Planes planes, uint job) {
+  return (sum.first + job * sum.per_job) * planes.size;
+}
 
-typedef struct {
-  int first;   // Plane.
-  int digits;  // 0: the sum is not needed, and reads as 0.
-  int form;
-} Sum;
+// A field of one of the words that describe box sums.
+INLINE int box_field(uint8 sums, uint index, int field) {
+  const uint4 four = index & 4 ? sums.hi : sums.lo;
+  const uint2 two = index & 2 ? four.hi : four.lo;
+  return (index & 1 ? two.hi : two.lo) >> field & 15;
+}
 
 // A vector of adjacent digits. GPUs take one at a time.
 #if LANES == 1 || !GPU_SHAPES
@@ -38,8 +42,7 @@ INLINE void store_digits(global uint* to, uintv value, int count) {
   if (count >= LANES) {
     LOOSE(uintv, to) = value;
   } else {
-    const UintLanes lanes = {value};
-    for (int i = 0; i < count; ++i) to[i] = lanes.at[i];
+    for (int i = 0; i < count; ++i) to[i] = LANE(uint, value, i);
   }
 #endif
 }
@@ -58,21 +61,5 @@ INLINE void store_long(global uint* to, uint plane_size, int digits, longv value
 
 #endif
 
-// Floats become whole numbers below 2^30, in units of 2^unit_exponent(). `peak` is the bits of
-// the largest finite magnitude in the image.
-INLINE int peak_field(uint peak) {
-  return max((int)(peak >> 23), 1);
-}
-
-INLINE int unit_exponent(uint peak) {
-  return peak_field(peak) - 156;
-}
-
-// Squares are summed in two parts, split at this bit, so that every term fits an int.
-#define SPLIT 30
-
-// Up to this difference between two unit exponents, sums in the finer unit fit 128 bits.
+// Up to this difference between the fields of two units, sums in the finer fit 128 bits.
 #define WIDEST_GAP 19
-
-// The sums over a template, each a long.
-enum { TOTAL_VALUES, TOTAL_SQUARES = 4, TOTAL_ROUNDING = 6, TOTALS = 8 };

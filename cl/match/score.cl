@@ -1,40 +1,27 @@
 // From sums to scores. Everything stays an exact integer until one conversion to float; means are
-// taken off by multiplying through with the pixel count.
+// taken off by multiplying through with the pixel count. The second axis is the job.
 //
 // The host defines WIDE as 0 only where no sum has three digits and the centred ones fit 64 bits.
+// With PARTIAL, each window has its own count of pixels and its own sums of the template's terms.
 
+#include "match/formulas.cl"
+#include "match/jobs.cl"
 #include "match/modular.cl"
 #include "match/wide.cl"
 
-enum { SQDIFF, SQDIFF_NORMED, CCORR, CCORR_NORMED, CCOEFF, CCOEFF_NORMED };
-
-typedef struct {
-  int method, channels;
-  uint pixels;  // That the mask selects.
-  float per_pixel;
-  Sum products, values /* of channel 0; the others follow */, squares, high_squares, not_finite;
-} Scoring;
-
-// The primes, and the factors 1/p0 mod p1, 1/p0 mod p2 and 1/p1 mod p2.
-typedef struct {
-  uint p[3];
-  uint inverse[3], inverse_quotient[3];
-} Primes;
-
-// (a - b) / p_i modulo the larger-numbered prime p.
-INLINE uintv garner_step(uintv a, uintv b, Primes primes, int i, uint p) {
+// (a - b) / q modulo p, where `inverse` is 1 / q.
+INLINE uintv garner_step(uintv a, uintv b, Factor inverse, uint p) {
   const Field field = {p, -p};
-  const Factor inverse = (Factor)(primes.inverse[i], primes.inverse_quotient[i]);
   return below_p(times(a + 2 * p - b, inverse, field), field);
 }
 
 INLINE longv top_digit(uintv digit, uint p, int form) {
-  const uint largest = form == SIGNED_RESIDUES ? p / 2 : p;
+  const uint largest = form == FORM_SIGNED_RESIDUES ? p / 2 : p;
   return to_longv(as_intv(digit > largest ? digit - p : digit));
 }
 
 typedef struct {
-  uintv at[3];
+  uintv low, middle, high;
 } Digits;
 
 // The windows that a work-item scores at once: side by side on a CPU, and on a GPU one above the
@@ -44,104 +31,133 @@ typedef struct {
 typedef struct {
   global const uint* at;  // In the first plane.
   Planes planes;
+  global const long* totals;
 } Windows;
 
-// Loading is apart from value_of() so that all loads can start together.
-INLINE Digits digits_of(Windows windows, Sum sum) {
-  Digits digits;
-#pragma unroll
-  for (int i = 0; i < 3; ++i) {
-    global const uint* from = windows.at + (sum.first + i) * windows.planes.size;
-    UintLanes lanes = {(uintv)0};
-    if (i < sum.digits && (WIDE || i < 2)) {
+INLINE uintv digit_of(Windows windows, SumPlanes sum, int i) {
+  uintv digit = 0;
+  if (i >= sum.digits) return digit;
+  global const uint* from =
+      windows.at + (start_of(sum, windows.planes, get_global_id(1)) + i * windows.planes.size);
 #if GPU_SHAPES
 #pragma unroll
-      for (int lane = 0; lane < LANES; ++lane, from += windows.planes.pitch) lanes.at[lane] = *from;
-#else
-      lanes.all = load_digits(from);
-#endif
-    }
-    digits.at[i] = lanes.all;
+  for (int lane = 0; lane < LANES; ++lane, from += windows.planes.pitch) {
+    LANE(uint, digit, lane) = *from;
   }
+  return digit;
+#else
+  return load_digits(from);
+#endif
+}
+
+// Loading is apart from value_of() so that all loads can start together.
+INLINE Digits digits_of(Windows windows, SumPlanes sum) {
+  const Digits digits = {digit_of(windows, sum, 0), digit_of(windows, sum, 1),
+                         WIDE ? digit_of(windows, sum, 2) : (uintv)0};
   return digits;
 }
 
-INLINE void store_scores(View map, int x, int y, Planes planes, floatv scores) {
+// `room` is the columns and rows from `at` on.
+INLINE void store_scores(View map, int2 at, int2 room, floatv scores) {
 #if GPU_SHAPES
-  const UintLanes lanes = {as_uintv(scores)};
+  const uintv bits = as_uintv(scores);
 #pragma unroll
   for (int lane = 0; lane < LANES; ++lane) {
-    if (y + lane < planes.height) row_of(map, y + lane)[x] = lanes.at[lane];
+    if (lane < room.y) row_of(map, at.y + lane)[at.x] = LANE(uint, bits, lane);
   }
 #else
-  store_digits(row_of(map, y) + x, as_uintv(scores), planes.width - x);
+  store_digits(row_of(map, at.y) + at.x, as_uintv(scores), room.x);
 #endif
 }
 
 // The value of two or three residues, less the first and over p0 (Garner).
-INLINE longv upper_part(Digits d, Sum sum, Primes primes) {
-  const uintv second = garner_step(d.at[1], d.at[0], primes, 0, primes.p[1]);
-  if (!WIDE || sum.digits == 2) return top_digit(second, primes.p[1], sum.form);
-  const uintv step = garner_step(d.at[2], d.at[0], primes, 1, primes.p[2]);
-  const uintv third = garner_step(step, second, primes, 2, primes.p[2]);
-  return to_longv(second) + top_digit(third, primes.p[2], sum.form) * (long)primes.p[1];
+INLINE longv upper_part(Digits d, SumPlanes sum, Primes primes) {
+  const uintv second =
+      garner_step(d.middle, d.low, (Factor)(primes.inverse01, primes.quotient01), primes.p1);
+  if (!WIDE || sum.digits == 2) return top_digit(second, primes.p1, sum.form);
+  const uintv step =
+      garner_step(d.high, d.low, (Factor)(primes.inverse02, primes.quotient02), primes.p2);
+  const uintv third =
+      garner_step(step, second, (Factor)(primes.inverse12, primes.quotient12), primes.p2);
+  return to_longv(second) + top_digit(third, primes.p2, sum.form) * (long)primes.p1;
 }
 
 // For sums that fit 64 bits, as all do but the products of floats.
-INLINE longv value_of(Digits d, Sum sum, Primes primes) {
-  if (sum.form == BINARY) {
-    if (sum.digits <= 1) return to_longv(as_intv(d.at[0]));
-    return as_longv(to_ulongv(d.at[1]) << 32 | to_ulongv(d.at[0]));
+INLINE longv value_of(Digits d, SumPlanes sum, Primes primes) {
+  if (sum.form == FORM_BINARY) {
+    if (sum.digits <= 1) return to_longv(as_intv(d.low));
+    return as_longv(to_ulongv(d.middle) << 32 | to_ulongv(d.low));
   }
-  if (sum.digits == 1) return top_digit(d.at[0], primes.p[0], sum.form);
-  return to_longv(d.at[0]) + upper_part(d, sum, primes) * (long)primes.p[0];
+  if (sum.digits == 1) return top_digit(d.low, primes.p0, sum.form);
+  return to_longv(d.low) + upper_part(d, sum, primes) * (long)primes.p0;
 }
 
-// What the scores are made from. For the ccoeff methods all but the distance are times `pixels`.
-typedef struct {
-  floatv product, image_energy, template_energy;
-  floatv distance;  // For sqdiff_normed, in the unit of the product.
-  intv identical;   // Not 0 where the normalised correlation is exactly 1.
-} Measures;
-
-INLINE floatv score_of(Measures m, Scoring scoring, int product_exponent) {
-  if (scoring.method == SQDIFF) return m.distance;
-  if (scoring.method == CCORR || scoring.method == CCOEFF) {
-    const floatv value = scoring.method == CCORR ? m.product : m.product * scoring.per_pixel;
-    return product_exponent == 0 ? value : scaled(value, product_exponent);
-  }
-  const floatv least = m.image_energy < m.template_energy ? m.image_energy : m.template_energy;
-  const floatv norm = inverse_root(m.image_energy) * inverse_root(m.template_energy);
-  if (scoring.method == SQDIFF_NORMED) {
-    const floatv ratio = least == 0 ? (floatv)1 : m.distance * norm;
-    return m.identical != 0 ? (floatv)0 : ratio < 1 ? ratio : (floatv)1;
-  }
-  const floatv ratio = m.identical != 0 ? (floatv)1 : m.product * norm;
-  return least == 0 ? (floatv)0 : ratio > 1 ? (floatv)1 : ratio < -1 ? (floatv)-1 : ratio;
-}
-
-INLINE intv where_zero(longv value) {
-  return to_intv(value == 0 ? (longv)1 : (longv)0);
-}
-
-INLINE longv channel_sum(Windows windows, Scoring scoring, int channel, Primes primes) {
-  Sum sum = scoring.values;
-  sum.first += channel * sum.digits;
+INLINE longv sum_of(Windows windows, SumPlanes sum, Primes primes) {
   return value_of(digits_of(windows, sum), sum, primes);
 }
 
+INLINE longv channel_sum(Windows windows, SumPlanes values, int channel, Primes primes) {
+  values.first += channel * values.digits;
+  return sum_of(windows, values, primes);
+}
+
 // Takes the means off three sums. `first` is the window's sum of channel 0.
-INLINE void centre(Wide* product, Wide* image, Wide* pattern, longv first, Windows windows,
-                   Scoring scoring, global const long* totals, Primes primes) {
-  *product = wide_times(*product, scoring.pixels);
-  *image = wide_times(*image, scoring.pixels);
-  *pattern = wide_times(*pattern, scoring.pixels);
+INLINE void centre(Wide* product, Wide* image, Wide* pattern, uintv pixels, longv first,
+                   Windows windows, Scoring scoring, Primes primes) {
+  *product = wide_times(*product, pixels);
+  *image = wide_times(*image, pixels);
+  *pattern = wide_times(*pattern, pixels);
 #pragma unroll 1
   for (int c = 0; c < scoring.channels; ++c) {
-    const longv i = c == 0 ? first : channel_sum(windows, scoring, c, primes);
-    const longv t = totals[TOTAL_VALUES + c];
+    const longv i = c == 0 ? first : channel_sum(windows, scoring.of_image.values, c, primes);
+    const longv t = PARTIAL ? channel_sum(windows, scoring.of_template.values, c, primes)
+                            : (longv)windows.totals[TOTAL_VALUES + c];
     *product = wide_difference(*product, wide_product(i, t));
     *image = wide_difference(*image, wide_product(i, i));
     *pattern = wide_difference(*pattern, wide_product(t, t));
   }
 }
+
+// How much of a template meets pixels that count.
+typedef struct {
+  uintv pixels;
+  floatv per_pixel;
+  intv is_enough;  // -1 or 0.
+} Cover;
+
+INLINE Cover cover_of(Windows windows, Scoring scoring, Job job, Primes primes) {
+  Cover cover = {(uintv)job.pixels, (floatv)job.per_pixel, (intv)-1};
+  if (scoring.present.digits == 0) return cover;
+  const uintv present = to_uintv(sum_of(windows, scoring.present, primes));
+  if (PARTIAL) {
+    const uint least = ((ulong)job.pixels * scoring.least_cover + UINT_MAX) >> 32;
+    cover.pixels = present;
+    cover.per_pixel = present == job.pixels ? cover.per_pixel : inverse(to_floatv(present));
+    cover.is_enough = present >= max(least, 1u) ? (intv)-1 : (intv)0;
+  } else {
+    cover.is_enough = present == job.pixels * scoring.counted_channels ? (intv)-1 : (intv)0;
+  }
+  return cover;
+}
+
+// A partial window's score is scaled up to the whole template.
+INLINE floatv final_score(floatv score, Cover cover, Scoring scoring, Job job) {
+  if (PARTIAL && !is_normed(scoring.method)) {
+    score = cover.pixels == job.pixels ? score : score * (cover.per_pixel * job.pixels);
+  }
+  return cover.is_enough != 0 ? score : as_floatv((uintv)NAN_BITS);
+}
+
+INLINE void store_result(View map, View covers, int2 at, int2 room, floatv score, Cover cover,
+                         Scoring scoring, Job job) {
+  store_scores(map, at, room, final_score(score, cover, scoring, job));
+  if (PARTIAL && covers.pitch != 0) {
+    store_scores(covers, at, room,
+                 cover.pixels == job.pixels ? (floatv)1 : to_floatv(cover.pixels) * job.per_pixel);
+  }
+}
+
+// In `map` and `covers`, each job's rows follow those of the one before.
+#define SCORE_ARGUMENTS                                                                  \
+  BATCH_OF_JOBS, global const uint *sums, Planes planes, Scoring scoring, Primes primes, \
+      global const long *totals, int first_total, IMAGE(map), IMAGE(covers)

@@ -2,28 +2,39 @@
 
 #include "match/score.cl"
 
+INLINE int exponent_of_unit(int field) {
+  return field - 156;
+}
+
 INLINE Wide joined(longv low, longv high) {
   return wide_sum(widen(low), wide_shifted(widen(high), SPLIT));
 }
 
-INLINE Wide value_of_three(Digits d, Sum sum, Primes primes) {
-  const longv words = as_longv(to_ulongv(d.at[2]) << 32 | to_ulongv(d.at[1]));
-  const Wide upper = sum.form == BINARY
+INLINE Wide value_of_three(Digits d, SumPlanes sum, Primes primes) {
+  const longv words = as_longv(to_ulongv(d.high) << 32 | to_ulongv(d.middle));
+  const Wide upper = sum.form == FORM_BINARY
                          ? wide_shifted(widen(words), 32)
-                         : wide_times(widen(upper_part(d, sum, primes)), primes.p[0]);
-  return wide_sum(widen(to_longv(d.at[0])), upper);
+                         : wide_times(widen(upper_part(d, sum, primes)), primes.p0);
+  return wide_sum(widen(to_longv(d.low)), upper);
 }
 
-INLINE floatv score_at(Windows windows, Scoring scoring, global const long* totals, Primes primes,
+INLINE Wide squares_of(Windows windows, SideSums side, Primes primes) {
+  const Digits low = digits_of(windows, side.squares), high = digits_of(windows, side.high_squares);
+  return joined(value_of(low, side.squares, primes), value_of(high, side.high_squares, primes));
+}
+
+INLINE floatv score_at(Windows windows, Cover cover, Job job, Scoring scoring, Primes primes,
                        int image_unit, int template_unit) {
-  const Digits digits[5] = {
-      digits_of(windows, scoring.products), digits_of(windows, scoring.squares),
-      digits_of(windows, scoring.high_squares), digits_of(windows, scoring.values),
-      digits_of(windows, scoring.not_finite)};
-  Wide product = value_of_three(digits[0], scoring.products, primes);
-  Wide image = joined(value_of(digits[1], scoring.squares, primes),
-                      value_of(digits[2], scoring.high_squares, primes));
+  global const long* totals = windows.totals;
+  const Digits of_products = digits_of(windows, scoring.products);
+  const Digits of_values = digits_of(windows, scoring.of_image.values);
+  Wide image = squares_of(windows, scoring.of_image, primes);
+  Wide product = value_of_three(of_products, scoring.products, primes);
+#if PARTIAL
+  Wide pattern = squares_of(windows, scoring.of_template, primes);
+#else
   Wide pattern = joined(totals[TOTAL_SQUARES], totals[TOTAL_SQUARES + 1]);
+#endif
   const int gap = image_unit - template_unit, product_unit = image_unit + template_unit;
   const int wanted_unit = scoring.method == SQDIFF ? 0 : product_unit;
 
@@ -32,8 +43,11 @@ INLINE floatv score_at(Windows windows, Scoring scoring, global const long* tota
     const Wide distance = wide_difference(
         wide_sum(wide_shifted(image, 2 * max(gap, 0)), wide_shifted(pattern, 2 * max(-gap, 0))),
         wide_shifted(product, abs(gap) + 1));
-    // An exact copy differs only by the rounding of the image to its coarser unit.
-    const Wide rounding = joined(totals[TOTAL_ROUNDING], totals[TOTAL_ROUNDING + 1]);
+    // An exact copy differs only by the rounding of the image to its coarser unit. How much of that
+    // falls in a partial window is not known.
+    const longv is_whole = to_longv(cover.pixels == job.pixels ? (intv)-1 : (intv)0);
+    const Wide rounding =
+        joined(is_whole & totals[TOTAL_ROUNDING], is_whole & totals[TOTAL_ROUNDING + 1]);
     m.identical = where_zero(wide_difference(rounding, distance).high >> 63);
     m.distance = scaled(wide_to_float(distance), product_unit - abs(gap) - wanted_unit);
     m.distance = m.identical != 0 ? (floatv)0 : m.distance;
@@ -46,27 +60,42 @@ INLINE floatv score_at(Windows windows, Scoring scoring, global const long* tota
     m.distance = squares == INFINITY ? squares : distance > 0 ? distance : (floatv)0;
     m.identical = where_zero(as_longv(image.low | pattern.low) | image.high | pattern.high);
   }
-  if (scoring.method >= CCOEFF) {
-    centre(&product, &image, &pattern, value_of(digits[3], scoring.values, primes), windows,
-           scoring, totals, primes);
+  if (is_centred(scoring.method)) {
+    centre(&product, &image, &pattern, cover.pixels,
+           value_of(of_values, scoring.of_image.values, primes), windows, scoring, primes);
   }
   m.product = wide_to_float(product);
   m.image_energy = wide_to_float(image);
   m.template_energy = wide_to_float(pattern);
-  const floatv score = score_of(m, scoring, product_unit) + 0.0f;  // Never -0.
-  return digits[4].at[0] != 0 ? as_floatv((uintv)0x7fc00000) : score;
+  return score_of(m, scoring.method, cover.per_pixel, product_unit) + 0.0f;  // Never -0.
 }
 
-KERNEL(GROUP)
-score_float(global const uint* sums, Planes planes, Scoring scoring, global const long* totals,
-            Primes primes, IMAGE(map), global const uint* image_peak,
-            global const uint* template_peak) {
-  const int image_unit = unit_exponent(*image_peak), template_unit = unit_exponent(*template_peak);
-  const int y = get_global_id(1) * LANES_DOWN;
-  for (int x = get_global_id(0); x < planes.width; x += LANES) {
-    const Windows windows = {sums + y * planes.pitch + x, planes};
-    store_scores(VIEW(map), x, y, planes,
-                 score_at(windows, scoring, totals, primes, image_unit, template_unit));
+// With a ceiling, it leaves the windows that a coarser unit has scored already.
+KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats) {
+  const int number = get_global_id(1), ceiling = scoring.unit.ceiling;
+  const Job job = JOB(number);
+  const int template_field = field_of(job.stats.max_abs_bits);
+  const int image_field =
+      scoring.unit.field != 0 ? scoring.unit.field : field_of(image_stats->max_abs_bits);
+  const int2 end = windows_of(batch, job).zw, first = first_place(planes, 1);
+  if (first.y >= end.y || (ceiling != 0 && template_field > ceiling)) return;
+  for (int x = first.x; x < end.x; x += COLUMN_STEP) {
+    const Windows windows = {sums + first.y * planes.pitch + x, planes,
+                             totals + (first_total + number) * TOTALS};
+    const int2 at = (int2)(x, number * batch.map_rows + first.y), room = end - (int2)(x, first.y);
+    const Cover cover = cover_of(windows, scoring, job, primes);
+    const floatv score = score_at(windows, cover, job, scoring, primes,
+                                  exponent_of_unit(image_field), exponent_of_unit(template_field));
+    if (ceiling == 0) {
+      store_result(VIEW(map), VIEW(covers), at, room, score, cover, scoring, job);
+    } else {
+      // Each lane that the finer unit serves is stored alone.
+      const uintv finer = as_uintv(final_score(score, cover, scoring, job));
+      const uintv oversized = to_uintv(sum_of(windows, scoring.oversized, primes));
+      for (int i = 0; i < min(LANES, room.x); ++i) {
+        if (LANE(uint, oversized, i) == 0) ROW(uint, map, at.y)[x + i] = LANE(uint, finer, i);
+      }
+    }
     if (GPU_SHAPES) break;
   }
 }

@@ -1,55 +1,73 @@
-// Passes over a whole image or template. Groups take rows in turn; the third axis is the channel.
-// Results gather by atomics, so they must start at 0.
+// Passes over whole templates, or over an image as if it were one. Groups along the first axis take
+// rows in turn, several at once if they are at most `columns` vectors long. The second axis is the
+// job. Results gather by atomics.
 
-INLINE Source channel_of(Source source) {
-  source.pixels.start += get_global_id(2) * sizeof(sample);
-  return source;
+#include "match/terms.cl"
+
+#define WHOLE (int4)(0, 0, INT_MAX, INT_MAX)
+
+enum { SUM, MAXIMUM, UNION };
+
+INLINE long combined(long a, long b, int how) {
+  return how == SUM ? a + b : how == MAXIMUM ? max(a, b) : a | b;
 }
 
 // The result is the work-item 0's.
-static long group_total(longv mine, bool maximum, local long* shared) {
-  const union {
-    longv all;
-    long at[LANES];
-  } lanes = {mine};
+static long group_total(longv mine, int how, local long* shared) {
   long total = 0;
-  for (int i = 0; i < LANES; ++i) total = maximum ? max(total, lanes.at[i]) : total + lanes.at[i];
+  for (int i = 0; i < LANES; ++i) total = combined(total, LANE(long, mine, i), how);
   const uint id = get_local_id(0);
   for (uint step = GROUP / 2; step > 0; step /= 2) {
     if (id >= step && id < 2 * step) shared[id] = total;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (id < step) total = maximum ? max(total, shared[id + step]) : total + shared[id + step];
+    if (id < step) total = combined(total, shared[id + step], how);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   return total;
 }
 
-// Finds the peak, whether any sample is not finite, and how many samples are selected.
-KERNEL(GROUP) survey(IMAGE(pixels), IMAGE(mask), Reading reading, global uint* result) {
+INLINE int2 first_pixel(int columns) {
+  const int id = get_local_id(0);
+  return (int2)(id % columns * LANES, get_group_id(0) * (GROUP / columns) + id / columns);
+}
+
+// Fills in the ImageStats, at first zero, that lead each job of `results`.
+KERNEL(GROUP) survey(TERM_IMAGE, BATCH_OF_JOBS, int columns, global Job* results) {
   local long shared[GROUP];
-  const Source whole = {VIEW(pixels), VIEW(mask), reading, 0};
-  const Source source = channel_of(whole);
-  intv peak = 0, worst = 0, count = 0;
-  for (int y = get_group_id(0); y < reading.height; y += get_num_groups(0)) {
-#pragma unroll 4
-    for (int x = get_local_id(0) * LANES; x < reading.width; x += GROUP * LANES) {
-      const intv chosen = selected(source, x, y);
+  const TermImage image = template_piece(OPEN_TERM_IMAGE, JOB(get_global_id(1)), WHOLE);
+  const int2 first = first_pixel(columns);
+  intv largest = 0, worst = 0, count = 0;
+  longv tiers = 0;
+  for (int y = first.y; y < image.params.height; y += get_num_groups(0) * (GROUP / columns)) {
+#pragma unroll 2
+    for (int x = first.x; x < image.params.width; x += columns * LANES) {
+      const intv chosen = counts(image, x, y);
       count -= chosen;
 #ifdef SAMPLE_F32
-      const intv magnitude = fetch(source, x, y) & INT_MAX & chosen;
-      worst = magnitude > worst ? magnitude : worst;
-      peak = (magnitude < INFINITY_BITS ? magnitude : (intv)0) > peak ? magnitude : peak;
+      for (int c = 0; c < params.channels; ++c) {
+        const intv magnitude = fetch(at_channel(image, c), x, y) & INT_MAX & chosen;
+        const intv finite = magnitude & is_finite(magnitude);
+        worst = magnitude > worst ? magnitude : worst;
+        largest = finite > largest ? finite : largest;
+        tiers |=
+            (longv)1 << to_longv(as_uintv((finite >> 23) + TIER_EXPONENTS - 1) / TIER_EXPONENTS);
+      }
 #endif
     }
   }
-  const uint3 found = (uint3)(group_total(to_longv(peak), true, shared),
-                              group_total(to_longv(worst), true, shared) >= INFINITY_BITS,
-                              group_total(to_longv(count), false, shared));
-  if (get_local_id(0) == 0) {
-    atomic_max(result, found.x);
-    atomic_max(result + 1, found.y);
-    atomic_add(result + 2, found.z);
-  }
+  global ImageStats* result = &results[batch.start + get_global_id(1)].stats;
+  const uint samples = group_total(to_longv(count), SUM, shared) * params.channels;
+  if (get_local_id(0) == 0) atomic_add(&result->samples, samples);
+#ifdef SAMPLE_F32
+  const uint max_abs_bits = group_total(to_longv(largest), MAXIMUM, shared);
+  const uint has_non_finite = group_total(to_longv(worst), MAXIMUM, shared) >= INFINITY_BITS;
+  const long all_tiers = group_total(tiers, UNION, shared);
+  if (get_local_id(0) != 0) return;
+  atomic_max(&result->max_abs_bits, max_abs_bits);
+  atomic_or(&result->has_non_finite, has_non_finite);
+  atomic_or(&result->low_tiers, (uint)all_tiers);
+  atomic_or(&result->high_tiers, (uint)(all_tiers >> 32));
+#endif
 }
 
 // 64-bit atomics are optional. Each addition carries its own overflow, so the total comes out
@@ -60,56 +78,63 @@ INLINE void atomic_add_long(global uint* words, long value) {
   atomic_add(words + 1, (uint)(value >> 32) + (before + low < low));
 }
 
-// Sums a template's values and squares. For floats it also sums the squared differences that an
-// exact copy shows because the image, with the peak `image_peak`, is rounded to a coarser unit.
-// A group takes several rows at once if they are at most `columns` vectors long. A group that is
-// alone stores its sums, and they need not start at 0.
-KERNEL(GROUP)
-template_totals(SOURCE, global const uint* image_peak, global uint* totals, int columns) {
-  local long shared[GROUP];
-  const Source source = channel_of(OPEN_SOURCE);
-  const long low_bits = (1 << SPLIT) - 1;
-  longv sums[5] = {0, 0, 0, 0, 0};
-  const int rows = GROUP / columns, top = get_group_id(0) * rows + get_local_id(0) / columns;
-  for (int y = top; y < reading.height; y += get_num_groups(0) * rows) {
-#pragma unroll 4
-    for (int x = get_local_id(0) % columns * LANES; x < reading.width; x += columns * LANES) {
-      const intv fetched = fetch(source, x, y), chosen = selected(source, x, y);
-      const longv value = to_longv(term_of(source, fetched, VALUE) & chosen);
-      sums[0] += value;
-#ifdef SAMPLE_F32
-      sums[1] += value * value & low_bits;
-      sums[2] += value * value >> SPLIT;
-      const int gap = peak_field(*image_peak) - peak_field(source.peak);
-      if (gap > 0 && gap <= WIDEST_GAP) {
-        const longv error =
-            value - to_longv(fixed_point(fetched, *image_peak) & chosen) * (1 << gap);
-        sums[3] += error * error & low_bits;
-        sums[4] += error * error >> SPLIT;
-      }
-#else
-      sums[1] += value * value;
-#endif
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < (sizeof(sample) == sizeof(float) ? 5 : 2); ++i) {
-    const long total = group_total(sums[i], false, shared);
-    const int slot = i == 0 ? TOTAL_VALUES + get_global_id(2) : TOTAL_SQUARES + i - 1;
-    if (get_local_id(0) == 0 && get_num_groups(0) * get_num_groups(2) == 1) {
-      ((global long*)totals)[slot] = total;
-    } else if (get_local_id(0) == 0) {
-      atomic_add_long(totals + 2 * slot, total);
-    }
+// A group that is alone stores its sum, which then need not start at 0.
+static void put_total(longv mine, global long* total, local long* shared) {
+  const long sum = group_total(mine, SUM, shared);
+  if (get_local_id(0) != 0) return;
+  if (get_num_groups(0) == 1) {
+    *total = sum;
+  } else {
+    atomic_add_long((global uint*)total, sum);
   }
 }
 
-// Writes the source's term as one plane of ints, for the direct and clfft engines.
-KERNEL(GROUP) stage_term(SOURCE, global uint* out, Planes planes) {
-  const Source source = OPEN_SOURCE;
-  for (int y = get_global_id(1); y < planes.height; y += get_global_size(1)) {
-    for (int x = get_global_id(0) * LANES; x < planes.width; x += get_global_size(0) * LANES) {
-      store_digits(out + y * planes.pitch + x, as_uintv(read_term(source, x, y)), LANES);
+// Sums each template's values and squares. For floats it also sums the squared differences that an
+// exact copy shows because the image is rounded to a coarser unit. That is `image_field`, or if
+// that is 0, the one for `image_stats`.
+KERNEL(GROUP)
+template_totals(TERM_IMAGE, BATCH_OF_JOBS, int columns, int image_field,
+                global const ImageStats* image_stats, global long* totals, int first_total) {
+  local long shared[GROUP];
+  const TermImage whole = template_piece(OPEN_TERM_IMAGE, JOB(get_global_id(1)), WHOLE);
+  const int2 first = first_pixel(columns);
+  totals += (first_total + get_global_id(1)) * TOTALS;
+  longv squares = 0;
+#ifdef SAMPLE_F32
+  const long low_bits = (1 << SPLIT) - 1;
+  longv high_squares = 0, rounding = 0, high_rounding = 0;
+  if (image_field == 0) image_field = field_of(image_stats->max_abs_bits);
+  const int gap = image_field - whole.params.unit.field;
+#endif
+  for (int c = 0; c < params.channels; ++c) {
+    const TermImage image = at_channel(whole, c);
+    longv values = 0;
+    for (int y = first.y; y < image.params.height; y += get_num_groups(0) * (GROUP / columns)) {
+#pragma unroll 4
+      for (int x = first.x; x < image.params.width; x += columns * LANES) {
+        const intv fetched = fetch(image, x, y), chosen = selected(image, x, y);
+        const longv value = to_longv(term_of(image, fetched, TERM_VALUE) & chosen);
+        values += value;
+#ifdef SAMPLE_F32
+        squares += value * value & low_bits;
+        high_squares += value * value >> SPLIT;
+        if (gap > 0 && gap <= WIDEST_GAP) {
+          const longv error =
+              value - to_longv(fixed_point(fetched, image_field) & chosen) * (1 << gap);
+          rounding += error * error & low_bits;
+          high_rounding += error * error >> SPLIT;
+        }
+#else
+        squares += value * value;
+#endif
+      }
     }
+    put_total(values, totals + TOTAL_VALUES + c, shared);
   }
+  put_total(squares, totals + TOTAL_SQUARES, shared);
+#ifdef SAMPLE_F32
+  put_total(high_squares, totals + TOTAL_SQUARES + 1, shared);
+  put_total(rounding, totals + TOTAL_ROUNDING, shared);
+  put_total(high_rounding, totals + TOTAL_ROUNDING + 1, shared);
+#endif
 }

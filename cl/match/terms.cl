@@ -1,102 +1,147 @@
-// Reading an image as terms: the whole numbers, at most 2^30 in size, that matching adds up.
+// The one loader of matching: it decides which pixels count, and reads them as terms.
 
+#include "match/jobs.cl"
 #include "match/planes.cl"
 
-enum {
-  VALUE,        // The sample less the bias; a float in fixed point.
-  SQUARE,       // Its square, where that is small enough.
-  SQUARE_LOW,   // Otherwise the square's bits below SPLIT,
-  SQUARE_HIGH,  // and those from there up.
-  NOT_FINITE,   // 1 for a NaN or an infinity, whose other terms are 0.
-  ONE,
-};
-
-typedef struct {
-  int width, height;  // Terms beyond are 0.
-  int step;           // From one x to the next, in samples.
-  int bias;
-  int term;
-} Reading;
-
-typedef struct {
-  View pixels, mask;
-  Reading reading;
-  uint peak;
-} Source;
-
-#define SOURCE IMAGE(pixels), IMAGE(mask), Reading reading, global const uint *peak
-#define OPEN_SOURCE open_source(VIEW(pixels), VIEW(mask), reading, peak)
-
-INLINE Source open_source(View pixels, View mask, Reading reading, global const uint* peak) {
-  Source source = {pixels, mask, reading, 0};
-#ifdef SAMPLE_F32
-  source.peak = *peak;
+// Without an element type, the program reads the ints that `blank_holes` wrote.
+#if !defined(SAMPLE_U8) && !defined(SAMPLE_U16) && !defined(SAMPLE_S16) && !defined(SAMPLE_F32)
+#define SAMPLE_WITH_HOLES
 #endif
-  return source;
+
+typedef struct {
+  View pixels, mask;  // The pixels start at the channel.
+  TermParams params;
+} TermImage;
+
+#define TERM_IMAGE IMAGE(pixels), IMAGE(mask), TermParams params, global const ImageStats *stats
+#define OPEN_TERM_IMAGE open_term_image(VIEW(pixels), VIEW(mask), params, stats)
+
+INLINE TermImage open_term_image(View pixels, View mask, TermParams params,
+                                 global const ImageStats* stats) {
+  TermImage image = {pixels, mask, params};
+  image.pixels.start += params.channel * sizeof(sample);
+#ifdef SAMPLE_F32
+  if (params.unit.field == 0) image.params.unit.field = field_of(stats->max_abs_bits);
+#endif
+  return image;
+}
+
+INLINE TermImage at_channel(TermImage image, int channel) {
+  image.pixels.start += (channel - image.params.channel) * (int)sizeof(sample);
+  image.params.channel = channel;
+  return image;
+}
+
+// The part of a job's template that lies in `piece`: x, y, width and height.
+INLINE TermImage template_piece(TermImage image, Job job, int4 piece) {
+  const int x = job.x + piece.x, y = job.y + piece.y;
+  image.pixels.start = (global uchar*)(row_of(image.pixels, y) + x * image.params.channels);
+  image.mask.start += y * image.mask.pitch + x;
+  image.params.width = clamp(job.width - piece.x, 0, piece.z);
+  image.params.height = clamp(job.height - piece.y, 0, piece.w);
+  image.params.unit.field = field_of(job.stats.max_abs_bits);
+  return image;
 }
 
 // Loading is apart from term_of() so that a kernel can start many loads before it needs any.
-INLINE intv fetch(Source source, int x, int y) {
-  const Reading r = source.reading;
-  global const raw* row = (global const raw*)row_of(source.pixels, y);
-  const int width = y < r.height ? r.width : 0;
+INLINE intv fetch(TermImage image, int x, int y) {
+  const int step = image.params.channels, blank = image.params.blank;
+  global const raw* row = (global const raw*)row_of(image.pixels, y);
+  const int width = (uint)y < (uint)image.params.height ? image.params.width : 0;
 #if LANES == 1
-  return x < width ? row[x * r.step] : r.bias;
+  return (uint)x < (uint)width ? row[x * step] : blank;
 #else
-  if (x >= width) return r.bias;
+  if (x >= width) return blank;
+  if (step == 1 && x >= 0 && x <= width - LANES) {
 #ifdef SAMPLE_F32
-  if (r.step == 1 && x <= width - LANES) return LOOSE(intv, row + x);
+    return LOOSE(intv, row + x);
 #else
-  if (r.step == 1 && x <= width - LANES) return to_intv(LOOSE(VECTOR(SAMPLE), row + x));
+    return to_intv(LOOSE(VECTOR(SAMPLE), row + x));
 #endif
-  IntLanes lanes = {(intv)r.bias};
-  for (int i = 0; i < min(LANES, width - x); ++i) lanes.at[i] = row[(x + i) * r.step];
-  return lanes.all;
+  }
+  intv lanes = blank;
+  for (int i = max(-x, 0); i < min(LANES, width - x); ++i)
+    LANE(int, lanes, i) = row[(x + i) * step];
+  return lanes;
 #endif
 }
 
 // -1 where the pixel is inside and the mask, if there is one, selects it. 0 elsewhere.
-INLINE intv selected(Source source, int x, int y) {
-  const int width = y < source.reading.height ? source.reading.width : 0;
-  if (source.mask.pitch == 0) return x + LANE_INDEX < width ? (intv)-1 : (intv)0;
-  global const uchar* row = source.mask.start + y * source.mask.pitch;
-  IntLanes lanes = {(intv)0};
-  for (int i = 0; i < LANES; ++i) lanes.at[i] = x + i < width && row[x + i] != 0 ? -1 : 0;
-  return lanes.all;
+INLINE intv selected(TermImage image, int x, int y) {
+  const uint width = (uint)y < (uint)image.params.height ? image.params.width : 0;
+  if (image.mask.pitch == 0) return as_uintv(x + LANE_INDEX) < width ? (intv)-1 : (intv)0;
+  global const uchar* row = image.mask.start + y * image.mask.pitch;
+#if LANES == 1
+  return (uint)x < width && row[x] != 0 ? -1 : 0;
+#else
+  if (x >= 0 && x + LANES <= (int)width) return to_intv(LOOSE(ucharv, row + x)) != 0;
+  intv lanes = 0;
+  for (int i = max(-x, 0); i < min(LANES, (int)width - x); ++i)
+    LANE(int, lanes, i) = -(row[x + i] != 0);
+  return lanes;
+#endif
 }
 
-#define INFINITY_BITS 0x7f800000
+INLINE intv is_finite(intv fetched) {
+#ifdef SAMPLE_F32
+  return (fetched & INT_MAX) < INFINITY_BITS ? (intv)-1 : (intv)0;
+#else
+  return -1;
+#endif
+}
+
+// The same for the pixels that count: those that also pass the image's screens.
+INLINE intv counts(TermImage image, int x, int y) {
+  intv chosen = selected(image, x, y);
+  if (!image.params.screens) return chosen;
+  intv has_data = image.params.has_nodata ? 0 : -1;
+  for (int c = 0; c < image.params.channels; ++c) {
+    intv fetched = fetch(at_channel(image, c), x, y);
+    chosen &= is_finite(fetched);
+#ifdef SAMPLE_F32
+    fetched = fetched == INT_MIN ? (intv)0 : fetched;  // -0 is 0.
+#endif
+    has_data = fetched != image.params.nodata ? (intv)-1 : has_data;
+  }
+  return chosen & has_data;
+}
 
 // Rounds to the nearest unit, in integers, because devices may flush denormal floats to zero.
-INLINE intv fixed_point(intv bits, uint peak) {
+// Floats too large for the unit become 0.
+INLINE intv fixed_point(intv bits, int unit_field) {
   const intv magnitude = bits & INT_MAX;
   const intv field = magnitude >> 23;
   const intv mantissa = field == 0 ? magnitude : (magnitude & 0x7fffff) | 0x800000;
-  const intv shift = peak_field(peak) - (field == 0 ? (intv)1 : field);
+  const intv shift = unit_field - (field == 0 ? (intv)1 : field);
   const intv rounded = (((mantissa << 7) >> (shift & 31)) + 1) >> 1;
   const intv units = as_uintv(shift) > 30 ? (intv)0 : rounded;
   return bits < 0 ? -units : units;
 }
 
-INLINE intv term_of(Source source, intv fetched, int term) {
-#ifdef SAMPLE_F32
-  const intv value = fixed_point(fetched, source.peak);
-  if (term == NOT_FINITE) return (fetched & INT_MAX) >= INFINITY_BITS ? (intv)1 : (intv)0;
-  if (term == SQUARE_HIGH) return to_intv(to_longv(value) * to_longv(value) >> SPLIT);
+INLINE intv term_of(TermImage image, intv fetched, int term) {
+#if defined(SAMPLE_F32)
+  const intv value = fixed_point(fetched, image.params.unit.field);
+  if (term == TERM_PRESENT) return is_finite(fetched) & 1;
+  if (term == TERM_OVERSIZED) {
+    return (fetched & INT_MAX) >> 23 > image.params.unit.ceiling ? is_finite(fetched) & 1 : (intv)0;
+  }
+  if (term == TERM_SQUARE_HIGH) return to_intv(to_longv(value) * to_longv(value) >> SPLIT);
+#elif defined(SAMPLE_WITH_HOLES)
+  const intv value = fetched == HOLE ? (intv)0 : fetched - image.params.bias;
+  if (term == TERM_PRESENT) return fetched == HOLE ? (intv)0 : (intv)1;
 #else
-  const intv value = fetched - source.reading.bias;
+  const intv value = fetched - image.params.bias;
 #endif
   const uintv square = as_uintv(value) * as_uintv(value);
-  const uint kept = term == SQUARE_LOW ? (1u << SPLIT) - 1 : UINT_MAX;
-  return term == VALUE ? value : as_intv(square >> (term == SQUARE_HIGH ? SPLIT : 0) & kept);
+  const uint kept = term == TERM_SQUARE_LOW ? (1u << SPLIT) - 1 : UINT_MAX;
+  const int dropped = term == TERM_SQUARE_HIGH ? SPLIT : 0;
+  return term == TERM_VALUE ? value : as_intv(square >> dropped & kept);
 }
 
-// The source's own term, after its mask. ONE needs a mask.
-INLINE intv masked(Source source, intv term, int x, int y) {
-  return (source.reading.term == ONE ? (intv)1 : term) & selected(source, x, y);
-}
-
-INLINE intv read_term(Source source, int x, int y) {
-  const intv term = term_of(source, fetch(source, x, y), source.reading.term);
-  return source.mask.pitch != 0 ? masked(source, term, x, y) : term;
+// Plain integers cannot say that they are absent, so their TERM_PRESENT comes from `chosen` alone.
+INLINE intv where_chosen(TermImage image, intv term, intv chosen) {
+#if !defined(SAMPLE_F32) && !defined(SAMPLE_WITH_HOLES)
+  if (image.params.term == TERM_PRESENT) term = 1;
+#endif
+  return term & chosen;
 }

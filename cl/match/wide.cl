@@ -1,5 +1,6 @@
-// Signed 128-bit integers, and the few float operations that follow them. The latter use only
-// products and sums, which every device rounds alike.
+// Signed 128-bit integers.
+
+#include "common/common.cl"
 
 typedef struct {
   ulongv low;
@@ -27,9 +28,10 @@ INLINE Wide wide_product(longv a, longv b) {
   return product;
 }
 
-INLINE Wide wide_times(Wide a, uint factor) {
+INLINE Wide wide_times(Wide a, uintv by) {
+  const ulongv factor = to_ulongv(by);
   const ulongv carry = ((a.low >> 32) * factor + ((a.low & (ulong)UINT_MAX) * factor >> 32)) >> 32;
-  const Wide product = {a.low * factor, a.high * (long)factor + as_longv(carry)};
+  const Wide product = {a.low * factor, a.high * as_longv(factor) + as_longv(carry)};
   return product;
 }
 
@@ -52,19 +54,4 @@ INLINE floatv wide_to_float(Wide a) {
       high << 1 << (63 - dropped) | size.low >> dropped | (rest != 0 ? (ulongv)1 : (ulongv)0);
   const uintv scale = to_uintv((dropped + 127) << 23 | as_ulongv(sign) << 31);
   return to_floatv(top) * as_floatv(scale);
-}
-
-// value 2^exponent, in steps that each stay within a float's range.
-INLINE floatv scaled(floatv value, int exponent) {
-  exponent = clamp(exponent, -375, 375);
-  const float third = as_float((exponent / 3 + 127) << 23);
-  return value * third * third * as_float((exponent - exponent / 3 * 2 + 127) << 23);
-}
-
-// 1 / sqrt(x) to within 2e-7, for x >= 1: a guess from the bits, then Newton's steps.
-INLINE floatv inverse_root(floatv x) {
-  floatv y = as_floatv(0x5f375a86 - (as_intv(x) >> 1));
-#pragma unroll
-  for (int i = 0; i < 3; ++i) y += y * (0.5f - 0.5f * x * y * y);
-  return y;
 }

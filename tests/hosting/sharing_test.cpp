@@ -1,6 +1,7 @@
 // The library among the host's contexts, threads, buffers and memory.
 #include <malloc.h>
 
+#include <fstream>
 #include <thread>
 
 #include "jobs.hpp"
@@ -109,6 +110,29 @@ TEST(Sharing, ReferenceCountsReturnToWhereTheyWere) {
   }
   // The driver's own counts would not do here: they include what it holds for a while itself.
   EXPECT_EQ(references(), before);
+}
+
+/// The most memory that was resident since the last call, on Linux.
+std::size_t peak_resident_bytes() {
+  std::ifstream status{"/proc/self/status"};
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  std::size_t kib = 0;
+  status >> kib;
+  std::ofstream{"/proc/self/clear_refs"} << "5";
+  return kib * 1024;
+}
+
+TEST(Endurance, MillionsOfHitsTakeLittleMoreMemoryThanTheResult) {
+  const Guarded image{noise({1500, 1500}, Format::gray8, 4)};
+  const Matcher matcher{queue(), image.region({0, 0, 2, 2}), Method::sqdiff};
+  matcher.find(queue(), image, find_options(9, 1));
+  peak_resident_bytes();
+  const std::size_t before = peak_resident_bytes();
+  const std::vector<Match> hits = matcher.find(queue(), image, find_options(0, 1));
+  ASSERT_EQ(hits.size(), 1499U * 1499U);
+  ASSERT_GT(before, 0U);
+  EXPECT_LE(peak_resident_bytes() - before, 2.2 * hits.size() * sizeof(Match));
 }
 
 TEST(Endurance, AHundredThousandCallsLeaveMemoryAsItWas) {

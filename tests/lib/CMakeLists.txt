@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources plan_test.cpp)
 add_executable(clpix_tests ${sources})
 clpix_configure_target(clpix_tests)
+target_include_directories(clpix_tests PRIVATE ${PROJECT_SOURCE_DIR}/cl)
 target_link_libraries(clpix_tests PRIVATE clpix_test_support ${CMAKE_DL_LIBS})
 if(NOT MSVC)
   # The time goes into kernels and reference code; optimising assertions only slows the build.
@@ -28,17 +28,3 @@ if(CLPIX_BUILD_TOOLS)
   # With clprime's programs in the cache, none is compiled twice.
   set_tests_properties(lib lib-small-device PROPERTIES FIXTURES_REQUIRED primed)
 endif()
-
-# The planner is private, so its test compiles it.
-find_package(GTest REQUIRED)
-set(lib ${PROJECT_SOURCE_DIR}/lib/src)
-add_executable(plan_tests plan_test.cpp ${lib}/runtime/settings.cpp
-  ${lib}/runtime/quirks.cpp ${lib}/runtime/checks.cpp ${lib}/match/costs.cpp
-  ${lib}/match/geometry.cpp ${lib}/match/plan.cpp ${lib}/match/primes.cpp ${lib}/match/sums.cpp)
-clpix_configure_target(plan_tests)
-target_include_directories(plan_tests PRIVATE ${lib})
-target_link_libraries(plan_tests PRIVATE clpix::clpix GTest::gtest_main)
-if(NOT MSVC)
-  target_compile_options(plan_tests PRIVATE -O0)
-endif()
-add_test(NAME lib-plan COMMAND plan_tests)

@@ -6,7 +6,7 @@
 
 namespace {
 
-std::atomic<long> buffers, kernels, builds;
+std::atomic<long> buffers, kernels, builds, launches, reads, uploaded_bytes;
 clpix::test::CallWatcher* watcher = nullptr;
 
 template <class Function>
@@ -17,7 +17,7 @@ Function* next(Function* /*ours*/, const char* name) {
 }  // namespace
 
 clpix::test::CallCounts clpix::test::call_counts() {
-  return {buffers, kernels, builds};
+  return {buffers, kernels, builds, launches, reads, uploaded_bytes};
 }
 
 void clpix::test::watch_calls(CallWatcher* next_watcher) {
@@ -30,9 +30,32 @@ CLPIX_API cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel
                                         const size_t* offset, const size_t* size,
                                         const size_t* group, cl_uint waits, const cl_event* wait,
                                         cl_event* event) {
+  ++launches;
   if (watcher != nullptr) watcher->launching(kernel);
   static auto* const launch = next(clEnqueueNDRangeKernel, __func__);
   return launch(queue, kernel, axes, offset, size, group, waits, wait, event);
+}
+
+CLPIX_API cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
+  if (watcher != nullptr) watcher->passing(value, bytes);
+  static auto* const set = next(clSetKernelArg, __func__);
+  return set(kernel, index, bytes, value);
+}
+
+CLPIX_API cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                                     size_t offset, size_t bytes, void* to, cl_uint waits,
+                                     const cl_event* wait, cl_event* event) {
+  ++reads;
+  static auto* const read = next(clEnqueueReadBuffer, __func__);
+  return read(queue, buffer, blocks, offset, bytes, to, waits, wait, event);
+}
+
+CLPIX_API cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                                      size_t offset, size_t bytes, const void* from, cl_uint waits,
+                                      const cl_event* wait, cl_event* event) {
+  uploaded_bytes += static_cast<long>(bytes);
+  static auto* const write = next(clEnqueueWriteBuffer, __func__);
+  return write(queue, buffer, blocks, offset, bytes, from, waits, wait, event);
 }
 
 CLPIX_API cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,

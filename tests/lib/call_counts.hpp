@@ -1,6 +1,8 @@
 // Counts of OpenCL calls. The test program defines these functions itself and passes them on.
 #pragma once
 
+#include <cstddef>
+
 #include "clpix/base.hpp"
 
 namespace clpix::test {
@@ -9,15 +11,19 @@ struct CallCounts {
   long buffers = 0;
   long kernels = 0;
   long builds = 0;
+  long launches = 0;
+  long reads = 0;
+  long uploaded_bytes = 0;
 };
 
 CallCounts call_counts();
 
 struct CallWatcher {
   virtual ~CallWatcher() = default;
-  virtual void building(cl_program program) = 0;
-  virtual void creating_kernel_of(cl_program program) = 0;
-  virtual void launching(cl_kernel kernel) = 0;
+  virtual void building(cl_program) {}
+  virtual void creating_kernel_of(cl_program) {}
+  virtual void passing(const void* /*argument*/, std::size_t /*bytes*/) {}
+  virtual void launching(cl_kernel) {}
 };
 
 /// For one thread. Null ends it.

@@ -74,6 +74,28 @@ TEST(Clfft, FindsACropOnTheDeviceAndFromTheHost) {
   });
 }
 
+TEST(Clfft, TwoQueuesOfOneRuntimeDoNotSpoilEachOther) {
+  const std::array queues{Queue{runtime()}, Queue{runtime()}};
+  std::vector<Guarded> images, maps;
+  for (int i = 0; i < 2; ++i) images.emplace_back(noise({240, 240}, Format::gray8, 6 + i));
+  while (maps.size() < 40) maps.emplace_back(Size{225, 225}, Format::gray32f);
+  right_or_refused([&] {
+    const auto enqueue = [&](std::size_t i) {
+      const Guarded& image = images.at(i % 2);
+      match_template(queues.at(i % 2), image, image.region({9, 9, 16, 16}), maps[i],
+                     Method::ccoeff_normed, {Engine::clfft});
+      clFlush(queues.at(i % 2).get());
+    };
+    for (std::size_t i = 0; i < maps.size(); ++i) {
+      enqueue(i);
+      if (i < 2) queues.at(i).finish();  // These two run alone.
+    }
+    for (const Queue& on : queues) on.finish();
+    for (std::size_t i = 2; i < maps.size(); ++i)
+      EXPECT_TRUE(same(maps[i].read(), maps[i % 2].read()));
+  });
+}
+
 #ifdef CLPIX_TEST_WITH_CLFFT
 TEST(Clfft, LeavesTheApplicationsOwnPlansAlone) {
   clfftSetupData setup{};

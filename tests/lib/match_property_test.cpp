@@ -1,7 +1,11 @@
 // The two exact engines and brute force agree, on random cases and at the edges of the arithmetic.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <set>
 
+#include "call_counts.hpp"
+#include "shared/transform.h"
 #include "support/matching.hpp"
 
 namespace clpix::test {
@@ -80,7 +84,33 @@ TEST(MatchProperty, RandomTemplatesTogetherOnTheDeviceAndStreamed) {
   }
 }
 
+/// Notes the sides of the tiles that the fft engine transforms.
+class TileSides : CallWatcher {
+ public:
+  TileSides() { watch_calls(this); }
+  TileSides(const TileSides&) = delete;
+  TileSides& operator=(const TileSides&) = delete;
+  ~TileSides() override { watch_calls(nullptr); }
+
+  std::set<int> widths, heights;
+
+ private:
+  void passing(const void* argument, std::size_t bytes) override {
+    if (bytes == sizeof tiles_) std::memcpy(&tiles_, argument, bytes);
+  }
+  void launching(cl_kernel kernel) override {
+    std::array<char, 64> name{};
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+    if (name.data() != std::string("ntt_middle")) return;
+    widths.insert(1 << tiles_.log_width);
+    heights.insert(1 << tiles_.log_height);
+  }
+
+  detail::Tiles tiles_{};
+};
+
 void check_every_transform_length(const std::vector<Engine>& engines) {
+  const TileSides seen;
   for (int length = 32; length <= 16384; length *= 2) {
     // A template of half the image makes one tile of this length the cheapest plan.
     for (const Size size : {Size{length, 9}, Size{9, length}}) {
@@ -88,6 +118,13 @@ void check_every_transform_length(const std::vector<Engine>& engines) {
       const Size part{(size.width + 1) / 2, (size.height + 1) / 2};
       check_match(queue(), {image, crop(image, {3, 2}, part), Method::ccorr}, engines);
     }
+  }
+  // The GPU's shapes have no tile narrower than 256.
+  const int narrowest = *seen.widths.begin();
+  EXPECT_TRUE(narrowest == 32 || narrowest == 256);
+  for (int length = 32; length <= 1 << detail::LONGEST_TRANSFORM_LOG2; length *= 2) {
+    EXPECT_EQ(seen.widths.count(length), length >= narrowest ? 1U : 0U) << length;
+    EXPECT_EQ(seen.heights.count(length), 1U) << length;
   }
 }
 
@@ -106,7 +143,9 @@ TEST(MatchProperty, TemplatesLargerThanTheBudgetAreTakenInPieces) {
     if (format == Format::bgr8) job.mask = reference::random_mask(job.pattern.size(), 4);
     const Pixels whole = check_match(queue(), job, {Engine::fft});
     job.budget = 2 * megabyte;
+    const TileSides seen;
     EXPECT_TRUE(same(score_map(queue(), job, Engine::fft), whole)) << label(job);
+    EXPECT_TRUE(*seen.widths.rbegin() < 601 || *seen.heights.rbegin() < 555) << label(job);
   }
 }
 

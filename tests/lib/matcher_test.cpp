@@ -1,7 +1,9 @@
 // Prepared templates, several at once, scratch budgets and streaming from the host.
 #include <algorithm>
 #include <cstdlib>
+#include <thread>
 
+#include "call_counts.hpp"
 #include "support/matching.hpp"
 
 namespace clpix::test {
@@ -142,8 +144,18 @@ TEST(Streaming, TheNextBlockArrivesWhileOneIsScored) {
   const Matcher matcher = templates.matcher(own, Method::sqdiff, {Engine::fft, megabyte});
   const Pixels map{map_size(image.size(), {20, 20}), Format::gray32f};
   int blocks = 0;
+  const long before = call_counts().uploaded_bytes;
   matcher.match(own, image, map, [&](double) { ++blocks; });
-  EXPECT_GT(blocks, 2);
+  ASSERT_GT(blocks, 2);
+  // While the caller is held before the last block, that block's pixels must still arrive.
+  const long after_two_calls = 2 * call_counts().uploaded_bytes - before;
+  matcher.match(own, image, map, [&](double) {
+    if (--blocks != 1) return;
+    for (int tries = 0; tries < 2000 && call_counts().uploaded_bytes < after_two_calls; ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    }
+    EXPECT_EQ(call_counts().uploaded_bytes, after_two_calls);
+  });
   EXPECT_TRUE(same(map, score_map(own, {image, crop(image, {571, 260}, {20, 20}), Method::sqdiff},
                                   Engine::fft)));
   EXPECT_TRUE(same(matcher.find(own, image), {{0, 571, 260, 0}}));

@@ -1,7 +1,12 @@
 // Template matching: OpenCV's six methods, from exact integer sums.
 //
 // The image and its templates have one format. A map is gray32f, of size map_size(), and must not
-// overlap an input. A NaN or infinite pixel makes only the windows that use it NaN.
+// overlap an input.
+//
+// A pixel of the image counts if it lies inside, its mask selects it, and it is finite and not the
+// nodata value. A window's cover is the share of the template's selected pixels that meet such a
+// one. Below MatchOptions::min_cover the window scores NaN; otherwise it is scored over those
+// pairs.
 #pragma once
 
 #include <functional>
@@ -30,9 +35,32 @@ constexpr bool lower_is_better(Method method) {
   return method == Method::sqdiff || method == Method::sqdiff_normed;
 }
 
+/// The windows that a map holds.
+enum class Extent {
+  valid,  ///< Those inside the image.
+  same,   ///< One for each pixel, on which the template's pixel (width / 2, height / 2) lies.
+  full,   ///< All that touch the image.
+};
+
 constexpr Size map_size(Size image, Size pattern) {
   return {image.width - pattern.width + 1, image.height - pattern.height + 1};
 }
+
+constexpr Size map_size(Size image, Size pattern, Extent extent) {
+  if (extent != Extent::full) return extent == Extent::same ? image : map_size(image, pattern);
+  return {image.width + pattern.width - 1, image.height + pattern.height - 1};
+}
+
+/// An image with a gray8 mask of its size, which may be empty. Pixels count where it is not 0.
+template <class View>
+struct Masked {
+  Masked(const View& pixels, const View& selection) : image(pixels), mask(selection) {}
+
+  View image;
+  View mask;
+};
+using MaskedImage = Masked<ImageView>;
+using MaskedHostImage = Masked<ConstHostView>;
 
 struct Template {
   Template(const ImageView& pixels, const ImageView& selection = {})
@@ -47,6 +75,12 @@ struct MatchOptions {
   /// The most device memory, in bytes, that a call may use beside its inputs and outputs.
   /// 0: a quarter of the device's, and at most 2 GB. It changes speed, never exact results.
   std::size_t scratch_budget = 0;
+  /// Above 0. Below 1, find() also takes windows that overhang the image, so corners may be
+  /// negative and the template may be the larger.
+  double min_cover = 1;
+  /// A pixel of the image that has this value in every channel does not count.
+  std::optional<double> nodata = {};
+  Extent extent = Extent::valid;  ///< Of maps.
 };
 
 struct FindOptions {
@@ -70,6 +104,7 @@ struct Match {
   float score = 0;
   double subpixel_x = 0;  ///< Equal to x and y unless FindOptions::subpixel is set.
   double subpixel_y = 0;
+  float cover = 1;
 };
 
 /// Told the share of the work that is done, rising to 1. It may throw to cancel the call.
@@ -92,10 +127,14 @@ class CLPIX_API Matcher {
               const WaitList& wait = {}) const;
   Event match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,
               const WaitList& wait = {}) const;
+  Event match(const Queue& queue, const MaskedImage& image, const std::vector<ImageView>& maps,
+              const WaitList& wait = {}) const;
 
   /// The best windows, best first; ties go by template, then in row order. NaN is never a hit.
   /// No map leaves the device. Blocks.
   std::vector<Match> find(const Queue& queue, const ImageView& image,
+                          const FindOptions& options = {}, const WaitList& wait = {}) const;
+  std::vector<Match> find(const Queue& queue, const MaskedImage& image,
                           const FindOptions& options = {}, const WaitList& wait = {}) const;
 
   /// The same for an image of any size on the host, streamed through in tiles. These block.
@@ -103,11 +142,17 @@ class CLPIX_API Matcher {
              const Progress& progress = {}, const WaitList& wait = {}) const;
   void match(const Queue& queue, const ConstHostView& image, const std::vector<HostView>& maps,
              const Progress& progress = {}, const WaitList& wait = {}) const;
+  void match(const Queue& queue, const MaskedHostImage& image, const std::vector<HostView>& maps,
+             const Progress& progress = {}, const WaitList& wait = {}) const;
   std::vector<Match> find(const Queue& queue, const ConstHostView& image,
+                          const FindOptions& options = {}, const Progress& progress = {},
+                          const WaitList& wait = {}) const;
+  std::vector<Match> find(const Queue& queue, const MaskedHostImage& image,
                           const FindOptions& options = {}, const Progress& progress = {},
                           const WaitList& wait = {}) const;
 
  private:
+  Runtime runtime_;
   std::shared_ptr<const detail::TemplateSet> templates_;
 };
 
@@ -115,6 +160,9 @@ class CLPIX_API Matcher {
 /// a new clFFT plan.
 CLPIX_API Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
                                const ImageView& map, Method method,
+                               const MatchOptions& options = {}, const WaitList& wait = {});
+CLPIX_API Event match_template(const Queue& queue, const MaskedImage& image,
+                               const Template& pattern, const ImageView& map, Method method,
                                const MatchOptions& options = {}, const WaitList& wait = {});
 
 }  // namespace clpix

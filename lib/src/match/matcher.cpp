@@ -1,11 +1,12 @@
-// The public side of matching: it checks the arguments and sets up a Scorer.
-#include <cmath>
+// The public side of matching: it checks the arguments, and joins a source to a sink.
+#include <algorithm>
 
 #include "clpix/match.hpp"
-#include "match/search.hpp"
+#include "match/arguments.hpp"
+#include "match/peaks/search.hpp"
+#include "match/run/float_units.hpp"
+#include "match/run/map_sinks.hpp"
 #include "runtime/basics.hpp"
-#include "runtime/checks.hpp"
-#include "runtime/transfer.hpp"
 
 namespace clpix {
 
@@ -13,102 +14,60 @@ using namespace detail;
 
 namespace {
 
-/// Returns the views, which a map must not overlap.
-std::vector<Checked> check_templates(const Queue& queue, const std::vector<Template>& templates,
-                                     Method method, const MatchOptions& options) {
-  if (templates.empty()) reject("the list of templates is empty");
-  if (method < Method::sqdiff || method > Method::ccoeff_normed) reject("the method is unknown");
-  if (options.engine < Engine::automatic || options.engine > Engine::clfft) {
-    reject("the engine is unknown");
-  }
-  std::vector<Checked> views;
-  for (const Template& given : templates) {
-    const Checked pixels = check_view(queue, given.image, "template", Use::read);
-    expect_pixels(pixels);
-    expect_shape(pixels, pixels.size(), templates[0].image.format());
-    const Samples samples(pixels.format(), method);
-    if (area(pixels.size()) * samples.channels > samples.most_samples()) {
-      reject("the template is too large: one of " + to_string(element_of(pixels.format())) +
-             " may have " + std::to_string(samples.most_samples()) + " samples");
+/// A call's image, checked against its templates.
+struct Call {
+  template <class View>
+  Call(const Queue& queue, const TemplateSet& set, const Masked<View>& given, Goal goal)
+      : inputs(check_masked(queue, given, "image", "image's mask")),
+        problem(set.problem(given.image.size(), is_given(given.mask), goal)) {
+    expect_format(inputs[0], set.samples.format);
+    for (const JobRun& run : *problem.runs)
+      expect_fit(inputs[0], run.shape.size, problem.overhangs());
+    if constexpr (std::is_same_v<View, ImageView>) {
+      scene = {term_image(problem, set.options.nodata, given)};
+    } else {
+      scene = {term_image(problem, set.options.nodata), given.image, given.mask};
+      problem.streams = true;
+      problem.streams_mask = is_given(given.mask);
     }
-    views.push_back(pixels);
-    if (!is_given(given.mask)) continue;
-    views.push_back(check_view(queue, given.mask, "mask", Use::read));
-    expect_shape(views.back(), pixels.size(), Format::gray8);
   }
-  return views;
-}
 
-void expect_fit(const Checked& image, Size pattern, Format format) {
-  if (image.format() != format) {
-    reject("the image is " + to_string(image.format()) + " but the template is " +
-           to_string(format));
-  }
-  if (pattern.width > image.width() || pattern.height > image.height()) {
-    reject("the template, " + to_string(pattern) + ", is larger than the image, " +
-           to_string(image.size()));
-  }
+  std::vector<Checked> inputs;
+  Problem problem;
+  Scene scene;
+};
+
+void expect_runtime(const Queue& queue, const Runtime& of_matcher) {
+  if (&Access::state(of_matcher) == &runtime_of(queue)) return;
+  reject("the queue belongs to another runtime or context than the matcher's");
 }
 
 template <class View>
-Checked check_image(const Queue& queue, const TemplateSet& set, const View& image) {
-  if (&Access::state(set.runtime) != &runtime_of(queue)) {
-    reject("the queue belongs to another runtime or context than the matcher's");
-  }
-  const Checked checked = check_view(queue, image, "image", Use::read);
-  for (const Pattern& pattern : set.patterns) {
-    expect_fit(checked, pattern.shape.size, set.samples.format);
-  }
-  return checked;
-}
-
-template <class View>
-void check_maps(const Queue& queue, const TemplateSet& set, const Checked& image,
-                const std::vector<View>& maps) {
-  if (maps.size() != set.patterns.size()) {
-    reject("there are " + std::to_string(set.patterns.size()) + " templates but " +
+void check_maps(const Queue& queue, const std::vector<View>& maps, const std::vector<Size>& sizes,
+                Extent extent, const std::vector<Checked>& inputs) {
+  if (maps.size() != sizes.size()) {
+    reject("there are " + std::to_string(sizes.size()) + " templates but " +
            std::to_string(maps.size()) + " maps");
   }
-  std::vector<Checked> others{image};
-  for (const Pattern& pattern : set.patterns) {
-    const Checked map = check_view(queue, maps[pattern.index], "map", Use::write);
-    expect_shape(map, map_size(image.size(), pattern.shape.size), Format::gray32f);
+  std::vector<Checked> others = inputs;
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    const Checked map = check_view(queue, maps[i], "map", Use::write);
+    expect_shape(map, map_size(inputs[0].size(), sizes[i], extent), Format::gray32f);
     for (const Checked& other : others) expect_apart(other, map);
     others.push_back(map);
     others.back().name = "map of another template";
   }
 }
 
-void check_options(const FindOptions& options) {
-  if (!(options.overlap >= 0 && options.overlap <= 1)) reject("the overlap must be from 0 to 1");
-  if (options.threshold && std::isnan(*options.threshold)) reject("the threshold is NaN");
-}
-
-Plan plan_for(Chain& chain, const Problem& problem) {
-  Plan plan = make_plan(problem, chain.runtime().device, chain.settings());
-  chain.limit_scratch(problem.budget - plan.workspace.kept_spectra,
-                      plan.workspace.total > problem.budget / 4 * 3);
-  return plan;
-}
-
-Event match_on_device(Chain& chain, const TemplateSet& set, const ImageView& image,
-                      const std::vector<ImageView>& maps) {
-  const Problem problem = set.problem(image.size());
-  const Plan plan = plan_for(chain, problem);
-  Scorer(chain, set, problem, plan, image, {})
-      .run([&](const Patch& patch) { return maps[patch.pattern.index].region(patch.rect); }, {});
-  return chain.end();
-}
-
-std::vector<Match> find_in(Chain& chain, const TemplateSet& set, const ImageView& device_image,
-                           const ConstHostView& host_image, const FindOptions& options,
-                           const Progress& progress) {
-  Problem problem = set.problem(is_given(host_image) ? host_image.size() : device_image.size());
-  problem.searches = true;
-  problem.streams = is_given(host_image);
-  const Plan plan = plan_for(chain, problem);
-  Scorer scorer(chain, set, problem, plan, device_image, host_image);
-  return search(chain, scorer, set, problem, plan, options, progress);
+template <class View>
+std::vector<Match> find_in(const Queue& queue, const TemplateSet& set, const Masked<View>& image,
+                           const FindOptions& options, const Progress& progress,
+                           const WaitList& wait) {
+  Call call(queue, set, image, Goal::search);
+  check_options(options);
+  Chain chain(queue, wait, "find");
+  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
+  return search(chain, call.problem, set, call.scene, options, progress);
 }
 
 }  // namespace
@@ -118,11 +77,12 @@ Matcher::Matcher(const Queue& queue, const Template& pattern, Method method,
     : Matcher(queue, std::vector<Template>{pattern}, method, options, wait) {}
 
 Matcher::Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
-                 const MatchOptions& options, const WaitList& wait) {
-  check_templates(queue, patterns, method, options);
+                 const MatchOptions& options, const WaitList& wait)
+    : runtime_(queue.runtime()) {
+  check_options(method, options);
+  check_templates(queue, patterns);
   Chain chain(queue, wait);
-  templates_ =
-      std::make_shared<TemplateSet>(queue.runtime(), chain, patterns, method, options, true);
+  templates_ = std::make_shared<TemplateSet>(chain, patterns, method, options, true);
 }
 
 Event Matcher::match(const Queue& queue, const ImageView& image, const ImageView& map,
@@ -132,9 +92,23 @@ Event Matcher::match(const Queue& queue, const ImageView& image, const ImageView
 
 Event Matcher::match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,
                      const WaitList& wait) const {
-  check_maps(queue, *templates_, check_image(queue, *templates_, image), maps);
+  return match(queue, MaskedImage{image, {}}, maps, wait);
+}
+
+Event Matcher::match(const Queue& queue, const MaskedImage& image,
+                     const std::vector<ImageView>& maps, const WaitList& wait) const {
+  expect_runtime(queue, runtime_);
+  const Call call(queue, *templates_, image, Goal::maps);
+  check_maps(queue, maps, templates_->sizes, templates_->options.extent, call.inputs);
+  std::vector<cl_mem> outputs(maps.size());
+  std::transform(maps.begin(), maps.end(), outputs.begin(), std::mem_fn(&ImageView::buffer));
   Chain chain(queue, wait);
-  return match_on_device(chain, *templates_, image, maps);
+  return in_all_units(
+      chain, faint_templates(templates_->jobs), call.problem, call.scene, outputs,
+      [set = templates_, maps](Chain& on, const Problem& problem, const Scene& scene) {
+        DeviceMaps sink(set->jobs, maps);
+        Pipeline(on, problem, set->list, scene, &set->kept).run(sink);
+      });
 }
 
 void Matcher::match(const Queue& queue, const ConstHostView& image, const HostView& map,
@@ -145,49 +119,71 @@ void Matcher::match(const Queue& queue, const ConstHostView& image, const HostVi
 void Matcher::match(const Queue& queue, const ConstHostView& image,
                     const std::vector<HostView>& maps, const Progress& progress,
                     const WaitList& wait) const {
-  check_maps(queue, *templates_, check_image(queue, *templates_, image), maps);
+  match(queue, MaskedHostImage{image, {}}, maps, progress, wait);
+}
+
+void Matcher::match(const Queue& queue, const MaskedHostImage& image,
+                    const std::vector<HostView>& maps, const Progress& progress,
+                    const WaitList& wait) const {
+  expect_runtime(queue, runtime_);
+  const TemplateSet& set = *templates_;
+  Call call(queue, set, image, Goal::maps);
+  check_maps(queue, maps, set.sizes, set.options.extent, call.inputs);
   Chain chain(queue, wait);
-  Problem problem = templates_->problem(image.size());
-  problem.streams = true;
-  const Plan plan = plan_for(chain, problem);
-  Scorer scorer(chain, *templates_, problem, plan, {}, image);
-  scorer.run([&](const Patch& patch) { return scorer.buffer_for(patch); },
-             [&](const Patch& patch, const ImageView& scores) {
-               download_on(chain, scores, maps[patch.pattern.index].region(patch.rect));
-             },
-             progress);
+  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
+  HostMaps sink(chain, set.jobs, maps);
+  Pipeline(chain, call.problem, set.list, call.scene, &set.kept).run(sink, progress);
 }
 
 std::vector<Match> Matcher::find(const Queue& queue, const ImageView& image,
                                  const FindOptions& options, const WaitList& wait) const {
-  check_image(queue, *templates_, image);
-  check_options(options);
-  Chain chain(queue, wait);
-  return find_in(chain, *templates_, image, {}, options, {});
+  return find(queue, MaskedImage{image, {}}, options, wait);
+}
+
+std::vector<Match> Matcher::find(const Queue& queue, const MaskedImage& image,
+                                 const FindOptions& options, const WaitList& wait) const {
+  expect_runtime(queue, runtime_);
+  return find_in(queue, *templates_, image, options, {}, wait);
 }
 
 std::vector<Match> Matcher::find(const Queue& queue, const ConstHostView& image,
                                  const FindOptions& options, const Progress& progress,
                                  const WaitList& wait) const {
-  check_image(queue, *templates_, image);
-  check_options(options);
-  Chain chain(queue, wait);
-  return find_in(chain, *templates_, {}, image, options, progress);
+  return find(queue, MaskedHostImage{image, {}}, options, progress, wait);
+}
+
+std::vector<Match> Matcher::find(const Queue& queue, const MaskedHostImage& image,
+                                 const FindOptions& options, const Progress& progress,
+                                 const WaitList& wait) const {
+  expect_runtime(queue, runtime_);
+  return find_in(queue, *templates_, image, options, progress, wait);
 }
 
 Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
                      const ImageView& map, Method method, const MatchOptions& options,
                      const WaitList& wait) {
-  const Checked in = check_view(queue, image, "image", Use::read);
-  std::vector<Checked> inputs = check_templates(queue, {pattern}, method, options);
-  expect_fit(in, pattern.image.size(), pattern.image.format());
-  const Checked out = check_view(queue, map, "map", Use::write);
-  expect_shape(out, map_size(image.size(), pattern.image.size()), Format::gray32f);
-  inputs.push_back(in);
-  for (const Checked& input : inputs) expect_apart(input, out);
+  return match_template(queue, MaskedImage{image, {}}, pattern, map, method, options, wait);
+}
+
+Event match_template(const Queue& queue, const MaskedImage& image, const Template& pattern,
+                     const ImageView& map, Method method, const MatchOptions& options,
+                     const WaitList& wait) {
+  std::vector<Checked> inputs = check_masked(queue, image, "image", "image's mask");
+  check_options(method, options);
+  for (const Checked& view : check_templates(queue, {pattern})) inputs.push_back(view);
+  expect_format(inputs[0], pattern.image.format());
+  expect_fit(inputs[0], pattern.image.size(), options.extent != Extent::valid);
+  const std::vector maps{map};
+  check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
+
   Chain chain(queue, wait);
-  const TemplateSet set(queue.runtime(), chain, {pattern}, method, options, false);
-  return match_on_device(chain, set, image, {map});
+  const TemplateSet set(chain, {pattern}, method, options, false);
+  Problem problem = set.problem(image.image.size(), is_given(image.mask), Goal::maps);
+  Scene scene{term_image(problem, options.nodata, image)};
+  choose_units(chain, faint_templates(set.jobs), problem, scene);
+  DeviceMaps sink(set.jobs, maps);
+  Pipeline(chain, problem, set.list, scene, nullptr).run(sink);
+  return chain.end();
 }
 
 }  // namespace clpix

@@ -1,28 +1,16 @@
+// The programs of matching. They are small, so that a call compiles little that it does not run.
 #pragma once
 
 #include "runtime/recipe.hpp"
 
 namespace clpix::detail {
 
-inline constexpr Recipe match_pixels{"match-pixels", "match", "match/p1.cl", Elements::pixels, 1};
-inline constexpr Recipe match_ntt{"match-ntt", "match", "match/p2.cl", Elements::none, 1};
-inline constexpr Recipe match_direct{"match-direct", "match", "match/direct.cl", Elements::none, 1};
-inline constexpr Recipe match_score{
-    "match-score",  "match", "match/score_integer.cl",
-    Elements::none, 4,       [](const Settings&) { return define("WIDE", 0); }};
-inline constexpr Recipe match_score_wide{
-    "match-score-wide", "match", "match/score_integer.cl",
-    Elements::none,     1,       [](const Settings&) { return define("WIDE", 1); }};
-inline constexpr Recipe match_score_float{
-    "match-score-float", "match", "match/score_float.cl",
-    Elements::none,      1,       [](const Settings&) { return define("WIDE", 1); }};
-inline constexpr Recipe match_find{"match-find", "match", "match/find.cl", Elements::none, 1};
-inline constexpr Recipe match_clfft{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none,
-                                    1};
+extern const Recipe gather_recipe, survey_recipe, stage_recipe;
+extern const Recipe load_recipe, load_holes_recipe, ntt_recipe, direct_recipe, clfft_recipe;
+extern const Recipe score_recipe, score_wide_recipe, score_partial_recipe;
+extern const Recipe score_float_recipe, score_float_partial_recipe;
+extern const Recipe find_recipe;
 
-inline std::vector<const Recipe*> match_recipes() {
-  return {&match_pixels,     &match_ntt,         &match_direct, &match_score,
-          &match_score_wide, &match_score_float, &match_find,   &match_clfft};
-}
+std::vector<const Recipe*> match_recipes();
 
 }  // namespace clpix::detail

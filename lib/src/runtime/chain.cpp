@@ -57,7 +57,12 @@ Chain::~Chain() {
       last != nullptr && uses_host_memory_ && std::uncaught_exceptions() > exceptions_) {
     clWaitForEvents(1, &last);
   }
-  for (ScratchBlock& block : blocks_) {
+  return_scratch(0);
+}
+
+void Chain::return_scratch(std::size_t count) noexcept {
+  for (std::size_t i = count; i < blocks_.size(); ++i) {
+    ScratchBlock& block = blocks_[i];
     try {
       // A block that no command reached may still be in its last owner's use.
       if (last_.get() != nullptr && (in_order_ || waiting_.empty() || !block.last_use.get())) {
@@ -70,6 +75,7 @@ Chain::~Chain() {
       runtime_.scratch.forget(block.bytes);  // Nobody would know when it is free again.
     }
   }
+  blocks_.resize(std::min(count, blocks_.size()));
 }
 
 void Chain::after(const Event& event) {
@@ -170,17 +176,22 @@ void Chain::copy(const ImageView& source, const ImageView& to) {
   });
 }
 
-void Chain::fill(cl_mem buffer, std::size_t bytes, cl_uint pattern) {
+void Chain::fill(cl_mem buffer, std::size_t bytes, cl_uint pattern, std::size_t offset) {
   enqueue("filling a buffer", [&](auto... events) {
-    return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, 0, bytes, events...);
+    return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, offset, bytes, events...);
   });
 }
 
-cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes) {
-  cl_mem buffer = scratch(bytes);
+cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes, cl_mem to) {
+  cl_mem buffer = to != nullptr ? to : scratch(bytes);
   enqueue("uploading a table", [&](auto... events) {
     return clEnqueueWriteBuffer(queue(), buffer, CL_FALSE, 0, bytes, data.get(), events...);
   });
+  keep_for_last_command(data);
+  return buffer;
+}
+
+void Chain::keep_for_last_command(const std::shared_ptr<const void>& data) {
   try {
     runtime_.keep_until(last_, data);
   } catch (const std::exception&) {
@@ -188,7 +199,6 @@ cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t by
     clWaitForEvents(1, &sent);  // The data is about to be freed.
     throw;
   }
-  return buffer;
 }
 
 void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {

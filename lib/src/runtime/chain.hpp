@@ -33,6 +33,7 @@ class Chain {
   RuntimeState& runtime() const { return runtime_; }
   const Settings& settings() const { return runtime_.settings; }
   cl_command_queue queue() const { return queue_(); }
+  bool is_in_order() const { return in_order_; }
   Kernel& kernel(Variant variant, const char* name) const {
     return runtime_.programs.kernel(variant, name);
   }
@@ -70,6 +71,10 @@ class Chain {
   /// Device memory that is this chain's until it dies.
   cl_mem scratch(std::size_t bytes);
   ImageView scratch_image(Size size, Format format);
+  /// The blocks that it holds. All but the first `count` can go back early, for a later part of
+  /// the call to use.
+  std::size_t scratch_count() const { return blocks_.size(); }
+  void return_scratch(std::size_t count) noexcept;
   /// Before throwing, when the chain cannot tell which command is the last to use its scratch
   /// memory: releases that memory, so that no other call gets it.
   void abandon_scratch();
@@ -93,14 +98,27 @@ class Chain {
   void write(const ConstHostView& from, const ImageView& to);
   void read(const ImageView& from, const HostView& to);
   void copy(const ImageView& from, const ImageView& to);
-  /// Repeats a word over the first `bytes`, a multiple of 4.
-  void fill(cl_mem buffer, std::size_t bytes, cl_uint pattern);
-  void clear(cl_mem buffer, std::size_t bytes) { fill(buffer, bytes, 0); }
-  /// Scratch memory that holds a copy of `values`.
+  /// Repeats a word over `bytes` from `offset` on, both multiples of 4.
+  void fill(cl_mem buffer, std::size_t bytes, cl_uint pattern, std::size_t offset = 0);
+  void clear(cl_mem buffer, std::size_t bytes, std::size_t offset = 0) {
+    fill(buffer, bytes, 0, offset);
+  }
+  /// Copies `values` to a buffer, or else to scratch memory, and returns that.
   template <class T>
-  cl_mem send(std::vector<T> values) {
+  cl_mem send(std::vector<T> values, cl_mem to = nullptr) {
     const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
-    return send_bytes(std::shared_ptr<const void>(kept, kept->data()), kept->size() * sizeof(T));
+    return send_bytes(std::shared_ptr<const void>(kept, kept->data()), kept->size() * sizeof(T),
+                      to);
+  }
+  /// Does not block: the value is there once the chain's last command has ended.
+  template <class T>
+  std::shared_ptr<const T> receive(cl_mem buffer) {
+    auto value = std::make_shared<T>();
+    enqueue("reading a result", [&](auto... events) {
+      return clEnqueueReadBuffer(queue(), buffer, CL_FALSE, 0, sizeof(T), value.get(), events...);
+    });
+    keep_for_last_command(value);
+    return value;
   }
   /// Blocks.
   template <class T>
@@ -135,7 +153,8 @@ class Chain {
   void add_marker();
   void await();
   std::vector<cl_event> dependencies() const;
-  cl_mem send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes);
+  cl_mem send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes, cl_mem to);
+  void keep_for_last_command(const std::shared_ptr<const void>& data);
   void fetch_bytes(cl_mem buffer, void* to, std::size_t bytes);
 
   RuntimeState& runtime_;

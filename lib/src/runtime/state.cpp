@@ -91,13 +91,12 @@ void RuntimeState::keep_until(const Event& event, std::shared_ptr<const void> ob
   while (!kept_.empty() && has_ended(kept_.front().first)) kept_.pop_front();
 }
 
-bool RuntimeState::has_room_in_background() {
-  constexpr std::size_t most_tasks = 4;
+std::size_t RuntimeState::background_tasks() {
   const std::lock_guard lock(mutex_);
   tasks_.remove_if([](const std::future<void>& earlier) {
     return earlier.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
   });
-  return tasks_.size() < most_tasks;
+  return tasks_.size();
 }
 
 void RuntimeState::run_in_background(std::function<void()> task) {

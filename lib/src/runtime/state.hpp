@@ -29,8 +29,8 @@ class RuntimeState {
 
   /// Holds `object` until `event` has ended: for host memory that a command reads.
   void keep_until(const Event& event, std::shared_ptr<const void> object);
-  /// False while so many tasks are waiting that another would only hold more memory.
-  bool has_room_in_background();
+  /// Those that have not ended.
+  std::size_t background_tasks();
   /// Runs `task`, which must not throw, on a thread that ends before the runtime does.
   void run_in_background(std::function<void()> task);
 

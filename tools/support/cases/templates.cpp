@@ -64,6 +64,15 @@ std::vector<ImageView> device_views(const std::vector<Operand>& operands) {
   return views;
 }
 
+std::string text_of(const std::vector<Match>& hits) {
+  std::string text;
+  for (const Match& hit : hits) {
+    text += std::to_string(hit.template_index) + reference::describe(Point{hit.x, hit.y}) +
+            reference::describe(hit.score) + ' ';
+  }
+  return text;
+}
+
 Verdict check_small_map(const Stage& stage, const Pattern& pattern, Method method,
                         const Pixels& map) {
   constexpr std::size_t most_products = 600'000;

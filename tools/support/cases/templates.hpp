@@ -29,6 +29,8 @@ Matcher matcher_of(const Stage& stage, const std::vector<Pattern>& patterns, Met
 std::vector<Operand> maps_of(Stage& stage, const std::vector<Pattern>& patterns);
 std::vector<ImageView> device_views(const std::vector<Operand>& operands);
 
+std::string text_of(const std::vector<Match>& hits);
+
 /// Compares a small map with brute force: everywhere if that is cheap, else at sampled positions.
 Verdict check_small_map(const Stage& stage, const Pattern& pattern, Method method,
                         const Pixels& map);

@@ -75,9 +75,9 @@ std::string in_words(const std::vector<Match>& hits, std::size_t i) {
 std::vector<Match> find(const std::vector<ScoreMap>& maps, Method method,
                         const FindOptions& options) {
   std::vector<Match> hits;
-  std::vector<std::vector<Match>> contests(options.per_template ? maps.size() : 1);
+  std::vector<std::vector<Match>> rankings(options.per_template ? maps.size() : 1);
   for (const Match& window : candidates(maps, method, options)) {
-    std::vector<Match>& rivals = contests[options.per_template ? window.template_index : 0];
+    std::vector<Match>& rivals = rankings[options.per_template ? window.template_index : 0];
     if (options.top != 0 && rivals.size() == options.top) continue;
     const auto hides = [&](const Match& hit) {
       return intersection_over_union(hit, maps[hit.template_index].pattern, window,

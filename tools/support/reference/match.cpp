@@ -20,6 +20,7 @@ struct Sums {
   Real tt = 0;
   Real it = 0;
   Real distance = 0;  ///< Of (I - T)^2, with the means left in.
+  Real largest = 0;   ///< Magnitude among the window's floats.
 };
 
 struct Window {
@@ -91,6 +92,7 @@ Sums float_sums(const Window& window, bool centred) {
       sums.tt += (t - mean_t) * (t - mean_t);
       sums.it += (i - mean_i) * (t - mean_t);
       sums.distance += (i - t) * (i - t);
+      sums.largest = std::max(sums.largest, std::abs(i));
     });
     sums.samples += n;
   }
@@ -111,6 +113,27 @@ Real play_of(const ConstHostView& view) {
     }
   }
   return whole && largest <= UINT16_MAX ? 0 : largest * 0x1p-24L;
+}
+
+Real largest_selected(const ConstHostView& view, const ConstHostView& mask) {
+  Real largest = 0;
+  for (int c = 0; c < channels_of(view.format()) && is_float(view.format()); ++c) {
+    Window{view, view, mask}.for_each<float>(
+        c, [&](Real t, Real) { largest = std::max(largest, std::abs(t)); });
+  }
+  return largest;
+}
+
+bool counts(const ConstHostView& image, Point at, const Holes& holes) {
+  if (holes.mask.data() != nullptr && sample(holes.mask, at) == 0) return false;
+  bool has_data = !holes.nodata;
+  for (int c = 0; c < channels_of(image.format()); ++c) {
+    const double value = sample(image, at, c);
+    if (!std::isfinite(value)) return false;
+    has_data = has_data || value != (is_float(image.format()) ? static_cast<float>(*holes.nodata)
+                                                              : *holes.nodata);
+  }
+  return has_data;
 }
 
 Score exactly(Real value) {
@@ -188,18 +211,66 @@ bool Score::admits(float score) const {
   return std::isnan(value) ? std::isnan(score) : low <= score && score <= high;
 }
 
+Point origin_of(Extent extent, Size pattern) {
+  if (extent == Extent::same) return {-(pattern.width / 2), -(pattern.height / 2)};
+  return extent == Extent::full ? Point{1 - pattern.width, 1 - pattern.height} : Point{};
+}
+
 BruteForce::BruteForce(const ConstHostView& image, const ConstHostView& pattern, Method method,
-                       const ConstHostView& mask)
+                       const ConstHostView& mask, const Holes& holes)
     : image_(image),
       pattern_(pattern),
       mask_(mask),
+      holes_(holes),
       method_(method),
       image_play_(play_of(image)),
-      pattern_play_(play_of(pattern)) {}
+      pattern_play_(play_of(pattern)),
+      pattern_largest_(largest_selected(pattern, mask)) {
+  for (int y = 0; y < pattern.height(); ++y) {
+    const auto* const first = mask.data() != nullptr ? row<std::uint8_t>(mask, y) : nullptr;
+    selected_ +=
+        pattern.width() - (first != nullptr ? std::count(first, first + mask.width(), 0) : 0);
+  }
+}
+
+BruteForce::Pairs BruteForce::pairs_at(Point corner) const {
+  const Point first{std::max(corner.x, 0), std::max(corner.y, 0)};
+  const Size size{std::min(corner.x + pattern_.width(), image_.width()) - first.x,
+                  std::min(corner.y + pattern_.height(), image_.height()) - first.y};
+  Pairs pairs{{first.x, first.y, size.width, size.height},
+              {first.x - corner.x, first.y - corner.y, size.width, size.height},
+              {size, Format::gray8}};
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      const Point in_template{pairs.in_template.x + x, pairs.in_template.y + y};
+      const bool is_selected = mask_.data() == nullptr || sample(mask_, in_template) != 0;
+      if (!is_selected || !counts(image_, {first.x + x, first.y + y}, holes_)) continue;
+      row<std::uint8_t>(pairs.mask, y)[x] = 1;
+      ++pairs.count;
+    }
+  }
+  return pairs;
+}
+
+double BruteForce::cover_at(Point corner) const {
+  return static_cast<double>(pairs_at(corner).count) / static_cast<double>(selected_);
+}
 
 Score BruteForce::at(Point corner) const {
-  const Window window{image_.region({corner.x, corner.y, pattern_.width(), pattern_.height()}),
-                      pattern_, mask_};
+  const Score none = exactly(std::numeric_limits<Real>::quiet_NaN());
+  const Size whole = map_size(image_.size(), pattern_.size());
+  const bool is_plain = holes_.mask.data() == nullptr && !holes_.nodata && holes_.min_cover == 1 &&
+                        corner.x >= 0 && corner.y >= 0 && corner.x < whole.width &&
+                        corner.y < whole.height;
+  const Pairs pairs = is_plain ? Pairs{} : pairs_at(corner);
+  const double cover =
+      is_plain ? 1 : static_cast<double>(pairs.count) / static_cast<double>(selected_);
+  if (cover < holes_.min_cover) return none;
+  const Window window =
+      is_plain
+          ? Window{image_.region({corner.x, corner.y, pattern_.width(), pattern_.height()}),
+                   pattern_, mask_}
+          : Window{image_.region(pairs.in_image), pattern_.region(pairs.in_template), pairs.mask};
   const Sums sums = with_sample_type(image_.format(), [&](auto type) {
     if constexpr (std::is_floating_point_v<decltype(type)>) {
       return float_sums(window, is_centred(method_));
@@ -207,9 +278,14 @@ Score BruteForce::at(Point corner) const {
       return integer_sums<decltype(type)>(window, is_centred(method_));
     }
   });
-  if (!std::isfinite(sums.distance)) return exactly(std::numeric_limits<Real>::quiet_NaN());
+  if (!std::isfinite(sums.distance)) return none;
   const Real root = std::sqrt(sums.samples);
-  return score_of(sums, method_, image_play_ * root, pattern_play_ * root);
+  const Real play = std::min(image_play_, std::max(sums.largest, pattern_largest_) * 0x1p-20L);
+  const Score score = score_of(sums, method_, play * root, pattern_play_ * root);
+  if (cover == 1 || is_normalised(method_)) return score;
+  const Real slack = tolerance * std::abs(score.value) / cover;
+  return {score.value / cover, static_cast<float>(score.low / cover - slack),
+          static_cast<float>(score.high / cover + slack)};
 }
 
 std::string BruteForce::check(float score, Point corner) const {
@@ -220,9 +296,10 @@ std::string BruteForce::check(float score, Point corner) const {
          describe(wanted.high) + ")";
 }
 
-std::string BruteForce::check(const ConstHostView& map, const std::vector<Point>& corners) const {
-  for (const Point corner : corners) {
-    std::string fault = check(row<float>(map, corner.y)[corner.x], corner);
+std::string BruteForce::check(const ConstHostView& map, const std::vector<Point>& places,
+                              Point origin) const {
+  for (const Point at : places) {
+    std::string fault = check(row<float>(map, at.y)[at.x], {origin.x + at.x, origin.y + at.y});
     if (!fault.empty()) return fault;
   }
   return {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,7 @@ const char* name_of(Engine engine);
 bool is_normalised(Method method);
 
 /// The true score of a window, and the scores that keep the promises. Where one result is
-/// promised, low equals high. All three are NaN for a window that uses a NaN or infinite pixel.
+/// promised, low equals high. All three are NaN for a window with too little cover.
 struct Score {
   double value = 0;
   float low = 0;
@@ -28,26 +29,51 @@ struct Score {
   bool admits(float score) const;
 };
 
+/// Which of the image's pixels count, and how many must.
+struct Holes {
+  ConstHostView mask = {};
+  std::optional<double> nodata = {};
+  double min_cover = 1;
+};
+
+/// The corner of a map's first window.
+Point origin_of(Extent extent, Size pattern);
+
 /// Holds the views, not copies of their pixels.
 class BruteForce {
  public:
   BruteForce(const ConstHostView& image, const ConstHostView& pattern, Method method,
-             const ConstHostView& mask = {});
+             const ConstHostView& mask = {}, const Holes& holes = {});
 
+  /// The window may overhang the image.
   Score at(Point corner) const;
+  double cover_at(Point corner) const;
 
   /// Empty if `score` is right for the window at `corner`; else what is wrong.
   std::string check(float score, Point corner) const;
-  std::string check(const ConstHostView& map, const std::vector<Point>& corners) const;
+  /// At these places of a map, whose first window has its corner at `origin`.
+  std::string check(const ConstHostView& map, const std::vector<Point>& places,
+                    Point origin = {}) const;
 
  private:
+  /// The part of a window that lies in the image, and a mask of its pairs that count.
+  struct Pairs {
+    Rect in_image, in_template;
+    Pixels mask;
+    std::size_t count = 0;
+  };
+  Pairs pairs_at(Point corner) const;
+
   ConstHostView image_;
   ConstHostView pattern_;
   ConstHostView mask_;
+  Holes holes_;
+  std::size_t selected_ = 0;
   Method method_;
   /// How far the library may move each pixel.
   long double image_play_;
   long double pattern_play_;
+  long double pattern_largest_;
 };
 
 }  // namespace clpix::reference

@@ -17,15 +17,6 @@ FindOptions search_for(std::size_t top, double overlap = 0.25, std::optional<flo
   return options;
 }
 
-std::string text_of(const Hits& hits) {
-  std::string text;
-  for (const Match& hit : hits) {
-    text += std::to_string(hit.template_index) + reference::describe(Point{hit.x, hit.y}) +
-            reference::describe(hit.score) + ' ';
-  }
-  return text;
-}
-
 Job finding(Stage& stage, const Matcher& matcher, const FindOptions& search,
             const std::function<Verdict(const Hits&)>& check) {
   const Operand image = stage.input();
@@ -106,6 +97,9 @@ void describe_find(Description& find) {
     find.tiny.emplace_back("top " + std::to_string(search.top), find_in_maps(crops, normed, search),
                            Size{21, 13}, Format::gray8);
   }
+  find.tiny.emplace_back("two of one size",
+                         find_in_maps({crops[0], {{2, 1, 5, 3}}}, Method::sqdiff, search_for(3)),
+                         Size{21, 13}, Format::gray16);
   FindOptions fine;
   fine.subpixel = true;
   find.tiny.emplace_back("subpixel", find_crop(crops[0], Method::sqdiff, Engine::automatic, fine),

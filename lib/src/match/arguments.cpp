@@ -1,0 +1,99 @@
+#include "match/arguments.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// The sample, or a float's bits. Nothing if no sample can equal the value.
+std::optional<int> as_sample(double value, Element element) {
+  if (element != Element::f32) {
+    const bool is_whole = std::abs(value) <= UINT16_MAX && value == std::floor(value);
+    return is_whole ? std::optional(static_cast<int>(value)) : std::nullopt;
+  }
+  // Files give the largest float with a few digits, which can round up.
+  if (!(std::abs(value) <= FLT_MAX * (1 + 1e-6))) return {};
+  const float sample =
+      value == 0 ? 0 : static_cast<float>(std::fmax(std::fmin(value, FLT_MAX), -FLT_MAX));
+  int bits = 0;
+  std::memcpy(&bits, &sample, sizeof bits);
+  return bits;
+}
+
+}  // namespace
+
+void check_options(Method method, const MatchOptions& options) {
+  if (method < Method::sqdiff || method > Method::ccoeff_normed) reject("the method is unknown");
+  if (options.engine < Engine::automatic || options.engine > Engine::clfft) {
+    reject("the engine is unknown");
+  }
+  if (!(options.min_cover > 0 && options.min_cover <= 1)) {
+    reject("the least cover must be above 0 and at most 1");
+  }
+  if (options.extent < Extent::valid || options.extent > Extent::full)
+    reject("the extent is unknown");
+}
+
+void check_options(const FindOptions& options) {
+  if (!(options.overlap >= 0 && options.overlap <= 1)) reject("the overlap must be from 0 to 1");
+  if (options.threshold && std::isnan(*options.threshold)) reject("the threshold is NaN");
+}
+
+void check_template_size(Format format, Size size, const char* name) {
+  const SampleEncoding samples(format, Method::sqdiff);
+  if (area(size) * samples.channels <= samples.most_samples()) return;
+  reject(std::string("the ") + name + " is too large: one of " + to_string(element_of(format)) +
+         " may have " + std::to_string(samples.most_samples()) + " samples");
+}
+
+std::vector<Checked> check_templates(const Queue& queue, const std::vector<Template>& templates) {
+  if (templates.empty()) reject("the list of templates is empty");
+  std::vector<Checked> views;
+  for (const Template& given : templates) {
+    const auto own = check_masked(queue, MaskedImage{given.image, given.mask}, "template", "mask");
+    expect_pixels(own[0]);
+    expect_shape(own[0], own[0].size(), templates[0].image.format());
+    check_template_size(own[0].format(), own[0].size(), "template");
+    views.insert(views.end(), own.begin(), own.end());
+  }
+  return views;
+}
+
+void expect_format(const Checked& image, Format of_template) {
+  if (image.format() == of_template) return;
+  reject("the image is " + to_string(image.format()) + " but the template is " +
+         to_string(of_template));
+}
+
+void expect_fit(const Checked& image, Size pattern, bool overhangs) {
+  const auto is_too_long = [](std::int64_t side, std::int64_t of_template) {
+    return side + 2 * of_template > INT32_MAX / 4;
+  };
+  if (overhangs &&
+      (is_too_long(image.width(), pattern.width) || is_too_long(image.height(), pattern.height))) {
+    reject(
+        "the image is too large for windows that overhang it: a side, with twice the template's, "
+        "may be " +
+        std::to_string(INT32_MAX / 4));
+  }
+  if (!overhangs && (pattern.width > image.width() || pattern.height > image.height())) {
+    reject("the template, " + to_string(pattern) + ", is larger than the image, " +
+           to_string(image.size()));
+  }
+}
+
+TermImage term_image(const Problem& problem, std::optional<double> nodata,
+                     const MaskedImage& on_device) {
+  const SampleEncoding& samples = problem.samples;
+  TermImage image{on_device.image, is_given(on_device.mask) ? on_device.mask : ImageView{},
+                  samples.bias};
+  if (nodata) image.nodata = as_sample(*nodata, element_of(samples.format));
+  image.screens = image.nodata || (samples.is_float && samples.has_holes);
+  return image;
+}
+
+}  // namespace clpix::detail

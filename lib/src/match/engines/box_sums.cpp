@@ -1,0 +1,119 @@
+#include "match/engines/box_sums.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "match/model/primes.hpp"
+#include "match/programs.hpp"
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// The rows that one work-item slides over, and the bands that it starts from.
+struct Chunks {
+  Chunks(int window, int outputs)
+      : rows(window > 512 ? 64 : 32),
+        count(divide_up(outputs, rows)),
+        bands_per_window(window > 96 ? window / rows : 0),
+        bands(bands_per_window == 0 ? 0 : count + bands_per_window - 1) {}
+
+  int rows;
+  int count;
+  int bands_per_window;  ///< 0: the window is short, and summed directly.
+  int bands;
+};
+
+/// The words that describe box sums to the kernels. The first half makes one sum for each term,
+/// down the columns, with channels left apart.
+struct Boxes {
+  Boxes(const std::vector<Sum>& sums, int rows) {
+    for (const Sum& sum : sums) {
+      if (!sum.is_box) continue;
+      if (sum.channel == 0) {
+        const int digits = words_needed(rows, sum.term_bound);
+        of_columns.s[terms++] = sum.image_term << BOX_TERM | column_planes << BOX_COLUMN_PLANE |
+                                digits << BOX_COLUMN_DIGITS;
+        column_planes += digits;
+      }
+      of_rows.s[count++] = of_columns.s[terms - 1] | sum.channel << BOX_CHANNEL |
+                           sum.channels << BOX_CHANNELS | sum.planes.first << BOX_PLANE |
+                           sum.planes.digits << BOX_DIGITS;
+      wide = wide || sum.planes.digits > 1;
+    }
+  }
+
+  cl_uint8 of_columns{}, of_rows{};
+  std::size_t terms = 0, count = 0;
+  int column_planes = 0;
+  bool wide = false;
+};
+
+}  // namespace
+
+Variant load_variant(const TermImage& image) {
+  return image.element() == Element::u32 ? load_holes_recipe
+                                         : Variant{load_recipe, image.element()};
+}
+
+void BoxWorkspace::include(const std::vector<Sum>& sums, Size pattern) {
+  const Boxes boxes(sums, pattern.height);
+  if (boxes.count == 0) return;
+  terms = static_cast<int>(boxes.terms);
+  column_planes = std::max(column_planes, boxes.column_planes);
+  tallest = std::max(tallest, pattern.height);
+}
+
+void BoxWorkspace::add_buffers(Footprint& memory, const SampleEncoding& samples, Size block,
+                               Size reach) {
+  const int width = reach.width * samples.channels;
+  columns_bytes = memory.add(plane_bytes({width, block.height}, column_planes));
+  const bool has_bands = Chunks(tallest, block.height).bands != 0;
+  bands_bytes = memory.add(
+      has_bands ? plane_bytes({width, (block.height + tallest) / 32 + 1}, 2 * terms) : 0);
+}
+
+BoxSums::BoxSums(Chain& chain, const BoxWorkspace& workspace)
+    : chain_(chain),
+      columns_(workspace.columns_bytes != 0 ? chain.scratch(workspace.columns_bytes) : nullptr),
+      bands_(workspace.bands_bytes != 0 ? chain.scratch(workspace.bands_bytes) : nullptr) {}
+
+Planes BoxSums::sum_columns(const TermImage& image, int rows, int window, const cl_uint8& columns,
+                            std::size_t count) const {
+  Kernel& kernel = chain_.kernel(load_variant(image), "box_columns");
+  const int width = image.pixels.width() * channels_of(image.pixels.format());
+  const std::size_t items =
+      divide_up<std::size_t>(width, chain_.settings().gpu_shapes != 0 ? 1 : CPU_BOX_STRIP);
+  const Chunks chunks(window, rows);
+  const Planes bands = planes_for({width, chunks.bands}), planes = planes_for({width, rows});
+  if (chunks.bands != 0) {
+    cl_uint8 of_bands{};
+    for (cl_uint i = 0; i < count; ++i) {
+      of_bands.s[i] =
+          (columns.s[i] & 15 << BOX_TERM) | 2 * i << BOX_COLUMN_PLANE | 2 << BOX_COLUMN_DIGITS;
+    }
+    chain_.run(kernel, {items, static_cast<std::size_t>(chunks.bands), count}, image.samples(),
+               of_bands, chunks.rows, chunks.rows, 1, cl_mem{}, bands, 0, bands_, bands);
+  }
+  chain_.run(kernel, {items, static_cast<std::size_t>(chunks.count), count}, image.samples(),
+             columns, window, chunks.rows, 0, bands_, bands, chunks.bands_per_window, columns_,
+             planes);
+  return planes;
+}
+
+void BoxSums::enqueue(const TermImage& whole, Size window, const SumTarget& to) const {
+  const Boxes boxes(to.sums, window.height);
+  if (boxes.count == 0) return;
+  // A larger template in the same stage may have fewer windows than the block has room for.
+  const TermImage image = whole.part({0, 0, to.planes.width + window.width - 1, INT_MAX});
+  Planes planes = to.planes;
+  planes.width = image.pixels.width() - window.width + 1;
+  planes.height = std::min(planes.height, image.pixels.height() - window.height + 1);
+  const Planes column_planes =
+      sum_columns(image, planes.height, window.height, boxes.of_columns, boxes.terms);
+  Kernel& kernel = chain_.kernel(ntt_recipe, boxes.wide ? "box_rows_wide" : "box_rows_narrow");
+  chain_.run(kernel, {kernel.group_size * planes.height, boxes.count}, columns_, column_planes,
+             boxes.of_rows, channels_of(image.pixels.format()), window.width, to.buffer, planes);
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,39 @@
+// The window sums of a template that has no mask, at a cost that does not grow with its size.
+#pragma once
+
+#include "match/engines/sum_scorer.hpp"
+
+namespace clpix::detail {
+
+struct BoxWorkspace {
+  /// Makes room for the sums of one more shape of template.
+  void include(const std::vector<Sum>& sums, Size pattern);
+  void add_buffers(Footprint& memory, const SampleEncoding& samples, Size block, Size reach);
+
+  int terms = 0;
+  int column_planes = 0;
+  int tallest = 0;
+  std::size_t columns_bytes = 0;
+  std::size_t bands_bytes = 0;
+};
+
+class BoxSums {
+ public:
+  BoxSums(Chain& chain, const BoxWorkspace& workspace);
+
+  /// Writes the sums that are boxes, for the windows that lie within `image`.
+  void enqueue(const TermImage& image, Size window, const SumTarget& to) const;
+
+ private:
+  Planes sum_columns(const TermImage& image, int rows, int window, const cl_uint8& columns,
+                     std::size_t count) const;
+
+  Chain& chain_;
+  cl_mem columns_;
+  cl_mem bands_;
+};
+
+/// The program whose kernels read this image for the fft engine.
+Variant load_variant(const TermImage& image);
+
+}  // namespace clpix::detail

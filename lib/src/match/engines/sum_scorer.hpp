@@ -1,0 +1,47 @@
+// The second half of the engines that write their sums to planes: from those planes to scores.
+#pragma once
+
+#include "match/engines/engine.hpp"
+
+namespace clpix::detail {
+
+/// An offer of such an engine.
+struct SumOffer : Offer {
+  /// Counts the buffers below, for batches of these shapes.
+  void add_sum_buffers(const Tender& tender, const std::vector<std::vector<Sum>>& kinds);
+  /// Of the score kernel and the templates' totals, in all blocks.
+  double scoring_time(const Tender& tender, int planes_read) const;
+
+  std::size_t planes_bytes = 0;
+  std::size_t totals_bytes = 0;
+};
+
+/// A batch's sums, and where they go.
+struct SumTarget {
+  std::vector<Sum> sums;
+  cl_mem buffer;
+  Planes planes;
+};
+
+class SumScorer : public Scorer {
+ public:
+  void score(const Block& block, const JobBatch& batch, const ScoreTarget& target) final;
+
+ protected:
+  SumScorer(const ScorerSetup& setup, const SumOffer& offer);
+  virtual void enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) = 0;
+
+  Chain& chain_;
+  const SampleEncoding& samples_;
+
+ private:
+  Scoring scoring_for(const Block& block, const std::vector<Sum>& sums) const;
+
+  Engine engine_;
+  double min_cover_;
+  cl_mem planes_;
+  cl_mem totals_;
+  std::pair<int, int> totalled_{-1, 0};  // The first job and the unit of what `totals_` holds.
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,54 @@
+// The three passes of the number-theoretic transform over a block of tiles, in either kernel shape.
+#pragma once
+
+#include "match/engines/sum_scorer.hpp"
+#include "match/model/primes.hpp"
+
+namespace clpix::detail {
+
+/// Overlap-save tiles. A template too large for one is cut into pieces, whose sums add up.
+struct Tiling {
+  int log_width = 0;
+  int log_height = 0;
+  Size piece;
+  Size step;  ///< The outputs of a tile.
+
+  Size tile() const { return {1 << log_width, 1 << log_height}; }
+};
+
+class Transform {
+ public:
+  /// Over the tiles that give `outputs`, modulo primes[prime].
+  Transform(Chain& chain, const Tiling& tiling, Size outputs, int prime);
+  /// Over a tile for each of `templates`. They use the inverse roots, which turns the convolution
+  /// into a correlation.
+  Transform(Chain& chain, const Tiling& tiling, std::size_t templates, int prime);
+
+  /// The first pass. It also notes how much of the tiles is not zero, for middle().
+  void load(const TermImage& image, int channel, Term term, cl_mem data);
+  void load(const JobBatch& batch, Rect piece, int channel, Term term, cl_mem data);
+  /// For each of `jobs`, whose spectra start at number `first_weights` of `weights`.
+  void middle(cl_mem from, cl_mem to, cl_int steps, cl_mem weights = nullptr, int first_weights = 0,
+              std::size_t jobs = 1);
+  void store(cl_mem data, const SumTarget& to, const SumPlanes& digit, std::size_t jobs);
+
+ private:
+  Transform(Chain& chain, const Tiling& tiling, int prime, bool mirrored);
+  template <class... Source>
+  void load_from(const TermImage& image, Size extent, cl_mem data, const Source&... source);
+  /// Of the lines of a tile, those that `extent` reaches.
+  int live_lines(Size extent) const;
+  Grid column_grid(int columns, int levels, std::size_t jobs = 1) const;
+  /// A GPU takes at most eight levels of the columns in one pass. These are left for a second.
+  int lower_levels() const { return tiles_.log_height > 8 ? tiles_.log_height / 2 : 0; }
+  std::size_t count() const { return static_cast<std::size_t>(tiles_.count); }
+
+  Chain& chain_;
+  bool gpu_;
+  Field field_;
+  cl_mem roots_;
+  cl_mem inverse_roots_;
+  Tiles tiles_;
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,48 @@
+// The order of windows, and the best of them so far. Nothing here needs a device.
+#pragma once
+
+#include <vector>
+
+#include "clpix/match.hpp"
+#include "shared/search.h"
+
+namespace clpix::detail {
+
+uint key_of(float score, Method method);
+
+/// The one order of all windows: by score, then by template, then in row order.
+struct Better {
+  Method method;
+  bool operator()(const Match& a, const Match& b) const;
+};
+
+Match to_match(const Record& record, Method method, bool subpixel);
+
+/// The best candidates of all templates together, or of each alone.
+class Rankings {
+ public:
+  /// Each keeps its best `wanted`.
+  Rankings(Method method, std::size_t templates, bool per_template, std::size_t wanted);
+
+  std::size_t wanted() const { return wanted_; }
+  void add(const Match& candidate);
+  /// The window that a candidate of this template must beat, if its ranking is full.
+  const Match* worst_kept(std::size_t template_index);
+  /// Each is sorted, best first.
+  std::vector<std::vector<Match>> take();
+
+ private:
+  struct Ranking {
+    std::vector<Match> candidates;
+    bool is_trimmed = false;  ///< It holds just `wanted`, with the worst last.
+  };
+
+  Ranking& ranking_of(std::size_t index) { return rankings_[rankings_.size() > 1 ? index : 0]; }
+  void trim(Ranking& ranking) const;
+
+  Better better_;
+  std::size_t wanted_;
+  std::vector<Ranking> rankings_;
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,108 @@
+// The device lists the best K candidates, and the host suppresses overlaps among them. If too few
+// hits are left, or the list overflows, the scores are searched again.
+#include "match/peaks/search.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "match/peaks/short_list.hpp"
+#include "match/peaks/suppression.hpp"
+
+namespace clpix::detail {
+namespace {
+
+constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+
+std::size_t times_up_to_unlimited(std::size_t count, std::size_t factor) {
+  return count > unlimited / factor ? unlimited : count * factor;
+}
+
+/// Enough candidates that a second pass is rare. It costs more where the image is streamed.
+std::size_t first_guess(const FindOptions& options, bool streams) {
+  if (options.top == 0) return unlimited;
+  if (options.top == 1 || options.overlap >= 1) return options.top;
+  return std::max<std::size_t>(times_up_to_unlimited(options.top, streams ? 64 : 8), 64);
+}
+
+/// Gives a sink all scores, as often as it is asked. If they came in one step, they are still on
+/// the device, and nothing is scored twice.
+class Replay : Sink {
+ public:
+  Replay(Pipeline& pipeline, Sink& sink) : pipeline_(pipeline), sink_(sink) {}
+
+  void run(const Progress& progress) {
+    if (steps_ == 1) return sink_.take(*last_);
+    steps_ = 0;
+    pipeline_.run(*this, progress);
+  }
+
+ private:
+  void start_stage(const Stage& stage, const Passage& passage) override {
+    sink_.start_stage(stage, passage);
+  }
+  void aim(Step& step) override { sink_.aim(step); }
+  void take(const Step& step) override {
+    sink_.take(last_.emplace(step));
+    ++steps_;
+  }
+
+  Pipeline& pipeline_;
+  Sink& sink_;
+  std::optional<Step> last_;
+  std::size_t steps_ = 0;
+};
+
+std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method method) {
+  if (rankings.size() == 1) return std::move(rankings[0]);
+  std::size_t count = 0;
+  for (const std::vector<Match>& hits : rankings) count += hits.size();
+  std::vector<Match> all;
+  all.reserve(count);
+  for (std::vector<Match>& hits : rankings) {
+    all.insert(all.end(), hits.begin(), hits.end());
+    hits = std::vector<Match>{};
+  }
+  std::sort(all.begin(), all.end(), Better{method});
+  return all;
+}
+
+}  // namespace
+
+std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                          const Scene& scene, const FindOptions& options,
+                          const Progress& progress) {
+  // Progress never falls, and reaches 1 only when no further pass can follow.
+  double reported = 0;
+  const Progress rising = [&](double done) {
+    if (done < 1 && progress) progress(reported = std::max(reported, done));
+  };
+
+  const Method method = problem.samples.method;
+  Pipeline pipeline(chain, problem, templates.list, scene, &templates.kept);
+  ShortList list(chain, problem, templates.jobs, options);
+  Replay scores(pipeline, list);
+  bool stepwise = problem.streams || (options.top == 0 && !options.threshold);
+  for (std::size_t wanted = first_guess(options, problem.streams);;) {
+    Rankings rankings(method, templates.jobs.size(), options.per_template, wanted);
+    list.begin(rankings, stepwise);
+    scores.run(rising);
+    if (!list.end()) {
+      stepwise = true;
+      continue;
+    }
+    std::vector<std::vector<Match>> hits = rankings.take();
+    bool enough = true;
+    for (std::vector<Match>& ranking : hits) {
+      const bool has_all_candidates = ranking.size() < wanted;
+      suppress(ranking, templates.sizes, options);
+      enough = enough && (ranking.size() == options.top || has_all_candidates);
+    }
+    if (enough) {
+      if (progress) progress(1);
+      return merged(std::move(hits), method);
+    }
+    wanted = times_up_to_unlimited(wanted, 16);
+  }
+}
+
+}  // namespace clpix::detail

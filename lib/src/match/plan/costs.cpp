@@ -1,0 +1,25 @@
+#include "match/plan/costs.hpp"
+
+#include <algorithm>
+
+namespace clpix::detail {
+
+// The GPU's figures are an H100's and the CPU's are PoCL's on AVX2. Only their ratios matter, and
+// `clbench --tune` corrects the one that matters most, between the two engines.
+Costs::Costs(const DeviceInfo& device, bool gpu_shapes)
+    : gpu_shapes_(gpu_shapes),
+      units_(std::max(device.compute_units, 1U)),
+      rates_(gpu_shapes ? Rates{4000, 0.06, 0.4, 0.015, {0.022, 0.03, 0.06}}
+                        : Rates{30000, 0.1, 0.3, 0.07, {0.035, 0.09, 0.2}}) {}
+
+double Costs::transform(int log_width, int log_height) const {
+  double passes = 2;
+  if (gpu_shapes_) {
+    passes = log_height > 8 ? 2.2 : 1.3;
+  } else if (log_width + log_height > 21) {
+    passes = 4;  // Beyond the caches.
+  }
+  return (passes * rates_.pass + (log_width + log_height) * rates_.level) / units_;
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,41 @@
+// Choosing among the engines' offers, and keeping the choice.
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "match/plan/tender.hpp"
+
+namespace clpix::detail {
+
+/// One pass over the image, for templates that are cheaper together than apart.
+struct Stage {
+  Frame frame;
+  std::shared_ptr<const Offer> offer;
+  JobRuns batches;
+};
+
+struct Plan {
+  std::vector<Stage> stages;
+  std::size_t scratch = 0;  ///< The most that a stage needs.
+  std::size_t kept = 0;     ///< By all.
+  /// Plans with the same form can share what they keep.
+  std::vector<int> kept_form;
+  double nanoseconds = 0;  ///< The estimate that chose it.
+};
+
+/// Throws out_of_memory if nothing fits the budget.
+Plan make_plan(const Problem& problem, const DeviceInfo& device, const Settings& settings);
+
+/// The plans of one runtime's recent calls.
+class PlanCache {
+ public:
+  std::shared_ptr<const Plan> plan_for(const Problem& problem, const DeviceInfo& device,
+                                       const Settings& settings);
+
+ private:
+  std::mutex mutex_;
+  std::list<std::pair<Problem, std::shared_ptr<const Plan>>> plans_;  // The last used first.
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,131 @@
+// What the planner asks of the engines, and what they offer. Nothing in plan/ needs a device.
+//
+// A map is made block by block, to bound the memory, and the jobs of a block in batches.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "match/model/problem.hpp"
+#include "match/plan/costs.hpp"
+#include "runtime/settings.hpp"
+
+namespace clpix::detail {
+
+class Scorer;
+struct ScorerSetup;
+
+/// Device memory, in bytes.
+struct Footprint {
+  /// Counts buffers of this size, and returns the size.
+  std::size_t add(std::size_t bytes, std::size_t copies = 1);
+
+  std::size_t scratch = 0;
+  std::size_t largest_buffer = 0;
+  std::size_t kept = 0;  ///< By the Matcher, between calls.
+};
+
+/// How a map is cut up.
+struct Cut {
+  Size tiles;    ///< The engine's steps in a block.
+  Size block;    ///< Its windows.
+  int jobs = 1;  ///< The most in a batch.
+};
+
+/// One way in which an engine can do some templates.
+struct Offer {
+  virtual ~Offer() = default;
+  /// Takes the workspace from the chain.
+  virtual std::unique_ptr<Scorer> start(const ScorerSetup& setup) const = 0;
+
+  Engine engine = Engine::automatic;
+  Cut cut;
+  bool mixes_sizes = false;  ///< In one batch.
+  bool gives_best = false;   ///< It writes each tile's best window instead of scores.
+  /// What it keeps of the templates depends on nothing but this.
+  std::vector<int> kept_form;
+  Footprint memory;  ///< With that of the source and the sink.
+  double nanoseconds = 0;
+};
+
+/// The blocks along one axis, and the engine's steps in all of them.
+struct AxisCount {
+  double blocks, steps;
+};
+
+/// A call for offers to do some of a problem's templates. It keeps the fastest.
+class Tender {
+ public:
+  Tender(const Problem& whole, JobRuns its_runs, const DeviceInfo& its_device,
+         const Settings& its_settings, bool its_may_keep);
+
+  const Problem& problem;
+  const JobRuns runs;
+  const Frame frame;
+  const DeviceInfo& device;
+  const Settings& settings;
+  const Costs costs;
+  const bool may_keep;  ///< Things made from the templates, for later calls.
+
+  bool gpu_shapes() const { return settings.gpu_shapes != 0; }
+  int job_count() const { return runs.back().first + runs.back().count - runs.front().first; }
+
+  /// Sets `offer.cut` to the largest block of whole steps, and then the largest batch, that fit the
+  /// budget and stay within `most_points`, at `points` for each step of each job. `workspace` adds
+  /// the engine's buffers to `offer.memory`. False if nothing fits.
+  bool fit(Offer& offer, Size step, std::size_t points, std::size_t most_points, int most_jobs,
+           const std::function<void()>& workspace);
+  /// The points that the tuning wants in a block.
+  std::size_t wanted_points() const;
+
+  std::pair<AxisCount, AxisCount> count(const Cut& cut, Size step) const;
+  /// The pixels that all blocks read, and the batches in each block.
+  double pixels_read(const Cut& cut) const;
+  double batches(const Offer& offer) const;
+
+  /// Adds the time of the source and the sink to the offer's own.
+  template <class Kind>
+  void submit(Kind offer) {
+    offer.nanoseconds += time_around(offer);
+    if (best_ && best_->nanoseconds <= offer.nanoseconds) return;
+    best_ = std::make_shared<const Kind>(std::move(offer));
+  }
+
+  const std::shared_ptr<const Offer>& best() const { return best_; }
+  /// The least budget that any offer would have fitted, if there is one.
+  std::optional<std::size_t> least_budget() const { return least_budget_; }
+
+ private:
+  bool fits(Offer& offer, const std::function<void()>& workspace);
+  double time_around(const Offer& offer) const;
+
+  std::shared_ptr<const Offer> best_;
+  std::optional<std::size_t> least_budget_;
+};
+
+/// Each engine submits its candidates.
+void offer_fft(Tender& tender);
+void offer_direct(Tender& tender);
+void offer_clfft(Tender& tender);
+
+/// The buffers between which an engine works, in bytes.
+struct Passage {
+  Passage(const Problem& problem, const Frame& frame, const Offer& offer, const Settings& settings);
+
+  std::size_t input = 0;  ///< For a block of a host image,
+  std::size_t mask = 0;
+  /// and a second of each, so that the next block arrives while this one is scored.
+  bool prefetches = false;
+  std::size_t scores = 0;  ///< Of a batch, unless they go straight to maps.
+  std::size_t covers = 0;
+  std::size_t cells = 0;
+};
+
+/// The groups that search this many windows.
+std::size_t cell_count(Size windows, const Settings& settings);
+
+/// The memory that a search holds for its candidates, out of `budget`.
+std::size_t search_bytes(std::size_t budget);
+
+}  // namespace clpix::detail

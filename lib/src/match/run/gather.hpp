@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/chain.hpp"
+
+namespace clpix::detail {
+
+/// Copies the views, which have its format, into `atlas`, each below the last.
+void gather(Chain& chain, const std::vector<ImageView>& views, const ImageView& atlas);
+
+}  // namespace clpix::detail

@@ -1,0 +1,22 @@
+#include "match/run/map_sinks.hpp"
+
+#include "runtime/transfer.hpp"
+
+namespace clpix::detail {
+
+void DeviceMaps::aim(Step& step) {
+  const Job& job = jobs_[step.batch.run.first];
+  step.target.scores = maps_[job.index].region(step.windows_of({job.width, job.height}));
+}
+
+void HostMaps::take(const Step& step) {
+  for (int i = 0; i < step.batch.run.count; ++i) {
+    const Job& job = jobs_[step.batch.run.first + i];
+    const Rect own = step.windows_of({job.width, job.height});
+    if (own.width <= 0 || own.height <= 0) continue;
+    const Rect scores{0, i * step.windows.height, own.width, own.height};
+    download_on(chain_, step.target.scores.region(scores), maps_[job.index].region(own));
+  }
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,58 @@
+// A match flows one way, block by block and batch by batch: source, engine, sink.
+#pragma once
+
+#include "match/run/job_list.hpp"
+#include "match/run/source.hpp"
+
+namespace clpix::detail {
+
+/// One batch on one block.
+struct Step {
+  const Stage* stage;
+  Rect windows;  ///< Of the block, in the stage's map.
+  JobBatch batch;
+  /// The call's own buffers, unless the sink has chosen others.
+  ScoreTarget target;
+
+  /// The windows of a template of this size, which may be none.
+  Rect windows_of(Size pattern) const;
+};
+
+/// Where scores go.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  /// Scratch memory that it takes here is its own until the next stage.
+  virtual void start_stage(const Stage&, const Passage&) {}
+  /// May redirect the scores, before they are made.
+  virtual void aim(Step&) {}
+  virtual void take(const Step&) {}
+};
+
+class Pipeline {
+ public:
+  /// Finds the plan. It holds on to all its arguments; `kept` may be null unless the problem is
+  /// `prepared`.
+  Pipeline(Chain& chain, const Problem& problem, const JobList& jobs, const Scene& scene,
+           KeptByPlan* kept);
+
+  const Plan& plan() const { return *plan_; }
+
+  /// For a host image it waits after each block, and tells `progress`. The last stage's buffers
+  /// keep their contents until the next run.
+  void run(Sink& sink, const Progress& progress = {});
+
+ private:
+  void run_stage(const Stage& stage, Sink& sink, const Progress& progress);
+  Step step_for(const Stage& stage, const Block& block, const JobRun& run) const;
+
+  Chain& chain_;
+  const Problem& problem_;
+  const JobList& jobs_;
+  const Scene& scene_;
+  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<KeptByPlan::ByStage> kept_;
+  std::optional<std::size_t> held_;  // The chain's scratch blocks that are not a stage's.
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,153 @@
+#include "match/run/templates.hpp"
+
+#include <algorithm>
+
+#include "match/run/gather.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// An atlas takes no further template beyond these. One launch takes all of them.
+constexpr std::size_t atlas_bytes = 32 * mib;
+constexpr int atlas_jobs = 16384;
+
+Size size_of(const Job& job) {
+  return {job.width, job.height};
+}
+
+[[noreturn]] void refuse(const Job& job) {
+  const std::string name =
+      job.index == 0 ? "the template" : "template " + std::to_string(job.index);
+  if (job.stats.has_non_finite != 0) reject(name + " has a NaN or infinite pixel");
+  reject("the mask of " + name + " is empty: it is all zero");
+}
+
+}  // namespace
+
+TemplateSet::TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
+                         const MatchOptions& its_options, bool prepared)
+    : samples(templates[0].image.format(), method),
+      options(its_options),
+      prepared_(prepared),
+      budget_(options.scratch_budget != 0 ? options.scratch_budget
+                                          : chain.runtime().default_budget()) {
+  bool has_masks = false;
+  for (const Template& given : templates) {
+    jobs.push_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
+    sizes.push_back(given.image.size());
+    has_masks = has_masks || is_given(given.mask);
+  }
+  if (prepared) {
+    fill_atlases(chain, templates);
+    list.table = own_buffer(chain, jobs.size() * sizeof(Job));
+  } else {
+    list.atlases = {{templates[0].image, templates[0].mask, samples.bias}};
+    append_job(of_atlases_, jobs[0], has_masks, 0);
+  }
+  for (TermImage& atlas : list.atlases) atlas.unit.field = 1;  // Each job has its own.
+  if (samples.is_float || has_masks) survey(chain);
+  sort_into_runs();
+  if (prepared) {
+    keep_on_device(chain);
+    return;
+  }
+  list.table = nullptr;
+  list.grid.first = jobs[0];
+  list.grid.across = 1;
+}
+
+cl_mem TemplateSet::own_buffer(Chain& chain, std::size_t bytes) {
+  const RuntimeState& runtime = chain.runtime();
+  return owned_.emplace_back(allocate(runtime.context(), runtime.device, bytes))();
+}
+
+// Templates that are alike in size lie one above the other.
+void TemplateSet::fill_atlases(Chain& chain, const std::vector<Template>& templates) {
+  const auto kind_of = [&](const Job& job) {
+    return std::pair(size_class(size_of(job)), is_given(templates[job.index].mask));
+  };
+  std::stable_sort(jobs.begin(), jobs.end(),
+                   [&](const Job& a, const Job& b) { return kind_of(a) < kind_of(b); });
+  for (auto first = jobs.begin(), job = first; first != jobs.end(); first = job) {
+    const bool masked = kind_of(*first).second;
+    JobRun run{{{}, 0, masked},
+               0,
+               static_cast<int>(of_atlases_.size()),
+               static_cast<int>(first - jobs.begin()),
+               0};
+    std::vector<ImageView> pixels, masks;
+    Size size;
+    for (; job != jobs.end() && kind_of(*job) == kind_of(*first) && run.count < atlas_jobs; ++job) {
+      const Size larger{std::max(size.width, job->width), size.height + job->height};
+      if (job != first && area(larger) * pixel_bytes(samples.format) > atlas_bytes) break;
+      job->y = std::exchange(size, larger).height;
+      extend(run, {{size_of(*job)}, 0, 0, 0, 1});
+      pixels.push_back(templates[job->index].image);
+      masks.push_back(templates[job->index].mask);
+    }
+    const auto atlas_of = [&](const std::vector<ImageView>& views) {
+      const Format format = views[0].format();
+      const ImageView atlas{own_buffer(chain, area(size) * pixel_bytes(format)), size, format};
+      gather(chain, views, atlas);
+      return atlas;
+    };
+    list.atlases.push_back(
+        {atlas_of(pixels), masked ? atlas_of(masks) : ImageView{}, samples.bias});
+    of_atlases_.push_back(run);
+  }
+}
+
+void TemplateSet::survey(Chain& chain) {
+  list.table = chain.send(jobs, list.table);
+  for (const JobRun& run : of_atlases_) enqueue_survey(chain, list.batch_of(run), list.table);
+  jobs = chain.fetch<Job>(list.table, jobs.size());
+  const Job* faulty = nullptr;
+  for (Job& job : jobs) {
+    if (job.stats.has_non_finite == 0 && job.stats.samples != 0) {
+      set_selected_pixels(job, job.stats.samples / samples.channels);
+    } else if (faulty == nullptr || job.index < faulty->index) {
+      faulty = &job;
+    }
+  }
+  if (faulty != nullptr) refuse(*faulty);
+}
+
+void TemplateSet::sort_into_runs() {
+  const auto order_of = [](const Job& job) {
+    return std::tuple(job.pixels < area(size_of(job)), job.width, job.height, job.index);
+  };
+  JobRuns runs;
+  for (const JobRun& atlas : of_atlases_) {
+    const auto first = jobs.begin() + atlas.first, last = first + atlas.count;
+    std::sort(first, last, [&](const Job& a, const Job& b) { return order_of(a) < order_of(b); });
+    for (auto job = first; job != last; ++job) {
+      append_job(runs, *job, std::get<0>(order_of(*job)), atlas.atlas);
+    }
+  }
+  list.runs = std::make_shared<const JobRuns>(std::move(runs));
+}
+
+void TemplateSet::keep_on_device(Chain& chain) {
+  chain.send(jobs, list.table);
+  if (!samples.is_float) {
+    list.totals = own_buffer(chain, jobs.size() * totals_bytes);
+    for (const JobRun& run : of_atlases_) {
+      enqueue_totals(chain, list.batch_of(run), {}, list.totals, run.first);
+    }
+  }
+  chain.wait();
+}
+
+Problem TemplateSet::problem(Size image, bool has_mask, Goal goal) const {
+  Problem problem{samples, list.runs, image, options.engine, budget_, goal, prepared_};
+  problem.extent = problem.searches() ? Extent::valid : options.extent;
+  problem.min_cover = options.min_cover;
+  const bool has_holes = has_mask || options.nodata || problem.overhangs();
+  problem.samples.partial = options.min_cover < 1 && (has_holes || samples.is_float);
+  problem.samples.has_holes = has_holes || problem.samples.partial;
+  return problem;
+}
+
+}  // namespace clpix::detail

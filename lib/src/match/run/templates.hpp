@@ -1,0 +1,39 @@
+// Templates on the device, checked and ready to be matched.
+#pragma once
+
+#include "match/run/job_list.hpp"
+
+namespace clpix::detail {
+
+class TemplateSet {
+ public:
+  /// With `prepared`, copies the templates into atlases, and blocks. Otherwise there is one, which
+  /// it borrows.
+  TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
+              const MatchOptions& its_options, bool prepared);
+
+  /// The problem of matching them with an image that has a mask or not.
+  Problem problem(Size image, bool has_mask, Goal goal) const;
+
+  const SampleEncoding samples;
+  const MatchOptions options;
+  std::vector<Size> sizes;  ///< In the caller's order.
+  /// Ordered by size, so that neighbours make batches and share their window sums.
+  std::vector<Job> jobs;
+  JobList list;
+  mutable KeptByPlan kept;
+
+ private:
+  void fill_atlases(Chain& chain, const std::vector<Template>& templates);
+  void survey(Chain& chain);
+  void sort_into_runs();
+  void keep_on_device(Chain& chain);
+  cl_mem own_buffer(Chain& chain, std::size_t bytes);
+
+  bool prepared_;
+  std::size_t budget_;
+  JobRuns of_atlases_;  // Each covers all jobs of an atlas.
+  std::vector<cl::Buffer> owned_;
+};
+
+}  // namespace clpix::detail

@@ -1,0 +1,72 @@
+// Dropping overlapping hits, which needs no device.
+#include "match/peaks/suppression.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+
+#include "reference/noise.hpp"
+
+namespace clpix::detail {
+namespace {
+
+std::vector<Match> scattered(std::size_t count, const std::vector<Size>& sizes, int room,
+                             reference::Random& random) {
+  std::vector<Match> candidates(count);
+  for (Match& candidate : candidates) {
+    candidate.template_index = random.next() % sizes.size();
+    candidate.x = random.between(-20, room);
+    candidate.y = random.between(-20, room);
+    candidate.score = static_cast<float>(count--);
+  }
+  return candidates;
+}
+
+bool overlaps(const Match& a, const Match& b, const std::vector<Size>& sizes, double overlap) {
+  const Size p = sizes[a.template_index], q = sizes[b.template_index];
+  const double shared = std::max(std::min(a.x + p.width, b.x + q.width) - std::max(a.x, b.x), 0) *
+                        std::max(std::min(a.y + p.height, b.y + q.height) - std::max(a.y, b.y), 0);
+  return shared / (p.width * p.height + q.width * q.height - shared) > overlap;
+}
+
+TEST(Suppression, KeepsWhatComparingEveryPairKeeps) {
+  reference::Random random{1};
+  for (int round = 0; round < 200; ++round) {
+    std::vector<Size> sizes(random.between(1, 5));
+    for (Size& size : sizes) {
+      size = {random.between(1, 1 << random.between(1, 7)),
+              random.between(1, 1 << random.between(1, 7))};
+    }
+    FindOptions options;
+    options.top = 0;
+    options.overlap = random.pick(std::array{0.0, 0.01, 0.25, 0.5, 0.9, random.unit()});
+    std::vector<Match> hits = scattered(200, sizes, random.pick(std::array{0, 60, 300}), random);
+    std::vector<Match> expected;
+    for (const Match& candidate : hits) {
+      const auto hides = [&](const Match& hit) {
+        return overlaps(hit, candidate, sizes, options.overlap);
+      };
+      if (std::none_of(expected.begin(), expected.end(), hides)) expected.push_back(candidate);
+    }
+    suppress(hits, sizes, options);
+    ASSERT_TRUE(std::equal(hits.begin(), hits.end(), expected.begin(), expected.end(),
+                           [](const Match& a, const Match& b) { return a.score == b.score; }))
+        << "round " << round;
+  }
+}
+
+TEST(Suppression, ALargeTemplateDoesNotMakeSmallHitsQuadratic) {
+  reference::Random random{2};
+  const std::vector<Size> sizes{{4, 4}, {500, 500}};
+  for (const double overlap : {0.0, 0.25, 0.9}) {
+    FindOptions options;
+    options.top = 0;
+    options.overlap = overlap;
+    std::vector<Match> hits = scattered(20'000, sizes, 1000, random);
+    EXPECT_LT(suppress(hits, sizes, options), 30 * 20'000U) << overlap;
+  }
+}
+
+}  // namespace
+}  // namespace clpix::detail
