@@ -73,6 +73,18 @@ def test_a_shape_that_is_wholly_in_the_alpha(colour):
         assert opened("map.npy")[11, 7] > 0.95
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_a_shape_on_a_busy_background(dtype):
+    scale = np.iinfo(dtype).max // 255
+    opacity = outline(1)[..., None] / 255
+    pixels = noise(channels=3, size=(90, 120)) * 1.0
+    pixels[30:54, 70:94] *= 1 - opacity
+    cv2.imwrite("a.png", (pixels * scale).round().astype(dtype))
+    cv2.imwrite("t.png", plain_icon(1, (0, 0, 0)).astype(dtype) * scale)
+    result = clpix_json("match", "a.png", "t.png")
+    assert places(result) == [(0, 70, 30)] and result["matches"][0]["score"] > 0.95
+
+
 def test_shapes_and_pictures_compete():
     icons = [plain_icon(1, (0, 0, 0)), icon(2), plain_icon(3, (255, 255, 255))]
     expected = screen(icons, [(200, 200, 90)] * 3)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <vector>
 
@@ -27,6 +26,24 @@ std::vector<int> steps_to_shape(const Raster& opacity) {
     std::reverse(steps.begin(), steps.end());
   }
   return steps;
+}
+
+template <class T>
+double distance_between(const T* pixel, const PixelValue& colour, int channels) {
+  double squares = 0;
+  for (int c = 0; c < channels; ++c) squares += (pixel[c] - colour[c]) * (pixel[c] - colour[c]);
+  return std::sqrt(squares / channels);
+}
+
+/// Of a distance between samples, and for integers scaled to fill the type.
+template <class T>
+T cube_root(double distance) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    const double share = distance / (1.0 * Limits::max() - Limits::min());
+    return static_cast<T>(std::llround(std::cbrt(share) * Limits::max()));
+  }
+  return static_cast<T>(std::cbrt(distance));
 }
 
 }  // namespace
@@ -74,7 +91,6 @@ std::optional<PixelValue> one_colour(const Raster& pixels, const Raster& mask, d
 
 Silhouette silhouette_of(const Picture& icon, const PixelValue& colour) {
   Silhouette shape{Raster(icon.size(), icon.element(), 1), Raster(icon.size(), Format::gray8)};
-  const Raster distance = distance_from(icon, colour);
   const std::vector<int> steps = steps_to_shape(icon.opacity);
   // Further out, a wide clear margin is likely to show the icon's neighbours.
   const int reach = std::max(4, std::min(icon.width(), icon.height()) / 6);
@@ -84,8 +100,10 @@ Silhouette silhouette_of(const Picture& icon, const PixelValue& colour) {
     constexpr double same_colour =
         (std::is_integral_v<T> ? std::numeric_limits<T>::max() : 1) / 8.0;
     for (std::size_t i = 0; i < icon.pixel_count(); ++i) {
-      shape.transparency.data<T>()[i] = static_cast<T>(255 - icon.opacity.data()[i]);
-      const bool counts = steps[i] == 0 ? distance.data<T>()[i] <= same_colour : steps[i] <= reach;
+      shape.transparency.data<T>()[i] = cube_root<std::uint8_t>(255 - icon.opacity.data()[i]);
+      const double apart =
+          distance_between(icon.data<T>() + i * icon.channels(), colour, icon.channels());
+      const bool counts = steps[i] == 0 ? apart <= same_colour : steps[i] <= reach;
       shape.mask.data()[i] = counts ? 255 : 0;
     }
   });
@@ -96,19 +114,16 @@ Silhouette silhouette_of(const Picture& icon, const PixelValue& colour) {
 
 Raster distance_from(const Raster& pixels, const PixelValue& colour) {
   Raster distance(pixels.size(), pixels.element(), 1);
+  std::array<std::uint8_t, 256> roots{};
+  for (std::size_t i = 0; i < roots.size(); ++i) roots[i] = cube_root<std::uint8_t>(i);
   with_type(pixels.element(), [&, channels = pixels.channels()](auto type) {
     using T = decltype(type);
-    std::array<float, 4> centre{};
-    std::copy(colour.begin(), colour.end(), centre.begin());
     const T* pixel = pixels.data<T>();
-    std::generate_n(distance.data<T>(), distance.pixel_count(), [&] {
-      float most = 0;
-      for (int c = 0; c < channels; ++c) {
-        const float apart = std::abs(static_cast<float>(*pixel++) - centre[c]);
-        if (apart > most || std::isnan(apart)) most = apart;
-      }
-      if constexpr (std::is_same_v<T, std::int16_t>) most = std::min(most, 32767.0F);
-      return static_cast<T>(most);
+    std::generate_n(distance.data<T>(), distance.pixel_count(), [&]() -> T {
+      const double apart = distance_between(pixel, colour, channels);
+      pixel += channels;
+      if constexpr (sizeof(T) == 1) return roots[static_cast<std::size_t>(std::ceil(apart - 0.5))];
+      return cube_root<T>(apart);
     });
   });
   return distance;

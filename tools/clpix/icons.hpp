@@ -18,14 +18,15 @@ std::optional<PixelValue> one_colour(const Raster& pixels, const Raster& mask, d
 
 /// An icon of one colour C, drawn with opacity a over a background B, gives B + a (C - B). The
 /// distance of that from C is (1 - a) |B - C|. So the icon's transparency correlates fully with the
-/// image's distance from C, on a light, dark or coloured background alike.
+/// image's distance from C, on a light, dark or coloured background alike. The cube root of
+/// both keeps that so, and evens out a background that is busy.
 struct Silhouette {
-  Raster transparency;  ///< Gray, of the icon's element type.
+  Raster transparency;  ///< Its cube root: gray, of the icon's element type.
   Raster mask;          ///< The shape and the background around it, without a shadow.
 };
 Silhouette silhouette_of(const Picture& icon, const PixelValue& colour);
 
-/// Gray, of the same element type: the largest difference in any channel.
+/// Gray, of the same element type: the cube root of the distance, as a root mean square.
 Raster distance_from(const Raster& pixels, const PixelValue& colour);
 
 }  // namespace clpix::tools

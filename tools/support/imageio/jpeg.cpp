@@ -110,7 +110,7 @@ class JpegReader {
     result.lossy = true;
     if (stray_bytes_ > 0) {
       input_.source.note(
-          "has stray bytes before a marker, as some cameras write; no pixel is missing");
+          "has stray bytes before a marker, which some cameras write but damage can also leave");
     }
     if (input_.source.remaining() + input_.bytes_in_buffer > longest_trailer)
       input_.source.leave_out("the video or pictures after its first picture");
