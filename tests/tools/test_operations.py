@@ -200,6 +200,8 @@ def test_files_are_refused_before_a_device_is_opened(line, cause):
         ("match a.png a.png --method TM_CCOEF_NORMED", "Did you mean 'ccoeff_normed'?"),
         ("match a.png a.png --threshold 0,8", "with a point"),
         ("match a.png a.png --overlap 30", "from 0 to 1"),
+        ("match a.png a.png --min-cover 0", "above 0"),
+        ("match a.png a.png --extent ful", "Did you mean 'full'?"),
         ("match a.png a.png --top -1", "too small"),
         ("match a.png a.png --scratch-budget lots", "512M"),
         ("match a.png a.png --scratch-budget 0.5", "512M"),

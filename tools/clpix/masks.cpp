@@ -38,6 +38,16 @@ Raster counted_pixels(Session& session, const Picture& picture, Companion& mask_
   return both(std::move(mask), picture.valid);
 }
 
+void add_min_cover_option(const Command& command, double& min_cover) {
+  const auto parse = [&min_cover](const std::string& text) {
+    min_cover = parse_number(text);
+    if (!(min_cover > 0 && min_cover <= 1))
+      throw UsageError("'" + text + "' is not a share above 0 and at most 1");
+  };
+  command.custom("--min-cover", "F", parse,
+                 "The least share of a window that must lie on pixels that count (default: 1)");
+}
+
 Raster both(Raster a, const Raster& b) {
   if (a.empty()) return copy_of(b);
   for (std::size_t i = 0; i < b.pixel_count(); ++i) {

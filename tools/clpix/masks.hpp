@@ -11,6 +11,9 @@ Raster mask_from(Session& session, const Picture& file);
 /// The pixels that are not nodata, and that the mask file selects if one is given.
 Raster counted_pixels(Session& session, const Picture& picture, Companion& mask_file);
 
+/// --min-cover, for the commands that score windows.
+void add_min_cover_option(const Command& command, double& min_cover);
+
 /// What both select.
 Raster both(Raster a, const Raster& b);
 

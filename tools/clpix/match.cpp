@@ -5,6 +5,7 @@
 #include "channels.hpp"
 #include "commands.hpp"
 #include "common/spelling.hpp"
+#include "masks.hpp"
 #include "match_outputs.hpp"
 #include "results.hpp"
 
@@ -15,6 +16,7 @@ struct MatchArguments {
   std::string image;
   std::vector<std::string> templates;
   std::string mask;
+  std::string image_mask;
   std::string map;
   std::string drawing;
   Method method = Method::ccoeff_normed;
@@ -46,6 +48,11 @@ Engine parse_engine(const std::string& text) {
                                      {"clfft", Engine::clfft}});
 }
 
+Extent parse_extent(const std::string& text) {
+  return parse_choice<Extent>(
+      text, {{"valid", Extent::valid}, {"same", Extent::same}, {"full", Extent::full}});
+}
+
 float parse_threshold(const std::string& text) {
   const double value = parse_number(text);
   if (std::isnan(value)) throw UsageError("'" + text + "' is not a number");
@@ -60,17 +67,23 @@ double parse_overlap(const std::string& text) {
 
 int run(const MatchArguments& arguments, Session& session) {
   Batch batch(session, arguments.image);
-  MatchOutputs outputs(session, batch, arguments.map, arguments.drawing,
-                       arguments.templates.size());
+  MatchOutputs outputs(session, batch, arguments.map, arguments.drawing, arguments.templates.size(),
+                       arguments.options.extent);
+  Companion image_mask(session, arguments.image_mask, Role::input_mask);
+  const bool may_overhang = arguments.options.min_cover < 1;
+  if (arguments.map.empty() && arguments.options.extent != Extent::valid)
+    session.note("--extent shapes only the --map; --min-cover lets hits overhang the picture");
   const auto templates = read_templates(session, arguments.templates, arguments.mask);
   FindOptions find = arguments.find;
   find.top = arguments.top.value_or(find.threshold ? 0 : 1);
   std::map<Format, Searcher> searchers;
 
   return batch.run([&](Picture& image) {
-    const int channels = agree_with(session, image, templates, false);
+    const int channels = agree_with(session, image, templates, may_overhang);
+    Raster counted = counted_pixels(session, image, image_mask);
     outputs.prepare(image, templates);
     reduce(session, image, channels);
+    image.valid = std::move(counted);
     const Searcher& searcher = searchers
                                    .try_emplace(image.format(), session, templates, image,
                                                 arguments.method, arguments.options)
@@ -83,7 +96,7 @@ int run(const MatchArguments& arguments, Session& session) {
       session.note("no match was found in " +
                    (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
     }
-    return match_result(std::move(matches), templates, find, image.corner);
+    return match_result(std::move(matches), templates, {find.subpixel, may_overhang, image.corner});
   });
 }
 
@@ -97,6 +110,7 @@ void define_match(const Command& tool) {
   command.example("clpix match board.png chip.png");
   command.example("clpix match board.png chip.png via.png --threshold 0.8 --draw hits.png");
   command.example("clpix match slide.tif cell.tif --method sqdiff --top 5 --map scores.npy --json");
+  command.example("clpix match left.png right.png --min-cover 0.1");
   command.option("IMAGE", "", arguments->image, "The picture to search, or a folder of them")
       .required();
   command.option("TEMPLATE", "", arguments->templates, "What to look for; transparency is its mask")
@@ -105,6 +119,9 @@ void define_match(const Command& tool) {
       "--method", "M", [arguments](Text text) { arguments->method = parse_method(text); },
       "sqdiff, ccorr or ccoeff, or one with _normed (default: ccoeff_normed)");
   command.option("--mask", "FILE", arguments->mask, "Compare only where this picture is not zero");
+  command.option("--image-mask", "FILE", arguments->image_mask,
+                 "The same, for the pixels of IMAGE");
+  add_min_cover_option(command, arguments->options.min_cover);
   command.custom(
       "--engine", "E", [arguments](Text text) { arguments->options.engine = parse_engine(text); },
       "auto (default), fft or direct, which are exact, or clfft");
@@ -122,6 +139,9 @@ void define_match(const Command& tool) {
   command.flag("--subpixel", arguments->find.subpixel, "Give positions in fractions of a pixel");
   command.option("--map", "OUT", arguments->map,
                  "Write every score: numbers to .npy or .tif, else a heat map");
+  command.custom(
+      "--extent", "E", [arguments](Text text) { arguments->options.extent = parse_extent(text); },
+      "The map's windows: valid (default), same or full");
   command.option("--draw", "OUT", arguments->drawing,
                  "Write the picture with the hits outlined and scored");
   command.custom(

@@ -16,7 +16,7 @@ void require_fit(const Picture& pattern, const Picture& image) {
   throw Error(ErrorKind::invalid_argument,
               "the template " + named(pattern) + " (" + to_string(pattern.size()) +
                   ") is larger than the image " + named(image) + " (" + to_string(image.size()) +
-                  ")" + (swapped ? "; name the image first" : ""));
+                  ")" + (swapped ? "; name the image first" : "; --min-cover lets it overhang"));
 }
 
 void require_some_pixel(const Raster& mask, const std::string& otherwise) {

@@ -13,8 +13,8 @@ Format map_format(const Output& file) {
 }  // namespace
 
 MatchOutputs::MatchOutputs(Session& session, Batch& batch, const std::string& map,
-                           const std::string& drawing, std::size_t templates)
-    : session_(session) {
+                           const std::string& drawing, std::size_t templates, Extent extent)
+    : session_(session), extent_(extent) {
   for (std::size_t i = 0; i < templates && !map.empty(); ++i) {
     OutputKind kind;
     kind.may_replace_input = false;
@@ -30,7 +30,13 @@ MatchOutputs::MatchOutputs(Session& session, Batch& batch, const std::string& ma
 
 void MatchOutputs::prepare(const Picture& image, const std::vector<TemplateFile>& templates) {
   for (std::size_t i = 0; i < maps_.size(); ++i) {
-    maps_[i]->require(map_size(image.size(), templates[i].picture.size()), map_format(*maps_[i]));
+    const Size size = map_size(image.size(), templates[i].picture.size(), extent_);
+    if (size.width < 1 || size.height < 1) {
+      throw Error(ErrorKind::invalid_argument, named(templates[i].picture) + " is larger than " +
+                                                   named(image) +
+                                                   ", so its map needs --extent same or full");
+    }
+    maps_[i]->require(size, map_format(*maps_[i]));
   }
   if (drawing_ == nullptr) return;
   drawing_->require(image.size(), Format::rgb8);

@@ -13,7 +13,7 @@ class MatchOutputs {
  public:
   /// Either path may be empty. With several templates, "map.npy" stands for "map-0.npy" and so on.
   MatchOutputs(Session& session, Batch& batch, const std::string& map, const std::string& drawing,
-               std::size_t templates);
+               std::size_t templates, Extent extent);
 
   /// Refuses a format that cannot hold its result, and keeps the image's colours for the drawing.
   void prepare(const Picture& image, const std::vector<TemplateFile>& templates);
@@ -23,6 +23,7 @@ class MatchOutputs {
 
  private:
   Session& session_;
+  Extent extent_;
   std::vector<Output*> maps_;
   Output* drawing_ = nullptr;
   Raster canvas_;

@@ -120,16 +120,19 @@ Result histogram_result(std::vector<double> histogram, std::size_t cells, bool n
 }
 
 Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>& templates,
-                    const FindOptions& options, Point corner) {
+                    const HitStyle& style) {
   const auto hits = std::make_shared<const std::vector<Match>>(std::move(matches));
-  const bool fractional = options.subpixel;
+  const bool fractional = style.is_fractional;
+  const Point corner = style.corner;
   const auto json = [=, &templates](JsonStream& out) {
     out.begin_list("matches");
     for (const Match& hit : *hits) {
-      out.element({{"template", hit.template_index},
-                   {"x", fractional ? Json(corner.x + hit.subpixel_x) : Json(corner.x + hit.x)},
-                   {"y", fractional ? Json(corner.y + hit.subpixel_y) : Json(corner.y + hit.y)},
-                   {"score", number_json(hit.score)}});
+      Json fields{{"template", hit.template_index},
+                  {"x", fractional ? Json(corner.x + hit.subpixel_x) : Json(corner.x + hit.x)},
+                  {"y", fractional ? Json(corner.y + hit.subpixel_y) : Json(corner.y + hit.y)},
+                  {"score", number_json(hit.score)}};
+      if (style.has_cover) fields["cover"] = number_json(hit.cover);
+      out.element(fields);
     }
     out.end_list();
     out.begin_list("templates");
@@ -143,9 +146,10 @@ Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>&
   const auto text = [=, &templates](const char* start) {
     const int decimals = fractional ? 2 : 0;
     for (const Match& hit : *hits) {
-      std::printf("%sx=%.*f y=%.*f score=%s %s\n", start, decimals, corner.x + hit.subpixel_x,
-                  decimals, corner.y + hit.subpixel_y, number_text(hit.score).c_str(),
-                  printable(templates[hit.template_index].picture.path).c_str());
+      std::printf("%sx=%.*f y=%.*f score=%s ", start, decimals, corner.x + hit.subpixel_x, decimals,
+                  corner.y + hit.subpixel_y, number_text(hit.score).c_str());
+      if (style.has_cover) std::printf("cover=%.3g ", static_cast<double>(hit.cover));
+      std::puts(printable(templates[hit.template_index].picture.path).c_str());
     }
   };
   return {json, text};

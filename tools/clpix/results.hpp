@@ -17,9 +17,14 @@ Result minmax_result(const MinMax& found, Point corner);
 
 Result histogram_result(std::vector<double> histogram, std::size_t cells, bool normalized);
 
+struct HitStyle {
+  bool is_fractional = false;
+  bool has_cover = false;
+  Point corner;
+};
 /// It refers to `templates`.
 Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>& templates,
-                    const FindOptions& options, Point corner);
+                    const HitStyle& style);
 
 /// `chosen` is the device that operations would use, or null.
 void report_devices(bool json, const std::vector<DeviceInfo>& devices, cl_device_id chosen,

@@ -55,6 +55,10 @@ Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& im
   return {uploaded(queue, picture), uploaded(queue, file.mask), is_flat, std::nullopt};
 }
 
+MaskedHostImage searched(const Picture& image, const Raster& distance) {
+  return {distance.empty() ? image.view() : distance.view(), image.valid.view()};
+}
+
 double intersection_over_union(Rect a, Rect b) {
   const double width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
   const double height = std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y);
@@ -73,7 +77,7 @@ bool is_better(const Match& a, const Match& b) {
 
 Searcher::Searcher(Session& session, const std::vector<TemplateFile>& templates,
                    const Picture& image, Method method, const MatchOptions& options)
-    : session_(session), method_(method) {
+    : session_(session), extent_(options.extent) {
   std::vector<Pattern> patterns;
   for (const TemplateFile& file : templates) {
     const Pattern& pattern = patterns.emplace_back(pattern_of(session, file, image, method));
@@ -100,9 +104,8 @@ std::vector<Match> Searcher::find_in(const Group& group, const Picture& image,
   if (group.is_flat) return {};
   const Raster distance =
       group.silhouette_colour ? distance_from(image, *group.silhouette_colour) : Raster();
-  std::vector<Match> hits =
-      group.matcher->find(session_.queue(), distance.empty() ? image.view() : distance.view(),
-                          options, session_.step("matching"));
+  std::vector<Match> hits = group.matcher->find(session_.queue(), searched(image, distance),
+                                                options, session_.step("matching"));
   for (Match& hit : hits) hit.template_index = group.members[hit.template_index];
   return hits;
 }
@@ -156,13 +159,14 @@ std::vector<Match> Searcher::without_overlaps(const std::vector<Match>& ranked,
 std::vector<Raster> Searcher::maps(const Picture& image) const {
   std::vector<Raster> scores;
   scores.reserve(sizes_.size());
-  for (const Size size : sizes_) scores.emplace_back(map_size(image.size(), size), Format::gray32f);
+  for (const Size size : sizes_)
+    scores.emplace_back(map_size(image.size(), size, extent_), Format::gray32f);
   for (const Group& group : groups_) {
     std::vector<HostView> views;
     for (const std::size_t i : group.members) views.push_back(scores[i].view());
     const Raster distance =
         group.silhouette_colour ? distance_from(image, *group.silhouette_colour) : Raster();
-    group.matcher->match(session_.queue(), distance.empty() ? image.view() : distance.view(), views,
+    group.matcher->match(session_.queue(), searched(image, distance), views,
                          session_.step("scoring"));
   }
   return scores;

@@ -16,6 +16,7 @@ class Searcher {
   Searcher(Session& session, const std::vector<TemplateFile>& templates, const Picture& image,
            Method method, const MatchOptions& options);
 
+  /// Only the image's `valid` pixels count.
   std::vector<Match> find(const Picture& image, const FindOptions& options) const;
   /// One for each template.
   std::vector<Raster> maps(const Picture& image) const;
@@ -34,7 +35,7 @@ class Searcher {
   std::vector<Match> without_overlaps(const std::vector<Match>& ranked, double overlap) const;
 
   Session& session_;
-  Method method_;
+  Extent extent_;
   std::vector<Size> sizes_;
   std::vector<Group> groups_;
 };
