@@ -10,12 +10,15 @@ add_library(clpix_cache_core OBJECT
   src/hash.cpp
   src/includes.cpp
   src/key.cpp
+  src/lasting.cpp
   src/lock.cpp
+  src/mesa.cpp
   src/pocl.cpp
   src/ptx.cpp
   src/request.cpp
   src/store.cpp
   src/upkeep.cpp
+  src/usage.cpp
   src/vendors.cpp
   src/os_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 clpix_configure_target(clpix_cache_core)

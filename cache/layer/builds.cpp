@@ -33,13 +33,13 @@ std::optional<cl_int> build_cached(const BuildCall& call) {
   if (options.find(cache::stamp_option) != std::string::npos) return std::nullopt;
 
   std::optional<cl_int> status;
-  const auto compile = [&](const std::string& includes, cache::Form form) {
-    const std::string stamped = options + cache::stamp(includes);
+  const auto compile = [&](const std::string& given, cache::Form form) {
+    const bool stamped = given != options;
     const cl_int outcome = layer().builder.driver().translate(
         program, {call.devices, call.devices + call.device_count},
-        includes.empty() ? call.options : stamped.c_str(), form);
+        stamped ? given.c_str() : call.options, form);
     if (form == cache::Form::executable) status = outcome;
-    if (!includes.empty()) layer().registry.set_build(program, nullptr, options);
+    if (stamped) layer().registry.set_build(program, nullptr, options);
     check(outcome, "building the program");
     check(next.clRetainProgram(program), "clRetainProgram");
     return layer().builder.driver().own(program);
@@ -55,7 +55,7 @@ std::optional<cl_int> build_cached(const BuildCall& call) {
     if (!covers(call, devices) || source.text.empty()) return std::nullopt;
     auto* context =
         cache::query_value<cl_context>(action, next.clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
-    cache::Program built = layer().builder.build({context, devices, source, compile});
+    cache::Program built = layer().builder.build({context, devices, source, compile, false});
     if (built.get() != program) layer().registry.set_build(program, built.release(), options);
     return CL_SUCCESS;
   } catch (const std::exception&) {

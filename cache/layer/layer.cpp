@@ -1,8 +1,9 @@
-// The two functions by which an OpenCL loader starts a layer.
+// The functions by which an OpenCL loader starts and ends a layer.
 #include "layer.hpp"
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 namespace clpix::layer {
 namespace {
@@ -40,6 +41,25 @@ CacheOptions cache_options() {
   return options;
 }
 
+cl_int start(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_entries,
+             const cl_icd_dispatch** own) {
+  constexpr cl_uint entries_needed = offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void*) + 1;
+  if (target == nullptr || own_entries == nullptr || own == nullptr || entries < entries_needed) {
+    return CL_INVALID_VALUE;
+  }
+  if (instance != nullptr) return CL_INVALID_OPERATION;  // Named twice, it would call itself.
+  return guarded([&] {
+    *own_entries = std::min(entries, table_entries);
+    cl_icd_dispatch next{};
+    std::memcpy(&next, target, *own_entries * sizeof(void*));
+    instance = new Layer{next, next, {driver_for(next), cache_options()}, {}};
+    take_over_builds(instance->own);
+    take_over_handles(instance->own);
+    *own = &instance->own;
+    return CL_SUCCESS;
+  });
+}
+
 }  // namespace
 
 Layer& layer() {
@@ -61,19 +81,22 @@ CLPIX_API cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name, size_t room, voi
 
 CLPIX_API cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target,
                                          cl_uint* own_entries, const cl_icd_dispatch** own) {
-  constexpr cl_uint entries_needed = offsetof(cl_icd_dispatch, clCloneKernel) / sizeof(void*) + 1;
-  if (target == nullptr || own_entries == nullptr || own == nullptr || entries < entries_needed) {
-    return CL_INVALID_VALUE;
-  }
-  if (instance != nullptr) return CL_INVALID_OPERATION;  // Named twice, it would call itself.
-  return guarded([&] {
-    *own_entries = std::min(entries, table_entries);
-    cl_icd_dispatch next{};
-    std::memcpy(&next, target, *own_entries * sizeof(void*));
-    instance = new Layer{next, next, {driver_for(next), cache_options()}, {}};
-    take_over_builds(instance->own);
-    take_over_handles(instance->own);
-    *own = &instance->own;
-    return CL_SUCCESS;
-  });
+  return start(entries, target, own_entries, own);
+}
+
+// From 2026 on, Khronos's loader skips a layer that lacks this. Older headers do not declare it.
+extern "C" CLPIX_API cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
+                                                                  const cl_icd_dispatch* target,
+                                                                  cl_uint* own_entries,
+                                                                  const cl_icd_dispatch** own,
+                                                                  const cl_ulong* properties) {
+  if (properties != nullptr && *properties != 0) return CL_INVALID_PROPERTY;
+  return start(entries, target, own_entries, own);
+}
+
+// This calls no driver, since at exit one may have ended already. A stand-in is left only where the
+// application has left its own program.
+extern "C" CLPIX_API cl_int CL_API_CALL clDeinitLayer() {
+  delete std::exchange(instance, nullptr);
+  return CL_SUCCESS;
 }

@@ -15,7 +15,8 @@ struct Layer {
   Registry registry;
 };
 
-/// Valid from clInitLayer on. It is never destroyed: applications release handles during exit.
+/// Valid from the start of the layer until the loader ends it. No static destructor does that:
+/// applications release handles during exit.
 Layer& layer();
 
 /// Each of these fills in its part of the table.

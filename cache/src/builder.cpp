@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 #include "includes.hpp"
+#include "lasting.hpp"
 #include "lock.hpp"
 #include "vendors.hpp"
 
@@ -38,14 +40,17 @@ class Builder::Job {
         store_(builder.store_),
         request_(request),
         purpose_(purpose),
-        name_(display_name(request.source)),
-        options_(driver_options(request.source)) {}
+        name_(display_name(request.source)) {}
 
   Program run() {
     if (purpose_ == Purpose::priming) store_.open_folder();
-    if (!builder_.options_.enabled || !find_includes()) return compile();
+    const bool cacheable = builder_.options_.enabled && find_includes();
+    // A stamp of its own, because PoCL adds nothing to a program that this process has run.
+    options_ = stamped_options(purpose_ == Purpose::priming ? includes_ + "1" : includes_);
+    if (!cacheable) return compile();
     for (cl_device_id device : request_.devices) {
-      keys_.push_back(program_key(driver_, device, request_.source, includes_));
+      full_keys_.push_back(program_key(driver_, device, request_.source, includes_));
+      keys_.push_back(lasting(full_keys_.back()));
     }
     if (Program program = load()) return program;
     const std::list<CompileLock> locks = take_locks();
@@ -91,10 +96,13 @@ class Builder::Job {
     }
   }
 
+  std::string stamped_options(const std::string& includes) const {
+    const bool stamped = request_.always_stamped || !includes.empty();
+    return driver_options(request_.source) + (stamped ? stamp(includes) : "");
+  }
+
   Program compile() {
-    // A stamp of its own, because PoCL adds nothing to a program that this process has run.
-    Program program = request_.compile(purpose_ == Purpose::priming ? includes_ + "1" : includes_,
-                                       Form::executable);
+    Program program = request_.compile(options_, Form::executable);
     count_compile();
     return program;
   }
@@ -113,7 +121,7 @@ class Builder::Job {
         return program;
       }
       store_.open_folder();
-      const Program object = request_.compile(includes_, Form::object);
+      const Program object = request_.compile(options_, Form::object);
       for (std::size_t i = 0; i < keys_.size(); ++i) {
         objects.push_back(encode_object({built(object.get(), i).binary()}));
       }
@@ -132,7 +140,7 @@ class Builder::Job {
     lookups_.clear();
     std::vector<std::string_view> fastest;
     std::vector<std::string_view> plain;
-    for (const Key& key : keys_) {
+    for (const Key& key : full_keys_) {
       lookups_.push_back(store_.find(key));
       for (const std::string& problem : lookups_.back().problems) builder_.warn(problem);
       rejected_ |= lookups_.back().damaged;
@@ -200,9 +208,11 @@ class Builder::Job {
   }
 
   void record_use(bool code_refused) {
-    for (Lookup& lookup : lookups_) {
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      Lookup& lookup = lookups_[i];
       if (code_refused) lookup.entry->machine_code.clear();  // Or every run would try it again.
-      if (code_refused || (lookup.in_system_folder && purpose_ == Purpose::priming)) {
+      const bool had_full_key = std::exchange(lookup.entry->key, keys_[i]) != keys_[i];
+      if (code_refused || (lookup.in_system_folder ? purpose_ == Purpose::priming : had_full_key)) {
         try_to_store([&] { put(*lookup.entry); });
       } else if (!lookup.in_system_folder) {
         os::touch(lookup.file);
@@ -228,8 +238,12 @@ class Builder::Job {
       return std::equal(other.begin(), other.end(), binaries.begin());
     };
     if (std::any_of(refused_.begin(), refused_.end(), same)) return driver_.own(nullptr);
+    // AMD's older driver compiles a binary again if these are not the options that it was built
+    // with.
+    const std::string options =
+        lookups_[0].entry->build_options.value_or(stamped_options(includes_));
     try {
-      return load_stored(driver_, request_.context, request_.devices, binaries, options_);
+      return load_stored(driver_, request_.context, request_.devices, binaries, options);
     } catch (const Error& error) {
       refused_.emplace_back(binaries.begin(), binaries.end());
       rejected_ = true;
@@ -264,7 +278,7 @@ class Builder::Job {
       if (serves(lookups_[i])) continue;
       if (lookups_[i].entry) return "its entry leaves the driver a second compile";
       if (!lookups_[i].problems.empty()) return listed(lookups_[i].problems);
-      return store_.explain_absence(request_.source.name, keys_[i]);
+      return store_.explain_absence(request_.source.name, keys_[i], false);
     }
     return refused_.empty() ? "its devices' entries are of different kinds"
                             : "the driver refused the stored binary";
@@ -290,6 +304,7 @@ class Builder::Job {
         Entry entry = entry_for_device(i);
         entry.name = label(program);
         entry.key = keys_[i];
+        entry.build_options = options_;
         put(entry);
       }
       builder_.count(&CacheStatistics::stored);
@@ -306,8 +321,7 @@ class Builder::Job {
   }
 
   void put(const Entry& entry) {
-    store_.put(entry);
-    builder_.count(&CacheStatistics::evicted, store_.evict().entries);
+    builder_.count(&CacheStatistics::evicted, store_.evict_after(store_.put(entry)).entries);
   }
 
   Builder& builder_;
@@ -316,9 +330,10 @@ class Builder::Job {
   const Request& request_;
   Purpose purpose_;
   std::string name_;
-  std::string options_;
+  std::string options_;  // For a build from source.
   std::string includes_;
-  std::vector<Key> keys_;
+  std::vector<Key> full_keys_;
+  std::vector<Key> keys_;  // Their lasting forms.
   std::vector<Lookup> lookups_;
   std::vector<std::vector<std::string>> refused_;
   bool rejected_ = false;
@@ -351,7 +366,7 @@ std::optional<std::string> Builder::explain(cl_device_id device,
   const Key key = program_key(driver_, device, source, includes);
   const Lookup lookup = store_.find(key);
   if (lookup.entry) return std::nullopt;
-  return lookup.problems.empty() ? store_.explain_absence(source.name, key)
+  return lookup.problems.empty() ? store_.explain_absence(source.name, lasting(key), true)
                                  : listed(lookup.problems);
 }
 

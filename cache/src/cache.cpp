@@ -1,6 +1,7 @@
 #include "clpix/cache.hpp"
 
 #include "builder.hpp"
+#include "lasting.hpp"
 
 namespace clpix {
 namespace {
@@ -59,7 +60,7 @@ CacheStatistics ProgramCache::statistics() const {
 
 void ProgramCache::save_settings(cl_device_id device, const std::string& name,
                                  const std::string& text) const {
-  state_->store().put({name, settings_key(state_->driver(), device, name), text, {}});
+  state_->store().put({name, lasting(settings_key(state_->driver(), device, name)), text, {}});
 }
 
 std::optional<std::string> ProgramCache::load_settings(cl_device_id device,

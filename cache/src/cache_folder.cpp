@@ -10,7 +10,7 @@ using namespace cache;
 Upkeep upkeep(const CacheOptions& options, const Devices& devices) {
   std::vector<Key> machines;
   for (cl_device_id device : devices) machines.push_back(machine_key(loader(), device));
-  return {options, std::move(machines)};
+  return {options, machines};
 }
 
 }  // namespace

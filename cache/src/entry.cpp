@@ -1,6 +1,6 @@
 #include "entry.hpp"
 
-#include "format.hpp"
+#include <numeric>
 
 namespace clpix::cache {
 namespace {
@@ -16,7 +16,9 @@ constexpr std::uint64_t max_key_fields = 256;
 
 Entry read_head(Reader& reader) {
   Entry entry;
-  entry.name = reader.string();
+  const std::string_view label = reader.string();
+  entry.name = label.substr(0, label.find('\0'));
+  if (entry.name.size() < label.size()) entry.build_options = label.substr(entry.name.size() + 1);
   const std::uint64_t count = reader.number();
   if (count > max_key_fields) throw Error{ErrorKind::io, "its key has too many fields"};
   entry.key.resize(count);
@@ -49,7 +51,9 @@ std::string file_name(const Key& key) {
 
 std::string encode_entry(const Entry& entry) {
   std::string body;
-  put_string(body, entry.name);
+  std::string label = entry.name.substr(0, entry.name.find('\0'));
+  if (entry.build_options) label += '\0' + *entry.build_options;
+  put_string(body, label);
   put_fields(body, entry.key);
   put_string(body, entry.content);
   put_string(body, entry.machine_code);
@@ -76,24 +80,57 @@ Entry peek_entry(std::string_view start) {
   return read_head(reader);
 }
 
-void peek_bundle(std::string_view start) {
-  bundle_envelope.peek(start);
+void write_bundle(const std::vector<std::uint64_t>& sizes,
+                  const std::function<std::string(std::size_t)>& entry_file,
+                  const std::function<void(std::string_view)>& write) {
+  Hasher hasher;
+  const auto put = [&](std::string_view bytes) {
+    hasher.add(bytes);
+    write(bytes);
+  };
+  const std::uint64_t numbers = number_bytes * (1 + sizes.size());
+  std::string head = bundle_envelope.head(std::accumulate(sizes.begin(), sizes.end(), numbers));
+  put_number(head, sizes.size());
+  put(head);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    std::string length;
+    put_number(length, sizes[i]);
+    put(length);
+    put(entry_file(i));
+  }
+  write(hasher.result());
+}
+
+void read_bundle(const Source& source,
+                 const std::function<void(const Entry&, std::uint64_t)>& visit) {
+  StreamReader reader{bundle_envelope, source};
+  for (std::uint64_t left = reader.number(); left > 0; --left) {
+    const std::string file = reader.string(largest_entry);
+    visit(decode_entry(file), file.size());
+  }
+  reader.expect_end();
 }
 
 std::string encode_bundle(const std::vector<Entry>& entries) {
-  std::string body;
-  put_number(body, entries.size());
-  for (const Entry& entry : entries) put_string(body, encode_entry(entry));
-  return bundle_envelope.seal(body);
+  std::vector<std::uint64_t> sizes;
+  sizes.reserve(entries.size());
+  for (const Entry& entry : entries) sizes.push_back(encode_entry(entry).size());
+  std::string file;
+  write_bundle(
+      sizes, [&](std::size_t i) { return encode_entry(entries[i]); },
+      [&](std::string_view bytes) { file += bytes; });
+  return file;
 }
 
 std::vector<Entry> decode_bundle(std::string_view file) {
-  Reader reader = bundle_envelope.open(file);
   std::vector<Entry> entries;
-  for (std::uint64_t left = reader.number(); left > 0; --left) {
-    entries.push_back(decode_entry(reader.string()));
-  }
-  reader.expect_end();
+  read_bundle(
+      [&](std::size_t count) {
+        std::string part{file.substr(0, count)};
+        file.remove_prefix(part.size());
+        return part;
+      },
+      [&](const Entry& entry, std::uint64_t) { entries.push_back(entry); });
   return entries;
 }
 

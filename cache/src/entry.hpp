@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "format.hpp"
 #include "key.hpp"
 
 namespace clpix::cache {
@@ -18,7 +19,12 @@ struct Entry {
   std::string content;       ///< The driver's own binary, or the text.
   std::string machine_code;  ///< Preferred to `content` if present: it needs no further compile.
   bool complete = true;      ///< False if priming could spare the driver some work.
+  /// What the driver was given when it built the content. The first release did not record them.
+  std::optional<std::string> build_options = std::nullopt;
 };
+
+// So that a stray huge file cannot exhaust the application's memory.
+constexpr std::size_t largest_entry = std::size_t{1} << 30;
 
 /// Content that is a compiled object, which each load must link.
 struct StoredObject {
@@ -43,8 +49,14 @@ bool is_entry_of_other_version(std::string_view file);
 /// The name and key from the start of a file, unverified: good only for messages.
 Entry peek_entry(std::string_view start);
 
-/// Throws unless a bundle could start with these bytes.
-void peek_bundle(std::string_view start);
+/// Writes a bundle of entry files that have these sizes. `entry_file` gives one at a time.
+void write_bundle(const std::vector<std::uint64_t>& sizes,
+                  const std::function<std::string(std::size_t)>& entry_file,
+                  const std::function<void(std::string_view)>& write);
+/// Passes on each entry and the size of its file. Damage may show only after the last.
+void read_bundle(const Source& source,
+                 const std::function<void(const Entry&, std::uint64_t)>& visit);
+/// The same two, in memory.
 std::string encode_bundle(const std::vector<Entry>& entries);
 std::vector<Entry> decode_bundle(std::string_view file);
 

@@ -1,7 +1,8 @@
 #include "format.hpp"
 
+#include <algorithm>
+
 #include "clpix/error.hpp"
-#include "hash.hpp"
 
 namespace clpix::cache {
 namespace {
@@ -58,10 +59,17 @@ void Reader::expect_end() const {
   if (!rest_.empty()) refuse("it has extra bytes at its end");
 }
 
+std::string Envelope::head(std::uint64_t body_bytes) const {
+  std::string start{magic};
+  put_number(start, version);
+  put_number(start, body_bytes);
+  return start;
+}
+
 std::string Envelope::seal(std::string_view body) const {
-  std::string file{magic};
-  put_number(file, version);
-  put_string(file, body);
+  std::string file = head(body.size());
+  file.reserve(file.size() + body.size() + hash_bytes);
+  file += body;
   return file += hash(file);
 }
 
@@ -92,6 +100,41 @@ bool Envelope::holds_other_version(std::string_view file) const {
   Reader reader{sealed};
   return reader.bytes(magic.size()) == magic && reader.number() != version &&
          file.substr(sealed.size()) == hash(sealed);
+}
+
+StreamReader::StreamReader(const Envelope& envelope, Source source) : source_(std::move(source)) {
+  const std::string head = source_(envelope.head(0).size());
+  envelope.peek(head);
+  hasher_.add(head);
+  left_ = Reader{std::string_view{head}.substr(head.size() - number_bytes)}.number();
+}
+
+std::string StreamReader::string(std::uint64_t longest) {
+  const std::uint64_t count = number();
+  if (count > longest) refuse("it has a part of " + std::to_string(count) + " bytes");
+  return bytes(count);
+}
+
+std::string StreamReader::bytes(std::uint64_t count) {
+  if (count > left_) refuse("it is cut short");
+  left_ -= count;
+  // In steps, so that a damaged length takes no more memory than the file has bytes.
+  constexpr std::uint64_t step = std::uint64_t{1} << 20;
+  std::string taken;
+  while (taken.size() < count) {
+    const std::string part = source_(std::min(step, count - taken.size()));
+    if (part.empty()) refuse("it is cut short");
+    taken += part;
+  }
+  hasher_.add(taken);
+  return taken;
+}
+
+void StreamReader::expect_end() {
+  const std::string checksum = source_(hash_bytes + 1);
+  if (left_ != 0 || checksum.size() > hash_bytes) refuse("it has extra bytes at its end");
+  if (checksum.size() < hash_bytes) refuse("it is cut short");
+  if (checksum != hasher_.result()) refuse("its checksum is wrong");
 }
 
 std::string printable(std::string_view text) {

@@ -3,8 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
+
+#include "hash.hpp"
 
 namespace clpix::cache {
 
@@ -32,6 +35,8 @@ struct Envelope {
   std::uint64_t version;
   const char* description;
 
+  /// What comes before a body of this length.
+  std::string head(std::uint64_t body_bytes) const;
   std::string seal(std::string_view body) const;
   /// The body, once magic, version, length and checksum have passed. Otherwise throws, saying why.
   Reader open(std::string_view file) const;
@@ -39,6 +44,28 @@ struct Envelope {
   Reader peek(std::string_view start) const;
   /// Whether the file is whole, and only its version is not this one.
   bool holds_other_version(std::string_view file) const;
+};
+
+/// Gives the next bytes of a file: as many as it is asked for, or fewer at the end.
+using Source = std::function<std::string(std::size_t)>;
+
+/// Reads an envelope's body in parts, for a file that is too large to hold. It throws as Reader and
+/// Envelope::open() do.
+class StreamReader {
+ public:
+  StreamReader(const Envelope& envelope, Source source);
+
+  std::uint64_t number() { return Reader{bytes(number_bytes)}.number(); }
+  std::string string(std::uint64_t longest);
+  /// Only now is the checksum known.
+  void expect_end();
+
+ private:
+  std::string bytes(std::uint64_t count);
+
+  Source source_;
+  Hasher hasher_;
+  std::uint64_t left_ = 0;
 };
 
 /// Stored text, made safe to show: bytes that are not printable UTF-8 become question marks.

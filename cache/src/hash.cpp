@@ -8,11 +8,36 @@
 #include <xxhash.h>
 
 namespace clpix::cache {
+namespace {
+
+std::string canonical(XXH128_hash_t value) {
+  XXH128_canonical_t bytes;
+  XXH128_canonicalFromHash(&bytes, value);
+  return {reinterpret_cast<const char*>(bytes.digest), hash_bytes};
+}
+
+}  // namespace
 
 std::string hash(std::string_view data) {
-  XXH128_canonical_t bytes;
-  XXH128_canonicalFromHash(&bytes, XXH3_128bits(data.data(), data.size()));
-  return {reinterpret_cast<const char*>(bytes.digest), hash_bytes};
+  return canonical(XXH3_128bits(data.data(), data.size()));
+}
+
+struct Hasher::State {
+  XXH3_state_t sums;
+};
+
+Hasher::Hasher() : state_(std::make_unique<State>()) {
+  XXH3_128bits_reset(&state_->sums);
+}
+
+Hasher::~Hasher() = default;
+
+void Hasher::add(std::string_view data) {
+  XXH3_128bits_update(&state_->sums, data.data(), data.size());
+}
+
+std::string Hasher::result() const {
+  return canonical(XXH3_128bits_digest(&state_->sums));
 }
 
 std::string hex_hash(std::string_view data) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,22 @@ constexpr std::size_t hash_digits = 2 * hash_bytes;
 /// In xxHash's canonical, big-endian order.
 std::string hash(std::string_view data);
 std::string hex_hash(std::string_view data);
+/// The same hash, of data that comes in parts.
+class Hasher {
+ public:
+  Hasher();
+  Hasher(const Hasher&) = delete;
+  Hasher& operator=(const Hasher&) = delete;
+  ~Hasher();
+
+  void add(std::string_view data);
+  std::string result() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 /// As many as a hash has, for names that no other process will choose.
 std::string random_digits();
 

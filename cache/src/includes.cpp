@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <map>
 
 #include "format.hpp"
@@ -17,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t\r\f\v";
+constexpr std::string_view spaces = " \t\r\f\v\n";
 
 [[noreturn]] void refuse(const std::string& reason) {
   throw Error{ErrorKind::unsupported, reason};
@@ -30,19 +30,49 @@ std::string_view after_blanks(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
 }
 
-std::vector<std::string> split_options(std::string_view options) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (const char c : options) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (quoted || std::isspace(static_cast<unsigned char>(c)) == 0) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
+struct Word {
+  std::string text;       ///< Without its quotes.
+  std::string_view span;  ///< As it was written, with the blanks before it.
+};
+
+std::vector<Word> split_options(std::string_view options) {
+  std::vector<Word> words;
+  while (options.find_first_not_of(spaces) != npos) {
+    Word word;
+    std::size_t end = options.find_first_not_of(spaces);
+    for (bool quoted = false; end < options.size(); ++end) {
+      if (!quoted && spaces.find(options[end]) != npos) break;
+      if (options[end] == '"') {
+        quoted = !quoted;
+      } else {
+        word.text += options[end];
+      }
     }
+    word.span = options.substr(0, end);
+    options.remove_prefix(end);
+    words.push_back(std::move(word));
   }
   return words;
+}
+
+struct SortedOptions {
+  std::vector<std::string> folders;  ///< Of each -I.
+  std::vector<Word> others;
+};
+
+SortedOptions sort_options(std::string_view options) {
+  const std::vector<Word> words = split_options(options);
+  SortedOptions sorted;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i].text == "-I" && i + 1 < words.size()) {
+      sorted.folders.push_back(words[++i].text);
+    } else if (starts_with(words[i].text, "-I")) {
+      sorted.folders.push_back(words[i].text.substr(2));
+    } else {
+      sorted.others.push_back(words[i]);
+    }
+  }
+  return sorted;
 }
 
 void check_option(const std::string& option) {
@@ -204,22 +234,25 @@ class IncludeWalk {
 std::string hash_includes(const ProgramSource& source) try {
   const std::string options = driver_options(source);
   check_macros(options);
-  const std::vector<std::string> words = split_options(options);
+  const SortedOptions sorted = sort_options(options);
+  for (const Word& option : sorted.others) check_option(option.text);
   std::vector<os::Path> folders;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    if (words[i] == "-I" && i + 1 < words.size()) {
-      folders.push_back(fs::u8path(words[++i]));
-    } else if (starts_with(words[i], "-I")) {
-      folders.push_back(fs::u8path(words[i].substr(2)));
-    } else {
-      check_option(words[i]);
-    }
-  }
+  for (const std::string& folder : sorted.folders) folders.push_back(fs::u8path(folder));
   IncludeWalk walk{std::move(folders)};
   walk.follow(source.text, ".");
   return walk.record().empty() ? "" : hex_hash(walk.record());
 } catch (const std::system_error& error) {  // From the file system, or a path that is not UTF-8.
   refuse(error.what());
+}
+
+std::string without_include_folders(const std::string& options) {
+  // Drivers differ on these, so what looks like -I here may be part of a macro there.
+  for (const char* quoting : {"'", "\\ ", "\\\""}) {
+    if (options.find(quoting) != npos) return options;
+  }
+  std::string rest;
+  for (const Word& option : sort_options(options).others) rest += option.span;
+  return rest.erase(0, rest.find_first_not_of(spaces));
 }
 
 std::string driver_options(const ProgramSource& source) {

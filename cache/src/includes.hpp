@@ -12,6 +12,9 @@ namespace clpix::cache {
 /// Throws an Error, saying why, if the program cannot be cached safely.
 std::string hash_includes(const ProgramSource& source);
 
+/// The options without any -I, and without blanks at either end.
+std::string without_include_folders(const std::string& options);
+
 /// The options for the driver: the caller's, and -I for each include folder.
 std::string driver_options(const ProgramSource& source);
 

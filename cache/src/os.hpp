@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -51,8 +52,11 @@ enum class Readers {
   as_usual,   ///< As for any file that this user creates.
 };
 
+/// Gives all of a file's bytes, in parts, to the function that it is called with.
+using Content = std::function<void(const std::function<void(std::string_view)>&)>;
+
 /// Writes a file that does not exist yet.
-void create_file(const Path& file, std::string_view data, Readers readers);
+void create_file(const Path& file, const Content& content, Readers readers);
 
 /// Gives a file another name in one step, replacing any file of that name.
 void rename_over(const Path& from, const Path& to);

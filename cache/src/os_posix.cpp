@@ -200,12 +200,9 @@ std::optional<std::string> read_file(const Path& file, Origin origin, std::size_
   return data;
 }
 
-void create_file(const Path& file, std::string_view data, Readers readers) {
-  // Passing this limit would kill the application with SIGXFSZ.
-  rlimit most{};
-  if (getrlimit(RLIMIT_FSIZE, &most) == 0 && data.size() > most.rlim_cur) {
-    fail("write", file, EFBIG);
-  }
+void create_file(const Path& file, const Content& content, Readers readers) {
+  rlimit most{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &most);
   const mode_t mode = readers == Readers::as_usual ? 0666 : 0600;
   Descriptor descriptor = open_descriptor(file, O_WRONLY | O_CREAT | O_EXCL, mode);
   if (descriptor.get() < 0) fail("write", file);
@@ -213,11 +210,16 @@ void create_file(const Path& file, std::string_view data, Readers readers) {
   if (readers == Readers::as_folder && stat(file.parent_path().c_str(), &folder) == 0) {
     fchmod(descriptor.get(), mode | (folder.st_mode & (S_IRGRP | S_IROTH)));
   }
-  while (!data.empty()) {
-    const ssize_t count = write(descriptor.get(), data.data(), data.size());
-    if (count < 0 && errno != EINTR) fail("write", file);
-    data.remove_prefix(std::max<ssize_t>(count, 0));
-  }
+  std::uint64_t size = 0;
+  content([&](std::string_view data) {
+    // Passing this limit would kill the application with SIGXFSZ.
+    if ((size += data.size()) > most.rlim_cur) fail("write", file, EFBIG);
+    while (!data.empty()) {
+      const ssize_t count = write(descriptor.get(), data.data(), data.size());
+      if (count < 0 && errno != EINTR) fail("write", file);
+      data.remove_prefix(std::max<ssize_t>(count, 0));
+    }
+  });
   // Network disks report a full disk only here.
   if (close(descriptor.release()) != 0) fail("write", file);
 }

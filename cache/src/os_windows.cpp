@@ -204,15 +204,17 @@ std::optional<std::string> read_file(const Path& file, Origin origin, std::size_
 }
 
 // Files inherit the folder's permissions, which suits both kinds of readers.
-void create_file(const Path& file, std::string_view data, Readers /*readers*/) {
+void create_file(const Path& file, const Content& content, Readers /*readers*/) {
   const Handle handle = open(file, GENERIC_WRITE, CREATE_NEW);
   if (!handle) fail("write", file);
-  while (!data.empty()) {
-    const auto wanted = static_cast<DWORD>(std::min(data.size(), largest_transfer));
-    DWORD count = 0;
-    if (WriteFile(handle.get(), data.data(), wanted, &count, nullptr) == 0) fail("write", file);
-    data.remove_prefix(count);
-  }
+  content([&](std::string_view data) {
+    while (!data.empty()) {
+      const auto wanted = static_cast<DWORD>(std::min(data.size(), largest_transfer));
+      DWORD count = 0;
+      if (WriteFile(handle.get(), data.data(), wanted, &count, nullptr) == 0) fail("write", file);
+      data.remove_prefix(count);
+    }
+  });
 }
 
 // Windows refuses while the target is open, and readers and virus scanners hold it only briefly.

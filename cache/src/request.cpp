@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "includes.hpp"
-
 namespace clpix::cache {
 
 std::string display_name(const ProgramSource& source) {
@@ -28,9 +26,8 @@ Request make_request(const Driver& driver, cl_context context, const ProgramSour
     require(device != nullptr, "a device is null");
     if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
   }
-  return {context, devices, source, [=, &driver, &source](const std::string& includes, Form form) {
-            return driver.compile(context, devices, name, source.text,
-                                  driver_options(source) + stamp(includes), form);
+  return {context, devices, source, [=, &driver, &source](const std::string& options, Form form) {
+            return driver.compile(context, devices, name, source.text, options, form);
           }};
 }
 

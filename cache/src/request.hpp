@@ -20,8 +20,10 @@ struct Request {
   cl_context context;
   Devices devices;
   const ProgramSource& source;
-  /// Builds from source, or throws. It is given the hash of the included files, if there is one.
+  /// Builds from source with these options, or throws.
   std::function<Program(const std::string&, Form)> compile;
+  /// False: a source that includes nothing gets only the caller's options.
+  bool always_stamped = true;
 };
 
 /// Checks the arguments. With no devices named it takes all of the context's.

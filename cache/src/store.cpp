@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "hash.hpp"
+#include "lasting.hpp"
+#include "usage.hpp"
 
 namespace clpix::cache {
 namespace {
@@ -12,14 +14,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t default_max_bytes = std::uint64_t{1} << 30;
-// So that a stray huge file cannot exhaust the application's memory.
-constexpr std::size_t largest_entry = std::size_t{1} << 30;
 // Writing takes milliseconds, so a partial file of this age has lost its writer.
 constexpr auto abandoned_after = std::chrono::minutes{10};
 constexpr auto largest_clock_error = std::chrono::minutes{10};
 // Explaining a miss reads this much, of this many recent entries in each folder.
 constexpr std::size_t head_bytes = 8192;
 constexpr std::size_t most_compared = 2000;
+// Listing this many files takes a few milliseconds. A store lists no more.
+constexpr std::size_t large_folder = 256;
 
 /// A number of bytes, with an optional K, M, G or T for powers of 1024.
 std::optional<std::uint64_t> parse_size(const std::string& text) {
@@ -74,11 +76,11 @@ bool is_ours(const StoredFile& file) {
          (file.is_entry() || file.is(lock_extension) || file.is(partial_extension));
 }
 
-std::vector<Entry> recent_heads(const os::Path& folder) {
+std::vector<Entry> recent_heads(const os::Path& folder, std::string_view extension,
+                                std::size_t most_listed) {
   std::vector<Entry> heads;
-  for (const StoredFile& file : stored_files(folder)) {
+  for (const StoredFile& file : stored_files(folder, extension, most_listed)) {
     if (heads.size() == most_compared) break;
-    if (!file.is(program_extension)) continue;
     try {
       const auto start = os::read_file(file.path, os::Origin::trusted, head_bytes);
       if (start) heads.push_back(peek_entry(*start));
@@ -91,14 +93,15 @@ std::vector<Entry> recent_heads(const os::Path& folder) {
 
 }  // namespace
 
-std::vector<StoredFile> stored_files(const os::Path& folder) {
+std::vector<StoredFile> stored_files(const os::Path& folder, std::string_view extension,
+                                     std::size_t most) {
   std::vector<StoredFile> files;
   if (folder.empty() || !os::trusted_folder_exists(folder)) return files;
   std::error_code error;
-  for (fs::directory_iterator item{folder, error}; !error && item != fs::directory_iterator{};
-       item.increment(error)) {
+  for (fs::directory_iterator item{folder, error};
+       !error && item != fs::directory_iterator{} && files.size() < most; item.increment(error)) {
     StoredFile file{item->path(), 0, {}};
-    if (!is_ours(file)) continue;
+    if ((!extension.empty() && !file.is(extension)) || !is_ours(file)) continue;
     std::error_code gone;
     file.bytes = item->file_size(gone);
     if (!gone) file.used = item->last_write_time(gone);
@@ -137,22 +140,26 @@ Unusable why_unusable(const os::Path& file) {
 }
 
 // There is no fsync: after a power cut the checksum turns a torn file into a miss.
-void replace_file(const os::Path& file, std::string_view data, os::Readers readers) {
+void replace_file(const os::Path& file, const os::Content& content, os::Readers readers) {
   const os::Path partial = file.parent_path() / (random_digits() += partial_extension);
   try {
-    os::create_file(partial, data, readers);
+    os::create_file(partial, content, readers);
     os::rename_over(partial, file);
-  } catch (const Error& failure) {
+  } catch (const std::exception& failure) {
     std::error_code error;
     fs::remove(partial, error);
     // Name the file that was asked for, not the one that no longer exists.
     std::string message = failure.what();
     const std::string aside = partial.u8string();
-    if (const std::size_t at = message.find(aside); at != std::string::npos) {
-      message.replace(at, aside.size(), file.u8string());
-    }
-    throw Error{ErrorKind::io, message};
+    const std::size_t at = message.find(aside);
+    if (at == std::string::npos) throw;
+    throw Error{ErrorKind::io, message.replace(at, aside.size(), file.u8string())};
   }
+}
+
+void replace_file(const os::Path& file, std::string_view data, os::Readers readers) {
+  replace_file(
+      file, [&](const auto& write) { write(data); }, readers);
 }
 
 bool Removed::add(const StoredFile& file) {
@@ -198,7 +205,30 @@ const os::Path& Store::open_folder() const {
 }
 
 Lookup Store::find(const Key& key) const {
+  const Key stored = lasting(key);
   Lookup lookup;
+  find_exactly(stored, lookup);
+  if (lookup.entry || stored == key) return lookup;
+  find_exactly(key, lookup);
+  if (lookup.entry || !is_settings(key)) return lookup;
+  if (const std::optional<Key> former = former_key(stored)) find_exactly(*former, lookup);
+  return lookup;
+}
+
+std::optional<Key> Store::former_key(const Key& lasting_key) const {
+  for (const os::Path& folder : folders_) {
+    try {
+      for (const Entry& head : recent_heads(folder, settings_extension, SIZE_MAX)) {
+        if (lasting(head.key) == lasting_key) return head.key;
+      }
+    } catch (const Error&) {
+      continue;  // find_exactly() has reported it.
+    }
+  }
+  return std::nullopt;
+}
+
+void Store::find_exactly(const Key& key, Lookup& lookup) const {
   const std::string name = file_name(key);
   for (const os::Path& folder : folders_) {
     bool trusted = false;
@@ -208,51 +238,76 @@ Lookup Store::find(const Key& key) const {
       lookup.in_system_folder = folder != folder_;
       if (trusted) lookup.entry = read_entry(lookup.file);
     } catch (const Error& error) {
-      lookup.problems.emplace_back(error.what());
+      std::vector<std::string>& problems = lookup.problems;
+      if (std::count(problems.begin(), problems.end(), error.what()) == 0) {
+        problems.emplace_back(error.what());
+      }
       lookup.damaged |= trusted;
     }
     if (lookup.entry && lookup.entry->key == key) break;
     lookup.entry.reset();
   }
-  return lookup;
 }
 
-void Store::put(const Entry& entry) const {
+std::uint64_t Store::put(const Entry& entry) const {
   const std::string bytes = encode_entry(entry);
   if (!is_settings(entry.key) &&
       bytes.size() > std::min<std::uint64_t>(max_bytes_, largest_entry)) {
     throw Error{ErrorKind::io, "its " + std::to_string(bytes.size()) +
                                    " bytes are more than the cache's size limit"};
   }
-  replace_file(open_folder() / file_name(entry.key), bytes, os::Readers::as_folder);
+  const os::Path file = open_folder() / file_name(entry.key);
+  std::error_code absent;
+  const std::uint64_t size = fs::file_size(file, absent);
+  const std::uint64_t replaced = absent ? 0 : size;
+  replace_file(file, bytes, os::Readers::as_folder);
+  return is_settings(entry.key) || bytes.size() < replaced ? 0 : bytes.size() - replaced;
 }
 
 Removed Store::evict() const {
-  Removed removed;
-  std::uint64_t total = 0;
+  return shrink(false);
+}
+
+Removed Store::evict_after(std::uint64_t growth) const {
+  const std::optional<std::uint64_t> total = add_usage(folder_, growth);
+  return total && *total <= max_bytes_ ? Removed{} : shrink(true);
+}
+
+Removed Store::shrink(bool leave_room) const {
   const auto now = fs::file_time_type::clock::now();
   std::vector<StoredFile> files = stored_files(folder_);
   // Times from a clock that runs ahead must not push out what has just been used.
   std::stable_partition(files.begin(), files.end(), [&](const StoredFile& file) {
     return file.used < now + largest_clock_error;
   });
+  std::uint64_t left = 0;
+  for (const StoredFile& file : files) left += file.is(program_extension) ? file.bytes : 0;
+  const bool large = files.size() >= large_folder;
+  // A folder that stayed full would be listed at every store.
+  const bool make_room = leave_room && large && left > max_bytes_;
+  const std::uint64_t limit = make_room ? max_bytes_ - max_bytes_ / 10 : max_bytes_;
+  Removed removed;
+  std::uint64_t newer = 0;
   for (const StoredFile& file : files) {
     if (file.is(program_extension)) {
-      total += file.bytes;
-      if (total > max_bytes_) removed.add(file);
+      const bool beyond = newer + file.bytes > (newer == 0 ? max_bytes_ : limit);
+      newer += file.bytes;
+      if (beyond && removed.add(file)) left -= file.bytes;
     } else if (!file.is_entry() && file.used < now - abandoned_after) {
       removed.add(file);
     }
   }
+  reset_usage(folder_, large ? std::optional{left} : std::nullopt);
   return removed;
 }
 
-std::string Store::explain_absence(const std::string& name, const Key& key) const {
+std::string Store::explain_absence(const std::string& name, const Key& key, bool thorough) const {
   std::vector<std::string> nearest;
   std::size_t least_distance = SIZE_MAX;
   for (const os::Path& folder : folders_) {
     try {
-      for (const Entry& head : recent_heads(folder)) {
+      for (const Entry& head :
+           recent_heads(folder, program_extension, thorough ? SIZE_MAX : large_folder)) {
         const bool same_name = !name.empty() && head.name == name;
         if (!same_name && value_of(head.key, "source") != value_of(key, "source")) continue;
         std::vector<std::string> found = changes(head.key, key);

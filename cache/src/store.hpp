@@ -25,8 +25,10 @@ struct StoredFile {
   bool is_entry() const { return is(program_extension) || is(settings_extension); }
 };
 
-/// The most recently used first. Throws if the folder is not trusted.
-std::vector<StoredFile> stored_files(const os::Path& folder);
+/// The most recently used first. Throws if the folder is not trusted. An `extension` chooses among
+/// the files, and the listing stops once it has found `most`.
+std::vector<StoredFile> stored_files(const os::Path& folder, std::string_view extension = {},
+                                     std::size_t most = SIZE_MAX);
 
 /// Nothing if there is no such file. Throws if it is damaged, misnamed or not trusted.
 std::optional<Entry> read_entry(const os::Path& file);
@@ -40,6 +42,7 @@ enum class Unusable {
 Unusable why_unusable(const os::Path& file);
 
 /// Writes aside and renames, so that the file appears whole or not at all.
+void replace_file(const os::Path& file, const os::Content& content, os::Readers readers);
 void replace_file(const os::Path& file, std::string_view data, os::Readers readers);
 
 struct Lookup {
@@ -68,14 +71,24 @@ class Store {
 
   /// The writable folder, created and checked. Throws if it cannot be used.
   const os::Path& open_folder() const;
+  /// Under the key's lasting form, else as the first release would have stored it.
   Lookup find(const Key& key) const;
-  void put(const Entry& entry) const;
+  /// Returns how many bytes the folder's programs have grown by.
+  std::uint64_t put(const Entry& entry) const;
   /// Removes what killed writers left, and the least recently used programs beyond the limit.
   Removed evict() const;
-  /// How `key` differs from the nearest entry with the same name or source.
-  std::string explain_absence(const std::string& name, const Key& key) const;
+  /// The same after a put(), but a large folder is listed only now and then.
+  Removed evict_after(std::uint64_t growth) const;
+  /// How `key` differs from the nearest entry with the same name or source. Unless it is to be
+  /// `thorough`, it reads only part of a large folder.
+  std::string explain_absence(const std::string& name, const Key& key, bool thorough) const;
 
  private:
+  void find_exactly(const Key& key, Lookup& lookup) const;
+  /// For settings that the first release stored under another name of the same card.
+  std::optional<Key> former_key(const Key& lasting_key) const;
+  Removed shrink(bool leave_room) const;
+
   os::Path folder_;
   std::string why_no_folder_;
   std::vector<os::Path> folders_;  ///< The writable folder, if any, and then the system's.

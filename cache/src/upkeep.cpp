@@ -1,47 +1,71 @@
 #include "upkeep.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <set>
 
 #include "format.hpp"
+#include "lasting.hpp"
 
 namespace clpix::cache {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string read_existing(const os::Path& file, std::size_t limit) {
-  auto bytes = os::read_file(file, os::Origin::anyone, limit);
-  if (!bytes) throw Error{ErrorKind::io, "cannot read " + file.u8string() + ": no such file"};
-  return std::move(*bytes);
+[[noreturn]] void fail(const char* action, const os::Path& file, const std::string& reason) {
+  throw Error{ErrorKind::io,
+              std::string{"cannot "} + action + " " + file.u8string() + ": " + reason};
 }
 
-std::vector<Entry> read_bundle(const os::Path& file) {
-  const auto decoded = [&](auto decode, const std::string& bytes) {
-    try {
-      return decode(bytes);
-    } catch (const Error& error) {
-      throw Error{ErrorKind::io, "cannot import " + file.u8string() + ": " + error.what()};
-    }
+Source open_source(const os::Path& file) {
+  const auto stream = std::make_shared<std::ifstream>(file, std::ios::binary);
+  if (!*stream) {
+    fail("read", file, errno == ENOENT ? "no such file" : std::generic_category().message(errno));
+  }
+  return [stream](std::size_t count) {
+    std::string part(count, '\0');
+    stream->read(part.data(), static_cast<std::streamsize>(count));
+    if (stream->bad()) throw Error{ErrorKind::io, std::generic_category().message(errno)};
+    part.resize(static_cast<std::size_t>(stream->gcount()));
+    return part;
   };
-  // Some other file, named by mistake, may be huge. But a pipe can be read only once.
-  constexpr std::size_t head_bytes = 64;
-  std::error_code absent;
-  if (!fs::is_fifo(file, absent)) decoded(peek_bundle, read_existing(file, head_bytes));
-  return decoded(decode_bundle, read_existing(file, SIZE_MAX));
 }
 
-/// Where a link leads. Renaming must not replace the link itself, nor a device such as /dev/null.
+/// Where a link leads, even if nothing is there yet. Renaming must not replace the link itself, nor
+/// a device such as /dev/null.
 os::Path replaceable(const os::Path& file) {
   std::error_code error;
-  if (!fs::exists(file, error)) return file;
-  os::Path target = fs::canonical(file, error);
-  if (!fs::is_regular_file(target, error)) {
-    throw Error{ErrorKind::io, "cannot write " + file.u8string() + ": it is not a regular file"};
+  const fs::file_type type = fs::status(file, error).type();
+  if (type == fs::file_type::none) fail("write", file, error.message());
+  if (type != fs::file_type::regular && type != fs::file_type::not_found) {
+    fail("write", file, "it is not a regular file");
   }
-  return target;
+  const os::Path target = fs::read_symlink(file, error);
+  return error ? file : replaceable(file.parent_path() / target);
 }
 
+/// A file that is removed with this object.
+struct Spool {
+  os::Path path;
+
+  ~Spool() {
+    std::error_code absent;
+    fs::remove(path, absent);
+  }
+};
+
+struct EntryChanged : std::exception {};
+
 }  // namespace
+
+Upkeep::Upkeep(const CacheOptions& options, const std::vector<Key>& machines)
+    : store_(options), log_(options.log), machines_(machines) {
+  for (const Key& machine : machines) {
+    machines_.push_back(lasting(machine));
+    cards_.push_back(lasting(joined(machine, settings_fields({}))));
+  }
+}
 
 CacheEntry Upkeep::describe(const Entry& entry) const {
   CacheEntry info;
@@ -53,7 +77,9 @@ CacheEntry Upkeep::describe(const Entry& entry) const {
   info.is_settings = is_settings(entry.key);
   info.primed = entry.complete;
   info.has_machine_code = !entry.machine_code.empty();
-  info.misfit = misfit(entry.key, machines_);
+  info.misfit =
+      info.is_settings ? misfit(lasting(entry.key), cards_) : misfit(entry.key, machines_);
+  info.platform = printable(value_of(entry.key, "platform"));
   return info;
 }
 
@@ -110,47 +136,104 @@ Pruned Upkeep::prune(const PruneOptions& options) const {
 }
 
 std::vector<CacheEntry> Upkeep::export_bundle(const os::Path& file) const {
+  constexpr int tries = 5;
+  for (int i = 0; i < tries; ++i) {
+    if (auto exported = try_export(file)) return std::move(*exported);
+  }
+  fail("write", file, "other processes keep changing " + store_.folder().u8string());
+}
+
+// A bundle begins with its length, so the entries are measured first and read again one by one.
+std::optional<std::vector<CacheEntry>> Upkeep::try_export(const os::Path& file) const {
   std::vector<CacheEntry> exported;
-  std::vector<Entry> entries;
   visit_entries([&](const StoredFile&, CacheEntry& info, std::optional<Entry>& entry) {
-    if (!entry) {
-      const std::string why = info.damage.empty() ? info.file + ": " + info.misfit : info.damage;
-      return say(log_, LogLevel::warning, "left out of the bundle: " + why);
-    }
-    exported.push_back(std::move(info));
-    entries.push_back(std::move(*entry));
+    if (entry) return exported.push_back(std::move(info));
+    const std::string why = info.damage.empty() ? info.file + ": " + info.misfit : info.damage;
+    say(log_, LogLevel::warning, "left out of the bundle: " + why);
   });
-  if (entries.empty()) {
+  if (exported.empty()) {
     throw Error{ErrorKind::io, store_.folder().u8string() + " holds nothing to export"};
   }
   // The same entries then give the same bytes, which keeps container layers reproducible.
-  std::sort(entries.begin(), entries.end(),
-            [](const Entry& a, const Entry& b) { return digest(a.key) < digest(b.key); });
-  replace_file(replaceable(file), encode_bundle(entries), os::Readers::as_usual);
+  std::vector<CacheEntry> sorted = exported;
+  std::sort(sorted.begin(), sorted.end(),
+            [](const CacheEntry& a, const CacheEntry& b) { return a.file < b.file; });
+  std::vector<std::uint64_t> sizes;
+  sizes.reserve(sorted.size());
+  for (const CacheEntry& info : sorted) sizes.push_back(info.bytes);
+  const auto entry_file = [&](std::size_t i) {
+    const std::optional<Entry> entry = read_entry(store_.folder() / sorted[i].file);
+    std::string bytes = entry ? encode_entry(*entry) : "";
+    if (bytes.size() != sizes[i]) throw EntryChanged{};
+    return bytes;
+  };
+  try {
+    replace_file(
+        replaceable(file), [&](const auto& write) { write_bundle(sizes, entry_file, write); },
+        os::Readers::as_usual);
+  } catch (const EntryChanged&) {
+    return std::nullopt;
+  }
   return exported;
 }
 
 std::vector<CacheEntry> Upkeep::import_bundle(const os::Path& file) const {
-  const std::vector<Entry> entries = read_bundle(file);
+  std::error_code absent;
+  if (!fs::is_fifo(file, absent)) return import_file(file, file);
+  // A pipe can be read only once. What is no bundle, and may have no end, is not copied far.
+  const Spool copy{store_.open_folder() / (random_digits() += partial_extension)};
+  const Source pipe = open_source(file);
+  const os::Content content = [&](const auto& write) {
+    const auto copying = [&](std::size_t count) {
+      std::string part = pipe(count);
+      write(part);
+      return part;
+    };
+    read_bundle(copying, [](const Entry&, std::uint64_t) {});
+  };
+  try {
+    os::create_file(copy.path, content, os::Readers::as_folder);
+  } catch (const Error& error) {
+    fail("import", file, error.what());
+  }
+  return import_file(copy.path, file);
+}
+
+// Nothing is added until the whole bundle has been checked.
+std::vector<CacheEntry> Upkeep::import_file(const os::Path& file, const os::Path& name) const {
+  const auto read = [&](const std::function<void(const Entry&, std::uint64_t)>& visit) {
+    const Source source = open_source(file);
+    try {
+      read_bundle(source, visit);
+    } catch (const Error& error) {
+      fail("import", name, error.what());
+    }
+  };
   std::vector<CacheEntry> imported;
+  std::set<std::string> files;
   std::uint64_t program_bytes = 0;
-  for (const Entry& entry : entries) {
+  read([&](const Entry& entry, std::uint64_t bytes) {
     imported.push_back(describe(entry));
-    imported.back().bytes = encode_entry(entry).size();
-    if (!is_settings(entry.key)) program_bytes += imported.back().bytes;
-  }
+    imported.back().bytes = bytes;
+    files.insert(imported.back().file);
+    if (!is_settings(entry.key)) program_bytes += bytes;
+  });
   if (program_bytes > store_.max_bytes()) {
-    throw Error{ErrorKind::io, "cannot import " + file.u8string() + ": its " +
-                                   std::to_string(program_bytes) +
-                                   " bytes are more than the cache's size limit"};
+    fail("import", name,
+         "its " + std::to_string(program_bytes) + " bytes are more than the cache's size limit");
   }
-  for (const Entry& entry : entries) {
+  read([&](const Entry& entry, std::uint64_t) {
     if (!entry.complete) {
       const Lookup present = store_.find(entry.key);
-      if (present.entry && present.entry->complete && !present.in_system_folder) continue;
+      if (present.entry && present.entry->complete && !present.in_system_folder) return;
     }
     store_.put(entry);
-  }
+    // It replaces what is here under its lasting key, which a look-up would find first.
+    if (const std::string twin = file_name(lasting(entry.key)); files.count(twin) == 0) {
+      std::error_code absent;
+      fs::remove(store_.folder() / twin, absent);
+    }
+  });
   store_.evict();
   return imported;
 }

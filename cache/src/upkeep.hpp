@@ -11,8 +11,7 @@ namespace clpix::cache {
 class Upkeep {
  public:
   /// `machines` holds the machine key of each device.
-  Upkeep(const CacheOptions& options, std::vector<Key> machines)
-      : store_(options), log_(options.log), machines_(std::move(machines)) {}
+  Upkeep(const CacheOptions& options, const std::vector<Key>& machines);
 
   std::vector<CacheEntry> list() const;
   Pruned prune(const PruneOptions& options) const;
@@ -25,10 +24,15 @@ class Upkeep {
   CacheEntry describe(const Entry& entry) const;
   /// Damaged files are visited too, with no Entry.
   void visit_entries(const Visitor& visit) const;
+  /// Nothing if an entry changed meanwhile.
+  std::optional<std::vector<CacheEntry>> try_export(const os::Path& file) const;
+  /// Reads `file` twice. Messages call it `name`.
+  std::vector<CacheEntry> import_file(const os::Path& file, const os::Path& name) const;
 
   Store store_;
   LogCallback log_;
-  std::vector<Key> machines_;
+  std::vector<Key> machines_;  ///< In full and lasting forms.
+  std::vector<Key> cards_;     ///< As settings name them.
 };
 
 }  // namespace clpix::cache

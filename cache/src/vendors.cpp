@@ -4,6 +4,7 @@
 #include <set>
 
 #include "hash.hpp"
+#include "mesa.hpp"
 #include "os.hpp"
 #include "pocl.hpp"
 #include "ptx.hpp"
@@ -150,6 +151,9 @@ Program load_stored(const Driver& driver, cl_context context, const Devices& dev
     const std::optional<StoredObject> object = decode_object(binary);
     objects += object ? 1 : 0;
     copies.emplace_back(object ? object->binary : binary);
+  }
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    set_device_name(copies[i], driver.device_text(devices[i], CL_DEVICE_NAME));
   }
   // With its own cache off, PoCL removes a program's folder when the program is released, and
   // anyone else who has loaded the same binary aborts.

@@ -19,7 +19,8 @@ set_target_properties(fake_ptx_compiler PROPERTIES
 
 add_executable(cache_tests
   concurrency_test.cpp damage_test.cpp fake_driver.cpp folder_test.cpp key_test.cpp
-  machine_code_test.cpp object_test.cpp process.cpp released_test.cpp upkeep_test.cpp)
+  machine_code_test.cpp mesa_test.cpp object_test.cpp process.cpp released_test.cpp scale_test.cpp
+  upkeep_test.cpp)
 set_source_files_properties(released_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CLPIX_RELEASED_FILES="${PROJECT_SOURCE_DIR}/tests/released")
 clpix_configure_target(cache_tests)
@@ -68,6 +69,13 @@ if(TARGET clpix_layer)
   add_test(NAME cache_layer_api COMMAND cache_layer_tests)
   set_tests_properties(cache_layer_api PROPERTIES
     ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:clpix_layer>)
+
+  foreach(host file unloading)
+    add_executable(cache_${host}_host hosts/${host}_host.cpp)
+    clpix_configure_target(cache_${host}_host)
+    target_link_libraries(cache_${host}_host PRIVATE cache_test_opencl ${CMAKE_DL_LIBS})
+  endforeach()
+  target_include_directories(cache_unloading_host PRIVATE ${PROJECT_SOURCE_DIR}/cache/layer)
 
   find_path(CLPIX_BOOST_COMPUTE_INCLUDE_DIR boost/compute.hpp REQUIRED)
   add_executable(cache_boost_host hosts/boost_host.cpp)

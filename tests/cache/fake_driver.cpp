@@ -15,7 +15,12 @@ constexpr std::string_view object_mark = "object:";
 constexpr std::string_view cubin_mark = "cubin for sm_90:";
 
 FakeDriver* state = nullptr;
-std::mutex last_binary_mutex;
+
+void remember(std::string& last, const std::string& value) {
+  static std::mutex mutex;
+  const std::lock_guard lock{mutex};
+  last = value;
+}
 
 struct FakeProgram {
   Devices devices;
@@ -42,6 +47,17 @@ std::string code_for(cl_device_id id, const std::string& text, const std::string
   return signed_code(device.name + "|" + device.driver + "|" + device.platform_version + "|" +
                      text + "|" + options.substr(0, options.find(" -DCLPIX_CACHE_STAMP")) + "|" +
                      (extra != nullptr ? extra : ""));
+}
+
+/// What decides how code behaves: neither the version of Linux in a name, nor a folder of headers.
+std::string essence(std::string code) {
+  code.erase(code.rfind('#'));
+  if (const std::size_t at = code.find(", DRM "); at != npos)
+    code.erase(at, code.find('|', at) - at);
+  for (std::size_t at = 0; (at = code.find(" -I ")) != npos;) {
+    code.erase(at, code.find_first_of(" |", at + 4) - at);
+  }
+  return code;
 }
 
 struct Reply {
@@ -123,8 +139,7 @@ cl_program from_binary(cl_context, cl_uint count, const cl_device_id* devices, c
   FakeProgram program{{devices, devices + count}, {}, {}};
   for (cl_uint i = 0; i < count; ++i) {
     std::string code{reinterpret_cast<const char*>(data[i]), sizes[i]};
-    const std::lock_guard lock{last_binary_mutex};
-    state->last_binary = code;
+    remember(state->last_binary, code);
     if (state->refuses && state->refuses(code)) {
       *status = state->refusal;
       return nullptr;
@@ -142,6 +157,7 @@ cl_program from_binary(cl_context, cl_uint count, const cl_device_id* devices, c
 cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devices,
                      const char* options, void (*)(cl_program, void*), void*) {
   FakeProgram& program = fake_of(handle);
+  remember(state->last_options, options);
   if (program.text.empty()) return program.is_object ? CL_INVALID_BINARY : CL_SUCCESS;
   ++state->compiles;
   if (state->during_compile) state->during_compile();
@@ -226,7 +242,8 @@ void FakeTest::build_with(cache::Builder& builder, const ProgramSource& program,
   std::string all_options = program.options;
   for (const std::string& name : program.include_directories) all_options += " -I " + name;
   for (cl_device_id id : devices) {
-    if (fake_of(built.get()).code[id] != code_for(id, program.text, all_options)) {
+    if (essence(fake_of(built.get()).code[id]) !=
+        essence(code_for(id, program.text, all_options))) {
       throw std::logic_error{"wrong code for " + program.name};
     }
   }

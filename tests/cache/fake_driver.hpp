@@ -33,6 +33,7 @@ struct FakeDriver {
   std::atomic<int> executables_given = 0;  ///< On PoCL, each costs a compile of every kernel.
   std::atomic<int> live_handles = 0;
   std::string last_binary;  ///< The last that it was given.
+  std::string last_options;
 };
 
 class FakeTest : public ScratchTest {

@@ -57,6 +57,17 @@ TEST_F(Keys, SourceAndOptionsCountButNotTheName) {
   EXPECT_EQ(why_missing(program), "source changed");
 }
 
+TEST_F(Keys, ABinaryIsLoadedWithTheOptionsThatItWasBuiltWith) {
+  run(source(1));
+  const std::string built = fake.last_options;
+  prime(source(2), options());
+  const std::string primed = fake.last_options;
+  EXPECT_EQ(run(source(1)).loaded, 1U);
+  EXPECT_EQ(fake.last_options, built);
+  EXPECT_EQ(run(source(2)).loaded, 1U);
+  EXPECT_EQ(fake.last_options, primed);
+}
+
 TEST_F(Keys, FieldsDoNotRunIntoEachOther) {
   device.name = "ab";
   device.driver = "c";
@@ -159,6 +170,26 @@ TEST_F(Includes, TheKeySurvivesAMoveOfTheFolder) {
   run(program);
   fs::rename(root / "a", root / "b");
   EXPECT_EQ(why_missing(program), std::nullopt);
+}
+
+TEST_F(Includes, SoItDoesIfTheOptionsNameTheFolder) {
+  write_bytes(root / "a/x.h", "int x;");
+  write_bytes(root / "b c/x.h", "int x;");
+  write_bytes(root / "d/x.h", "int other;");
+  const WorkingFolder inside{root};
+  const auto given = [](const char* flags) {
+    return ProgramSource{"p", "#include <x.h>", flags, {}};
+  };
+  run(given("-DA -I a -DB"));
+  for (const char* flags : {"-I \"b c\" -DA -DB", " -DA -DB -Ia ", "-Iabsent -DA -I ./a -DB"}) {
+    EXPECT_EQ(why_missing(given(flags)), std::nullopt) << flags;
+  }
+  EXPECT_EQ(why_missing({"p", "#include <x.h>", "-DA -DB", {"b c"}}), std::nullopt);
+  EXPECT_EQ(why_missing(given("-DA -I d -DB")), "included files changed");
+  EXPECT_TRUE(mentions(why_missing(given("-DB -I a -DA")).value_or(""), "options changed"));
+
+  run(given("-I a -DTEXT='x -I one'"));
+  EXPECT_NE(why_missing(given("-I a -DTEXT='x -I two'")), std::nullopt);
 }
 
 TEST_F(Includes, WhatCannotBeFollowedIsNotCached) {

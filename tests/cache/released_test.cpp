@@ -1,5 +1,6 @@
 // What the first release stored is still read and found: see tests/released.
 #include "fake_driver.hpp"
+#include "lasting.hpp"
 #include "upkeep.hpp"
 
 namespace clpix::test {
@@ -11,11 +12,10 @@ class Released : public FakeTest {
     return cache::Upkeep{options(), {}}.import_bundle(released / "fleet.bundle");
   }
 
-  std::string tuning() {
-    const cache::Key key =
-        cache::joined(cache::model_key(driver(), device.id()), cache::settings_fields("tuning"));
-    return cache::Store{options()}.find(key).entry.value().content;
+  cache::Key tuning_key() {
+    return cache::joined(cache::model_key(driver(), device.id()), cache::settings_fields("tuning"));
   }
+  std::string tuning() { return cache::Store{options()}.find(tuning_key()).entry.value().content; }
 
   void use_radeon() {
     device.platform = "rusticl";
@@ -45,6 +45,24 @@ TEST_F(Released, ABundleServesEachOfItsDevices) {
   EXPECT_EQ(run(plain).loaded, 1U) << log();
   EXPECT_EQ(tuning(), read_bytes(released / "tuning.txt"));
   EXPECT_EQ(fake.compiles, 0);
+}
+
+TEST_F(Released, ARadeonsTuningAndUsedEntriesOutliveAnUpdateOfLinux) {
+  import_bundle();
+  use_radeon();
+  run(plain);
+  device.name = "AMD Radeon HD 8800 Series (radeonsi, bonaire, ACO, DRM 3.61, 6.12.0)";
+  EXPECT_EQ(tuning(), read_bytes(released / "tuning.txt"));
+  EXPECT_EQ(run(plain).loaded, 1U) << log();
+}
+
+TEST_F(Released, ItsTuningGivesWayToNewerAndIsBroughtBackByAnImport) {
+  import_bundle();
+  use_radeon();
+  cache::Store{options()}.put({"tuning", cache::lasting(tuning_key()), "newer", {}});
+  EXPECT_EQ(tuning(), "newer");
+  import_bundle();
+  EXPECT_EQ(tuning(), read_bytes(released / "tuning.txt"));
 }
 
 TEST_F(Released, AnEntryWithAnIncludeFolderInItsOptionsIsLoaded) {

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -136,6 +137,15 @@ def test_a_bundle_primes_another_machine_or_says_why_not(clprime, run, tmp_path)
         "no OpenCL device"
         in run("clprime", "prune", "--misfits", status=1, **bare).stderr
     )
+
+
+def test_programs_for_rusticl_come_with_a_caveat(clprime, run):
+    caveat = "rusticl compiles a stored program again"
+    clprime(*BUILD, "--device", "portable")
+    assert caveat not in run("clprime", "export", "bundle").stderr
+    with_rusticl = Path(__file__).parents[1] / "released/fleet.bundle"
+    assert run("clprime", "import", with_rusticl).stderr.count(caveat) == 1
+    assert run("clprime", "export", "bundle").stderr.count(caveat) == 1
 
 
 def test_a_limit_that_is_too_small_fails_the_priming(clprime, run, tmp_path):

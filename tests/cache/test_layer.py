@@ -1,6 +1,7 @@
 """Programs that were never changed get the cache through the layer."""
 
 import os
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -91,6 +92,41 @@ def test_the_layer_may_be_named_twice(run, tmp_path):
     assert list(tmp_path.glob("cache/*.program"))
 
 
+def test_a_loader_can_unload_the_layer_and_start_it_again(run):
+    result = run("cache_unloading_host", LAYER, CLPIX_LAYER_LOG=1)
+    assert result.stdout.split() == ["3", "3"]
+    assert result.stderr.count("being compiled") == result.stderr.count("loaded") == 1
+
+
+@pytest.mark.skipif(
+    not shutil.which("clprime", path=os.environ.get("CLPIX_BIN")),
+    reason="the tools are not built",
+)
+def test_clprime_primes_what_the_layer_asks_for_wherever_the_headers_lie(run, tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/k.cl").write_text(
+        "#include <value.h>\nkernel void k(global int* x) { *x = VALUE + N; }"
+    )
+    (tmp_path / "first").mkdir()
+    (tmp_path / "first/value.h").write_text("#define VALUE 1")
+    run("clprime", "build", "app/k.cl", "--options=-DN=1", "-I", "first")
+    moved = (tmp_path / "first").rename(tmp_path / "second")
+    for options in [f"-I {moved} -DN=1", "-DN=1 -Isecond"]:
+        result = run(
+            "cache_file_host",
+            "app/k.cl",
+            options,
+            OPENCL_LAYERS=LAYER,
+            CLPIX_LAYER_LOG=1,
+        )
+        assert "was loaded" in result.stderr
+
+
 def test_the_layer_exports_only_its_entry_points(run):
     symbols = run("nm", "--dynamic", "--defined-only", LAYER).stdout.split()[2::3]
-    assert sorted(symbols) == ["clGetLayerInfo", "clInitLayer"]
+    assert sorted(symbols) == [
+        "clDeinitLayer",
+        "clGetLayerInfo",
+        "clInitLayer",
+        "clInitLayerWithProperties",
+    ]

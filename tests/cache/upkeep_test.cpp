@@ -87,6 +87,46 @@ TEST_F(Upkeep, ImportReplacesALinkInsteadOfWritingThroughIt) {
   EXPECT_EQ(run().loaded, 1U);
 }
 
+TEST_F(Upkeep, ExportWritesWhereALinkLeadsEvenIfNothingIsThereYet) {
+  run();
+  fs::create_directory(root / "disk");
+  fs::create_symlink("disk/next", bundle);
+  fs::create_symlink("fleet", root / "disk/next");
+  for (std::size_t entries = 1; entries <= 2; ++entries) {
+    upkeep().export_bundle(bundle);
+    EXPECT_TRUE(fs::is_symlink(bundle) && fs::is_symlink(root / "disk/next"));
+    EXPECT_EQ(cache::decode_bundle(read_bytes(root / "disk/fleet")).size(), entries);
+    run(source(1));
+  }
+  fs::create_symlink("loop", root / "loop");
+  EXPECT_TRUE(mentions(error_of([&] { upkeep().export_bundle(root / "loop"); }), "symbolic links"));
+}
+
+TEST_F(Upkeep, ExportStartsAgainIfAnEntryIsEvictedMeanwhile) {
+  for (int i = 0; i < 3; ++i) run(source(i));
+  const WriteHook evict{[last = files_in(folder).back()] {
+    fs::remove(last);
+    return 0;
+  }};
+  EXPECT_EQ(upkeep().export_bundle(bundle).size(), 2U);
+  EXPECT_EQ(cache::decode_bundle(read_bytes(bundle)).size(), 2U);
+  EXPECT_TRUE(files_in(root, ".partial").empty());
+}
+
+TEST_F(Upkeep, ImportReadsAPipe) {
+  run();
+  export_and_forget();
+  ASSERT_EQ(mkfifo((root / "pipe").c_str(), 0600), 0);
+  const std::string sound = read_bytes(bundle);
+  for (const std::string& bytes : {sound.substr(0, sound.size() - 1), sound}) {
+    Child writer{[&] { write_bytes(root / "pipe", bytes); }};
+    const std::string outcome = error_of([&] { upkeep().import_bundle(root / "pipe"); });
+    EXPECT_TRUE(mentions(outcome, bytes == sound ? "no error" : "pipe: it is cut short"));
+    EXPECT_EQ(std::distance(fs::directory_iterator{folder}, {}), bytes == sound ? 1 : 0);
+  }
+  EXPECT_EQ(run().loaded, 1U);
+}
+
 TEST_F(Upkeep, ImportKeepsAPrimedEntryOverOneThatIsNot) {
   device.platform = "Portable Computing Language";
   run();

@@ -32,6 +32,14 @@ int run_prune(const CommonOptions& common, const PruneRequest& request);
 int run_export(const CommonOptions& common, const std::string& file);
 int run_import(const CommonOptions& common, const std::string& file);
 
+/// What users must know of a driver that the cache cannot spare its compile. Else an empty string.
+inline std::string driver_caveat(const std::string& platform) {
+  if (platform != "rusticl") return {};
+  return "rusticl compiles a stored program again unless Mesa's own cache holds the result, and a "
+         "bundle cannot carry that; run clprime on each machine, as the user who will run the "
+         "programs";
+}
+
 /// "1 program", "2 programs".
 inline std::string counted(std::uint64_t count, const char* one, const char* many) {
   return std::to_string(count) + " " + (count == 1 ? one : many);

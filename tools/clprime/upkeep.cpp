@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <iostream>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "clpix/cache_folder.hpp"
@@ -67,6 +68,7 @@ void print_report(const CacheFolder& folder, const Entries& entries) {
                     {"kind", entry.is_settings ? "settings" : "program"},
                     {"name", entry.name},
                     {"options", entry.options},
+                    {"platform", entry.platform},
                     {"device", entry.device},
                     {"driver", entry.driver},
                     {"bytes", entry.bytes},
@@ -99,6 +101,15 @@ void print_groups(std::ostream& out, const Entries& entries) {
     for (const auto& [text, bytes] : rows)
       out << std::setw(12) << size_text(bytes) << "  " << printable(text) << '\n';
   }
+}
+
+void print_caveats(const Entries& entries) {
+  std::set<std::string> caveats;
+  for (const CacheEntry& entry : entries) {
+    if (!entry.is_settings) caveats.insert(driver_caveat(entry.platform));
+  }
+  caveats.erase("");
+  for (const std::string& caveat : caveats) print_note(caveat);
 }
 
 int finish(const CommonOptions& common, const CacheFolder& folder, const Entries& entries,
@@ -170,6 +181,7 @@ int run_export(const CommonOptions& common, const std::string& file) {
     print_note("the driver will compile " + counted(unprimed, "program", "programs") +
                " once more at first use, unless you prime before you export");
   }
+  print_caveats(entries);
   return finish(common, folder, entries, "Exported " + summary(entries) + " to " + file);
 }
 
@@ -183,6 +195,7 @@ int run_import(const CommonOptions& common, const std::string& file) {
     print_warning(counted(misfits.size(), "entry does", "entries do") + " not fit this machine:");
     print_groups(std::cerr, misfits);
   }
+  print_caveats(entries);
   return finish(common, folder, entries, "Imported " + summary(entries) + " into " + folder.path());
 }
 

@@ -25,6 +25,7 @@ struct CacheEntry {
   std::chrono::seconds unused_for{};
   std::string damage;  ///< What is wrong with the file. Empty if nothing is.
   std::string misfit;  ///< Why none of the devices can use it. Empty if one can.
+  std::string platform;
 };
 
 /// Damaged entries, what killed writers left, and programs beyond the size limit always go.
@@ -53,6 +54,7 @@ class CLPIX_API CacheFolder {
   Pruned prune(const PruneOptions& options = {}) const;
 
   /// Writes every sound entry into one file, which appears whole or not at all. Returns them.
+  /// A symbolic link stays, and the file is written where it leads.
   std::vector<CacheEntry> export_bundle(const std::string& file) const;
   /// Adds a bundle's entries, misfits too: the folder may be meant for another machine. Returns
   /// them. A damaged bundle adds nothing. A bundle is code that will run, so trust its maker.
