@@ -11,11 +11,11 @@
 
 #define GROUP_POINTS 8192
 
-INLINE void unpack(uint4 quad, uint* points) {
-  points[0] = quad.x;
-  points[1] = quad.y;
-  points[2] = quad.z;
-  points[3] = quad.w;
+INLINE void unpack(uint4 four, uint* points) {
+  points[0] = four.x;
+  points[1] = four.y;
+  points[2] = four.z;
+  points[3] = four.w;
 }
 
 // Moves points between banks so that none of the three stages has a conflict.
@@ -96,9 +96,9 @@ ntt_middle(global const uint* from, global uint* to, global const uint4* weights
     weights += (((first_weights + job) << log_points) + (start & ((1 << log_points) - 1))) / 4 + id;
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
-      uint quad[4];
-      unpack(weights[i / 4 * 256], quad);
-      points[i] = product(points[i], quad[i % 4], field);
+      uint four[4];
+      unpack(weights[i / 4 * 256], four);
+      points[i] = product(points[i], four[i % 4], field);
     }
   } else {
 #pragma unroll
@@ -108,9 +108,9 @@ ntt_middle(global const uint* from, global uint* to, global const uint4* weights
   if (steps & STEP_ACCUMULATE) {
 #pragma unroll
     for (int i = 0; i < 32; ++i) {
-      uint quad[4];
-      unpack(spectrum[i / 4 * 256], quad);
-      points[i] = below_twice(points[i] + quad[i % 4], field);
+      uint four[4];
+      unpack(spectrum[i / 4 * 256], four);
+      points[i] = below_twice(points[i] + four[i % 4], field);
     }
   }
 

@@ -8,6 +8,8 @@ namespace {
 
 std::atomic<long> buffers, kernels, builds, launches, reads, uploaded_bytes;
 clpix::test::CallWatcher* watcher = nullptr;
+std::atomic<long> refusals;
+std::atomic<const void*> refused_address;
 
 template <class Function>
 Function* next(Function* /*ours*/, const char* name) {
@@ -22,6 +24,18 @@ clpix::test::CallCounts clpix::test::call_counts() {
 
 void clpix::test::watch_calls(CallWatcher* next_watcher) {
   watcher = next_watcher;
+}
+
+clpix::test::RefusedWrap::RefusedWrap(const void* data) {
+  refused_address = data;
+}
+
+clpix::test::RefusedWrap::~RefusedWrap() {
+  refused_address = nullptr;
+}
+
+long clpix::test::RefusedWrap::count() {
+  return refusals.exchange(0);
 }
 
 extern "C" {
@@ -61,6 +75,11 @@ CLPIX_API cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_
 CLPIX_API cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                                 cl_int* status) {
   ++buffers;
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 && host == refused_address) {
+    ++refusals;
+    if (status != nullptr) *status = CL_INVALID_HOST_PTR;
+    return nullptr;
+  }
   return next(clCreateBuffer, __func__)(context, flags, size, host, status);
 }
 
@@ -68,6 +87,18 @@ CLPIX_API cl_kernel clCreateKernel(cl_program program, const char* name, cl_int*
   ++kernels;
   if (watcher != nullptr) watcher->creating_kernel_of(program);
   return next(clCreateKernel, __func__)(program, name, status);
+}
+
+CLPIX_API cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id* devices,
+                                   const char* options, cl_uint input_count,
+                                   const cl_program* inputs,
+                                   void(CL_CALLBACK* notify)(cl_program, void*), void* data,
+                                   cl_int* status) {
+  ++builds;
+  cl_program program = next(clLinkProgram, __func__)(context, count, devices, options, input_count,
+                                                     inputs, notify, data, status);
+  if (watcher != nullptr) watcher->building(program);
+  return program;
 }
 
 CLPIX_API cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,

@@ -29,4 +29,16 @@ struct CallWatcher {
 /// For one thread. Null ends it.
 void watch_calls(CallWatcher* watcher);
 
+/// While it lives, clCreateBuffer refuses to wrap this address, as Intel's GPU driver would.
+class RefusedWrap {
+ public:
+  explicit RefusedWrap(const void* data);
+  RefusedWrap(const RefusedWrap&) = delete;
+  RefusedWrap& operator=(const RefusedWrap&) = delete;
+  ~RefusedWrap();
+
+  /// How often that has happened since the last call.
+  static long count();
+};
+
 }  // namespace clpix::test

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 #include <fstream>
 #include <sstream>
 #include <thread>
@@ -183,6 +184,43 @@ TEST(Runtime, TraceSeesKernels) {
   };
   run_workload(fresh_queue(options));
   EXPECT_GE(seen, 8);
+}
+
+// Intel's CPU runtime deadlocks if the threads wait inside it.
+TEST(Runtime, ManyThreadsWaitOnOutOfOrderQueuesOfTheirOwn) {
+  const Pixels pixels = noise({64, 64}, Format::gray8, 1);
+  const double highest = minmax(queue(), pixels).max;
+  std::vector<std::thread> threads(8);
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      const Queue on = unordered_queue(runtime());
+      const Image image{runtime(), pixels.size(), pixels.format()};
+      upload(on, pixels, image).wait();
+      const Matcher matcher{on, Guarded{crop(pixels, {3, 4}, {16, 16})}, Method::sqdiff};
+      for (int i = 0; i < 300; ++i) {
+        add(on, image, 0, image).wait();
+        ASSERT_EQ(minmax(on, image).max, highest);
+        ASSERT_EQ(matcher.find(on, image).at(0).x, 3);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+// The compilers that the tests meet let these pass, but another may refuse them.
+TEST(Runtime, NoKernelUsesAWordThatOpenClReserves) {
+  for (const ProgramVariant& variant : runtime().variants()) {
+    std::istringstream lines(variant.source.text);
+    for (std::string line; std::getline(lines, line);) {
+      std::string code = line.substr(0, std::min(line.find("//"), line.find('"')));
+      const auto parts_words = [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; };
+      std::replace_if(code.begin(), code.end(), parts_words, ' ');
+      for (const char* word : {" quad ", " uniform ", " complex ", " imaginary ", " pipe "}) {
+        ASSERT_EQ((" " + code + " ").find(word), std::string::npos)
+            << variant.source.name << ": " << line;
+      }
+    }
+  }
 }
 
 TEST(Runtime, SavedTuningServesLaterRuntimesUnlessOverridden) {

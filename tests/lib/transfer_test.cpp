@@ -1,4 +1,7 @@
-#include "support/checks.hpp"
+#include "call_counts.hpp"
+#include "reference/lbp.hpp"
+#include "reference/pointwise.hpp"
+#include "support/matching.hpp"
 
 namespace clpix::test {
 namespace {
@@ -45,6 +48,31 @@ TEST(Transfer, PinnedImagesAndTheirRegions) {
   const Pixels expected{pixels.size(), pixels.format()};
   reference::paste(pixels.region(part), expected, {part.x, part.y});
   EXPECT_TRUE(same(back, expected));
+}
+
+TEST(Transfer, MemoryThatTheDriverWillNotWrapIsCopied) {
+  RuntimeOptions options = runtime_options();
+  options.tuning["zero_copy"] = 1;
+  const Queue on = fresh_queue(options);
+  const Pixels colour = noise({90, 70}, Format::bgr8, 6);
+  const Pixels gray = reference::grayscale(colour);
+  const HostImage image{on.runtime(), gray.size(), gray.format()};
+  const Pixels sum{gray.size(), gray.format()};
+  const Matcher matcher{on, Guarded{crop(gray, {41, 17}, {9, 7})}, Method::sqdiff};
+  const RefusedWrap refusal{image.data()};
+
+  grayscale(on, colour, image);
+  EXPECT_GT(RefusedWrap::count(), 0);
+  EXPECT_TRUE(same(image, gray));
+  EXPECT_EQ(reference::describe(minmax(on, image)), reference::describe(reference::minmax(gray)));
+  EXPECT_GT(RefusedWrap::count(), 0);
+  EXPECT_TRUE(same(lbp_histogram(on, image), reference::histogram(reference::lbp(gray), {})));
+  EXPECT_GT(RefusedWrap::count(), 0);
+  EXPECT_TRUE(same(matcher.find(on, image), {{0, 41, 17, 0}}));
+  add(on, image, gray, sum);
+  EXPECT_TRUE(same(sum, reference::add(gray, gray)));
+  add(on, image, 5, image);
+  EXPECT_TRUE(same(image, reference::add(gray, 5)));
 }
 
 TEST(Transfer, ManyLargeTransfersInFlightKeepTheirData) {

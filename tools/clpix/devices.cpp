@@ -13,7 +13,8 @@ int run(const CommonOptions& common) {
     if (!devices.empty()) {
       const DeviceInfo best = choose_device(common.device);
       if (is_supported(best)) chosen = best.id;
-      failure = best.name + " needs a driver with OpenCL 1.2";
+      failure =
+          best.name + " needs a driver with " + (best.has_int64 ? "OpenCL 1.2" : "64-bit integers");
     }
   } catch (const Error& error) {
     failure = error.what();

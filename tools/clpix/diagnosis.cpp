@@ -29,8 +29,9 @@ constexpr Vendor vendors[] = {
     {"0x10de", "NVIDIA", "NVIDIA",
      "install NVIDIA's driver (on Debian, nvidia-opencl-icd) and check that nvidia-smi runs"},
     {"0x1002", "AMD", "Advanced Micro Devices",
-     "install ROCm's OpenCL, or mesa-opencl-icd 23.1 or later (with RUSTICL_ENABLE=radeonsi), and "
-     "join the group 'render'"},
+     "install mesa-opencl-icd 23.1 or later (Debian 13 has it), set RUSTICL_ENABLE=radeonsi to use "
+     "its "
+     "driver rusticl, and join the group 'render'"},
     {"0x8086", "Intel", "Intel", "install intel-opencl-icd and join the group 'render'"},
 };
 
@@ -154,6 +155,21 @@ void check_loader(Problems& problems) {
   }
 }
 
+/// PoCL makes this folder as it starts, and offers no device if it cannot.
+fs::path pocl_folder() {
+  if (const std::string named = variable("POCL_CACHE_DIR"); !named.empty()) return named;
+  const fs::path home = variable("HOME");
+  fs::path base = variable("XDG_CACHE_HOME");
+  if (base.empty()) base = home.empty() ? "/tmp" : home / ".cache";
+  return base / "pocl" / (variable("POCL_KERNEL_CACHE") == "0" ? "uncached" : "kcache");
+}
+
+bool lacks_its_folder(const std::string& platform) {
+  std::error_code absent;
+  return loader_reads_entry_files && platform == "Portable Computing Language" &&
+         !fs::is_directory(pocl_folder(), absent);
+}
+
 void check_platforms(const std::vector<DeviceInfo>& devices, Problems& problems) {
   for (cl_platform_id platform : loader_platforms()) {
     cl_uint count = 0;
@@ -170,6 +186,9 @@ void check_platforms(const std::vector<DeviceInfo>& devices, Problems& problems)
     std::string fault = "has no device: its hardware is absent or may not be used by this user";
     if (!ids.empty()) {
       fault = "has a device that is left out, because asking about it fails";
+    } else if (lacks_its_folder(name.data())) {
+      fault = "has no device: it cannot create " + pocl_folder().string() +
+              "; set POCL_CACHE_DIR or HOME to a folder that this user can write to";
     } else if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND) {
       fault = "has no device: asking it fails with status " + std::to_string(status);
     } else if (mentions(name.data(), "rusticl")) {
@@ -185,8 +204,9 @@ void check_versions(const std::vector<DeviceInfo>& devices, Problems& problems) 
   for (const DeviceInfo& device : devices) {
     if (is_supported(device)) continue;
     problems.push_back("the platform '" + device.platform + "' offers " + device.name +
-                       " only as " + device.version +
-                       "; clpix needs a driver with OpenCL 1.2 for it");
+                       (device.has_int64 ? " only as " + device.version +
+                                               "; clpix needs a driver with OpenCL 1.2 for it"
+                                         : " without 64-bit integers, which clpix needs"));
   }
 }
 
@@ -197,13 +217,17 @@ void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& prob
       return first_line(slot / "class").rfind("0x03", 0) == 0 &&
              first_line(slot / "vendor") == vendor.pci_id;
     };
-    const auto is_listed = [&vendor](const DeviceInfo& device) {
-      return device.kind != DeviceKind::cpu && is_supported(device) &&
-             (mentions(device.vendor, vendor.name) || mentions(device.vendor, vendor.other_name));
-    };
-    if (std::none_of(slots.begin(), slots.end(), is_card) ||
-        std::any_of(devices.begin(), devices.end(), is_listed))
-      continue;
+    // A container may show the card only through a driver that is too old.
+    bool present = std::any_of(slots.begin(), slots.end(), is_card);
+    bool offered = false;
+    for (const DeviceInfo& device : devices) {
+      if (device.kind == DeviceKind::cpu) continue;
+      if (!mentions(device.vendor, vendor.name) && !mentions(device.vendor, vendor.other_name))
+        continue;
+      present = true;
+      offered = offered || is_supported(device) || !device.has_int64;
+    }
+    if (!present || offered) continue;
     problems.push_back(std::string("this machine has an ") + vendor.name +
                        " GPU that no OpenCL 1.2 driver offers; " + vendor.advice);
   }

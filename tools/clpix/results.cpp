@@ -62,12 +62,15 @@ Json device_json(std::size_t index, const DeviceInfo& device, bool chosen) {
           {"local_memory", device.local_memory},
           {"global_memory", device.global_memory},
           {"max_allocation", device.max_allocation},
-          {"shares_host_memory", device.shares_host_memory}};
+          {"shares_host_memory", device.shares_host_memory},
+          {"has_int64", device.has_int64},
+          {"board", device.board}};
 }
 
 void print_device(std::size_t index, const DeviceInfo& device, bool chosen) {
   const auto gib = [](std::uint64_t bytes) { return std::ldexp(static_cast<double>(bytes), -30); };
-  std::printf("%zu  %s%s\n", index, device.name.c_str(), chosen ? "  (default)" : "");
+  const std::string name = device.name + (device.board.empty() ? "" : " (" + device.board + ")");
+  std::printf("%zu  %s%s\n", index, name.c_str(), chosen ? "  (default)" : "");
   std::printf("   %s, %u compute units, %.1f GiB (%.1f GiB in one buffer)\n",
               name_of(device.kind).text, device.compute_units, gib(device.global_memory),
               gib(device.max_allocation));

@@ -82,7 +82,11 @@ class Priming {
     Json devices = Json::array();
     spread(
         1, [&](const Worker& worker) { send_devices(worker); },
-        [&](const Json& device) { devices.push_back(device); });
+        [&](const Json& news) {
+          if (!news.contains("remark")) return devices.push_back(news);
+          const std::string remark = news["remark"];
+          if (said_.insert(remark).second) print_note(remark);
+        });
     return devices;
   }
 
@@ -153,8 +157,19 @@ class Priming {
     const bool every = request_.all_devices || common_.device == "all";
     const DeviceInfo chosen = choose_device(every ? "0" : common_.device);
     const std::vector<DeviceInfo> devices = list_devices();
+    // With no other device, trying this one gives the reason as an error.
+    const bool may_pass_over = every && std::any_of(devices.begin(), devices.end(), is_supported);
+    const auto remark = [&](const std::string& text) {
+      if (!text.empty()) worker.send(json_text({{"remark", text}}));
+    };
     for (std::size_t i = 0; i < devices.size(); ++i) {
       if (!every && devices[i].id != chosen.id) continue;
+      if (may_pass_over && !is_supported(devices[i])) {
+        remark("passing over " + devices[i].name + " of " + devices[i].platform +
+               ", which clpix cannot use; 'clpix devices' says why");
+        continue;
+      }
+      remark(driver_caveat(devices[i].platform));
       std::uint64_t jobs = request_.jobs;
       if (jobs == 0)
         jobs = std::min<std::uint64_t>(std::thread::hardware_concurrency(),

@@ -25,17 +25,19 @@ struct DeviceInfo {
   std::uint64_t global_memory = 0;
   std::uint64_t max_allocation = 0;
   bool shares_host_memory = false;
+  bool has_int64 = true;  ///< Only the embedded profile may lack 64-bit integers.
+  std::string board;      ///< The product, where AMD's driver has only the chip in `name`.
 };
 
-/// False below OpenCL 1.2, where a Runtime cannot be made.
+/// False below OpenCL 1.2 or without 64-bit integers, where a Runtime cannot be made.
 CLPIX_API bool is_supported(const DeviceInfo& device);
 
 /// Every device that answers, of every platform. A position in this list is a device's index.
 CLPIX_API std::vector<DeviceInfo> list_devices();
 
-/// The device with this index, or with this text in its name or its platform's, in any case.
-/// Empty: CLPIX_DEVICE, else a discrete GPU, else any GPU, else a CPU. Unsupported devices come
-/// last.
+/// The device with this index, or with this text in its name, board, vendor or platform, in any
+/// case. Empty: CLPIX_DEVICE, else any supported device. Among several, a discrete GPU comes first,
+/// then any GPU, then a CPU. A named GPU that is unsupported does not give way to a CPU.
 CLPIX_API DeviceInfo choose_device(const std::string& selector = {});
 
 }  // namespace clpix

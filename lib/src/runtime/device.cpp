@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <iterator>
+#include <tuple>
 
 #include "runtime/basics.hpp"
 #include "runtime/describe.hpp"
@@ -49,7 +51,25 @@ void add_devices(cl_platform_id platform, std::vector<DeviceInfo>& devices) {
   }
 }
 
-/// The devices whose index, or else whose name or platform, fits the selector.
+bool is_gpu(const DeviceInfo& device) {
+  return device.kind == DeviceKind::discrete_gpu || device.kind == DeviceKind::integrated_gpu;
+}
+
+bool is_amd_card(const DeviceInfo& device) {
+  return is_gpu(device) &&
+         (device.vendor.rfind("Advanced Micro Devices", 0) == 0 || device.vendor == "AMD");
+}
+
+std::string board_name(const DeviceInfo& device) {
+  constexpr cl_device_info board_name_amd = 0x4038;  // From cl_amd_device_attribute_query.
+  try {
+    return is_amd_card(device) ? query_text(clGetDeviceInfo, device.id, board_name_amd) : "";
+  } catch (const Error&) {
+    return {};  // Mesa has the product in the device's name.
+  }
+}
+
+/// The devices whose index, or else any of whose names, fits the selector.
 std::vector<DeviceInfo> select(const std::vector<DeviceInfo>& all, const std::string& selector) {
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (selector == std::to_string(i)) return {all[i]};
@@ -58,14 +78,16 @@ std::vector<DeviceInfo> select(const std::vector<DeviceInfo>& all, const std::st
   if (selector.size() <= 2 && selector.find_first_not_of("0123456789") == std::string::npos) {
     return {};
   }
+  const std::string wanted = lower_case(selector);
   std::vector<DeviceInfo> named;
-  for (const auto field : {&DeviceInfo::name, &DeviceInfo::platform}) {
-    for (const DeviceInfo& device : all) {
-      if (lower_case(device.*field).find(lower_case(selector)) != std::string::npos) {
-        named.push_back(device);
-      }
-    }
-    if (!named.empty()) break;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(named), [&](const DeviceInfo& device) {
+    const std::string names = device.name + '\n' + device.board + '\n' + device.vendor + '\n' +
+                              device.platform + (is_amd_card(device) ? "\nAMD" : "");
+    return lower_case(names).find(wanted) != std::string::npos;
+  });
+  // People call any of AMD's cards so, though a FirePro's names need not have the word.
+  if (named.empty() && wanted == "radeon") {
+    std::copy_if(all.begin(), all.end(), std::back_inserter(named), is_amd_card);
   }
   return named;
 }
@@ -93,6 +115,9 @@ DeviceInfo detail::describe(cl_device_id device) {
   } else if ((type & CL_DEVICE_TYPE_CPU) != 0) {
     info.kind = DeviceKind::cpu;
   }
+  info.has_int64 = query_text(clGetDeviceInfo, device, CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
+                   has_extension(device, "cles_khr_int64");
+  info.board = board_name(info);
   return info;
 }
 
@@ -103,7 +128,8 @@ bool detail::has_extension(cl_device_id device, const std::string& name) {
 
 // Mesa's Clover offers AMD cards as OpenCL 1.1, perhaps beside a driver that can run our kernels.
 bool is_supported(const DeviceInfo& device) {
-  return device.version.rfind("OpenCL 1.0", 0) != 0 && device.version.rfind("OpenCL 1.1", 0) != 0;
+  return device.has_int64 && device.version.rfind("OpenCL 1.0", 0) != 0 &&
+         device.version.rfind("OpenCL 1.1", 0) != 0;
 }
 
 std::vector<DeviceInfo> list_devices() {
@@ -134,12 +160,15 @@ DeviceInfo choose_device(const std::string& selector) {
                           (use_environment ? " (from CLPIX_DEVICE)" : "") + "; the devices are";
     for (std::size_t i = 0; i < all.size(); ++i) {
       message += (i == 0 ? " [" : ", [") + std::to_string(i) + "] " + all[i].name;
+      if (!all[i].board.empty()) message += " (" + all[i].board + ")";
     }
     throw Error(ErrorKind::no_device, message);
   }
-  return *std::min_element(fitting.begin(), fitting.end(), [](const auto& a, const auto& b) {
-    return std::pair(!is_supported(a), a.kind) < std::pair(!is_supported(b), b.kind);
-  });
+  const auto rank = [&](const DeviceInfo& device) {
+    return std::tuple(!wanted.empty() && !is_gpu(device), !is_supported(device), device.kind);
+  };
+  return *std::min_element(fitting.begin(), fitting.end(),
+                           [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
 }
 
 }  // namespace clpix

@@ -1,6 +1,7 @@
 #include "clpix/event.hpp"
 
 #include "runtime/basics.hpp"
+#include "runtime/quirks.hpp"
 
 namespace clpix {
 
@@ -21,6 +22,7 @@ Event::~Event() {
 void Event::wait() const {
   if (event_ == nullptr) return;
   const char* const action = "waiting for the device";
+  detail::quirks::sleep_before_waiting(event_);
   const cl_int waited = clWaitForEvents(1, &event_);
   // A failed command has its own status, which says more; some drivers report only that one.
   const auto outcome =

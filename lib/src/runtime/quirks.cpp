@@ -1,5 +1,9 @@
 #include "runtime/quirks.hpp"
 
+#include <array>
+#include <future>
+#include <string_view>
+
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
 
@@ -8,6 +12,39 @@ namespace {
 
 bool is_rusticl(const DeviceInfo& device) {
   return device.platform == "rusticl";
+}
+
+/// The event's queue if it is out of order on Intel's CPU runtime, else null. An event does not
+/// know its runtime, so this asks the driver.
+cl_command_queue intel_unordered_queue(cl_event event) {
+  const auto ask = [](auto getter, auto handle, cl_uint property, auto& value) {
+    // NOLINTNEXTLINE(*-sizeof-*): handles too.
+    return getter(handle, property, sizeof value, &value, nullptr) == CL_SUCCESS;
+  };
+  cl_context context = nullptr;
+  std::array<cl_device_id, 64> devices{};
+  cl_device_type type = 0;
+  cl_platform_id platform = nullptr;
+  std::array<char, 256> name{};
+  cl_command_queue queue = nullptr;
+  cl_command_queue_properties properties = 0;
+  // The queue comes last: it may have been released, which only this driver is known to check.
+  const bool found =
+      ask(clGetEventInfo, event, CL_EVENT_CONTEXT, context) &&
+      ask(clGetContextInfo, context, CL_CONTEXT_DEVICES, devices) &&
+      ask(clGetDeviceInfo, devices[0], CL_DEVICE_TYPE, type) && type == CL_DEVICE_TYPE_CPU &&
+      ask(clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM, platform) &&
+      ask(clGetPlatformInfo, platform, CL_PLATFORM_NAME, name) &&
+      std::string_view(name.data()) == "Intel(R) OpenCL" &&
+      ask(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE, queue) && queue != nullptr &&
+      ask(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, properties) &&
+      (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  return found ? queue : nullptr;
+}
+
+void CL_CALLBACK keep_promise(cl_event /*event*/, cl_int /*status*/, void* promise) {
+  const std::unique_ptr<std::promise<void>> owned(static_cast<std::promise<void>*>(promise));
+  owned->set_value();
 }
 
 }  // namespace
@@ -24,6 +61,21 @@ cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device) {
   const cl_int status =
       is_rusticl(device) ? clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr) : CL_SUCCESS;
   return status != CL_SUCCESS ? status : clFinish(queue);
+}
+
+void sleep_before_waiting(cl_event event) {
+  cl_command_queue queue = intel_unordered_queue(event);
+  if (queue == nullptr || clFlush(queue) != CL_SUCCESS) return;
+  auto promise = std::make_unique<std::promise<void>>();
+  const std::future<void> ended = promise->get_future();
+  if (clSetEventCallback(event, CL_COMPLETE, keep_promise, promise.get()) != CL_SUCCESS) return;
+  static_cast<void>(promise.release());  // The callback has it.
+  ended.wait();
+}
+
+cl_mem try_to_wrap(cl_context context, cl_mem_flags access, const void* host, std::size_t bytes) {
+  return clCreateBuffer(context, access | CL_MEM_USE_HOST_PTR, bytes, const_cast<void*>(host),
+                        nullptr);
 }
 
 bool refuses_rectangle(const ImageView& view) {

@@ -29,6 +29,15 @@ bool deadlocks_on_user_events(const DeviceInfo& device);
 /// yet, so it is given one.
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
 
+/// On Intel's CPU runtime a thread that waits for an out-of-order queue runs the tasks of all
+/// queues meanwhile, and can deadlock with any other that waits. There this sleeps until the event
+/// has ended, so that clWaitForEvents has nothing left to do. Elsewhere it returns at once.
+void sleep_before_waiting(cl_event event);
+
+/// A buffer over host memory, or null if the driver refuses it and the memory must be copied.
+/// Intel's GPU driver refuses what lies inside one of its own allocations, as a HostImage does.
+cl_mem try_to_wrap(cl_context context, cl_mem_flags access, const void* host, std::size_t bytes);
+
 /// NVIDIA refuses to move a rectangle unless the buffer has room for a whole pitch after each row's
 /// start. Then the last row must go apart.
 bool refuses_rectangle(const ImageView& view);

@@ -15,8 +15,11 @@ using namespace detail;
 
 namespace {
 
-void expect_recent(const DeviceInfo& device) {
+void expect_supported(const DeviceInfo& device) {
   if (is_supported(device)) return;
+  if (!device.has_int64) {
+    throw Error(ErrorKind::unsupported, device.name + " has no 64-bit integers, which clpix needs");
+  }
   throw Error(ErrorKind::unsupported, device.name + " has only " + device.version +
                                           " with this driver, and clpix needs OpenCL 1.2");
 }
@@ -26,7 +29,7 @@ void expect_recent(const DeviceInfo& device) {
 Runtime::Runtime(const std::string& device, const RuntimeOptions& options) {
   const TraceSpan span("loading the drivers and creating a context", "call");
   DeviceInfo info = choose_device(device);
-  expect_recent(info);
+  expect_supported(info);
   auto* const platform =
       query<cl_platform_id>(clGetDeviceInfo, info.id, CL_DEVICE_PLATFORM, "asking about a device");
   const std::array<cl_context_properties, 3> properties{
@@ -49,7 +52,7 @@ Runtime::Runtime(cl_context context, cl_device_id device, const RuntimeOptions& 
     reject("the device does not belong to the context");
   }
   DeviceInfo info = describe(device);
-  expect_recent(info);
+  expect_supported(info);
   state_ =
       std::make_shared<RuntimeState>(cl::Context(cl::retained(context)), std::move(info), options);
 }

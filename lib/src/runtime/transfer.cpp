@@ -8,6 +8,7 @@
 
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/quirks.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -147,10 +148,10 @@ bool can_use_in_place(const RuntimeState& runtime, const std::vector<ConstHostVi
   return true;
 }
 
-/// `views` are the inputs and then the output, which may be empty.
-void work_in_place(Chain& chain, const std::vector<ConstHostView>& views, Band band,
-                   const std::function<void(Chain&, const Band&)>& work) {
-  const RuntimeState& runtime = chain.runtime();
+/// A buffer over each of `views`, or none at all if they must be copied. They are the inputs and
+/// then the output, which may be empty.
+std::vector<cl::Buffer> wrap(const RuntimeState& runtime, const std::vector<ConstHostView>& views) {
+  if (!can_use_in_place(runtime, views)) return {};
   std::vector<cl::Buffer> buffers(views.size());
   for (std::size_t i = views.size(); i-- > 0;) {
     const ConstHostView& view = views[i];
@@ -159,9 +160,16 @@ void work_in_place(Chain& chain, const std::vector<ConstHostView>& views, Band b
     }
     if (!is_given(view) || buffers[i]() != nullptr) continue;
     const cl_mem_flags access = i + 1 == views.size() ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
-    buffers[i] = allocate(runtime.context(), runtime.device, span_bytes(view),
-                          access | CL_MEM_USE_HOST_PTR, const_cast<void*>(view.data()));
+    buffers[i] =
+        cl::Buffer(quirks::try_to_wrap(runtime.context(), access, view.data(), span_bytes(view)));
+    if (buffers[i]() == nullptr) return {};
   }
+  return buffers;
+}
+
+void work_in_place(Chain& chain, const std::vector<ConstHostView>& views,
+                   const std::vector<cl::Buffer>& buffers, Band band,
+                   const std::function<void(Chain&, const Band&)>& work) {
   for (std::size_t i = 0; i < views.size(); ++i) {
     band.inputs.emplace_back(buffers[i](), views[i].size(), views[i].format(), views[i].pitch());
   }
@@ -248,16 +256,15 @@ void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
 ImageView show_to_device(Chain& chain, const ConstHostView& from,
                          const std::function<cl_mem()>& buffer) {
   const RuntimeState& runtime = chain.runtime();
-  if (!can_use_in_place(runtime, {from, {}})) {
-    const ImageView uploaded{buffer(), from.size(), from.format()};
-    upload_on(chain, from, uploaded);
-    return uploaded;
+  if (can_use_in_place(runtime, {from, {}})) {
+    chain.wait_for_queue();  // A driver may read the memory as it wraps it.
+    if (std::vector<cl::Buffer> wrapped = wrap(runtime, {from, {}}); !wrapped.empty()) {
+      return {chain.hold(std::move(wrapped[0])), from.size(), from.format(), from.pitch()};
+    }
   }
-  chain.wait_for_queue();
-  cl_mem wrapped =
-      chain.hold(allocate(runtime.context(), runtime.device, span_bytes(from),
-                          CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, const_cast<void*>(from.data())));
-  return {wrapped, from.size(), from.format(), from.pitch()};
+  const ImageView uploaded{buffer(), from.size(), from.format()};
+  upload_on(chain, from, uploaded);
+  return uploaded;
 }
 
 void download_on(Chain& chain, const ImageView& from, const HostView& to) {
@@ -273,10 +280,10 @@ void for_each_band(Chain& chain, const std::vector<ConstHostView>& inputs, const
   std::vector<ConstHostView> views = inputs;
   views.push_back(output);
   chain.wait_for_queue();
-  if (can_use_in_place(runtime, views)) {
+  if (const std::vector<cl::Buffer> buffers = wrap(runtime, views); !buffers.empty()) {
     Band whole;
     if (workspace_bytes != 0) whole.workspace = chain.scratch(workspace_bytes);
-    return work_in_place(chain, views, whole, work);
+    return work_in_place(chain, views, buffers, whole, work);
   }
 
   const bool pinned = std::all_of(views.begin(), views.end(), [&](const ConstHostView& view) {
