@@ -79,9 +79,9 @@ bool is_ordinary(const RuntimeState& runtime, const ConstHostView& view) {
 }
 
 /// One thread's way to and from a host image: through pinned memory, unless it lies there already.
-class Stage {
+class Stopover {
  public:
-  Stage(RuntimeState& runtime, const ConstHostView& image, Size band) {
+  Stopover(RuntimeState& runtime, const ConstHostView& image, Size band) {
     if (is_given(image) && !runtime.pinned_images.contains(image.data())) {
       pinned_ = runtime.borrow_pinned(area(band) * pixel_bytes(image.format()));
     }
@@ -111,7 +111,7 @@ class Stage {
 template <class Move>
 std::function<void()> staged(RuntimeState& runtime, const ConstHostView& host, const Move& move) {
   const Bands bands(runtime.settings, host, false);
-  std::vector<Stage> stages;
+  std::vector<Stopover> stages;
   while (stages.size() < bands.threads()) stages.emplace_back(runtime, host, bands.largest());
   return [&runtime, bands, stages, move, queue = runtime.borrow_queue()] {
     bands.run([&](std::size_t thread, Rect band) {
@@ -208,7 +208,7 @@ struct Lane {
   }
 
   std::shared_ptr<cl::CommandQueue> queue;
-  std::vector<Stage> stages;  // Outlives the chain, which waits for transfers.
+  std::vector<Stopover> stages;  // Outlives the chain, which waits for transfers.
   Chain chain;
   std::vector<cl_mem> buffers;
   cl_mem workspace = nullptr;
@@ -231,7 +231,7 @@ bool needs_staging(const RuntimeState& runtime, const ConstHostView& view) {
 
 std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,
                                     const ImageView& to) {
-  return staged(runtime, from, [=](Chain& chain, const Stage& stage, Rect band) {
+  return staged(runtime, from, [=](Chain& chain, const Stopover& stage, Rect band) {
     stage.send(chain, from.region(band), to.region(band));
     chain.wait();
   });
@@ -239,7 +239,7 @@ std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& 
 
 std::function<void()> staged_download(RuntimeState& runtime, const ImageView& from,
                                       const HostView& to) {
-  return staged(runtime, to, [=](Chain& chain, const Stage& stage, Rect band) {
+  return staged(runtime, to, [=](Chain& chain, const Stopover& stage, Rect band) {
     stage.receive(chain, from.region(band), to.region(band));
   });
 }
