@@ -7,20 +7,18 @@
 #include "match/planes.cl"
 
 #define ROWS (GPU_SHAPES ? GPU_DIRECT_ROWS : CPU_DIRECT_ROWS)
-#define FOLD 4  // This many products of two terms fit a long.
+#define FOLD 4  // This many products of two terms, and a word, fit a long.
 
 typedef struct {
   uintv narrow;  // The sum, with one digit.
-  longv wide;    // With two; with three, the last few products,
-  ulongv low;    // whose low words
-  longv high;    // and the rest are then summed apart.
+  longv wide;    // With two; with three, its low word and the last few products.
+  longv high;    // With three, the rest.
 } Accumulator;
 
 INLINE void resume(Accumulator* sum, global const uint* from, uint plane_size, int digits,
                    bool accumulate) {
   sum->narrow = accumulate ? load_digits(from) : 0;
-  sum->wide = accumulate && digits == 2 ? load_long(from, plane_size, 2) : 0;
-  sum->low = to_ulongv(sum->narrow);
+  sum->wide = accumulate && digits == 2 ? load_long(from, plane_size, 2) : to_longv(sum->narrow);
   sum->high = accumulate && digits == 3 ? load_long(from + plane_size, plane_size, 2) : 0;
 }
 
@@ -30,17 +28,16 @@ INLINE void add_product(Accumulator* sum, intv term, int weight) {
 }
 
 INLINE void fold(Accumulator* sum) {
-  sum->low += as_ulongv(sum->wide) & (ulong)UINT_MAX;
   sum->high += sum->wide >> 32;
-  sum->wide = 0;
+  sum->wide &= (long)UINT_MAX;
 }
 
 INLINE void finish(const Accumulator* sum, global uint* to, uint plane_size, int digits) {
   if (digits == 1) store_digits(to, sum->narrow, LANES);
   if (digits == 2) store_long(to, plane_size, 2, sum->wide);
   if (digits == 3) {
-    store_digits(to, to_uintv(sum->low), LANES);
-    store_long(to + plane_size, plane_size, 2, sum->high + as_longv(sum->low >> 32));
+    store_digits(to, to_uintv(sum->wide), LANES);
+    store_long(to + plane_size, plane_size, 2, sum->high);
   }
 }
 

@@ -15,28 +15,35 @@ enum {
   TRANSPOSED,  // As NESTED, for the last three of five levels; neighbours read adjacent entries.
 };
 
-// Runs the levels from `first` up to `count` on 2^count points, or undoes them.
+// Runs one of the `count` levels on 2^count points, or undoes it.
+INLINE void run_level(uint* points, int count, int first, int level, global const Factor* twiddles,
+                      uint block, int order, Field field, bool inverse) {
+  if (level < first || level >= count) return;
+  const int log_half = count - 1 - level;
+  global const Factor* table = order == NESTED       ? twiddles + (block << level)
+                               : order == TRANSPOSED ? twiddles + PLAIN_TWIDDLES + block
+                                                     : twiddles;
+#pragma unroll
+  for (int pair = 0; pair < 1 << (count - 1); ++pair) {
+    const int part = pair >> log_half;
+    const int i = pair + (part << log_half);
+    const Factor w = order <= TOPMOST      ? table[part]
+                     : order == TRANSPOSED ? table[((1 << level) - 4 + part) * 256]
+                                           : table[part & ((1 << (level - first)) - 1)];
+    const bool by_one = part == 0 && (order == TOPMOST || order == REPEATED);
+    butterfly(points + i, points + i + (1 << log_half), w, by_one, field, inverse);
+  }
+}
+
+// The levels from `first` up to `count`, which is at most 5. Intel's compiler would not unroll a
+// loop of this size, and would then keep the points in memory.
 INLINE void run_levels(uint* points, int count, int first, global const Factor* twiddles,
                        uint block, int order, Field field, bool inverse) {
-#pragma unroll
-  for (int turn = 0; turn < count; ++turn) {
-    const int level = inverse ? count - 1 - turn : turn;
-    if (level < first) continue;
-    const int log_half = count - 1 - level;
-    global const Factor* table = order == NESTED       ? twiddles + (block << level)
-                                 : order == TRANSPOSED ? twiddles + PLAIN_TWIDDLES + block
-                                                       : twiddles;
-#pragma unroll
-    for (int pair = 0; pair < 1 << (count - 1); ++pair) {
-      const int part = pair >> log_half;
-      const int i = pair + (part << log_half);
-      const Factor w = order <= TOPMOST      ? table[part]
-                       : order == TRANSPOSED ? table[((1 << level) - 4 + part) * 256]
-                                             : table[part & ((1 << (level - first)) - 1)];
-      const bool by_one = part == 0 && (order == TOPMOST || order == REPEATED);
-      butterfly(points + i, points + i + (1 << log_half), w, by_one, field, inverse);
-    }
-  }
+  run_level(points, count, first, inverse ? 4 : 0, twiddles, block, order, field, inverse);
+  run_level(points, count, first, inverse ? 3 : 1, twiddles, block, order, field, inverse);
+  run_level(points, count, first, 2, twiddles, block, order, field, inverse);
+  run_level(points, count, first, inverse ? 1 : 3, twiddles, block, order, field, inverse);
+  run_level(points, count, first, inverse ? 0 : 4, twiddles, block, order, field, inverse);
 }
 
 #endif
