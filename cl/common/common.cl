@@ -18,6 +18,13 @@
 #define INLINE static inline __attribute__((always_inline))
 #endif
 
+// For loops over private arrays: a GPU has to keep those in registers, and a CPU compiles sooner.
+#if GPU_SHAPES
+#define UNROLL_ON_GPU _Pragma("unroll")
+#else
+#define UNROLL_ON_GPU _Pragma("unroll 1")
+#endif
+
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
 #if LANES == 1
@@ -27,7 +34,9 @@
 #endif
 
 // The vector at an address of any alignment, for CPU shapes.
-#define LOOSE(type, address) ((global struct __attribute__((packed)) { type all; }*)(address))->all
+#define LOOSE_IN(space, type, address) \
+  ((space struct __attribute__((packed)) { type all; }*)(address))->all
+#define LOOSE(type, address) LOOSE_IN(global, type, address)
 
 typedef VECTOR(uchar) ucharv;
 typedef VECTOR(int) intv;
@@ -69,16 +78,6 @@ typedef VECTOR(float) floatv;
 #else
 #define LANE(type, vector, i) ((type*)&(vector))[i]
 #endif
-
-// Vectors whose lanes a loop can index.
-typedef union {
-  intv all;
-  int at[LANES];
-} IntLanes;
-typedef union {
-  uintv all;
-  uint at[LANES];
-} UintLanes;
 
 #if defined(SAMPLE_U8)
 #define SAMPLE uchar

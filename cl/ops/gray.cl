@@ -64,28 +64,10 @@ INLINE void convert_span(global const sample* in, global sample* out, int x, int
 
 #if !GPU_SHAPES && defined(SAMPLE_U8)
 
-// Eight pixels, one to a word. Products of pairs of shorts are one instruction on most CPUs.
-INLINE int8 weigh_words(uint8 pixels, short16 outer_weights) {
-  const short16 outer = as_short16(pixels & 0x00ff00ff);
-  const int8 green = as_int8(pixels >> 8 & 0xff);
-  const int8 sum = convert_int8(outer.even) * convert_int8(outer_weights.even) +
-                   convert_int8(outer.odd) * convert_int8(outer_weights.odd);
-  return (sum + (GREEN * green + 16384)) >> 15;
-}
-
-// Reads four bytes beyond the span, which clear_spans() leaves in the row.
+// clear_spans() leaves room in the row for what this reads beyond the span.
 INLINE void convert_clear_span(global const uchar* in, global uchar* out, bool blue_first,
                                int channels) {
-  uint4 words[4];
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const uchar16 bytes = load_aligned(in + 4 * channels * i);
-    words[i] = as_uint4(channels == 4 ? bytes : bytes.s0122345567889abb);
-  }
-  const short16 weights = as_short16((int8)(blue_first ? RED << 16 | BLUE : BLUE << 16 | RED));
-  store_span(out, 0, LANES,
-             to_span((int16)(weigh_words((uint8)(words[0], words[1]), weights),
-                             weigh_words((uint8)(words[2], words[3]), weights))));
+  store_span(out, 0, LANES, gray_of_16(in, blue_first, channels));
 }
 
 #else

@@ -1,13 +1,13 @@
-// Histograms of LBP codes over a grid of cells.
+// Histograms of LBP codes over a grid of cells, for each picture of a stack.
 //
 // A group counts some rows of one cell in local memory and adds its totals to the result once.
 // 8-bit codes are counted as they are and binned only then. Where there is room, the counters come
 // in several copies, because texture codes crowd into a few bins.
 
 #include "common/span.cl"
+#include "shared/histogram.h"
 
 #define COUNTERS 4096
-#define FEW_BINS 256
 #define NO_BIN UINT_MAX
 
 typedef struct {
@@ -37,6 +37,14 @@ static uint bin_of(uint code, Bins bins) {
   return low;
 }
 
+INLINE void add_in_group(local uint* total, uint part) {
+  if (GPU_SHAPES) {
+    atomic_add(total, part);
+  } else {
+    *total += part;
+  }
+}
+
 // Where part `index` of `parts` equal parts of `length` starts.
 INLINE int boundary(uint index, uint parts, int length) {
   // Dividing longs is slow.
@@ -49,39 +57,49 @@ KERNEL(GROUP) histogram_clear(IMAGE(counts), int bins, int cells) {
   }
 }
 
+// `height` is one picture's, and a picture's mask starts `mask_step` rows after the one before.
 // With `apart`, which needs 8-bit codes and at most FEW_BINS, each group writes a row of its own.
 KERNEL(GROUP)
-histogram_count(IMAGE(codes), int width, int height, int columns, int lines, uint slices,
-                IMAGE(counts), int bin_count, ulong code_count, global const ulong* edges,
-                int ranged, int apart) {
-  local uint counters[COUNTERS], binned[FEW_BINS];
-  const Bins bins = {bin_count, code_count, edges, ranged};
-  const bool unbinned = sizeof(sample) == 1;
-  const uint slots = unbinned ? 256 : bin_count <= COUNTERS ? bin_count : 0;
-  const uint copies = slots <= COUNTERS / 8 ? 8 : 1;
-  const uint id = get_local_id(0);
-  for (uint i = id; i < slots * copies; i += GROUP) counters[i] = 0;
-  for (uint i = id; i < FEW_BINS; i += GROUP) binned[i] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-
-  const uint cell = get_group_id(0) / slices, slice = get_group_id(0) % slices;
-  const int left = boundary(cell % columns, columns, width);
-  const int cell_width = boundary(cell % columns + 1, columns, width) - left;
-  const int top = boundary(cell / columns, lines, height);
-  const int cell_height = boundary(cell / columns + 1, lines, height) - top;
+histogram_count(IMAGE(codes), int width, int height, IMAGE(mask), int mask_step, uint columns,
+                uint lines, uint slices, IMAGE(counts), int bin_count, ulong code_count,
+                global const ulong* edges, int ranged, int apart) {
+  const uint cell = (uint)get_group_id(0) / slices, slice = (uint)get_group_id(0) % slices;
+  const uint column = cell % columns, line = cell / columns % lines,
+             picture = cell / columns / lines;
+  const int left = boundary(column, columns, width);
+  const int cell_width = boundary(column + 1, columns, width) - left;
+  const int top = boundary(line, lines, height);
+  const int cell_height = boundary(line + 1, lines, height) - top;
   const int first_row = top + boundary(slice, slices, cell_height);
   const int rows = top + boundary(slice + 1, slices, cell_height) - first_row;
   global uint* totals = ROW(uint, counts, apart ? get_group_id(0) : cell);
 
+  local uint counters[COUNTERS], binned[FEW_BINS];
+  const Bins bins = {bin_count, code_count, edges, ranged};
+  const bool unbinned = sizeof(sample) == 1;
+  // 8-bit codes beyond the pattern's have counters too, which are never read.
+  const uint slots = unbinned ? (uint)code_count : bin_count <= COUNTERS ? bin_count : 0;
+  // A few codes would not repay clearing the copies and adding them up.
+  const uint copies = slots <= COUNTERS / 8 && (uint)rows * cell_width > 8 * slots ? 8 : 1;
+  const uint id = get_local_id(0);
+  for (uint i = id; i < slots * copies; i += GROUP) counters[i] = 0;
+  for (uint i = id; i < min(bin_count, FEW_BINS); i += GROUP) binned[i] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
   const uint per_row = (cell_width + LANES - 1) / LANES;
   for (uint index = id; index < per_row * rows; index += GROUP) {
-    const int x = index % per_row * LANES;
-    global const sample* row = ROW(sample, codes, first_row + index / per_row) + left;
+    const int x = index % per_row * LANES, y = first_row + index / per_row;
+    global const sample* row = ROW(sample, codes, picture * height + y) + left;
     const intv lanes = ints_of(load_span(row, x, cell_width));
+    intv counted = cell_width - x - LANE_INDEX;  // Where it is above 0.
+    if (mask_pitch != 0) {
+      counted =
+          to_intv(load_bytes(ROW(uchar, mask, picture * mask_step + y) + left, x, cell_width));
+    }
 #pragma unroll
     for (int i = 0; i < LANES; ++i) {
       const uint slot = unbinned ? LANE(int, lanes, i) : bin_of(LANE(int, lanes, i), bins);
-      if (x + i >= cell_width || slot == NO_BIN) continue;
+      if (LANE(int, counted, i) <= 0 || slot == NO_BIN) continue;
       if (slots == 0) {
         atomic_inc(totals + slot);
       } else if (GPU_SHAPES) {
@@ -99,7 +117,7 @@ histogram_count(IMAGE(codes), int width, int height, int columns, int lines, uin
     const uint bin = unbinned && total != 0 ? bin_of(slot, bins) : slot;
     if (total == 0 || bin == NO_BIN) continue;
     if (bin < FEW_BINS) {
-      atomic_add(binned + bin, total);
+      add_in_group(binned + bin, total);
     } else {
       atomic_add(totals + bin, total);
     }

@@ -1,15 +1,28 @@
 // From a small 8-bit picture to the histogram of its square LBP codes, in one kernel.
 //
 // At this size the time goes into starting kernels, not into running them. A group reads its rows
-// and the two around them once, in whole lines, because they may lie in host memory. All the rest
-// happens in local memory, and each group writes a row of counts of its own.
+// and the two around them once; a GPU's does so in whole lines, because they may lie in host
+// memory. All the rest happens in local memory, and each group writes a row of counts of its own.
 
 #include "common/luma.cl"
 #include "ops/histogram_count.cl"
 
-#if GPU_SHAPES && defined(SAMPLE_U8)
+#ifdef SAMPLE_U8
 
-#define STRIP_BYTES 12288  // The most that a group's rows may hold, with the two around them.
+// From the counts of the 256 codes to the group's row of the result. `of_bin` starts as zeros.
+INLINE void write_bins(local const uint* of_code, local uint* of_bin, Bins bins,
+                       global uint* counts) {
+  for (int code = get_local_id(0); code < 256; code += GROUP) {
+    const uint bin = bin_of(code, bins);
+    if (bin != NO_BIN) add_in_group(of_bin + bin, of_code[code]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int bin = get_local_id(0); bin < bins.count; bin += GROUP) {
+    counts[get_group_id(0) * bins.count + bin] = of_bin[bin];
+  }
+}
+
+#if GPU_SHAPES
 
 INLINE uint code_at(local const uchar* centre, int width) {
   uint code = 0;
@@ -52,14 +65,75 @@ histogram_small(global const uint4* picture, int width, int height, int channels
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const Bins bins = {bin_count, 256, edges, ranged};
-  for (int code = id; code < 256; code += GROUP) {
-    const uint bin = bin_of(code, bins);
-    if (bin != NO_BIN) atomic_add(of_bin + bin, of_code[code]);
+  write_bins(of_code, of_bin, bins, counts);
+}
+
+#else
+
+#define LINE (STRIP_WIDTH + 32)  // With room for a vector that starts at the last pixel.
+#define VECTOR_AT(address) LOOSE_IN(local, uchar16, address)
+
+INLINE void gray_line(global const uchar* in, local uchar* out, int width, bool blue_first,
+                      int channels) {
+  int x = 0;
+  for (; x + 18 <= width; x += 16, in += 16 * channels) {
+    VECTOR_AT(out + x) = channels == 1 ? LOOSE(uchar16, in) : gray_of_16(in, blue_first, channels);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int bin = id; bin < bin_count; bin += GROUP) {
-    counts[get_group_id(0) * bin_count + bin] = of_bin[bin];
+#pragma unroll 1
+  for (; x < width; ++x, in += channels) {
+    out[x] = channels == 1 ? in[0] : WEIGHED(in[0], in[1], in[2], blue_first);
   }
 }
 
+// The codes of sixteen pixels from x + 1 on.
+INLINE uchar16 codes_at(local const uchar* above, local const uchar* here, local const uchar* below,
+                        int x) {
+  const uchar16 centre = VECTOR_AT(here + x + 1);
+  uchar16 codes = 0;
+#pragma unroll
+  for (int bit = 0; bit < 8; ++bit) {
+    const int place = bit < 4 ? bit : bit + 1;
+    local const uchar* row = place < 3 ? above : place < 6 ? here : below;
+    codes |= as_uchar16(centre >= VECTOR_AT(row + x + place % 3)) & (uchar)(1 << bit);
+  }
+  return codes;
+}
+
+// Three lines of gray take turns. Neighbours count in different copies of the counters, because
+// they often have the same code.
+KERNEL(GROUP)
+histogram_small(IMAGE(picture), int width, int height, int channels, int blue_first, int rows,
+                global uint* counts, int bin_count, global const ulong* edges, int ranged) {
+  local uchar gray[3][LINE], codes[LINE];
+  local uint of_code[4][256], of_bin[FEW_BINS];
+  for (int i = 0; i < 256; ++i) {
+    of_code[0][i] = of_code[1][i] = of_code[2][i] = of_code[3][i] = of_bin[i] = 0;
+  }
+  const int top = get_group_id(0) * rows, first = max(top - 1, 0), inner = max(width - 2, 0);
+  uint border = min(rows, height - top) * width;
+  for (int y = first; y < min(top + rows + 1, height); ++y) {
+    global const uchar* in = ROW(uchar, picture, y);
+    if (channels == 1) gray_line(in, gray[y % 3], width, blue_first, 1);
+    if (channels == 3) gray_line(in, gray[y % 3], width, blue_first, 3);
+    if (channels == 4) gray_line(in, gray[y % 3], width, blue_first, 4);
+    if (y < first + 2) continue;
+    for (int x = 0; x < inner; x += 16) {
+      VECTOR_AT(codes + x) = codes_at(gray[(y + 1) % 3], gray[(y + 2) % 3], gray[y % 3], x);
+    }
+    int x = 0;
+    for (; x + 4 <= inner; x += 4) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) ++of_code[i][codes[x + i]];
+    }
+    for (; x < inner; ++x) ++of_code[0][codes[x]];
+    border -= inner;
+  }
+  of_code[0][0] += border;
+  for (int i = 0; i < 256; ++i) of_code[0][i] += of_code[1][i] + of_code[2][i] + of_code[3][i];
+
+  const Bins bins = {bin_count, 256, edges, ranged};
+  write_bins(of_code[0], of_bin, bins, counts);
+}
+
+#endif
 #endif

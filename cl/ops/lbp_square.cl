@@ -1,5 +1,6 @@
 // The 3x3 local binary pattern. A work-item loads three spans and one sample on either side of
-// each, and makes its neighbours by shifting them in registers.
+// each, and makes its neighbours by shifting them in registers. The image may be a stack of
+// pictures, each of `height` rows.
 
 #include "common/span.cl"
 
@@ -39,16 +40,16 @@ INLINE Neighbours flank(sample before, Pixels middle, sample after) {
   return row;
 }
 
-// Fills `rows` with those above, at and below y.
-INLINE void load_neighbours(View image, int x, int y, int width, int height, Neighbours* rows) {
+// Fills `rows` with those above, at and below `line`, which is row y of its picture.
+INLINE void load_neighbours(View line, int x, int y, int width, int height, Neighbours* rows) {
   sample before[3], after[3];
   Pixels middle[3];
-  global const sample* above = row_of(image, y - 1) + x;
+  global const sample* above = row_of(line, -1) + x;
   if (y > 0 && y < height - 1 && is_inside(x, width) && is_aligned(above) &&
-      (!GPU_SHAPES || image.pitch % 16 == 0)) {
+      (!GPU_SHAPES || line.pitch % 16 == 0)) {
 #pragma unroll
     for (int i = 0; i < 3; ++i) {
-      global const sample* from = above + i * (image.pitch / sizeof(sample));
+      global const sample* from = above + i * (line.pitch / sizeof(sample));
       before[i] = x > 0 ? from[-1] : 0;
       middle[i] = as_pixels(load_aligned(from));
       after[i] = x + LANES < width ? from[LANES] : 0;
@@ -57,7 +58,7 @@ INLINE void load_neighbours(View image, int x, int y, int width, int height, Nei
 #pragma unroll
     for (int i = 0; i < 3; ++i) {
       const uint length = (uint)(y + i - 1) < (uint)height ? width : 0;
-      global const sample* row = row_of(image, y + i - 1);
+      global const sample* row = row_of(line, i - 1);
       before[i] = (uint)(x - 1) < length ? row[x - 1] : 0;
       middle[i] = as_pixels(load_span(row, x, length));
       after[i] = (uint)(x + LANES) < length ? row[x + LANES] : 0;
@@ -92,18 +93,18 @@ INLINE Codes without_border(Codes code, int x, int width) {
 }
 
 // The neighbours of a span that clear_spans() has passed, in a row that is not the first or last.
-INLINE void load_clear_neighbours(View image, int x, int y, Neighbours* rows) {
+INLINE void load_clear_neighbours(View line, int x, Neighbours* rows) {
 #pragma unroll
   for (int i = 0; i < 3; ++i) {
-    global const sample* from = row_of(image, y + i - 1) + x;
+    global const sample* from = row_of(line, i - 1) + x;
     rows[i].left = as_pixels(load_aligned(from - 1));
     rows[i].middle = as_pixels(load_aligned(from));
     rows[i].right = as_pixels(load_aligned(from + 1));
   }
 }
 
-INLINE uint clear_neighbourhoods(Spans spans, Cursor at, int height) {
-  return at.y > 0 && at.y < height - 1 ? clear_spans(spans, at, 1) : 0;
+INLINE int row_in_picture(Cursor at, int height) {
+  return at.y < height ? at.y : (uint)at.y % height;
 }
 
 INLINE Pixels neighbour(const Neighbours* rows, int dx, int dy) {
@@ -123,17 +124,19 @@ INLINE Codes square_codes(const Neighbours* rows) {
 KERNEL(GROUP) lbp_square(IMAGE(image), IMAGE(codes), Spans spans, int height) {
   for (Cursor at = first_span(spans); at.left != 0; at = next_span(spans, at)) {
     global uchar* out = ROW(uchar, codes, at.y);
+    const View line = make_view(ROW(uchar, image, at.y), image_pitch);
+    const int y = row_in_picture(at, height);
     Neighbours rows[3];
-    const uint clear = clear_neighbourhoods(spans, at, height);
+    const uint clear = y > 0 && y < height - 1 ? clear_spans(spans, at, 1) : 0;
     for (int x = at.column * LANES; x < (at.column + clear) * LANES; x += LANES) {
-      load_clear_neighbours(VIEW(image), x, at.y, rows);
+      load_clear_neighbours(line, x, rows);
       store_bytes(out + x, 0, LANES, VECTOR(as_uchar)(square_codes(rows)));
     }
     at = skip_spans(at, clear);
     const int x = span_x(at, out, 1);
     if (x >= spans.width) continue;
-    load_neighbours(VIEW(image), x, at.y, spans.width, height, rows);
-    const Codes code = at.y == 0 || at.y == height - 1 ? (Codes)0 : square_codes(rows);
+    load_neighbours(line, x, y, spans.width, height, rows);
+    const Codes code = y == 0 || y == height - 1 ? (Codes)0 : square_codes(rows);
     store_bytes(out, x, spans.width, VECTOR(as_uchar)(without_border(code, x, spans.width)));
   }
 }

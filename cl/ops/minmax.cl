@@ -12,8 +12,8 @@
 #define TILE (GROUP * TOGETHER * RUN)
 #define NO_PIXEL INT_MAX  // As a key it is a NaN's, so no pixel that counts has it.
 
-// The words of a DeviceMinMax. The maximum's value and place follow the minimum's.
-enum { FOUND, VALUE, PLACE = 3, RESERVED = 7, RESULT_WORDS };
+// The host defines the words of a DeviceMinMax: FOUND, VALUE, PLACE, RESERVED and RESULT_WORDS. The
+// maximum's value and place follow the minimum's.
 
 typedef struct {
   global const uchar* start;

@@ -5,13 +5,15 @@
 namespace clpix {
 namespace detail {
 
-extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, histogram_recipe;
+extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
+    histogram_recipe;
 
 }  // namespace detail
 
 std::vector<ProgramVariant> Runtime::variants() const {
   using namespace detail;
-  std::vector recipes{&gray_recipe, &add_recipe, &minmax_recipe, &lbp_recipe, &histogram_recipe};
+  std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
+                      &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
   for (const Recipe* recipe : match_recipes()) recipes.push_back(recipe);
 
   std::vector<ProgramVariant> variants;

@@ -252,14 +252,15 @@ def test_wrong_calls(words, cause):
 
 def test_peers_run_beside_clbench(tmp_path):
     output, chart = tmp_path / "peers.json", tmp_path / "peers.svg"
-    words = "--size 300x200 --case add match-16 lbp-circular --peer opencv skimage cupy"
+    words = "--size 300x200 --case add match-16 lbp-circular lbp-stack"
+    words += " --peer opencv skimage cupy"
     files = ["--clbench", CLBENCH, "--output", output, "--chart", chart]
     subprocess.run([sys.executable, "-B", PEERS, *words.split(), *files], check=True)
     peers = {
         p["key"]: by_name(p["cases"]) for p in json.loads(output.read_text())["peers"]
     }
     assert list(peers["opencv"]) == ["add", "match-16"]
-    assert list(peers["skimage"]) == ["match-16", "lbp-circular"]
+    assert list(peers["skimage"]) == ["match-16", "lbp-circular", "lbp-stack"]
     score = float(peers["opencv"]["match-16"]["note"].split()[1])
     assert score == pytest.approx(1, abs=1e-3)
     text = "".join(ElementTree.parse(chart).getroot().itertext())

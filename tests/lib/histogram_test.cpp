@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "reference/lbp.hpp"
+#include "reference/pointwise.hpp"
 #include "support/checks.hpp"
 
 namespace clpix::test {
@@ -27,6 +29,14 @@ TEST(Histogram, KnownValues) {
   EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(4)), {2, 1, 0, 3}));
   EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(4, {1, 1}, Range{0, 255})), {2, 1, 0, 1}));
   EXPECT_TRUE(same(histogram(queue(), codes, {}, binned(2, {2, 1})), {3, 0, 0, 3}));
+}
+
+TEST(Histogram, ValuesThatAreNoCodesOfThePatternAreDropped) {
+  const std::array<std::uint8_t, 4> values{0, 9, 10, 255};
+  const Guarded codes{ConstHostView{values.data(), {4, 1}, Format::gray8}};
+  const LbpPattern ten_codes{8, 1, LbpMapping::uniform};
+  EXPECT_TRUE(same(histogram(queue(), codes, ten_codes, binned(2)), {1, 1}));
+  EXPECT_TRUE(same(histogram(queue(), codes, ten_codes, binned(1, {1, 1}, Range{0, 256})), {2}));
 }
 
 TEST(Histogram, OneBinForEachCodeByDefault) {
@@ -101,6 +111,97 @@ TEST(Histogram, StraightFromAPictureOnTheDeviceOrTheHost) {
       check_lbp_histogram(queue(), picture, pattern, {0, {}, {3, 2}, true});
     }
   }
+}
+
+TEST(Histogram, AKnownStackUnderAMask) {
+  const std::array<std::uint8_t, 4> values{0, 255, 255, 255}, selection{9, 0, 0, 1};
+  const Guarded codes{ConstHostView{values.data(), {2, 2}, Format::gray8}};
+  HistogramOptions options = binned(2);
+  options.pictures = 2;
+  EXPECT_TRUE(same(histogram(queue(), codes, {}, options), {1, 1, 0, 2}));
+  options.mask = ConstHostView{selection.data(), {2, 1}, Format::gray8};
+  EXPECT_TRUE(same(histogram(queue(), codes, {}, options), {1, 0, 0, 1}));
+  options.mask = ConstHostView{selection.data() + 1, {1, 2}, Format::gray8};
+  EXPECT_TRUE(fails([&] { histogram(queue(), codes, {}, options); }, "mask"));
+}
+
+Pixels as_result(const std::vector<double>& counts, int cells) {
+  Pixels result{{static_cast<int>(counts.size()) / cells, cells}, Format::gray32u};
+  std::copy(counts.begin(), counts.end(), reference::row<std::uint32_t>(result, 0));
+  return result;
+}
+
+TEST(Histogram, RandomStacksAndMasksByEveryCall) {
+  RuntimeOptions in_parts = runtime_options();
+  in_parts.tuning["transfer_threads"] = 1;
+  in_parts.tuning["transfer_band_kib"] = 8;
+  const std::array queues{queue(), unordered_queue(fresh_queue(in_parts).runtime())};
+  Random random{7};
+  for (int round = 0; round < 60; ++round) {
+    SCOPED_TRACE(round);
+    const Queue on = random.pick(queues);
+    const LbpPattern pattern =
+        random.pick(std::array{LbpPattern{}, LbpPattern{8, 1, LbpMapping::nri_uniform},
+                               LbpPattern{12, 2}, LbpPattern{20, 1}});
+    const Size size{random.between(3, 110), random.between(2, 60)};
+    HistogramOptions options =
+        binned(random.between(1, 400), {random.between(1, 3), random.between(1, 2)});
+    options.pictures = random.between(1, 7);
+    const Pixels colour = noise({size.width, size.height * options.pictures}, Format::bgr8, round);
+    const Pixels gray = reference::grayscale(colour);
+    const Pixels& stack = random.one_in(2) ? colour : gray;
+    const Pixels mask = random.one_in(3)
+                            ? Pixels{}
+                            : reference::random_mask(random.one_in(2) ? size : stack.size(), round);
+    const Pixels codes = reference::lbp_stack(gray, options.pictures, pattern);
+    options.mask = mask;
+    const std::vector<double> expected = reference::histogram(codes, pattern, options);
+    const Pixels table = as_result(expected, static_cast<int>(expected.size()) / options.bins);
+
+    const Placement placement = random.pick(all_placements);
+    const Guarded pictures{stack, placement}, coded{codes, placement}, selection{mask, placement};
+    const GuardedHost on_host{table.size(), table.format()};
+    ASSERT_TRUE(same(lbp_histogram(on, stack, pattern, options), expected));
+    ASSERT_TRUE(same(histogram(on, coded, pattern, options), expected));
+    lbp_histogram_into(on, stack, pattern, on_host, options);
+    ASSERT_TRUE(same(on_host.read(), table));
+
+    options.mask = selection;
+    const Guarded first{table.size(), table.format()}, second{table.size(), table.format()};
+    ASSERT_TRUE(same(lbp_histogram(on, pictures, pattern, options), expected));
+    lbp_histogram_into(on, pictures, pattern, first, options).wait();
+    histogram_into(on, coded, pattern, second, options).wait();
+    ASSERT_TRUE(same(first.read(), table));
+    ASSERT_TRUE(same(second.read(), table));
+  }
+  // Intel's CPU runtime can hang for good if an out-of-order queue is released unfinished.
+  queues[1].finish();
+}
+
+TEST(Histogram, BadStacksAndMasks) {
+  const Pixels pixels{{8, 6}, Format::gray8};
+  const Guarded image{pixels}, codes{pixels}, result{{256, 1}, Format::gray32u};
+  HistogramOptions options;
+  for (const int pictures : {-1, 0, 4, 7}) {
+    options.pictures = pictures;
+    EXPECT_TRUE(fails([&] { lbp_histogram(queue(), pixels, {}, options); }, "stack"));
+    EXPECT_TRUE(fails([&] { lbp_stack(queue(), image, codes, pictures); }, "stack"));
+  }
+  options = binned(0, {1, 3});
+  options.pictures = 3;
+  EXPECT_TRUE(fails([&] { histogram(queue(), codes, {}, options); }, "8x2"));
+  options = binned(1 << 27);
+  options.pictures = 3;
+  EXPECT_TRUE(fails([&] { histogram(queue(), codes, {}, options); }, "3 pictures"));
+
+  options = {};
+  options.mask = pixels;
+  EXPECT_TRUE(fails([&] { histogram_into(queue(), codes, {}, result, options); }, "on the device"));
+  options.mask = ImageView{result.buffer(), {8, 6}, Format::gray8, 0, result.offset()};
+  EXPECT_TRUE(fails([&] { histogram_into(queue(), codes, {}, result, options); }, "overlap"));
+  const Pixels deep{{8, 6}, Format::gray16};
+  options.mask = deep;
+  EXPECT_TRUE(fails([&] { histogram(queue(), codes, {}, options); }, "gray8"));
 }
 
 }  // namespace

@@ -86,7 +86,7 @@ TEST(Lbp, EveryMappingOnEveryType) {
 }
 
 TEST(Lbp, RadiiFromTinyToBeyondTheImage) {
-  for (const double radius : {0.001, 0.5, 0.99999, 1.5, 7.3, 16.0, 33.0, 90.5, 1000.0}) {
+  for (const double radius : {0.001, 0.5, 0.99999, 1.5, 7.3, 16.0, 33.0, 90.5, 1000.0, 20000.0}) {
     check_lbp(queue(), noise({101, 75}, Format::gray8, 6), {8, radius});
     check_lbp(queue(), noise({101, 75}, Format::gray16s, 7), {11, radius});
   }
@@ -125,6 +125,69 @@ TEST(Lbp, NanClearsOnlyTheBitsThatUseIt) {
   check_lbp(queue(), image);
   check_lbp(queue(), image, {8, 1});
   check_lbp(queue(), image, {8, 2});
+}
+
+// Sums that lie nearer to the centre than a float can tell, on either side of it.
+TEST(Lbp, NearTiesOfDeepPixelsAreExact) {
+  Random random{14};
+  for (const Format format : {Format::gray16, Format::gray16s}) {
+    for (const double radius : {1.00001, 1.99999, 2.5, 0.0001, 9.00002}) {
+      // On a steep plane, only rounding decides the samples along its level lines.
+      const Pixels plane{{70, 37}, format};
+      for (int y = 0; y < plane.height(); ++y) {
+        for (int x = 0; x < plane.width(); ++x) {
+          const double value = 65535 - 600 * (x + y) - (random.one_in(9) ? 1 : 0);
+          reference::set_pixel(plane, {x, y}, value + reference::limits_of(format).low);
+        }
+      }
+      check_lbp(queue(), plane, {8, radius});
+      check_lbp(queue(), plane, {24, radius});
+    }
+  }
+}
+
+TEST(Lbp, CirclesAroundTheLargestThatFitsATile) {
+  for (const Format format : {Format::gray8, Format::gray32f}) {
+    for (const double radius : {7.99999, 8.0, 8.00001, 9.0}) {
+      for (const int points : {1, 3, 16}) {
+        check_lbp(queue(), noise({135, 41}, format, 15), {points, radius}, Placement::at_end);
+      }
+    }
+  }
+}
+
+TEST(Lbp, EachPictureOfAStackIsAsIfAlone) {
+  for (const Format format : {Format::gray8, Format::gray16}) {
+    for (const LbpPattern& pattern :
+         {LbpPattern{}, LbpPattern{8, 1}, LbpPattern{16, 2}, LbpPattern{5, 11.5}}) {
+      for (const Size size : {Size{1, 1}, Size{40, 2}, Size{48, 3}, Size{70, 33}}) {
+        const Pixels stack = noise({size.width, 5 * size.height}, format, 16);
+        const Guarded codes{stack.size(), pattern.code_format(), Placement::tight};
+        lbp_stack(queue(), Guarded{stack, Placement::tight}, codes, 5, pattern).wait();
+        ASSERT_TRUE(same(codes.read(), reference::lbp_stack(stack, 5, pattern))) << label(stack);
+      }
+    }
+  }
+}
+
+TEST(Lbp, HostImagesGoInBandsOrInGroupsOfPictures) {
+  RuntimeOptions options = runtime_options();
+  options.tuning["transfer_threads"] = options.tuning["transfer_band_kib"] = 1;
+  const Pixels stack = noise({50, 180}, Format::gray8, 17);
+  for (const int zero_copy : {0, 1}) {
+    options.tuning["zero_copy"] = zero_copy;
+    const Queue on = fresh_queue(options);
+    for (const LbpPattern& pattern : {LbpPattern{}, LbpPattern{12, 2.5}, LbpPattern{4, 45}}) {
+      for (const int pictures : {1, 2, 20}) {
+        const GuardedHost codes{stack.size(), pattern.code_format()};
+        lbp_stack(on, GuardedHost{stack}, codes, pictures, pattern);
+        EXPECT_TRUE(same(codes.read(), reference::lbp_stack(stack, pictures, pattern)));
+      }
+      if (pattern.is_square()) {
+        EXPECT_LT(on.runtime().scratch().peak_bytes, 2 * reference::area(stack.size()));
+      }
+    }
+  }
 }
 
 TEST(Lbp, LargeImages) {

@@ -38,7 +38,8 @@ class Kernel:
 
 
 def run(*command: object, **variables: str) -> subprocess.CompletedProcess[str]:
-    words = [str(word) for word in command]
+    # A compiler can hang.
+    words = ["timeout", "--verbose", "5m", *map(str, command)]
     done = subprocess.run(
         words,
         env=os.environ | variables,
@@ -124,7 +125,8 @@ def with_ocloc(card: str, source: Path) -> list[Kernel]:
     for entry in listing.split("\n  - name:")[1:]:
         buffers = re.findall(r"usage: +(\w+)_space\n +size: +(\d+)", entry)
         excess = {f"bytes of {usage} space": int(size) for usage, size in buffers}
-        kernels.append(Kernel(card, f"{source.stem}/{entry.split()[0]}", excess))
+        if not (name := entry.split()[0]).startswith("Intel_Symbol_Table"):
+            kernels.append(Kernel(card, f"{source.stem}/{name}", excess))
     return kernels
 
 

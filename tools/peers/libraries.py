@@ -13,6 +13,13 @@ Work = Callable[[], object]
 Device = dict[str, Any]
 
 MATCH_CASES = ("match-large", "match-16", "match-64", "match-128")
+CIRCLES = {
+    "lbp-circular": (8, 1),
+    "lbp-8-1-u16": (8, 1),
+    "lbp-8-2": (8, 2),
+    "lbp-16-2": (16, 2),
+    "lbp-24-3": (24, 3),
+}
 ADDEND = 100
 
 
@@ -148,13 +155,29 @@ class ScikitImage:
         self.feature: Any = importlib.import_module("skimage.feature")
         self.color: Any = importlib.import_module("skimage.color")
 
+    def histograms(self, stack: Any) -> list[Any]:
+        """Of 8 by 8 cells of each square picture, with one count for all of its cells."""
+        grid, bins = 8, 59
+        height, width = min(stack.shape), stack.shape[1]
+        lines, columns = np.ogrid[:height, :width]
+        first_bins = (lines * grid // height * grid + columns * grid // width) * bins
+        rows = []
+        for top in range(0, len(stack) - height + 1, height):
+            picture = stack[top : top + height]
+            codes = self.feature.local_binary_pattern(picture, 8, 1, "nri_uniform")
+            places = (first_bins + codes.astype(int)).ravel()
+            rows.append(np.bincount(places, minlength=grid * grid * bins))
+        return rows
+
     def job(self, case: Case) -> Job | None:
         if case.name == "gray":
             return Job(lambda: self.color.rgb2gray(case.image), lambda: "to f64")
-        if case.name == "lbp-circular":
-            return Job(
-                lambda: self.feature.local_binary_pattern(case.image, 8, 1, "uniform")
-            )
+        if case.name in CIRCLES:
+            points, radius = CIRCLES[case.name]
+            codes = self.feature.local_binary_pattern
+            return Job(lambda: codes(case.image, points, radius, "uniform"))
+        if case.name == "lbp-stack":
+            return Job(lambda: self.histograms(case.image))
         if case.name in MATCH_CASES and case.name != "match-large":  # It has no sqdiff.
             template = case.template
             return Job(lambda: self.feature.match_template(case.image, template))

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "clpix/runtime.hpp"
@@ -47,6 +48,13 @@ CLPIX_API Event lbp(const Queue& queue, const ImageView& source, const ImageView
 CLPIX_API void lbp(const Queue& queue, const ConstHostView& source, const HostView& codes,
                    const LbpPattern& pattern = {}, const WaitList& wait = {});
 
+/// The same for a stack: `pictures` of one size, one below the other, as in an N x H x W array.
+/// Each gets the codes that it would get alone.
+CLPIX_API Event lbp_stack(const Queue& queue, const ImageView& source, const ImageView& codes,
+                          int pictures, const LbpPattern& pattern = {}, const WaitList& wait = {});
+CLPIX_API void lbp_stack(const Queue& queue, const ConstHostView& source, const HostView& codes,
+                         int pictures, const LbpPattern& pattern = {}, const WaitList& wait = {});
+
 /// The half-open range [low, high).
 struct Range {
   double low = 0;
@@ -62,6 +70,12 @@ struct HistogramOptions {
   Size grid{1, 1};
   /// Divides each cell by its sum. A cell that counted nothing stays 0.
   bool normalize = false;
+  /// The image is a stack of so many pictures, as in lbp_stack(). Each has its own grid, and their
+  /// cells follow each other in the result.
+  int pictures = 1;
+  /// Optional: only codes where it is not 0 count. It is gray8, of the size of one picture or of
+  /// the whole stack. Calls that do not block need it on the device.
+  std::variant<ImageView, ConstHostView> mask = {};
 };
 
 /// The histogram of `codes`, which lbp() made with `pattern`: cell after cell in row order. Blocks.
@@ -85,5 +99,14 @@ CLPIX_API std::vector<double> lbp_histogram(const Queue& queue, const ConstHostV
                                             const LbpPattern& pattern = {},
                                             const HistogramOptions& options = {},
                                             const WaitList& wait = {});
+
+/// The same into a view like that of histogram_into(). Only the form for the host blocks. For many
+/// pictures these are much faster than filling a new vector of doubles.
+CLPIX_API Event lbp_histogram_into(const Queue& queue, const ImageView& picture,
+                                   const LbpPattern& pattern, const ImageView& result,
+                                   const HistogramOptions& options = {}, const WaitList& wait = {});
+CLPIX_API void lbp_histogram_into(const Queue& queue, const ConstHostView& picture,
+                                  const LbpPattern& pattern, const HostView& result,
+                                  const HistogramOptions& options = {}, const WaitList& wait = {});
 
 }  // namespace clpix

@@ -1,6 +1,7 @@
 #include "clpix/minmax.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <tuple>
 
 #include "ops/spans.hpp"
@@ -13,7 +14,14 @@ namespace clpix {
 using namespace detail;
 
 namespace detail {
-extern const Recipe minmax_recipe{"minmax", "minmax", "ops/minmax.cl", Elements::pixels};
+extern const Recipe minmax_recipe{
+    "minmax", "minmax", "ops/minmax.cl", Elements::pixels, 0, [](const Settings&) {
+      return define("FOUND", offsetof(DeviceMinMax, found) / 4) +
+             define("VALUE", offsetof(DeviceMinMax, min) / 4) +
+             define("PLACE", offsetof(DeviceMinMax, min_x) / 4) +
+             define("RESERVED", offsetof(DeviceMinMax, reserved) / 4) +
+             define("RESULT_WORDS", sizeof(DeviceMinMax) / 4);
+    }};
 }
 
 namespace {

@@ -128,6 +128,33 @@ int cell_start(int cell, int cells, int length) {
   return static_cast<int>(std::int64_t{cell} * length / cells);
 }
 
+std::vector<double> counts_of(const ConstHostView& codes, const ConstHostView& mask,
+                              const LbpPattern& pattern, const HistogramOptions& options) {
+  const auto bins =
+      options.bins != 0 ? options.bins : static_cast<std::int64_t>(pattern.code_count());
+  const Size grid = options.grid;
+  std::vector<double> result;
+  for (int cell = 0; cell < grid.width * grid.height; ++cell) {
+    const int column = cell % grid.width;
+    const int line = cell / grid.width;
+    std::vector<double> counts(bins);
+    for (int y = cell_start(line, grid.height, codes.height());
+         y < cell_start(line + 1, grid.height, codes.height()); ++y) {
+      for (int x = cell_start(column, grid.width, codes.width());
+           x < cell_start(column + 1, grid.width, codes.width()); ++x) {
+        if (mask.data() != nullptr && sample(mask, {x, y}) == 0) continue;
+        const std::int64_t bin = bin_of(sample(codes, {x, y}), bins, pattern, options.range);
+        if (bin >= 0) ++counts.at(bin);
+      }
+    }
+    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+    for (const double count : counts) {
+      result.push_back(options.normalize && total > 0 ? count / total : count);
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Pixels lbp(const ConstHostView& image, const LbpPattern& pattern) {
@@ -149,28 +176,27 @@ Pixels lbp(const ConstHostView& image, const LbpPattern& pattern, Rect part) {
   return codes;
 }
 
+Pixels lbp_stack(const ConstHostView& stack, int pictures, const LbpPattern& pattern) {
+  Pixels codes{stack.size(), pattern.code_format()};
+  const int height = stack.height() / pictures;
+  for (int top = 0; top < stack.height(); top += height) {
+    paste(reference::lbp(stack.region({0, top, stack.width(), height}), pattern), codes, {0, top});
+  }
+  return codes;
+}
+
 std::vector<double> histogram(const ConstHostView& codes, const LbpPattern& pattern,
                               const HistogramOptions& options) {
-  const auto bins =
-      options.bins != 0 ? options.bins : static_cast<std::int64_t>(pattern.code_count());
-  const Size grid = options.grid;
+  const auto* given = std::get_if<ConstHostView>(&options.mask);
+  const ConstHostView mask = given != nullptr ? *given : ConstHostView{};
+  const int height = codes.height() / options.pictures;
   std::vector<double> result;
-  for (int cell = 0; cell < grid.width * grid.height; ++cell) {
-    const int column = cell % grid.width;
-    const int line = cell / grid.width;
-    std::vector<double> counts(bins);
-    for (int y = cell_start(line, grid.height, codes.height());
-         y < cell_start(line + 1, grid.height, codes.height()); ++y) {
-      for (int x = cell_start(column, grid.width, codes.width());
-           x < cell_start(column + 1, grid.width, codes.width()); ++x) {
-        const std::int64_t bin = bin_of(sample(codes, {x, y}), bins, pattern, options.range);
-        if (bin >= 0) ++counts.at(bin);
-      }
-    }
-    const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
-    for (const double count : counts) {
-      result.push_back(options.normalize && total > 0 ? count / total : count);
-    }
+  for (int top = 0; top < codes.height(); top += height) {
+    const Rect picture{0, top, codes.width(), height};
+    const std::vector<double> counts =
+        counts_of(codes.region(picture), mask.height() > height ? mask.region(picture) : mask,
+                  pattern, options);
+    result.insert(result.end(), counts.begin(), counts.end());
   }
   return result;
 }

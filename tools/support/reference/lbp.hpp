@@ -13,6 +13,9 @@ Pixels lbp(const ConstHostView& image, const LbpPattern& pattern = {});
 /// Only the codes of `part`, as an image of its size.
 Pixels lbp(const ConstHostView& image, const LbpPattern& pattern, Rect part);
 
+Pixels lbp_stack(const ConstHostView& stack, int pictures, const LbpPattern& pattern);
+
+/// Any mask must be on the host.
 std::vector<double> histogram(const ConstHostView& codes, const LbpPattern& pattern,
                               const HistogramOptions& options = {});
 

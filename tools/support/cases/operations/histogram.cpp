@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "cases/description.hpp"
@@ -47,25 +48,31 @@ Prepare of_codes(const LbpPattern& pattern, const HistogramOptions& options) {
   };
 }
 
+Counts values_of(const ConstHostView& result) {
+  Counts counts;
+  for (int y = 0; y < result.height(); ++y) {
+    for (int x = 0; x < result.width(); ++x) counts.push_back(reference::sample(result, {x, y}));
+  }
+  return counts;
+}
+
+Operand result_for(Stage& stage, const LbpPattern& pattern, const HistogramOptions& options) {
+  const int bins = options.bins != 0 ? options.bins : static_cast<int>(pattern.code_count());
+  return stage.output({bins, options.grid.width * options.grid.height * options.pictures},
+                      options.normalize ? Format::gray32f : Format::gray32u);
+}
+
 Prepare of_codes_to_device(const LbpPattern& pattern, const HistogramOptions& options) {
   return [=](Stage& stage) -> Job {
     const ImageView codes = stage.input().device;
-    const Counts expected = reference::histogram(stage.picture(), pattern, options);
-    const int cells = options.grid.width * options.grid.height;
-    const Size size{static_cast<int>(expected.size()) / cells, cells};
-    const Operand out = stage.output(size, options.normalize ? Format::gray32f : Format::gray32u);
+    const Operand out = result_for(stage, pattern, options);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       return histogram_into(queue, codes, pattern, out.device, options, wait);
     };
-    const auto check = [=, &stage] {
-      const Pixels result = stage.read_all(out);
-      Counts counts;
-      for (int y = 0; y < size.height; ++y) {
-        for (int x = 0; x < size.width; ++x) counts.push_back(reference::sample(result, {x, y}));
-      }
-      return compare(counts, expected);
-    };
-    return {run, check};
+    return {run, [=, &stage] {
+              return compare(values_of(stage.read_all(out)),
+                             reference::histogram(stage.picture(), pattern, options));
+            }};
   };
 }
 
@@ -74,6 +81,48 @@ Counts reference_counts(const ConstHostView& picture, const LbpPattern& pattern,
   const Pixels gray = channels_of(picture.format()) == 1 ? reference::copy_of(picture)
                                                          : reference::grayscale(picture);
   return reference::histogram(reference::lbp(gray, pattern), pattern, options);
+}
+
+/// Takes the case's picture as a stack of square ones. Of a large stack it checks some.
+Prepare of_stack(const LbpPattern& pattern, const HistogramOptions& each, bool masked = false) {
+  return [=](Stage& stage) -> Job {
+    const Size size = stage.job().size;
+    const Size picture{size.width, std::min(size.width, size.height)};
+    HistogramOptions options = each;
+    options.grid = {std::min(each.grid.width, picture.width),
+                    std::min(each.grid.height, picture.height)};
+    options.pictures = size.height / picture.height;
+    const Rect whole{0, 0, size.width, options.pictures * picture.height};
+    const Pixels mask = masked ? reference::random_mask(picture, 4) : Pixels{};
+    const Operand in = stage.input(), selection = stage.input(mask);
+    const Operand out = result_for(stage, pattern, options);
+    options.mask = selection.device;
+    if (!in.on_device()) options.mask = selection.host;
+
+    const auto run = [=](const Queue& queue, const WaitList& wait) {
+      if (in.on_device()) {
+        return lbp_histogram_into(queue, in.device.region(whole), pattern, out.device, options,
+                                  wait);
+      }
+      lbp_histogram_into(queue, in.host.region(whole), pattern, out.host, options, wait);
+      return Event{};
+    };
+    const auto check = [=, &stage] {
+      HistogramOptions alone = options;
+      alone.pictures = 1;
+      alone.mask = mask;
+      const int cells = options.grid.width * options.grid.height;
+      Verdict verdict;
+      for (const Point at : reference::sample_positions({1, options.pictures}, 20)) {
+        const Rect rows{0, at.y * picture.height, picture.width, picture.height};
+        verdict = compare(values_of(stage.read(out, {0, at.y * cells, out.shape().width(), cells})),
+                          reference_counts(stage.picture().region(rows), pattern, alone));
+        if (!verdict.fault.empty()) break;
+      }
+      return verdict;
+    };
+    return {run, check};
+  };
 }
 
 Prepare of_picture(const LbpPattern& pattern, const HistogramOptions& options) {
@@ -114,6 +163,15 @@ void describe_histogram(Description& histogram) {
     histogram.tiny.emplace_back("a picture", of_picture({}, ten_bins), tiny_size, Format::bgr8,
                                 memory);
   }
+  const HistogramOptions four_cells{0, {}, {2, 2}, true};
+  histogram.tiny.emplace_back("a masked stack", of_stack({12, 1}, shares_in_cells, true),
+                              Size{9, 27}, Format::gray8);
+  for (const Memory memory : {Memory::device, Memory::ordinary}) {
+    const Case stack{
+        "a masked stack", of_stack(uniform, four_cells, true), {19, 57}, Format::gray8, memory};
+    histogram.tiny.push_back(stack);
+    histogram.typical.push_back(stack);
+  }
 
   histogram.typical.emplace_back("codes", of_codes({}, {}), typical_size, Format::gray8);
   histogram.typical.emplace_back("a picture", of_picture(uniform, {}), typical_size, Format::bgr8,
@@ -128,6 +186,11 @@ void describe_histogram(Description& histogram) {
           "core",
           {"lbp-small", of_picture({}, ten_bins), {463, 288}, Format::bgr8, Memory::ordinary},
           "gray, LBP and a 10-bin histogram, host to host")
+      .operation = "lbp";
+  const Prepare faces = of_stack({8, 1, LbpMapping::nri_uniform}, {0, {}, {8, 8}, false});
+  histogram
+      .benchmark("textures", {"lbp-stack", faces, {128, 128'000}, Format::gray8, Memory::ordinary},
+                 "square pictures to 8x8 nri_uniform histograms, host to host")
       .operation = "lbp";
 }
 

@@ -28,6 +28,20 @@ Job to_codes(Stage& stage) {
           bytes_of(in.shape()) + bytes_of(out.shape())};
 }
 
+Prepare to_stack_of_codes(int pictures, const LbpPattern& pattern) {
+  return [=](Stage& stage) -> Job {
+    const ImageView in = stage.input().device;
+    const Operand out = stage.output(in.size(), pattern.code_format());
+    const auto run = [=](const Queue& queue, const WaitList& wait) {
+      return lbp_stack(queue, in, out.device, pictures, pattern, wait);
+    };
+    return {run, [=, &stage]() -> Verdict {
+              return reference::difference(
+                  stage.read_all(out), reference::lbp_stack(stage.picture(), pictures, pattern));
+            }};
+  };
+}
+
 Case codes_of(const LbpPattern& pattern, Size size, Format format = Format::gray8) {
   Case job{"P=" + std::to_string(pattern.points()) + ", R=" + reference::describe(pattern.radius()),
            to_codes, size, format};
@@ -45,6 +59,9 @@ void describe_lbp(Description& lbp) {
           LbpPattern{20, 1.5}, LbpPattern{4, 20, LbpMapping::nri_uniform}}) {
       lbp.tiny.push_back(codes_of(pattern, tiny_size, format));
     }
+  }
+  for (const LbpPattern& pattern : {LbpPattern{}, LbpPattern{8, 1}, LbpPattern{5, 2}}) {
+    lbp.tiny.emplace_back("a stack", to_stack_of_codes(3, pattern), Size{37, 9}, Format::gray8);
   }
   lbp.typical.push_back(codes_of({}, typical_size));
   lbp.typical.emplace_back(codes_of({16, 2}, typical_size)).memory = Memory::ordinary;
