@@ -18,6 +18,11 @@ bool is_the_devices_fault(const std::exception& error) {
          ours->kind() != ErrorKind::invalid_argument && ours->kind() != ErrorKind::out_of_memory;
 }
 
+std::string naming(const std::string& file, const std::string& message) {
+  const std::string name = in_quotes(file);
+  return message.find(name) == std::string::npos ? name + ": " + message : message;
+}
+
 }  // namespace
 
 Batch::Batch(Session& session, std::string input)
@@ -47,8 +52,7 @@ int Batch::run(const Operation& operation) {
         report.end();
         throw;
       }
-      const std::string name = in_quotes(files_[index]);
-      print_error(cause.find(name) == std::string::npos ? name + ": " + cause : cause);
+      print_error(naming(files_[index], cause));
       ++failed;
     }
     session_.inputs().erase({Role::input, files_[index]});
