@@ -318,6 +318,13 @@ def test_a_colour_is_nodata_only_if_every_channel_is():
     assert tag_of("c.tif") == "0"
 
 
+def test_nodata_is_left_out_of_histograms():
+    write_tagged("a.tif", terrain(), -9999)
+    beside_codes = clpix_json("lbp", "a.tif", "codes.npy")["histogram"]
+    expected = np.bincount(opened("codes.npy")[:, 6:].ravel(), minlength=256).tolist()
+    assert beside_codes == clpix_json("lbp", "a.tif")["histogram"] == expected
+
+
 def test_nodata_is_masked_in_a_template():
     pattern = noise()[5:25, 20:40].clip(1).copy()
     pattern[:, :8] = 0

@@ -68,6 +68,11 @@ bool wants_histogram(const LbpArguments& arguments, Session& session) {
   return false;
 }
 
+HistogramOptions without_nodata(HistogramOptions options, const Picture& picture) {
+  if (!picture.valid.empty()) options.mask = ConstHostView(picture.valid.view());
+  return options;
+}
+
 /// Writes the codes, and returns their histogram if it is `wanted`.
 std::vector<double> write_codes(const LbpArguments& arguments, Session& session, Picture& picture,
                                 Output& output, bool wanted) {
@@ -82,7 +87,9 @@ std::vector<double> write_codes(const LbpArguments& arguments, Session& session,
   upload(queue, picture.view(), gray).wait();
   const Event coded = lbp(queue, gray, codes, pattern);
   std::vector<double> counts;
-  if (wanted) counts = histogram(queue, codes, pattern, arguments.histogram, {coded});
+  if (wanted)
+    counts =
+        histogram(queue, codes, pattern, without_nodata(arguments.histogram, picture), {coded});
   const Raster result(codes.size(), codes.format());
   download(queue, codes, result.view(), {coded}).wait();
   output.write(result);
@@ -99,7 +106,8 @@ int run(const LbpArguments& arguments, Session& session) {
     std::vector<double> counts;
     if (output == nullptr) {
       session.step("computing patterns");
-      counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(), options);
+      counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(),
+                             without_nodata(options, picture));
     } else {
       counts =
           write_codes(arguments, session, picture, *output, wants_histogram(arguments, session));
