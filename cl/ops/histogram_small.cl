@@ -94,7 +94,7 @@ INLINE uchar16 codes_at(local const uchar* above, local const uchar* here, local
   for (int bit = 0; bit < 8; ++bit) {
     const int place = bit < 4 ? bit : bit + 1;
     local const uchar* row = place < 3 ? above : place < 6 ? here : below;
-    codes |= as_uchar16(centre >= VECTOR_AT(row + x + place % 3)) & (uchar)(1 << bit);
+    codes |= convert_uchar16(centre >= VECTOR_AT(row + x + place % 3)) & (uchar)(1 << bit);
   }
   return codes;
 }

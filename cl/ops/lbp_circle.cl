@@ -89,7 +89,7 @@ INLINE void fill_tile(Place corner, int spread_x, int spread_y) {
 
 // Takes the top bit of `verdict`, which says that a sample is below the centre.
 INLINE uintv with_bit(uintv bits, uintv verdict) {
-  return bits << 1 | verdict >> 31;
+  return to_uintv(upsample(bits, verdict) >> 31);  // Two shifts would be too much for Oclgrind.
 }
 
 #ifdef SAMPLE_F32

@@ -19,9 +19,7 @@ INLINE uintv ones_in(uintv bits) {
 
 // At most two changes between 0 and 1 around the circle.
 INLINE intv is_uniform(uintv bits, uint points) {
-  uintv changes = bits ^ turned_right(bits, points);
-  changes &= changes - 1;
-  return (changes & (changes - 1)) == 0;
+  return ones_in(bits ^ turned_right(bits, points)) <= 2;
 }
 
 INLINE uintv uniform_code(uintv bits, uint points) {
