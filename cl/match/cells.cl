@@ -8,19 +8,24 @@
 // One job's scores.
 typedef struct {
   View view;
-  int2 size;
+  int4 windows;  // Those that are scored.
   bool lower_is_better;
 } Map;
 
 INLINE Map map_of(View scores, Batch batch, Job job, int number, bool lower_is_better) {
   scores.start += (ulong)number * batch.map_rows * scores.pitch;
-  const Map map = {scores, windows_of(batch, job).zw, lower_is_better};
+  const Map map = {scores, windows_of(batch, job), lower_is_better};
   return map;
 }
 
+INLINE global const uint* row_of_scores(Map map, int y) {
+  return (global const uint*)row_of(map.view, y);
+}
+
 INLINE uint bits_at(Map map, int x, int y) {
-  const bool inside = (uint)x < (uint)map.size.x && (uint)y < (uint)map.size.y;
-  return inside ? row_of(map.view, y)[x] : NAN_BITS;
+  const bool inside =
+      x >= map.windows.x && y >= map.windows.y && x < map.windows.z && y < map.windows.w;
+  return inside ? row_of_scores(map, y)[x] : NAN_BITS;
 }
 
 // Whether a window comes before its eight neighbours. Ties go to the first in row order.

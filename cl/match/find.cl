@@ -55,7 +55,7 @@ find_best(BATCH_OF_JOBS, IMAGE(scores), Search search, global uint* cells, globa
   uint best = search.floor - 1;
   for (int y = cell.y; y < cell.w; ++y) {
     for (int x = cell.x + get_local_id(0); x < cell.z; x += GROUP) {
-      const uint key = key_of(row_of(map.view, y)[x], map.lower_is_better);
+      const uint key = key_of(row_of_scores(map, y)[x], map.lower_is_better);
       if (key > best && is_candidate(map, search, job.index, x, y, key)) best = key;
     }
   }
@@ -90,7 +90,7 @@ find_gather(BATCH_OF_JOBS, IMAGE(scores), Search search, global const uint* cell
   const int4 cell = cell_of(search, batch, job);
   for (int y = cell.y; y < cell.w; ++y) {
     for (int x = cell.x + get_local_id(0); x < cell.z; x += GROUP) {
-      const uint key = key_of(row_of(map.view, y)[x], map.lower_is_better);
+      const uint key = key_of(row_of_scores(map, y)[x], map.lower_is_better);
       if (key < bar || !is_candidate(map, search, job.index, x, y, key)) continue;
       const uint slot = atomic_inc(&list->place.index);
       if (slot >= search.capacity) return;

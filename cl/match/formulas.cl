@@ -24,6 +24,14 @@ INLINE floatv inverse(floatv x) {
   return y + y * (1 - x * y);
 }
 
+// For a value below 2^48 in size, rounded once. CPUs have no vector instruction for any long, but
+// each half is exact as a float, and only their sum rounds.
+INLINE floatv small_to_float(longv value) {
+  if (GPU_SHAPES) return to_floatv(value);
+  return to_floatv(to_intv(as_ulongv(value) >> 24)) * 0x1p24f +
+         to_floatv(to_intv(value) & 0xffffff);
+}
+
 INLINE intv where_zero(longv value) {
   return to_intv(value == 0 ? (longv)1 : (longv)0);
 }

@@ -94,11 +94,11 @@ static void put_total(longv mine, global long* total, local long* shared) {
 // that is 0, the one for `image_stats`.
 KERNEL(GROUP)
 template_totals(TERM_IMAGE, BATCH_OF_JOBS, int columns, int image_field,
-                global const ImageStats* image_stats, global long* totals, int first_total) {
+                global const ImageStats* image_stats, global long* totals) {
   local long shared[GROUP];
   const TermImage whole = template_piece(OPEN_TERM_IMAGE, JOB(get_global_id(1)), WHOLE);
   const int2 first = first_pixel(columns);
-  totals += (first_total + get_global_id(1)) * TOTALS;
+  totals += get_global_id(1) * TOTALS;
   longv squares = 0;
 #ifdef SAMPLE_F32
   const long low_bits = (1 << SPLIT) - 1;

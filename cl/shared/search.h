@@ -17,6 +17,18 @@ SHARED_FUNCTION uint key_of(uint bits, bool lower_is_better) {
                                    : 0x80000000 - magnitude;
 }
 
+SHARED_FUNCTION uint bits_of_key(uint key, bool lower_is_better) {
+  const uint zero = 0x80000000, magnitude = key > zero ? key - zero : zero - key;
+  return key == 0 ? (uint)NAN_BITS
+                  : magnitude | (magnitude != 0 && (key > zero) == lower_is_better ? zero : 0);
+}
+
+// The best window of a tile, a cell or a job. Its key is 0 if there is none.
+typedef struct {
+  uint key;
+  int x, y;
+} Best;
+
 // A window, with its corner in the whole image.
 typedef struct {
   int index;  // Of its template.

@@ -5,6 +5,7 @@
 namespace clpix {
 namespace detail {
 
+extern const Recipe shifts_recipe;
 extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
     histogram_recipe;
 
@@ -14,7 +15,8 @@ std::vector<ProgramVariant> Runtime::variants() const {
   using namespace detail;
   std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
                       &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
-  for (const Recipe* recipe : match_recipes()) recipes.push_back(recipe);
+  for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
+  recipes.push_back(&shifts_recipe);
 
   std::vector<ProgramVariant> variants;
   for (const Recipe* recipe : recipes) {

@@ -1,3 +1,4 @@
+#include "reference/shifts.hpp"
 #include "support/matching.hpp"
 
 namespace clpix::test {
@@ -131,7 +132,63 @@ TEST(Find, SubpixelPositionsAreWithinATenthOfAPixel) {
     const Match streamed = matcher.find(queue(), image, options).at(0);
     EXPECT_EQ(streamed.subpixel_x, fine.subpixel_x);
     EXPECT_EQ(streamed.subpixel_y, fine.subpixel_y);
+    const Match left = hits_on_device(queue(), matcher, method, 1, in, options).at(0);
+    EXPECT_NEAR(left.subpixel_x, fine.subpixel_x, 1e-4);
+    EXPECT_NEAR(left.subpixel_y, fine.subpixel_y, 1e-4);
   }
+}
+
+TEST(Find, RefinedPositionsAreWithinAFiftiethOfAPixel) {
+  for (const Format format : {Format::gray8, Format::bgr16, Format::gray32f}) {
+    const Pixels model = reference::particles({200, 90}, format, 4);
+    const Pixels image = reference::particles(model.size(), format, 4, 0.3, -0.4);
+    const std::vector<Rect> parts{{150, 10, 32, 32}, {0, 40, 45, 50}, {60, 5, 70, 80}};
+    TemplateList templates;
+    for (const Rect part : parts) {
+      const Pixels mask = flat({part.width, part.height}, Format::gray8, 1);
+      if (part.x == 60) reference::fill(mask.region({20, 20, 20, 20}), 0);
+      templates.add(reference::copy_of(model.region(part)), mask);
+    }
+    FindOptions options = each_alone(find_options(1));
+    options.refine = true;
+    const Method method = Method::ccoeff_normed;
+    const Matcher matcher = templates.matcher(queue(), method);
+    const Guarded in{image};
+    for (const auto& hits :
+         {matcher.find(queue(), in, options), matcher.find(queue(), image, options),
+          hits_on_device(queue(), matcher, method, parts.size(), in, options)}) {
+      ASSERT_EQ(hits.size(), parts.size());
+      for (const Match& hit : hits) {
+        EXPECT_NEAR(hit.subpixel_x, parts[hit.template_index].x + 0.3, 0.02) << to_string(format);
+        EXPECT_NEAR(hit.subpixel_y, parts[hit.template_index].y - 0.4, 0.02) << to_string(format);
+      }
+    }
+  }
+}
+
+TEST(Find, RefiningKeepsItsStartWhereNothingFixesThePosition) {
+  const Pixels stripes{{60, 40}, Format::gray8};
+  for (int x = 0; x < 60; ++x) reference::fill(stripes.region({x, 0, 1, 40}), x * x % 199);
+  FindOptions options;
+  options.refine = true;
+  for (const Pixels& part : {crop(stripes, {20, 0}, {12, 12}), flat({12, 12}, Format::gray8, 3)}) {
+    const Match hit =
+        TemplateList{part}.matcher(queue(), Method::sqdiff).find(queue(), stripes, options).at(0);
+    EXPECT_NEAR(hit.subpixel_x, hit.x, 1e-3);
+    EXPECT_NEAR(hit.subpixel_y, hit.y, 1e-3);
+  }
+}
+
+TEST(Find, HitsOnTheDeviceHaveLimitsThatAreNamed) {
+  const Guarded image{noise({600, 500}, Format::gray8, 11)},
+      out{{16, 1}, Format::gray32u, Placement::tight};
+  const auto into = [&](std::size_t top, std::size_t budget) {
+    Matcher{queue(), image.region({0, 0, 8, 8}), Method::sqdiff, {Engine::automatic, budget}}
+        .find_into(queue(), image, out.buffer(), 0, find_options(top));
+  };
+  EXPECT_TRUE(fails([&] { into(0, 0); }, "top"));
+  EXPECT_TRUE(fails([&] { into(3, 0); }, "result"));
+  EXPECT_TRUE(fails([&] { into(2, megabyte); }, "budget", ErrorKind::out_of_memory));
 }
 
 }  // namespace

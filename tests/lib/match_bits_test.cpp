@@ -28,7 +28,7 @@ class Hash {
 using ByMethod = std::array<std::uint64_t, all_methods.size()>;
 
 void expect_bits(std::vector<MatchCase> jobs, const ByMethod& expected) {
-  for (const Engine engine : {Engine::fft, Engine::direct, Engine::automatic}) {
+  for (const Engine engine : {Engine::fft, Engine::direct, Engine::fused, Engine::automatic}) {
     for (std::size_t i = 0; i < all_methods.size(); ++i) {
       Hash hash;
       for (MatchCase& job : jobs) {

@@ -1,6 +1,7 @@
 #include "support/matching.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace clpix::test {
 namespace {
@@ -98,6 +99,27 @@ FindOptions find_options(std::size_t top, double overlap, std::optional<float> t
   return options;
 }
 
+std::vector<Match> hits_on_device(const Queue& on, const Matcher& matcher, Method method,
+                                  std::size_t templates, const MaskedImage& image,
+                                  const FindOptions& options) {
+  std::vector<DeviceMatch> records(options.top * (options.per_template ? templates : 1));
+  const std::size_t bytes = records.size() * sizeof(DeviceMatch);
+  const Guarded out{{static_cast<int>(bytes / 4), 1}, Format::gray32u};
+  matcher.find_into(on, image, out.buffer(), out.offset(), options).wait();
+  std::memcpy(records.data(), out.read().data(), bytes);
+  std::vector<Match> hits;
+  for (const DeviceMatch& r : records) {
+    if (r.template_index < 0) continue;
+    hits.push_back({static_cast<std::size_t>(r.template_index), r.x, r.y, r.score, r.subpixel_x,
+                    r.subpixel_y, r.cover});
+  }
+  if (!options.per_template) return hits;
+  std::stable_sort(hits.begin(), hits.end(), [&](const Match& a, const Match& b) {
+    return lower_is_better(method) ? a.score < b.score : a.score > b.score;
+  });
+  return hits;
+}
+
 void check_find(const Queue& on, const Pixels& image, const TemplateList& templates, Method method,
                 const std::vector<FindOptions>& searches, const MatchOptions& options) {
   SCOPED_TRACE(std::string(name_of(method)) + " by " + name_of(options.engine) + " in " +
@@ -106,10 +128,14 @@ void check_find(const Queue& on, const Pixels& image, const TemplateList& templa
   const auto maps = templates.maps(on, matcher, method, image);
   const Guarded in{image};
   for (const FindOptions& search : searches) {
-    EXPECT_TRUE(same(matcher.find(on, in, search), reference::find(maps, method, search)))
-        << "top " << search.top << ", overlap " << search.overlap << ", threshold "
-        << (search.threshold ? reference::describe(*search.threshold) : "none")
-        << (search.per_template ? ", per template" : "");
+    SCOPED_TRACE(testing::Message()
+                 << "top " << search.top << ", overlap " << search.overlap << ", threshold "
+                 << (search.threshold ? reference::describe(*search.threshold) : "none")
+                 << (search.per_template ? ", per template" : ""));
+    const std::vector<Match> expected = reference::find(maps, method, search);
+    EXPECT_TRUE(same(matcher.find(on, in, search), expected));
+    if (search.top == 0 || search.top > 30 || options.scratch_budget != 0) continue;
+    EXPECT_TRUE(same(hits_on_device(on, matcher, method, maps.size(), in, search), expected));
   }
 }
 

@@ -14,7 +14,7 @@ using reference::all_methods;
 using reference::crop;
 using reference::name_of;
 
-constexpr std::array<Engine, 2> exact_engines{Engine::fft, Engine::direct};
+constexpr std::array<Engine, 3> exact_engines{Engine::fft, Engine::direct, Engine::fused};
 
 struct MatchCase {
   Pixels image;
@@ -33,7 +33,8 @@ Pixels score_map(const Queue& on, const MatchCase& job, Engine engine);
 /// The engines give the same bits, and those agree with brute force: everywhere if that is cheap,
 /// else at sampled positions. Returns the map.
 Pixels check_match(const Queue& on, const MatchCase& job,
-                   const std::vector<Engine>& engines = {Engine::fft, Engine::direct});
+                   const std::vector<Engine>& engines = {Engine::fft, Engine::direct,
+                                                         Engine::fused});
 
 /// Templates with their masks, on the host and on the device.
 class TemplateList {
@@ -59,6 +60,11 @@ testing::AssertionResult same(const std::vector<Match>& actual, const std::vecto
 
 FindOptions find_options(std::size_t top, double overlap = 0.25,
                          std::optional<float> threshold = {});
+
+/// What Matcher::find_into() leaves on the device, in the order in which find() gives it.
+std::vector<Match> hits_on_device(const Queue& on, const Matcher& matcher, Method method,
+                                  std::size_t templates, const MaskedImage& image,
+                                  const FindOptions& options);
 
 /// Matcher::find() gives what the reference finds in the maps, for each of the options.
 void check_find(const Queue& on, const Pixels& image, const TemplateList& templates, Method method,

@@ -9,4 +9,5 @@
 #include "clpix/match.hpp"
 #include "clpix/minmax.hpp"
 #include "clpix/runtime.hpp"
+#include "clpix/shifts.hpp"
 #include "clpix/trace.hpp"

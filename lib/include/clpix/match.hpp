@@ -25,10 +25,11 @@ class TemplateSet;
 enum class Method { sqdiff, sqdiff_normed, ccorr, ccorr_normed, ccoeff, ccoeff_normed };
 
 enum class Engine {
-  automatic,  ///< The faster of fft and direct, which give the same bits.
+  automatic,  ///< The fastest of the exact engines, which all give the same bits.
   fft,        ///< Exact: the FFT over prime fields.
   direct,     ///< Exact: plain sums, for small templates.
   clfft,      ///< Approximate: clFFT's floating-point FFT.
+  fused,      ///< Exact: one kernel, for 8-bit pixels with no holes. Other matches go direct.
 };
 
 constexpr bool lower_is_better(Method method) {
@@ -54,7 +55,7 @@ constexpr Size map_size(Size image, Size pattern, Extent extent) {
 /// An image with a gray8 mask of its size, which may be empty. Pixels count where it is not 0.
 template <class View>
 struct Masked {
-  Masked(const View& pixels, const View& selection) : image(pixels), mask(selection) {}
+  Masked(const View& pixels, const View& selection = {}) : image(pixels), mask(selection) {}
 
   View image;
   View mask;
@@ -95,6 +96,8 @@ struct FindOptions {
   bool subpixel = false;
   /// Applies `top` and `overlap` to each template alone, instead of letting them compete.
   bool per_template = false;
+  /// Fills them by iterating on the pixels instead, which is slower and far more accurate.
+  bool refine = false;
 };
 
 struct Match {
@@ -102,9 +105,17 @@ struct Match {
   int x = 0;  ///< The window's top-left corner.
   int y = 0;
   float score = 0;
-  double subpixel_x = 0;  ///< Equal to x and y unless FindOptions::subpixel is set.
+  double subpixel_x = 0;  ///< Equal to x and y unless FindOptions asks for better.
   double subpixel_y = 0;
   float cover = 1;
+};
+
+/// A hit as Matcher::find_into() leaves it on the device.
+struct DeviceMatch {
+  cl_int template_index;  ///< -1, and the rest 0, where there is no further hit.
+  cl_int x, y;
+  cl_float score, subpixel_x, subpixel_y, cover;
+  cl_int reserved;
 };
 
 /// Told the share of the work that is done, rising to 1. It may throw to cancel the call.
@@ -137,7 +148,14 @@ class CLPIX_API Matcher {
   std::vector<Match> find(const Queue& queue, const MaskedImage& image,
                           const FindOptions& options = {}, const WaitList& wait = {}) const;
 
-  /// The same for an image of any size on the host, streamed through in tiles. These block.
+  /// Writes the same hits as `top` DeviceMatch records, from `offset`, a multiple of 4, and does
+  /// not block. With `per_template` each template has `top` records, in the caller's order. `top`
+  /// is from 1 to 1024, and every map must fit in the scratch budget at once.
+  Event find_into(const Queue& queue, const MaskedImage& image, cl_mem hits, std::size_t offset = 0,
+                  const FindOptions& options = {}, const WaitList& wait = {}) const;
+
+  /// match() and find() for an image of any size on the host, streamed through in tiles. These
+  /// block.
   void match(const Queue& queue, const ConstHostView& image, const HostView& map,
              const Progress& progress = {}, const WaitList& wait = {}) const;
   void match(const Queue& queue, const ConstHostView& image, const std::vector<HostView>& maps,
@@ -164,5 +182,12 @@ CLPIX_API Event match_template(const Queue& queue, const ImageView& image, const
 CLPIX_API Event match_template(const Queue& queue, const MaskedImage& image,
                                const Template& pattern, const ImageView& map, Method method,
                                const MatchOptions& options = {}, const WaitList& wait = {});
+
+/// One search with nothing kept. Blocks.
+CLPIX_API std::vector<Match> find_template(const Queue& queue, const MaskedImage& image,
+                                           const Template& pattern, Method method,
+                                           const FindOptions& search = {},
+                                           const MatchOptions& options = {},
+                                           const WaitList& wait = {});
 
 }  // namespace clpix

@@ -28,7 +28,7 @@ std::optional<int> as_sample(double value, Element element) {
 
 void check_options(Method method, const MatchOptions& options) {
   if (method < Method::sqdiff || method > Method::ccoeff_normed) reject("the method is unknown");
-  if (options.engine < Engine::automatic || options.engine > Engine::clfft) {
+  if (options.engine < Engine::automatic || options.engine > Engine::fused) {
     reject("the engine is unknown");
   }
   if (!(options.min_cover > 0 && options.min_cover <= 1)) {
@@ -86,14 +86,27 @@ void expect_fit(const Checked& image, Size pattern, bool overhangs) {
   }
 }
 
-TermImage term_image(const Problem& problem, std::optional<double> nodata,
-                     const MaskedImage& on_device) {
+Records check_records(const Queue& queue, cl_mem buffer, std::size_t offset, std::size_t count,
+                      std::size_t bytes, const std::vector<Checked>& inputs) {
+  if (count > INT32_MAX) reject("the result would have too many records");
+  const Size size{static_cast<int>(bytes / sizeof(uint)), static_cast<int>(count)};
+  const ImageView words{buffer, size, Format::gray32u, 0, offset};
+  const Checked out = check_view(queue, words, "result", Use::write);
+  check_view(queue, words, "result", Use::read);
+  for (const Checked& input : inputs) expect_apart(input, out);
+  return {buffer, offset / sizeof(uint)};
+}
+
+Scene scene_of(const Problem& problem, std::optional<double> nodata, const MaskedImage& given) {
   const SampleEncoding& samples = problem.samples;
-  TermImage image{on_device.image, is_given(on_device.mask) ? on_device.mask : ImageView{},
-                  samples.bias};
+  TermImage image{given.image, is_given(given.mask) ? given.mask : ImageView{}, samples.bias};
   if (nodata) image.nodata = as_sample(*nodata, element_of(samples.format));
   image.screens = image.nodata || (samples.is_float && samples.has_holes);
-  return image;
+  return {image};
+}
+
+Scene scene_of(const Problem& problem, std::optional<double> nodata, const MaskedHostImage& given) {
+  return {scene_of(problem, nodata, ImageView{}).image, given.image, given.mask};
 }
 
 }  // namespace clpix::detail

@@ -1,7 +1,7 @@
 // The argument checks that the calls of matching share.
 #pragma once
 
-#include "match/run/source.hpp"
+#include "match/peaks/refine.hpp"
 #include "runtime/checks.hpp"
 
 namespace clpix::detail {
@@ -28,8 +28,12 @@ void expect_format(const Checked& image, Format of_template);
 /// Unless windows may overhang, the template must fit in the image.
 void expect_fit(const Checked& image, Size pattern, bool overhangs);
 
+/// `count` records of `bytes` each, which kernels write and read, and which overlap no input.
+Records check_records(const Queue& queue, cl_mem buffer, std::size_t offset, std::size_t count,
+                      std::size_t bytes, const std::vector<Checked>& inputs);
+
 /// How the kernels read an image of this problem.
-TermImage term_image(const Problem& problem, std::optional<double> nodata,
-                     const MaskedImage& on_device = {{}, {}});
+Scene scene_of(const Problem& problem, std::optional<double> nodata, const MaskedImage& image);
+Scene scene_of(const Problem& problem, std::optional<double> nodata, const MaskedHostImage& image);
 
 }  // namespace clpix::detail

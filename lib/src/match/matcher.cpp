@@ -3,6 +3,7 @@
 
 #include "clpix/match.hpp"
 #include "match/arguments.hpp"
+#include "match/peaks/device_search.hpp"
 #include "match/peaks/search.hpp"
 #include "match/run/float_units.hpp"
 #include "match/run/map_sinks.hpp"
@@ -23,13 +24,9 @@ struct Call {
     expect_format(inputs[0], set.samples.format);
     for (const JobRun& run : *problem.runs)
       expect_fit(inputs[0], run.shape.size, problem.overhangs());
-    if constexpr (std::is_same_v<View, ImageView>) {
-      scene = {term_image(problem, set.options.nodata, given)};
-    } else {
-      scene = {term_image(problem, set.options.nodata), given.image, given.mask};
-      problem.streams = true;
-      problem.streams_mask = is_given(given.mask);
-    }
+    scene = scene_of(problem, set.options.nodata, given);
+    problem.streams = is_given(scene.host_pixels);
+    problem.streams_mask = is_given(scene.host_mask);
   }
 
   std::vector<Checked> inputs;
@@ -59,15 +56,41 @@ void check_maps(const Queue& queue, const std::vector<View>& maps, const std::ve
   }
 }
 
+/// The hit is the best window whatever its neighbours are, and nothing asks for those.
+Goal goal_of(const FindOptions& options) {
+  return options.top == 1 && (!options.subpixel || options.refine) ? Goal::best : Goal::search;
+}
+
+std::vector<Match> find_on(Chain& chain, const TemplateSet& set, Call& call,
+                           const FindOptions& options, const Progress& progress) {
+  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
+  std::vector<Match> hits = search(chain, call.problem, set, call.scene, options, progress);
+  if (!options.refine) return hits;
+  chain.return_scratch(0);
+  refine_hits(chain, call.problem, set, call.scene, hits);
+  return hits;
+}
+
 template <class View>
 std::vector<Match> find_in(const Queue& queue, const TemplateSet& set, const Masked<View>& image,
                            const FindOptions& options, const Progress& progress,
                            const WaitList& wait) {
-  Call call(queue, set, image, Goal::search);
+  Call call(queue, set, image, goal_of(options));
   check_options(options);
   Chain chain(queue, wait, "find");
-  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
-  return search(chain, call.problem, set, call.scene, options, progress);
+  return find_on(chain, set, call, options, progress);
+}
+
+/// Returns the views of both.
+std::vector<Checked> check_single(const Queue& queue, const MaskedImage& image,
+                                  const Template& pattern, Method method,
+                                  const MatchOptions& options, bool overhangs) {
+  std::vector<Checked> inputs = check_masked(queue, image, "image", "image's mask");
+  check_options(method, options);
+  for (const Checked& view : check_templates(queue, {pattern})) inputs.push_back(view);
+  expect_format(inputs[0], pattern.image.format());
+  expect_fit(inputs[0], pattern.image.size(), overhangs);
+  return inputs;
 }
 
 }  // namespace
@@ -159,6 +182,37 @@ std::vector<Match> Matcher::find(const Queue& queue, const MaskedHostImage& imag
   return find_in(queue, *templates_, image, options, progress, wait);
 }
 
+Event Matcher::find_into(const Queue& queue, const MaskedImage& image, cl_mem hits,
+                         std::size_t offset, const FindOptions& options,
+                         const WaitList& wait) const {
+  expect_runtime(queue, runtime_);
+  const Call call(queue, *templates_, image, Goal::stack);
+  check_options(options);
+  if (options.top < 1 || options.top > most_device_hits) {
+    reject("for hits on the device, top must be from 1 to " + std::to_string(most_device_hits));
+  }
+  const std::size_t count = options.top * (options.per_template ? templates_->jobs.size() : 1);
+  const Records records =
+      check_records(queue, hits, offset, count, sizeof(DeviceMatch), call.inputs);
+  Chain chain(queue, wait);
+  return in_all_units(
+      chain, faint_templates(templates_->jobs), call.problem, call.scene, {hits},
+      [set = templates_, options, records](Chain& on, const Problem& problem, const Scene& scene) {
+        search_on_device(on, problem, *set, scene, options, records);
+      });
+}
+
+std::vector<Match> find_template(const Queue& queue, const MaskedImage& image,
+                                 const Template& pattern, Method method, const FindOptions& search,
+                                 const MatchOptions& options, const WaitList& wait) {
+  check_single(queue, image, pattern, method, options, options.min_cover < 1);
+  check_options(search);
+  Chain chain(queue, wait);
+  const TemplateSet set(chain, {pattern}, method, options, false);
+  Call call(queue, set, image, goal_of(search));
+  return find_on(chain, set, call, search, {});
+}
+
 Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
                      const ImageView& map, Method method, const MatchOptions& options,
                      const WaitList& wait) {
@@ -168,18 +222,15 @@ Event match_template(const Queue& queue, const ImageView& image, const Template&
 Event match_template(const Queue& queue, const MaskedImage& image, const Template& pattern,
                      const ImageView& map, Method method, const MatchOptions& options,
                      const WaitList& wait) {
-  std::vector<Checked> inputs = check_masked(queue, image, "image", "image's mask");
-  check_options(method, options);
-  for (const Checked& view : check_templates(queue, {pattern})) inputs.push_back(view);
-  expect_format(inputs[0], pattern.image.format());
-  expect_fit(inputs[0], pattern.image.size(), options.extent != Extent::valid);
+  const auto inputs =
+      check_single(queue, image, pattern, method, options, options.extent != Extent::valid);
   const std::vector maps{map};
   check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
 
   Chain chain(queue, wait);
   const TemplateSet set(chain, {pattern}, method, options, false);
   Problem problem = set.problem(image.image.size(), is_given(image.mask), Goal::maps);
-  Scene scene{term_image(problem, options.nodata, image)};
+  Scene scene = scene_of(problem, options.nodata, image);
   choose_units(chain, faint_templates(set.jobs), problem, scene);
   DeviceMaps sink(set.jobs, maps);
   Pipeline(chain, problem, set.list, scene, nullptr).run(sink);

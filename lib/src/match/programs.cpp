@@ -1,6 +1,9 @@
 #include "match/programs.hpp"
 
-#include "clpix/match.hpp"
+#include <array>
+#include <cstddef>
+
+#include "clpix/shifts.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -16,7 +19,37 @@ std::string score_options(const Settings&) {
   return define_methods() + define("WIDE", wide) + define("PARTIAL", partial);
 }
 
+template <Products products>
+std::string fused_options(const Settings&) {
+  return define_methods() + define("SAMPLE_U8", 1) + define("PRODUCTS", products);
+}
+
+std::string define_word(const char* name, std::size_t bytes) {
+  return define(name, bytes / sizeof(uint));
+}
+
 }  // namespace
+
+std::string define_results(const Settings&) {
+  return define_word("SHIFT_WORDS", sizeof(Shift)) + define_word("SHIFT_X", offsetof(Shift, x)) +
+         define_word("SHIFT_Y", offsetof(Shift, y)) + define_word("SHIFT_DX", offsetof(Shift, dx)) +
+         define_word("SHIFT_DY", offsetof(Shift, dy)) +
+         define_word("SHIFT_SCORE", offsetof(Shift, score)) +
+         define_word("SHIFT_RIVAL", offsetof(Shift, rival)) +
+         define_word("SHIFT_STATUS", offsetof(Shift, status)) +
+         define_word("SHIFT_COVER", offsetof(Shift, cover)) + define("STATUS_OK", ShiftStatus::ok) +
+         define("STATUS_EDGE", ShiftStatus::edge) + define("STATUS_FLAT", ShiftStatus::flat) +
+         define("STATUS_INVALID", ShiftStatus::invalid) +
+         define_word("HIT_WORDS", sizeof(DeviceMatch)) +
+         define_word("HIT_TEMPLATE", offsetof(DeviceMatch, template_index)) +
+         define_word("HIT_X", offsetof(DeviceMatch, x)) +
+         define_word("HIT_Y", offsetof(DeviceMatch, y)) +
+         define_word("HIT_SCORE", offsetof(DeviceMatch, score)) +
+         define_word("HIT_SUBPIXEL_X", offsetof(DeviceMatch, subpixel_x)) +
+         define_word("HIT_SUBPIXEL_Y", offsetof(DeviceMatch, subpixel_y)) +
+         define_word("HIT_COVER", offsetof(DeviceMatch, cover)) +
+         define_word("HIT_JOB", offsetof(DeviceMatch, reserved));
+}
 
 // clang-format off
 const Recipe gather_recipe{"match-gather", "match", "match/gather.cl", Elements::none, 1};
@@ -28,6 +61,8 @@ const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1}
 const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements::none, 1};
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};
 const Recipe find_recipe{"match-find", "match", "match/find.cl", Elements::none, 1};
+const Recipe pick_recipe{"match-pick", "match", "match/pick.cl", Elements::none, 1, define_results};
+const Recipe refine_recipe{"match-refine", "match", "match/refine.cl", Elements::pixels, 1, define_results};
 
 // Narrow scores are cheap, so four windows share the choice of formula.
 const Recipe score_recipe{
@@ -40,9 +75,18 @@ const Recipe score_float_recipe{
     "match-score-float", "match", "match/score_float.cl", Elements::none, 1, score_options<true, false>};
 const Recipe score_float_partial_recipe{
     "match-score-float-partial", "match", "match/score_float.cl", Elements::none, 1, score_options<true, true>};
+
+const Recipe& fused_recipe(Products products) {
+  static constexpr std::array<Recipe, 3> recipes{{
+      {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<PRODUCTS_PORTABLE>},
+      {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<PRODUCTS_PACKED>},
+      {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<PRODUCTS_MATRIX>},
+  }};
+  return recipes.at(products);
+}
 // clang-format on
 
-std::vector<const Recipe*> match_recipes() {
+std::vector<const Recipe*> match_recipes(const Settings& settings) {
   return {&gather_recipe,
           &survey_recipe,
           &stage_recipe,
@@ -56,7 +100,10 @@ std::vector<const Recipe*> match_recipes() {
           &score_partial_recipe,
           &score_float_recipe,
           &score_float_partial_recipe,
-          &find_recipe};
+          &find_recipe,
+          &pick_recipe,
+          &refine_recipe,
+          &fused_recipe(settings.products)};
 }
 
 }  // namespace clpix::detail

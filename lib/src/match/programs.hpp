@@ -9,8 +9,13 @@ extern const Recipe gather_recipe, survey_recipe, stage_recipe;
 extern const Recipe load_recipe, load_holes_recipe, ntt_recipe, direct_recipe, clfft_recipe;
 extern const Recipe score_recipe, score_wide_recipe, score_partial_recipe;
 extern const Recipe score_float_recipe, score_float_partial_recipe;
-extern const Recipe find_recipe;
+extern const Recipe find_recipe, pick_recipe, refine_recipe;
 
-std::vector<const Recipe*> match_recipes();
+const Recipe& fused_recipe(Products products);
+
+std::vector<const Recipe*> match_recipes(const Settings& settings);
+
+/// The options that give a kernel the words of a Shift and of a DeviceMatch.
+std::string define_results(const Settings&);
 
 }  // namespace clpix::detail

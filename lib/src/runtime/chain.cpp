@@ -176,9 +176,9 @@ void Chain::copy(const ImageView& source, const ImageView& to) {
   });
 }
 
-void Chain::fill(cl_mem buffer, std::size_t bytes, cl_uint pattern, std::size_t offset) {
+void Chain::fill(cl_mem buffer, std::size_t bytes, cl_uint pattern) {
   enqueue("filling a buffer", [&](auto... events) {
-    return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, offset, bytes, events...);
+    return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, 0, bytes, events...);
   });
 }
 

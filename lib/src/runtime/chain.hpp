@@ -98,11 +98,9 @@ class Chain {
   void write(const ConstHostView& from, const ImageView& to);
   void read(const ImageView& from, const HostView& to);
   void copy(const ImageView& from, const ImageView& to);
-  /// Repeats a word over `bytes` from `offset` on, both multiples of 4.
-  void fill(cl_mem buffer, std::size_t bytes, cl_uint pattern, std::size_t offset = 0);
-  void clear(cl_mem buffer, std::size_t bytes, std::size_t offset = 0) {
-    fill(buffer, bytes, 0, offset);
-  }
+  /// Repeats a word over the first `bytes`, a multiple of 4.
+  void fill(cl_mem buffer, std::size_t bytes, cl_uint pattern);
+  void clear(cl_mem buffer, std::size_t bytes) { fill(buffer, bytes, 0); }
   /// Copies `values` to a buffer, or else to scratch memory, and returns that.
   template <class T>
   cl_mem send(std::vector<T> values, cl_mem to = nullptr) {

@@ -1,11 +1,13 @@
 #include "runtime/quirks.hpp"
 
 #include <array>
+#include <cstdlib>
 #include <future>
 #include <string_view>
 
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/describe.hpp"
 
 namespace clpix::detail::quirks {
 namespace {
@@ -87,6 +89,29 @@ bool refuses_rectangle(const ImageView& view) {
 
 ImageView as_copy_source(const ImageView& view) {
   return in_parent(view);
+}
+
+Products products_of(const DeviceInfo& device, bool gpu_shapes) {
+  // For the CPU's shapes, the kernel asks its compiler.
+  if (!gpu_shapes) return PRODUCTS_PACKED;
+  if (device.id == nullptr) return PRODUCTS_PORTABLE;
+  if (has_extension(device.id, "cl_nv_device_attribute_query")) {
+    constexpr cl_uint major = 0x4000, minor = 0x4001;  // CL_DEVICE_COMPUTE_CAPABILITY_..._NV
+    const auto part = [&](cl_uint which) {
+      return query<cl_uint>(clGetDeviceInfo, device.id, which, "asking about a device");
+    };
+    const cl_uint capability = 10 * part(major) + part(minor);
+    if (capability >= 80 && device.local_memory >= FUSED_MATRIX_WORDS * sizeof(uint))
+      return PRODUCTS_MATRIX;
+    return capability >= 61 ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
+  }
+  // ROCm names a device by its instruction set. A few after gfx906 lack the instruction, and then
+  // fail the check.
+  const bool is_recent_amd = device.name.rfind("gfx", 0) == 0 &&
+                             std::strtoul(device.name.c_str() + 3, nullptr, 16) >= 0x906;
+  return is_recent_amd || has_extension(device.id, "cl_khr_integer_dot_product")
+             ? PRODUCTS_PACKED
+             : PRODUCTS_PORTABLE;
 }
 
 }  // namespace clpix::detail::quirks

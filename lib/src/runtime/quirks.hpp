@@ -9,6 +9,7 @@
 
 #include "clpix/device.hpp"
 #include "clpix/view.hpp"
+#include "shared/fused.h"
 
 namespace clpix::detail::quirks {
 
@@ -44,5 +45,8 @@ bool refuses_rectangle(const ImageView& view);
 
 /// The same pixels, as a copy may read them: PoCL 3.1 crashes on copying parts of sub-buffers.
 ImageView as_copy_source(const ImageView& view);
+
+/// How the device can multiply bytes, by cl/match/packed.cl. Each vendor tells that in its own way.
+Products products_of(const DeviceInfo& device, bool gpu_shapes);
 
 }  // namespace clpix::detail::quirks

@@ -34,6 +34,8 @@ std::vector<Knob> knobs() {
     {"transfer_band_kib",   "transfer", &Settings::transfer_band_kib,   1,  1 << 16, {1024, 2048, 4096, 8192}, {}},
     {"match_block_log2",    "match",    &Settings::match_block_log2,    12, 28,      {22, 24, 26}, {19, 20, 21, 22}},
     {"direct_cost_percent", "match",    &Settings::direct_cost_percent, 1,  10000,   {50, 100, 200}, {50, 100, 200}},
+    {"packed_products",     "",         &Settings::packed_products,     0,  1,       {}, {}},
+    {"matrix_products",     "",         &Settings::matrix_products,     0,  1,       {}, {}},
   };
   // clang-format on
 }
@@ -102,6 +104,10 @@ Settings choose_settings(const DeviceInfo& device, const Tuning& saved, const Tu
     const auto entry = wanted.find(knob.name);
     if (entry != wanted.end()) settings.*knob.field = entry->second;
   }
+  const Products allowed = settings.packed_products == 0   ? PRODUCTS_PORTABLE
+                           : settings.matrix_products == 0 ? PRODUCTS_PACKED
+                                                           : PRODUCTS_MATRIX;
+  settings.products = std::min(allowed, quirks::products_of(device, settings.gpu_shapes != 0));
   return settings;
 }
 

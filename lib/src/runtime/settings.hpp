@@ -5,6 +5,7 @@
 
 #include "clpix/runtime.hpp"
 #include "runtime/basics.hpp"
+#include "shared/fused.h"
 
 namespace clpix::detail {
 
@@ -26,6 +27,11 @@ struct Settings {
   int match_block_log2 = 26;
   /// The cost of the direct engine, in percent of the built-in estimate.
   int direct_cost_percent = 100;
+  /// 0: matching does without a device's packed dot product, or its matrix instruction.
+  int packed_products = 1;
+  int matrix_products = 1;
+  /// The fastest that the device claims to have and that those two allow.
+  Products products = PRODUCTS_PORTABLE;
 
   /// Whether a transfer has enough bands to repay threads of its own.
   bool is_worth_threads(std::size_t bytes) const {

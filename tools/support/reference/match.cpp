@@ -124,18 +124,6 @@ Real largest_selected(const ConstHostView& view, const ConstHostView& mask) {
   return largest;
 }
 
-bool counts(const ConstHostView& image, Point at, const Holes& holes) {
-  if (holes.mask.data() != nullptr && sample(holes.mask, at) == 0) return false;
-  bool has_data = !holes.nodata;
-  for (int c = 0; c < channels_of(image.format()); ++c) {
-    const double value = sample(image, at, c);
-    if (!std::isfinite(value)) return false;
-    has_data = has_data || value != (is_float(image.format()) ? static_cast<float>(*holes.nodata)
-                                                              : *holes.nodata);
-  }
-  return has_data;
-}
-
 Score exactly(Real value) {
   return {static_cast<double>(value), static_cast<float>(value), static_cast<float>(value)};
 }
@@ -199,7 +187,7 @@ const char* name_of(Method method) {
 }
 
 const char* name_of(Engine engine) {
-  constexpr std::array names{"auto", "fft", "direct", "clfft"};
+  constexpr std::array names{"auto", "fft", "direct", "clfft", "fused"};
   return names.at(static_cast<std::size_t>(engine));
 }
 
@@ -209,6 +197,18 @@ bool is_normalised(Method method) {
 
 bool Score::admits(float score) const {
   return std::isnan(value) ? std::isnan(score) : low <= score && score <= high;
+}
+
+bool counts(const ConstHostView& image, Point at, const Holes& holes) {
+  if (holes.mask.data() != nullptr && sample(holes.mask, at) == 0) return false;
+  bool has_data = !holes.nodata;
+  for (int c = 0; c < channels_of(image.format()); ++c) {
+    const double value = sample(image, at, c);
+    if (!std::isfinite(value)) return false;
+    has_data = has_data || value != (is_float(image.format()) ? static_cast<float>(*holes.nodata)
+                                                              : *holes.nodata);
+  }
+  return has_data;
 }
 
 Point origin_of(Extent extent, Size pattern) {

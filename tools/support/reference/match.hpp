@@ -36,6 +36,8 @@ struct Holes {
   double min_cover = 1;
 };
 
+bool counts(const ConstHostView& image, Point at, const Holes& holes);
+
 /// The corner of a map's first window.
 Point origin_of(Extent extent, Size pattern);
 

@@ -136,7 +136,7 @@ void offer_direct(Tender& tender) {
     offer.piece =
         piece_of(all.shape.size,
                  static_cast<int>(std::clamp<std::size_t>(most_products / windows, 1, most_taps)));
-    offer.add_sum_buffers(tender, kinds);
+    offer.add_sum_buffers(kinds);
     offer.terms_bytes = offer.memory.add(
         plane_bytes(staged_size(cut.block, offer.piece), own_windows ? cut.jobs : 1));
     offer.weights_bytes = offer.memory.add(plane_bytes(offer.piece, cut.jobs));

@@ -24,8 +24,10 @@ struct Block {
 /// Each job's rows follow those of the one before.
 struct ScoreTarget {
   ImageView scores;
-  ImageView covers = {};   ///< Optional, for partial windows.
-  cl_mem bests = nullptr;  ///< Instead, for an offer that `gives_best`.
+  ImageView covers = {};  ///< Optional, for partial windows.
+  /// Instead, for an offer that `gives_best`: a Best for each job, from this number on.
+  cl_mem bests = nullptr;
+  int first_best = 0;
 };
 
 class Scorer {

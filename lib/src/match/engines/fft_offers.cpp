@@ -144,7 +144,7 @@ class Tiler {
     const Cut& cut = offer_.cut;
     Footprint& memory = offer_.memory;
     const Size reach = tender_.frame.reach_of({0, 0, cut.block.width, cut.block.height});
-    offer_.add_sum_buffers(tender_, counts_.kinds);
+    offer_.add_sum_buffers(counts_.kinds);
     offer_.boxes.add_buffers(memory, samples, cut.block, reach);
     offer_.holes_bytes = memory.add(samples.has_holes ? area(reach) * samples.channels * 4 : 0);
     if (more_) more_(offer_);

@@ -9,10 +9,6 @@
 namespace clpix::detail {
 namespace {
 
-bool keeps_totals(const Problem& problem) {
-  return problem.prepared && !problem.samples.is_float;
-}
-
 SumPlanes& slot_for(Scoring& scoring, const Sum& sum) {
   if (sum.is_product()) return scoring.products;
   const bool of_image = sum.template_term == TERM_PRESENT;
@@ -37,16 +33,16 @@ const Recipe& recipe_for(const SampleEncoding& samples, const JobBatch& batch,
 
 }  // namespace
 
-void SumOffer::add_sum_buffers(const Tender& tender, const std::vector<std::vector<Sum>>& kinds) {
+void SumOffer::add_sum_buffers(const std::vector<std::vector<Sum>>& kinds) {
   int planes = 0;
   for (const std::vector<Sum>& sums : kinds) planes = std::max(planes, plane_count(sums, cut.jobs));
   planes_bytes = memory.add(plane_bytes(cut.block, planes));
-  totals_bytes = memory.add(keeps_totals(tender.problem) ? 0 : cut.jobs * detail::totals_bytes);
+  totals_bytes = memory.add(cut.jobs * detail::totals_bytes);
 }
 
 double SumOffer::scoring_time(const Tender& tender, int planes_read) const {
   const auto [x, y] = tender.count(cut, cut.block);
-  const double launches = x.blocks * y.blocks * tender.batches(*this) * (totals_bytes != 0 ? 2 : 1);
+  const double launches = x.blocks * y.blocks * tender.batches(*this) * 2;
   const double windows = static_cast<double>(area(tender.frame.map)) * tender.job_count();
   return launches * tender.costs.launch() + windows * planes_read * tender.costs.pass();
 }
@@ -57,7 +53,7 @@ SumScorer::SumScorer(const ScorerSetup& setup, const SumOffer& offer)
       engine_(offer.engine),
       min_cover_(setup.problem.min_cover),
       planes_(chain_.scratch(offer.planes_bytes)),
-      totals_(offer.totals_bytes != 0 ? chain_.scratch(offer.totals_bytes) : nullptr) {}
+      totals_(chain_.scratch(offer.totals_bytes)) {}
 
 Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums) const {
   Scoring scoring{};
@@ -75,9 +71,8 @@ Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums)
 void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarget& target) {
   const SumTarget to{list_sums(samples_, batch.run.shape, engine_), planes_,
                      planes_for(block.size())};
-  if (const std::pair wanted{batch.run.first, block.image.unit.field};
-      totals_ != nullptr && totalled_ != wanted) {
-    enqueue_totals(chain_, batch, block.image, totals_, 0);
+  if (const std::pair wanted{batch.run.first, block.image.unit.field}; totalled_ != wanted) {
+    enqueue_totals(chain_, batch, block.image, totals_);
     totalled_ = wanted;
   }
   enqueue_sums(block, batch, to);
@@ -86,9 +81,7 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
   const int rows = chain_.settings().gpu_shapes != 0 ? lanes_of(variant, chain_.settings()) : 1;
   const Grid grid = plane_grid(chain_, to.planes, rows, batch.count());
   const std::tuple arguments(batch.jobs(), planes_, to.planes, scoring_for(block, to.sums),
-                             garner_constants(), totals_ != nullptr ? totals_ : batch.totals,
-                             totals_ != nullptr ? 0 : batch.run.first, target.scores,
-                             target.covers);
+                             garner_constants(), totals_, target.scores, target.covers);
   if (samples_.is_float) {
     chain_.run(chain_.kernel(variant, "score_float"), grid, arguments, block.image.stats);
   } else {

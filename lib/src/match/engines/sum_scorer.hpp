@@ -8,7 +8,7 @@ namespace clpix::detail {
 /// An offer of such an engine.
 struct SumOffer : Offer {
   /// Counts the buffers below, for batches of these shapes.
-  void add_sum_buffers(const Tender& tender, const std::vector<std::vector<Sum>>& kinds);
+  void add_sum_buffers(const std::vector<std::vector<Sum>>& kinds);
   /// Of the score kernel and the templates' totals, in all blocks.
   double scoring_time(const Tender& tender, int planes_read) const;
 

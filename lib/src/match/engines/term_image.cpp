@@ -74,13 +74,12 @@ void enqueue_survey(Chain& chain, const JobBatch& batch, cl_mem results) {
             results);
 }
 
-void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals,
-                    int first) {
+void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals) {
   Kernel& kernel = chain.kernel({survey_recipe, batch.templates.element()}, "template_totals");
   const Sweep sweep(chain, kernel, batch);
-  if (sweep.groups > 1) chain.clear(totals, batch.count() * totals_bytes, first * totals_bytes);
+  if (sweep.groups > 1) chain.clear(totals, batch.count() * totals_bytes);
   chain.run(kernel, sweep.grid, batch.templates.term(0, TERM_VALUE), batch.jobs(), sweep.columns,
-            image.unit.field, image.stats, totals, first);
+            image.unit.field, image.stats, totals);
 }
 
 void stage_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,

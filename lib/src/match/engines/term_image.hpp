@@ -37,7 +37,6 @@ struct JobBatch {
   Batch params;
   cl_mem table = nullptr;  ///< Null if the jobs lie on a grid.
   TermImage templates;
-  cl_mem totals = nullptr;  ///< Of all the templates. Null if they depend on the call.
 
   /// What BATCH_OF_JOBS stands for in a kernel.
   std::tuple<Batch, cl_mem> jobs() const { return {params, table}; }
@@ -51,9 +50,8 @@ JobBatch whole_image(const TermImage& image);
 void enqueue_survey(Chain& chain, const JobBatch& batch, cl_mem results);
 
 constexpr std::size_t totals_bytes = TOTALS * sizeof(cl_long);
-/// Writes each job's totals, from number `first` on. Those of floats depend on `image`.
-void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals,
-                    int first);
+/// Writes each job's totals. Those of floats depend on `image`.
+void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals);
 
 /// Fill a plane for each of `jobs` jobs with a term: of a piece of its template, or of the image
 /// from `corner` beyond its first window on. Where there is no pixel, the term is 0.

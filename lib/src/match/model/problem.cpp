@@ -18,14 +18,14 @@ auto fields_of(const Problem& p) {
   const SampleEncoding& s = p.samples;
   return std::tie(p.image, s.format, s.method, s.has_holes, s.partial, s.tiered, p.engine, p.budget,
                   p.goal, p.prepared, p.streams, p.streams_mask, p.extent, p.min_cover,
-                  p.own_windows);
+                  p.own_windows, p.products);
 }
 
 /// The padding before and after the image on one axis. `across` is the most pixels that a window
 /// and the image share on the other.
 std::pair<int, int> padding(const Problem& problem, int side, int across, std::uint64_t pixels) {
   if (!problem.overhangs()) return {0, 0};
-  if (!problem.searches()) {
+  if (problem.goal == Goal::maps) {
     const bool same = problem.extent == Extent::same;
     return {same ? side / 2 : side - 1, same ? side - 1 - side / 2 : side - 1};
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "match/model/sums.hpp"
+#include "shared/fused.h"
 
 namespace clpix::detail {
 
@@ -28,6 +29,7 @@ enum class Goal {
   search,  ///< To a list of hits. Blocks overlap, so that each window has its neighbours.
   best,    ///< The same, but only each template's best window is wanted.
   tables,  ///< To a buffer of the call's own, where a kernel takes each job's whole map.
+  stack,   ///< To one buffer that holds every map, for a search that the device does alone.
 };
 
 struct Problem {
@@ -46,10 +48,13 @@ struct Problem {
   double min_cover = 1;
   /// Unless empty, each job has this many windows, at a place of its own.
   Size own_windows = {};
+  Products products = PRODUCTS_MATRIX;  ///< The fastest that have not failed their check.
 
   bool searches() const { return goal == Goal::search || goal == Goal::best; }
   /// Whether windows reach beyond the image's edges.
-  bool overhangs() const { return searches() ? min_cover < 1 : extent != Extent::valid; }
+  bool overhangs() const {
+    return goal == Goal::maps ? extent != Extent::valid : goal != Goal::tables && min_cover < 1;
+  }
 };
 
 bool operator==(const Problem& a, const Problem& b);

@@ -40,6 +40,10 @@ uint key_of(float score, Method method) {
   return key_of(bits, lower_is_better(method));
 }
 
+uint floor_of(const FindOptions& options, Method method) {
+  return options.threshold ? key_of(*options.threshold, method) : 1;
+}
+
 bool Better::operator()(const Match& a, const Match& b) const {
   if (a.score != b.score) return (a.score < b.score) == lower_is_better(method);
   return std::tie(a.template_index, a.y, a.x) < std::tie(b.template_index, b.y, b.x);

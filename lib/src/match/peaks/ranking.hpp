@@ -9,6 +9,8 @@
 namespace clpix::detail {
 
 uint key_of(float score, Method method);
+/// The worst key that can be a hit.
+uint floor_of(const FindOptions& options, Method method);
 
 /// The one order of all windows: by score, then by template, then in row order.
 struct Better {

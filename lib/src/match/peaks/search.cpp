@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "match/peaks/best_list.hpp"
 #include "match/peaks/short_list.hpp"
 #include "match/peaks/suppression.hpp"
 
@@ -24,30 +25,36 @@ std::size_t first_guess(const FindOptions& options, bool streams) {
   return std::max<std::size_t>(times_up_to_unlimited(options.top, streams ? 64 : 8), 64);
 }
 
-/// Gives a sink all scores, as often as it is asked. If they came in one step, they are still on
-/// the device, and nothing is scored twice.
+/// Gives each step to the list that suits it, as often as it is asked. If the scores came in one
+/// step, they are still on the device, and nothing is scored twice.
 class Replay : Sink {
  public:
-  Replay(Pipeline& pipeline, Sink& sink) : pipeline_(pipeline), sink_(sink) {}
+  Replay(Pipeline& pipeline, ShortList& of_scores, BestList& of_bests)
+      : pipeline_(pipeline), of_scores_(of_scores), of_bests_(of_bests) {}
 
   void run(const Progress& progress) {
-    if (steps_ == 1) return sink_.take(*last_);
+    if (steps_ == 1 && sink_ == &of_scores_) return sink_->take(*last_);
     steps_ = 0;
     pipeline_.run(*this, progress);
+    of_bests_.end();
   }
 
  private:
   void start_stage(const Stage& stage, const Passage& passage) override {
-    sink_.start_stage(stage, passage);
+    of_bests_.end();
+    sink_ = stage.offer->gives_best ? static_cast<Sink*>(&of_bests_) : &of_scores_;
+    sink_->start_stage(stage, passage);
   }
-  void aim(Step& step) override { sink_.aim(step); }
+  void aim(Step& step) override { sink_->aim(step); }
   void take(const Step& step) override {
-    sink_.take(last_.emplace(step));
+    sink_->take(last_.emplace(step));
     ++steps_;
   }
 
   Pipeline& pipeline_;
-  Sink& sink_;
+  ShortList& of_scores_;
+  BestList& of_bests_;
+  Sink* sink_ = nullptr;
   std::optional<Step> last_;
   std::size_t steps_ = 0;
 };
@@ -80,11 +87,13 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
   const Method method = problem.samples.method;
   Pipeline pipeline(chain, problem, templates.list, scene, &templates.kept);
   ShortList list(chain, problem, templates.jobs, options);
-  Replay scores(pipeline, list);
+  BestList bests(chain, problem, pipeline.plan(), templates.jobs, options);
+  Replay scores(pipeline, list, bests);
   bool stepwise = problem.streams || (options.top == 0 && !options.threshold);
   for (std::size_t wanted = first_guess(options, problem.streams);;) {
     Rankings rankings(method, templates.jobs.size(), options.per_template, wanted);
     list.begin(rankings, stepwise);
+    bests.begin(rankings);
     scores.run(rising);
     if (!list.end()) {
       stepwise = true;

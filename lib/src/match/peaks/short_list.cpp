@@ -72,7 +72,7 @@ Search ShortList::search_for(const Step& step) const {
           windows.y != 0,
           lower_is_better(method),
           options_.overlap < 1,
-          options_.threshold ? key_of(*options_.threshold, method) : 1,
+          floor_of(options_, method),
           {INT_MAX, 0, 0},
           static_cast<uint>(bucket_count()),
           options_.per_template,

@@ -1,6 +1,7 @@
 #include "match/plan/costs.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace clpix::detail {
 
@@ -11,6 +12,12 @@ Costs::Costs(const DeviceInfo& device, bool gpu_shapes)
       units_(std::max(device.compute_units, 1U)),
       rates_(gpu_shapes ? Rates{4000, 0.06, 0.4, 0.015, {0.022, 0.03, 0.06}}
                         : Rates{30000, 0.1, 0.3, 0.07, {0.035, 0.09, 0.2}}) {}
+
+FusedRates Costs::fused(Products products) const {
+  if (!gpu_shapes_) return {300, 0.25, products == PRODUCTS_PORTABLE ? 0.03 : 0.013, 1.5, 2};
+  constexpr std::array of_products{0.011, 0.003, 0.00035};
+  return {300, 0.04, of_products.at(products), 0.3, 0.5};
+}
 
 double Costs::transform(int log_width, int log_height) const {
   double passes = 2;

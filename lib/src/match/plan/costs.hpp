@@ -2,14 +2,26 @@
 #pragma once
 
 #include "clpix/device.hpp"
+#include "shared/fused.h"
 
 namespace clpix::detail {
+
+/// Of the fused kernel, in nanoseconds on one compute unit.
+struct FusedRates {
+  double job;      ///< For each tile of each job,
+  double pixel;    ///< each byte that it loads,
+  double product;  ///< each product, padding included,
+  double box;      ///< each window and channel of the box sums,
+  double score;    ///< and each window.
+};
 
 /// In nanoseconds on the whole device.
 class Costs {
  public:
   Costs(const DeviceInfo& device, bool gpu_shapes);
 
+  double units() const { return units_; }
+  FusedRates fused(Products products) const;
   double launch() const { return rates_.launch; }
   /// For each point of a transform, one way.
   double transform(int log_width, int log_height) const;

@@ -68,7 +68,9 @@ class Planner {
     const Engine engine = problem_.engine;
     const bool any = engine == Engine::automatic;
     if (any || engine == Engine::fft) offer_fft(tender);
-    if (any || engine == Engine::direct) offer_direct(tender);
+    if (any || engine == Engine::fused) offer_fused(tender);
+    if (any || engine == Engine::direct || (engine == Engine::fused && !tender.best()))
+      offer_direct(tender);
     if (engine == Engine::clfft) offer_clfft(tender);
     const auto& offer = tender.best();
     if (!offer) return {false, {}, 0, tender.least_budget()};
@@ -114,6 +116,7 @@ Plan assemble(Outcome outcome) {
   for (const Stage& stage : plan.stages) {
     const Offer& offer = *stage.offer;
     plan.scratch = std::max(plan.scratch, offer.memory.scratch);
+    plan.products = std::max(plan.products, offer.products);
     if (offer.memory.kept == 0) continue;
     plan.kept += offer.memory.kept;
     const JobRun& last = stage.batches.back();

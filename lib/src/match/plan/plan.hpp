@@ -21,6 +21,7 @@ struct Plan {
   std::size_t kept = 0;     ///< By all.
   /// Plans with the same form can share what they keep.
   std::vector<int> kept_form;
+  Products products = PRODUCTS_PORTABLE;
   double nanoseconds = 0;  ///< The estimate that chose it.
 };
 

@@ -149,10 +149,12 @@ Passage::Passage(const Problem& problem, const Frame& frame, const Offer& offer,
     mask = problem.streams_mask ? pixels : 0;
     prefetches = settings.zero_copy == 0 && block != frame.map && settings.is_worth_threads(input);
   }
-  if (offer.gives_best || (problem.goal == Goal::maps && !problem.streams)) return;
+  if (offer.gives_best || problem.goal == Goal::stack ||
+      (problem.goal == Goal::maps && !problem.streams))
+    return;
   scores = area(block) * sizeof(float) * jobs;
+  covers = problem.samples.partial && problem.goal != Goal::maps ? scores : 0;
   if (!problem.searches()) return;
-  covers = problem.samples.partial ? scores : 0;
   cells = cell_count(block, settings) * sizeof(uint) * jobs;
 }
 

@@ -42,7 +42,9 @@ struct Offer {
   Engine engine = Engine::automatic;
   Cut cut;
   bool mixes_sizes = false;  ///< In one batch.
-  bool gives_best = false;   ///< It writes each tile's best window instead of scores.
+  bool gives_best = false;   ///< It writes each job's best window instead of scores.
+  /// Its kernels need these, which must first pass a check.
+  Products products = PRODUCTS_PORTABLE;
   /// What it keeps of the templates depends on nothing but this.
   std::vector<int> kept_form;
   Footprint memory;  ///< With that of the source and the sink.
@@ -107,6 +109,7 @@ class Tender {
 /// Each engine submits its candidates.
 void offer_fft(Tender& tender);
 void offer_direct(Tender& tender);
+void offer_fused(Tender& tender);
 void offer_clfft(Tender& tender);
 
 /// The buffers between which an engine works, in bytes.

@@ -67,9 +67,12 @@ ImageStats survey_on_host(const Scene& scene) {
   return {largest, 0, 0, static_cast<uint>(tiers), static_cast<uint>(tiers >> 32)};
 }
 
-void set_units(const ImageStats& image, const FaintTemplates& faint, Problem& problem,
-               Scene& scene) {
-  set_units(image, faint(field_of(image.max_abs_bits)), problem, scene);
+/// Points `image.stats` at the result.
+void survey_image(Chain& chain, TermImage& image) {
+  cl_mem stats = chain.scratch(sizeof(Job));
+  chain.clear(stats, sizeof(ImageStats));
+  enqueue_survey(chain, whole_image(image), stats);
+  image.stats = stats;
 }
 
 }  // namespace
@@ -85,16 +88,10 @@ FaintTemplates faint_templates(const std::vector<Job>& jobs) {
   };
 }
 
-void survey_image(Chain& chain, TermImage& image) {
-  cl_mem stats = chain.scratch(sizeof(Job));
-  chain.clear(stats, sizeof(ImageStats));
-  enqueue_survey(chain, whole_image(image), stats);
-  image.stats = stats;
-}
-
-void set_units(const ImageStats& image, std::uint64_t template_tiers, Problem& problem,
+void set_units(const ImageStats& image, const FaintTemplates& faint, Problem& problem,
                Scene& scene) {
   const int field = field_of(image.max_abs_bits), ceiling = field - SERVED_EXPONENTS - 1;
+  const std::uint64_t template_tiers = faint(field);
   scene.image.unit = {field, 0};
   scene.image.stats = nullptr;
   const std::uint64_t occurring =
@@ -108,18 +105,24 @@ void set_units(const ImageStats& image, std::uint64_t template_tiers, Problem& p
   problem.samples.tiered = !scene.finer_units.empty();
 }
 
+ImageStats fetch_stats(Chain& chain, const Scene& scene) {
+  if (is_given(scene.host_pixels)) {
+    chain.wait_for_queue();  // Earlier commands may still be writing the image.
+    return survey_on_host(scene);
+  }
+  TermImage image = scene.image;
+  survey_image(chain, image);
+  return chain.fetch<ImageStats>(image.stats, 1)[0];
+}
+
 void choose_units(Chain& chain, const FaintTemplates& faint, Problem& problem, Scene& scene) {
   if (!problem.samples.is_float) return;
-  if (!problem.streams) {
-    survey_image(chain, scene.image);
-    return set_units(chain.fetch<ImageStats>(scene.image.stats, 1)[0], faint, problem, scene);
+  if (problem.streams && !scene.image.screens) {
+    chain.wait_for_queue();
+    const ImageStats quick = largest_on_host(scene.host_pixels);
+    if (faint(field_of(quick.max_abs_bits)) == 0) return set_units(quick, faint, problem, scene);
   }
-  chain.wait_for_queue();  // Earlier commands may still be writing the image.
-  ImageStats stats{};
-  if (!scene.image.screens) stats = largest_on_host(scene.host_pixels);
-  if (scene.image.screens || faint(field_of(stats.max_abs_bits)) != 0)
-    stats = survey_on_host(scene);
-  set_units(stats, faint, problem, scene);
+  set_units(fetch_stats(chain, scene), faint, problem, scene);
 }
 
 Event in_all_units(Chain& chain, FaintTemplates faint, Problem problem, Scene scene,

@@ -13,14 +13,14 @@ namespace clpix::detail {
 using FaintTemplates = std::function<std::uint64_t(int image_field)>;
 FaintTemplates faint_templates(const std::vector<Job>& jobs);
 
-/// Surveys an image on the device, and points `image.stats` at the result.
-void survey_image(Chain& chain, TermImage& image);
+/// Surveys a float image. Blocks.
+ImageStats fetch_stats(Chain& chain, const Scene& scene);
 
 /// Sets the scene's units, and says in the problem whether there are several.
-void set_units(const ImageStats& image, std::uint64_t template_tiers, Problem& problem,
+void set_units(const ImageStats& image, const FaintTemplates& faint, Problem& problem,
                Scene& scene);
 
-/// Surveys a float image and sets its units. Blocks.
+/// Both, if the image is of floats.
 void choose_units(Chain& chain, const FaintTemplates& faint, Problem& problem, Scene& scene);
 
 /// Does `work` on any image on the device, without blocking. A float image is taken to need one

@@ -7,9 +7,9 @@
 namespace clpix::detail {
 
 JobBatch JobList::batch_of(const JobRun& run) const {
-  JobBatch batch{run, grid, table, atlases.at(run.atlas), totals};
-  batch.params.start = run.first;
-  if (!run.shape.masked && !batch.templates.screens) batch.templates.mask = {};
+  JobBatch batch{run, grid, table, atlases.at(run.atlas)};
+  batch.params.start += run.first;
+  if (!run.shape.masked && masks_are_counted) batch.templates.mask = {};
   return batch;
 }
 

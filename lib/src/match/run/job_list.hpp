@@ -14,8 +14,9 @@ struct JobList {
   std::shared_ptr<const JobRuns> runs;
   std::vector<TermImage> atlases;
   cl_mem table = nullptr;
-  Batch grid{};             ///< Gives the jobs if there is no table.
-  cl_mem totals = nullptr;  ///< Null where each call must make them.
+  Batch grid{};  ///< Gives the jobs if there is no table.
+  /// The runs know which templates have a mask that leaves any pixel out.
+  bool masks_are_counted = false;
 };
 
 /// The job for a template of this size, with all its pixels selected.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "match/engines/fused_engine.hpp"
+
 namespace clpix::detail {
 
 Rect Step::windows_of(Size pattern) const {
@@ -12,13 +14,17 @@ Rect Step::windows_of(Size pattern) const {
 }
 
 Pipeline::Pipeline(Chain& chain, const Problem& problem, const JobList& jobs, const Scene& scene,
-                   KeptByPlan* kept)
+                   KeptByPlan* kept, std::size_t reserved)
     : chain_(chain), problem_(problem), jobs_(jobs), scene_(scene) {
   RuntimeState& runtime = chain.runtime();
-  plan_ = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>)
-              .plan_for(problem, runtime.device, runtime.settings);
+  auto& plans = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>);
+  for (Problem trusted = problem;;) {
+    plan_ = plans.plan_for(trusted, runtime.device, runtime.settings);
+    if (products_are_sound(runtime, plan_->products)) break;
+    trusted.products = static_cast<Products>(plan_->products - 1);
+  }
   if (plan_->kept != 0) kept_ = kept->for_plan(*plan_, problem.budget / 16);
-  chain.limit_scratch(problem.budget - plan_->kept,
+  chain.limit_scratch(problem.budget + reserved - plan_->kept,
                       plan_->scratch + plan_->kept > problem.budget / 4 * 3);
 }
 

@@ -32,9 +32,9 @@ class Sink {
 class Pipeline {
  public:
   /// Finds the plan. It holds on to all its arguments; `kept` may be null unless the problem is
-  /// `prepared`.
+  /// `prepared`. The caller holds `reserved` bytes of scratch memory beside the problem's budget.
   Pipeline(Chain& chain, const Problem& problem, const JobList& jobs, const Scene& scene,
-           KeptByPlan* kept);
+           KeptByPlan* kept, std::size_t reserved = 0);
 
   const Plan& plan() const { return *plan_; }
 

@@ -33,6 +33,7 @@ TemplateSet::TemplateSet(Chain& chain, const std::vector<Template>& templates, M
       prepared_(prepared),
       budget_(options.scratch_budget != 0 ? options.scratch_budget
                                           : chain.runtime().default_budget()) {
+  list.masks_are_counted = true;
   bool has_masks = false;
   for (const Template& given : templates) {
     jobs.push_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
@@ -44,13 +45,14 @@ TemplateSet::TemplateSet(Chain& chain, const std::vector<Template>& templates, M
     list.table = own_buffer(chain, jobs.size() * sizeof(Job));
   } else {
     list.atlases = {{templates[0].image, templates[0].mask, samples.bias}};
-    append_job(of_atlases_, jobs[0], has_masks, 0);
+    append_job(of_atlases, jobs[0], has_masks, 0);
   }
   for (TermImage& atlas : list.atlases) atlas.unit.field = 1;  // Each job has its own.
   if (samples.is_float || has_masks) survey(chain);
   sort_into_runs();
   if (prepared) {
-    keep_on_device(chain);
+    chain.send(jobs, list.table);
+    chain.wait();
     return;
   }
   list.table = nullptr;
@@ -74,7 +76,7 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<Template>& templa
     const bool masked = kind_of(*first).second;
     JobRun run{{{}, 0, masked},
                0,
-               static_cast<int>(of_atlases_.size()),
+               static_cast<int>(of_atlases.size()),
                static_cast<int>(first - jobs.begin()),
                0};
     std::vector<ImageView> pixels, masks;
@@ -95,13 +97,13 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<Template>& templa
     };
     list.atlases.push_back(
         {atlas_of(pixels), masked ? atlas_of(masks) : ImageView{}, samples.bias});
-    of_atlases_.push_back(run);
+    of_atlases.push_back(run);
   }
 }
 
 void TemplateSet::survey(Chain& chain) {
   list.table = chain.send(jobs, list.table);
-  for (const JobRun& run : of_atlases_) enqueue_survey(chain, list.batch_of(run), list.table);
+  for (const JobRun& run : of_atlases) enqueue_survey(chain, list.batch_of(run), list.table);
   jobs = chain.fetch<Job>(list.table, jobs.size());
   const Job* faulty = nullptr;
   for (Job& job : jobs) {
@@ -119,7 +121,7 @@ void TemplateSet::sort_into_runs() {
     return std::tuple(job.pixels < area(size_of(job)), job.width, job.height, job.index);
   };
   JobRuns runs;
-  for (const JobRun& atlas : of_atlases_) {
+  for (const JobRun& atlas : of_atlases) {
     const auto first = jobs.begin() + atlas.first, last = first + atlas.count;
     std::sort(first, last, [&](const Job& a, const Job& b) { return order_of(a) < order_of(b); });
     for (auto job = first; job != last; ++job) {
@@ -129,20 +131,9 @@ void TemplateSet::sort_into_runs() {
   list.runs = std::make_shared<const JobRuns>(std::move(runs));
 }
 
-void TemplateSet::keep_on_device(Chain& chain) {
-  chain.send(jobs, list.table);
-  if (!samples.is_float) {
-    list.totals = own_buffer(chain, jobs.size() * totals_bytes);
-    for (const JobRun& run : of_atlases_) {
-      enqueue_totals(chain, list.batch_of(run), {}, list.totals, run.first);
-    }
-  }
-  chain.wait();
-}
-
 Problem TemplateSet::problem(Size image, bool has_mask, Goal goal) const {
   Problem problem{samples, list.runs, image, options.engine, budget_, goal, prepared_};
-  problem.extent = problem.searches() ? Extent::valid : options.extent;
+  problem.extent = goal == Goal::maps ? options.extent : Extent::valid;
   problem.min_cover = options.min_cover;
   const bool has_holes = has_mask || options.nodata || problem.overhangs();
   problem.samples.partial = options.min_cover < 1 && (has_holes || samples.is_float);

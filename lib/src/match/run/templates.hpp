@@ -21,18 +21,17 @@ class TemplateSet {
   /// Ordered by size, so that neighbours make batches and share their window sums.
   std::vector<Job> jobs;
   JobList list;
+  JobRuns of_atlases;  ///< Each covers all jobs of an atlas.
   mutable KeptByPlan kept;
 
  private:
   void fill_atlases(Chain& chain, const std::vector<Template>& templates);
   void survey(Chain& chain);
   void sort_into_runs();
-  void keep_on_device(Chain& chain);
   cl_mem own_buffer(Chain& chain, std::size_t bytes);
 
   bool prepared_;
   std::size_t budget_;
-  JobRuns of_atlases_;  // Each covers all jobs of an atlas.
   std::vector<cl::Buffer> owned_;
 };
 

@@ -1,5 +1,8 @@
 #include "reference/find.hpp"
 
+#include <cmath>
+#include <cstring>
+
 #include "cases/description.hpp"
 #include "cases/templates.hpp"
 #include "reference/match.hpp"
@@ -62,21 +65,58 @@ Prepare find_in_maps(const std::vector<Crop>& crops, Method method, const FindOp
   };
 }
 
-/// The user's picture may hold the crop twice, so this checks scores rather than the position.
+/// Leaves the hits on the device: first the crop, and then none over the threshold.
+Prepare find_crop_into(const Crop& crop, FindOptions search) {
+  search.top = 2;
+  search.threshold = 0.99F;
+  return [=](Stage& stage) -> Job {
+    const Matcher matcher =
+        matcher_of(stage, patterns_of(stage, {crop}), Method::ccoeff_normed, {});
+    const Operand image = stage.input(),
+                  out = stage.output({2 * sizeof(DeviceMatch) / 4, 1}, Format::gray32u);
+    const auto run = [=](const Queue& queue, const WaitList& wait) {
+      return matcher.find_into(queue, image.device, out.device.buffer(), out.device.offset(),
+                               search, wait);
+    };
+    const auto check = [=, &stage]() -> Verdict {
+      std::array<DeviceMatch, 2> hits{};
+      std::memcpy(hits.data(), stage.read_all(out).data(), sizeof hits);
+      const DeviceMatch& hit = hits[0];
+      const bool is_right = hit.template_index == 0 && hit.x == crop.part.x &&
+                            hit.y == crop.part.y && hit.score == 1 &&
+                            std::abs(hit.subpixel_x - static_cast<float>(hit.x)) < 0.01F &&
+                            hits[1].template_index == -1;
+      return is_right ? std::string{} : "the hit is at " + reference::describe(Point{hit.x, hit.y});
+    };
+    return {run, check};
+  };
+}
+
+/// The best hit of each template. The user's picture may hold a crop twice, so this checks scores
+/// rather than positions.
 Job find_best(Stage& stage) {
   const Case& job = stage.job();
   const std::vector<Pattern> patterns = patterns_of(stage);
   const auto check = [=, &stage, &job](const Hits& hits) -> Verdict {
-    if (hits.size() != 1) return std::to_string(hits.size()) + " hits, not 1";
-    const Match& hit = hits.front();
-    const reference::BruteForce truth{stage.picture(), patterns[0].pixels, job.method};
-    const reference::Score rival = truth.at(patterns[0].origin);
-    if (lower_is_better(job.method) ? hit.score > rival.high : hit.score < rival.low) {
-      return "it missed the better window at " + reference::describe(patterns[0].origin);
+    std::vector<bool> seen(patterns.size());
+    if (hits.size() != seen.size())
+      return std::to_string(hits.size()) + " hits, not " + std::to_string(seen.size());
+    for (const Match& hit : hits) {
+      if (seen.at(hit.template_index)) return std::string("a template has two hits");
+      seen[hit.template_index] = true;
+      const Pattern& pattern = patterns[hit.template_index];
+      const reference::BruteForce truth{stage.picture(), pattern.pixels, job.method};
+      const reference::Score rival = truth.at(pattern.origin);
+      if (lower_is_better(job.method) ? hit.score > rival.high : hit.score < rival.low) {
+        return "it missed the better window at " + reference::describe(pattern.origin);
+      }
+      if (std::string fault = truth.check(hit.score, {hit.x, hit.y}); !fault.empty()) return fault;
     }
-    return truth.check(hit.score, {hit.x, hit.y});
+    return {};
   };
-  return finding(stage, matcher_of(stage, patterns, job.method, job.match), {}, check);
+  FindOptions each;
+  each.per_template = true;
+  return finding(stage, matcher_of(stage, patterns, job.method, job.match), each, check);
 }
 
 Case& add_benchmark(Description& find, const char* group, const Case& job, int side,
@@ -93,6 +133,8 @@ void describe_find(Description& find) {
   find.rank = 6;
   constexpr Method normed = Method::ccoeff_normed;
   const std::vector<Crop> crops{{{9, 4, 5, 3}}, {{1, 7, 3, 4}}};
+  find.tiny.emplace_back("the best alone", find_crop(crops[0], normed, Engine::fused), Size{21, 13},
+                         Format::bgr8);
   for (const FindOptions& search : {search_for(1), search_for(4), search_for(0, 1, 0.5F)}) {
     find.tiny.emplace_back("top " + std::to_string(search.top), find_in_maps(crops, normed, search),
                            Size{21, 13}, Format::gray8);
@@ -105,7 +147,16 @@ void describe_find(Description& find) {
   find.tiny.emplace_back("subpixel", find_crop(crops[0], Method::sqdiff, Engine::automatic, fine),
                          Size{21, 13}, Format::gray8);
 
+  FindOptions refined;
+  refined.refine = true;
+  find.tiny.emplace_back("refined, on the device", find_crop_into({{5, 4, 9, 5}}, refined),
+                         Size{21, 13}, Format::gray8);
+
   constexpr Rect part{31, 17, 9, 7};
+  find.typical.emplace_back("fused and refined", find_crop({part}, normed, Engine::fused, refined),
+                            typical_size, Format::gray8);
+  find.typical.emplace_back("on the device", find_crop_into({part}, {}), typical_size,
+                            Format::gray8);
   find.typical.emplace_back("by fft", find_crop({part}, normed, Engine::fft), typical_size,
                             Format::gray8);
   find.typical.emplace_back("masked", find_crop({part, true}, normed, Engine::direct), typical_size,
@@ -122,6 +173,14 @@ void describe_find(Description& find) {
 
   add_benchmark(find, "templates", {"find-64", find_best, full_hd, Format::gray8}, 64,
                 "the best hit, on the host");
+  add_benchmark(find, "templates", {"find-small", find_best, {128, 128}, Format::gray8}, 32,
+                "the best hit, on the host");
+  add_benchmark(find, "templates", {"icons-100", find_best, full_hd, Format::bgr8}, 32,
+                "the best hit of each")
+      .pattern_count = 100;
+  add_benchmark(find, "templates", {"templates-512", find_best, {4096, 4096}, Format::gray8}, 512,
+                "the best hit of each")
+      .pattern_count = 32;
   for (const int side : {8000, 25000}) {
     const Case job{"stream-" + std::to_string(side),
                    find_best,

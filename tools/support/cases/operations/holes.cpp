@@ -61,12 +61,12 @@ Job register_tiles(Stage& stage) {
       stage.picture().region({offset.x, offset.y, size.width - offset.x, size.height - offset.y}),
       other);
   const MaskedImage first{stage.input().device, stage.input(blotted(size, 6)).device};
-  const Template second{stage.device_copy(other), stage.device_copy(blotted(size, 7))};
-  const Matcher matcher{stage.queue(), second, Method::ccoeff_normed,
-                        with_cover(0.1, job.match.engine), stage.copied()};
+  const Template second{stage.input(other).device, stage.input(blotted(size, 7)).device};
+  const Engine engine = job.match.engine;
   const auto hits = std::make_shared<std::vector<Match>>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
-    *hits = matcher.find(queue, first, {}, wait);
+    *hits = find_template(queue, first, second, Method::ccoeff_normed, {}, with_cover(0.1, engine),
+                          wait);
     return Event{};
   };
   const auto check = [=]() -> Verdict {
@@ -107,7 +107,7 @@ void describe_holes(Description& holes) {
 
   holes
       .benchmark("templates", {"register-1024", register_tiles, {1024, 1024}, Format::gray16},
-                 "two masked tiles, one prepared; the best hit with a cover of 0.1")
+                 "two masked tiles; the best hit with a cover of 0.1")
       .operation = "match";
 }
 

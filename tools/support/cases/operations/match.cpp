@@ -125,16 +125,16 @@ Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method met
 }
 
 void add_tests(Description& match) {
-  const std::vector both{Engine::fft, Engine::direct};
-  match.tiny.emplace_back("normed", maps_by(both, {{9, 4, 5, 3}}, Method::ccoeff_normed),
+  const std::vector exact{Engine::fft, Engine::direct, Engine::fused};
+  match.tiny.emplace_back("normed", maps_by(exact, {{9, 4, 5, 3}}, Method::ccoeff_normed),
                           Size{21, 13}, Format::gray8);
-  match.tiny.emplace_back("deep", maps_by(both, {{2, 1, 17, 9}}, Method::sqdiff), Size{21, 13},
+  match.tiny.emplace_back("deep", maps_by(exact, {{2, 1, 17, 9}}, Method::sqdiff), Size{21, 13},
                           Format::gray16);
-  match.tiny.emplace_back("masked", maps_by(both, {{3, 2, 4, 3}, true}, Method::ccoeff),
+  match.tiny.emplace_back("masked", maps_by(exact, {{3, 2, 4, 3}, true}, Method::ccoeff),
                           Size{14, 9}, Format::bgr8);
   const Pixels spoiled = reference::noise({14, 9}, Format::gray32f, 15);
   reference::set_pixel(spoiled, {12, 7}, std::nan(""));
-  match.tiny.emplace_back("with a NaN", maps_by(both, {{3, 2, 4, 3}}, Method::sqdiff_normed),
+  match.tiny.emplace_back("with a NaN", maps_by(exact, {{3, 2, 4, 3}}, Method::sqdiff_normed),
                           spoiled);
   match.tiny.emplace_back("the least that takes two passes over the columns",
                           maps_by({Engine::fft}, {{1, 1, 1, 512}}, Method::ccorr), Size{2, 1024},
@@ -147,10 +147,10 @@ void add_tests(Description& match) {
   match.typical.emplace_back("in one call", maps_by({Engine::fft}, crop, Method::sqdiff),
                              typical_size, Format::gray8);
   match.typical.emplace_back("prepared",
-                             maps_by(both, crop, Method::ccoeff_normed, Templates::together),
+                             maps_by(exact, crop, Method::ccoeff_normed, Templates::together),
                              typical_size, Format::gray8);
 
-  for (const Engine engine : both) {
+  for (const Engine engine : exact) {
     for (const auto& [method, hash] : {std::pair{Method::sqdiff, 0x839475c5ece09ccfU},
                                        std::pair{Method::ccorr, 0x14034f8ced43302eU}}) {
       const Case job{reference::name_of(engine), maps_by({engine}, {{50, 40, 31, 17}}, method),
@@ -182,8 +182,8 @@ void add_benchmarks(Description& match) {
       Templates::apart;
 
   for (const std::string base : {"match-16", "match-64", "match-large"}) {
-    for (const Engine engine : {Engine::direct, Engine::fft, Engine::clfft}) {
-      if (base == "match-large" && engine == Engine::direct) continue;
+    for (const Engine engine : {Engine::direct, Engine::fft, Engine::clfft, Engine::fused}) {
+      if (base == "match-large" && (engine == Engine::direct || engine == Engine::fused)) continue;
       const std::string name = reference::name_of(engine);
       Case& job = match.vary(base, "engines", std::string(base).append("-").append(name),
                              "the engine " + name);

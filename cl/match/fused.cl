@@ -1,0 +1,206 @@
+// From 8-bit pixels to exact scores, or to each tile's best window, in one kernel.
+//
+// A group takes one tile of windows and some jobs. For each job it loads the template, piece by
+// piece if that is large, and adds up a plane of 32-bit sums for the products, one for the squares
+// and one for each channel's values. Jobs of one size share the pixels and those last planes. A
+// template has at most 2^16 samples, so that its sums fit a word, and its centred sums 48 bits.
+
+#include "match/formulas.cl"
+#include "match/fused_cpu.cl"
+#include "match/fused_gpu.cl"
+#include "shared/search.h"
+
+// The n-th sum that a term of the image goes into. The products come first, and then those that a
+// mask turns from boxes into correlations.
+INLINE Correlation correlation_for(FusedLayout layout, int term, int n) {
+  const int channels = layout.channels, mask = channels;
+  const Correlation squares = {0, channels,      mask,
+                               0, PLANE_SQUARES, term == BYTE_SQUARE_HIGH ? 8 : 0};
+  const Correlation products = {0, channels, 0, 1, PLANE_PRODUCTS, 0};
+  const Correlation values = {n - 1, 1, mask, 0, PLANE_VALUES + n - 1, 0};
+  if (term != BYTE_VALUE) return squares;
+  if (n == 0) return products;
+  return values;
+}
+
+// `has_pixels` and `has_boxes` say that the job before has left them.
+INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermImage templates,
+                   Job job, int2 corner, int2 windows, bool has_pixels, bool has_boxes) {
+  const bool has_squares = layout.method != CCORR && layout.method != CCOEFF;
+  const int terms = layout.masked && has_squares ? 3 : 1;
+  const int across = (job.width - 1) / layout.piece_width + 1;
+  const int pieces = windows.x > 0 ? across * ((job.height - 1) / layout.piece_height + 1) : 0;
+  const bool makes_boxes = !layout.masked && !has_boxes && layout.plane_count > 1 && pieces > 0;
+  clear_words(work + layout.planes, (has_boxes ? 1 : layout.plane_count) * layout.plane_size);
+  clear_words(work + layout.totals, FUSED_TOTALS);
+  for (int round = 0; round < terms * pieces; ++round) {
+    const int term = round / pieces, number = round % pieces;
+    const int2 at =
+        (int2)(number % across * layout.piece_width, number / across * layout.piece_height);
+    const TermImage piece =
+        template_piece(templates, job, (int4)(at, layout.piece_width, layout.piece_height));
+    const int2 size = (int2)(piece.params.width, piece.params.height);
+    SYNC();
+    if (!has_pixels || terms > 1) load_pixels(work, layout, image, corner + at, term);
+    if (round < pieces || pieces > 1) load_weights(work, layout, piece, term == BYTE_VALUE);
+    SYNC();
+    if (makes_boxes) add_boxes(work, layout, size, windows);
+    const int sums = term == BYTE_VALUE && layout.masked ? max(layout.plane_count - 1, 1) : 1;
+    for (int n = 0; n < sums; ++n)
+      add_products(work, layout, correlation_for(layout, term, n), size, windows);
+  }
+  SYNC();
+  finish_boxes(work, layout, windows, makes_boxes);
+}
+
+INLINE ulongv wide(uintv a, uintv b) {
+  return to_ulongv(a) * to_ulongv(b);
+}
+
+// For the centred methods, the sum of the squares of the template's channel sums is taken off.
+INLINE long template_energy(WORK const uint* totals, FusedLayout layout, uint factor) {
+  ulong energy = (ulong)totals[WORD_SQUARES] * factor;
+  for (int c = 0; c < layout.plane_count - PLANE_VALUES; ++c) {
+    energy -= (ulong)totals[WORD_VALUES + c] * totals[WORD_VALUES + c];
+  }
+  return energy;
+}
+
+// `factor` is the count of pixels for the centred methods, and otherwise 1.
+INLINE floatv score_at(WORK const uint* sums, WORK const uint* totals, FusedLayout layout, Job job,
+                       uint factor, long pattern) {
+  ulongv product = wide(load_sums(sums), factor);
+  ulongv image = layout.plane_count > 1 ? wide(load_sums(sums + layout.plane_size), factor) : 0;
+#pragma unroll 1
+  for (int c = 0; c < layout.plane_count - PLANE_VALUES; ++c) {
+    const uintv values = load_sums(sums + (PLANE_VALUES + c) * layout.plane_size);
+    product -= wide(values, totals[WORD_VALUES + c]);
+    image -= wide(values, values);
+  }
+  Measures m = {(floatv)0, (floatv)0, (floatv)pattern, (floatv)0, (intv)0};
+  if (layout.method == SQDIFF || layout.method == SQDIFF_NORMED) {
+    m.distance = to_floatv(to_uintv(image + pattern - 2 * product));
+  } else {
+    m.product = small_to_float(as_longv(product));
+  }
+  if (is_normed(layout.method)) {
+    m.image_energy = small_to_float(as_longv(image));
+    m.identical = where_zero(as_longv((product ^ image) | (product ^ pattern)));
+  }
+  return score_of(m, layout.method, job.per_pixel, 0);
+}
+
+// Ties go to the first window in row order. `place` is its y and x in 16 bits each.
+INLINE void write_best(WORK uint* totals, floatv merits, intv places, int2 origin,
+                       global Best* best) {
+  uint key = 0, place = UINT_MAX;
+  for (int i = 0; i < LANES; ++i) {
+    const uint own_place = LANE(int, places, i);
+    const uint own_key = own_place == UINT_MAX ? 0 : key_of(as_uint(LANE(float, merits, i)), false);
+    if (own_key > key || (own_key == key && own_place < place)) place = own_place;
+    key = max(key, own_key);
+  }
+#if GPU_SHAPES
+  atomic_max(totals + WORD_BEST_KEY, key);
+  SYNC();
+  if (key == totals[WORD_BEST_KEY]) atomic_max(totals + WORD_BEST_PLACE, ~place);
+  SYNC();
+  key = totals[WORD_BEST_KEY];
+  place = ~totals[WORD_BEST_PLACE];
+  if (get_local_id(0) != 0 || best == 0) return;
+#endif
+  const Best found = {key, origin.x + (int)(place & 0xffff), origin.y + (int)(place >> 16)};
+  if (best != 0) *best = found;
+}
+
+// Writes the scores from `origin` on, or else only their best.
+INLINE void score_tile(WORK uint* work, FusedLayout layout, Job job, int2 origin, int2 windows,
+                       View map, global Best* best) {
+  const bool lower_is_better = layout.method == SQDIFF || layout.method == SQDIFF_NORMED;
+  const uint factor = is_centred(layout.method) ? job.pixels : 1;
+  const long pattern = template_energy(work + layout.totals, layout, factor);
+  const uint across = max(windows.x, 1), id = get_local_id(0);
+  const int2 step = GPU_SHAPES ? (int2)(ITEMS % across, ITEMS / across) : (int2)(LANES, 0);
+  floatv merits = -INFINITY;
+  intv places = -1;
+  for (int2 at = (int2)(id % across, id / across); at.y < windows.y;) {
+    const floatv scores = score_at(work + layout.planes + at.y * layout.plane_pitch + at.x,
+                                   work + layout.totals, layout, job, factor, pattern);
+    if (best == 0) {
+      store_digits((global uint*)row_of(map, origin.y + at.y) + origin.x + at.x, as_uintv(scores),
+                   windows.x - at.x);
+    } else {
+      const intv x = at.x + LANE_INDEX;
+      const floatv merit = x < windows.x ? (lower_is_better ? -scores : scores) : merits;
+      places = merit > merits ? at.y << 16 | x : places;
+      merits = merit > merits ? merit : merits;
+    }
+    at += step;
+    if (at.x >= windows.x) at = (int2)(GPU_SHAPES ? at.x - windows.x : 0, at.y + 1);
+  }
+  write_best(work + layout.totals, merits, places, origin, best);
+  SYNC();
+}
+
+// The jobs of one group, on one tile.
+INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, TermImage templates,
+                       Batch batch, global const Job* jobs, View map, global Best* bests,
+                       uint unit) {
+  const int tile = unit % layout.tiles, first = unit / layout.tiles * layout.jobs_per_group;
+  const int2 origin =
+      (int2)(tile % layout.across * layout.columns, tile / layout.across * layout.rows);
+  int4 before = -1;  // The job whose sums the planes hold.
+  for (int number = first; number < min(first + layout.jobs_per_group, layout.jobs); ++number) {
+    const Job job = JOB(number);
+    int2 windows = min(windows_of(batch, job).zw - origin, (int2)(layout.columns, layout.rows));
+    if (windows.x <= 0 || windows.y <= 0) windows = 0;
+    const int4 own = (int4)(job.left, job.top, job.width, job.height);
+    const bool same_place = before.z > 0 && own.x == before.x && own.y == before.y;
+    const bool is_whole =
+        max(own.z, before.z) <= layout.piece_width && max(own.w, before.w) <= layout.piece_height;
+    add_up(work, layout, image, templates, job, own.xy + origin, windows, same_place && is_whole,
+           same_place && !layout.masked && own.z == before.z && own.w == before.w);
+    const View own_map = {map.start + (ulong)number * batch.map_rows * map.pitch, map.pitch};
+    score_tile(work, layout, job, origin, windows, own_map,
+               map.pitch != 0 ? 0 : bests + number * layout.tiles + tile);
+    before = windows.x > 0 ? own : -1;
+  }
+}
+
+// With no map, it writes `bests`. A CPU's work-items each have a slot of memory, and take turns.
+KERNEL(ITEMS)
+fused(TERM_IMAGE, IMAGE(templates), IMAGE(masks), BATCH_OF_JOBS, FusedLayout layout, IMAGE(map),
+      global Best* bests, global uint* slots) {
+  const TermImage image = OPEN_TERM_IMAGE, atlas = {VIEW(templates), VIEW(masks), params};
+#if GPU_SHAPES
+  local uint work[PRODUCTS == 2 ? FUSED_MATRIX_WORDS : FUSED_WORDS];
+  match_tile(work, layout, image, atlas, batch, jobs, VIEW(map), bests, get_group_id(0));
+#else
+  const uint units = layout.tiles * ((layout.jobs - 1) / layout.jobs_per_group + 1);
+  for (uint unit = get_global_id(0); unit < units; unit += get_global_size(0)) {
+    match_tile(slots + get_global_id(0) * layout.words, layout, image, atlas, batch, jobs,
+               VIEW(map), bests, unit);
+  }
+#endif
+}
+
+INLINE bool comes_before(Best a, Best b) {
+  return a.key != b.key ? a.key > b.key : a.y != b.y ? a.y < b.y : a.x < b.x;
+}
+
+// Finds the best among each job's tiles, with a group for each job.
+KERNEL(GROUP) best_of_tiles(global const Best* tiles, int count, global Best* results, int first) {
+  local Best shared[GROUP];
+  const uint id = get_local_id(0);
+  Best best = {0, 0, 0};
+  for (int i = id; i < count; i += GROUP) {
+    const Best other = tiles[get_group_id(0) * count + i];
+    if (comes_before(other, best)) best = other;
+  }
+  for (uint step = GROUP / 2; step > 0; step /= 2) {
+    if (id >= step && id < 2 * step) shared[id] = best;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id < step && comes_before(shared[id + step], best)) best = shared[id + step];
+  }
+  if (id == 0) results[first + get_group_id(0)] = best;
+}

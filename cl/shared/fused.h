@@ -1,0 +1,38 @@
+// How the fused kernel lays out one tile's work.
+#pragma once
+
+#include "shared/types.h"
+
+SHARED_BEGIN
+
+// The fastest way in which a device multiplies bytes.
+typedef enum { PRODUCTS_PORTABLE, PRODUCTS_PACKED, PRODUCTS_MATRIX } Products;
+
+enum {
+  FUSED_GROUP = 256,
+  FUSED_WORDS = 8192,          // Of local memory: the baseline's 32 KiB.
+  FUSED_MATRIX_WORDS = 12288,  // Every device with the matrix instruction has 48 KiB.
+  MATRIX_TILE = 32,            // The windows on each axis that one warp takes.
+  // Weights have this many rows of zeros above them, and one column on their left.
+  WEIGHT_MARGIN = 3,
+};
+
+// The planes of sums, and the words that follow them.
+enum { PLANE_PRODUCTS, PLANE_SQUARES, PLANE_VALUES };
+enum { WORD_VALUES, WORD_SQUARES = 4, WORD_BEST_KEY, WORD_BEST_PLACE, FUSED_TOTALS };
+
+// Sizes and offsets are in words. The pixels come first, each row channel by channel.
+typedef struct {
+  int method, channels, masked;
+  int columns, rows;  // The windows of a tile, in multiples of 4.
+  int across, tiles;  // In a row of the block, and in all of it.
+  int jobs, jobs_per_group;
+  int piece_width, piece_height;
+  int pixel_words, pixel_pitch, pixel_rows;
+  int weights, weight_columns, weight_rows;  // By channel and column; the mask is a last channel.
+  int planes, plane_count, plane_pitch, plane_size;
+  int totals;
+  int words;
+} FusedLayout;
+
+SHARED_END

@@ -1,0 +1,128 @@
+// From each job's map of scores to its shift in whole pixels. A group takes one job.
+
+#include "match/cells.cl"
+#include "match/terms.cl"
+
+#define READERS (GPU_SHAPES ? 64 : 1)
+
+enum { BEST_KEY, WORST_KEY, BEST_PLACE, RIVAL_KEY, VARIES, FIRST_PIXEL, COUNTED, FACTS };
+
+// Notes how many of the template's pixels count, and whether any differs from the first of them.
+INLINE void look_at_template(TermImage pattern, local uint* facts) {
+  const int2 size = (int2)(pattern.params.width, pattern.params.height);
+  const uint across = (size.x + LANES - 1) / LANES, count = across * size.y;
+  const bool has_holes = pattern.mask.pitch != 0 || pattern.params.screens;
+  uint counted = 0, first = UINT_MAX;
+  for (uint i = get_local_id(0); has_holes && i < count; i += READERS) {
+    const intv chosen = counts(pattern, i % across * LANES, i / across);
+    for (int lane = 0; lane < LANES; ++lane) {
+      if (LANE(int, chosen, lane) == 0) continue;
+      ++counted;
+      first = min(first, i * LANES + lane);
+    }
+  }
+  atomic_add(facts + COUNTED, has_holes || get_local_id(0) != 0 ? counted : size.x * size.y);
+  atomic_max(facts + FIRST_PIXEL, has_holes ? ~first : UINT_MAX);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  first = facts[COUNTED] != 0 ? ~facts[FIRST_PIXEL] : 0;
+  intv differs = 0;
+  for (uint i = get_local_id(0); i < count; i += READERS) {
+    const int x = i % across * LANES, y = i / across;
+    for (int c = 0; c < pattern.params.channels; ++c) {
+      const TermImage channel = at_channel(pattern, c);
+      const intv model = fetch(channel, first % (across * LANES), first / (across * LANES));
+      differs |= (fetch(channel, x, y) ^ LANE(int, model, 0)) & counts(channel, x, y);
+    }
+    bool any = false;
+    for (int lane = 0; lane < LANES; ++lane) any |= LANE(int, differs, lane) != 0;
+    if (!any) continue;
+    atomic_max(facts + VARIES, 1);
+    break;
+  }
+}
+
+INLINE uint key_at(Map map, int x, int y) {
+  return key_of(row_of_scores(map, y)[x], map.lower_is_better);
+}
+
+// Work-items take the windows in turn, in row order.
+INLINE int2 next_place(int2 at, int2 step, int4 windows) {
+  at += step;
+  return at.x < windows.z ? at : at + (int2)(windows.x - windows.z, 1);
+}
+
+// A place counts windows in row order, in rows of `batch.columns`.
+KERNEL(READERS)
+shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_is_better,
+            int needs_whole_template, global uint* results, ulong first_word) {
+  local uint facts[FACTS];
+  const int number = get_group_id(0), id = get_local_id(0);
+  const Job job = JOB(number);
+  const Map map = map_of(VIEW(scores), batch, job, number, lower_is_better);
+  for (int i = id; i < FACTS; i += READERS) facts[i] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  const int4 w = map.windows;
+  const uint across = max(w.z - w.x, 1);
+  const int2 start = w.z > w.x ? w.xy + (int2)(id % across, id / across) : w.zw;
+  const int2 step = (int2)(READERS % across, READERS / across);
+  uint best = 0, place = 0, worst = 0;
+  for (int2 at = start; at.y < w.w; at = next_place(at, step, w)) {
+    const uint key = key_at(map, at.x, at.y);
+    if (key > best) place = at.y * batch.columns + at.x;
+    best = max(best, key);
+    worst = max(worst, -key);  // As NaN's key is 0, it has no say.
+  }
+  atomic_max(facts + BEST_KEY, best);
+  atomic_max(facts + WORST_KEY, worst);
+  look_at_template(template_piece(OPEN_TERM_IMAGE, job, (int4)(0, 0, INT_MAX, INT_MAX)), facts);
+  if (best == facts[BEST_KEY]) atomic_max(facts + BEST_PLACE, ~place);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  place = ~facts[BEST_PLACE];
+  const int2 peak = (int2)(place % batch.columns, place / batch.columns);
+  uint rival = 0;
+  for (int2 at = start; at.y < w.w; at = next_place(at, step, w)) {
+    const uint key = key_at(map, at.x, at.y);
+    if (key > rival && (at.x != peak.x || at.y != peak.y) && is_peak(map, at.x, at.y, key))
+      rival = key;
+  }
+  atomic_max(facts + RIVAL_KEY, rival);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id != 0) return;
+
+  bool on_rim = false;
+  for (int i = 0; i < 9; ++i) {
+    on_rim |= key_of(bits_at(map, peak.x + i % 3 - 1, peak.y + i / 3 - 1), lower_is_better) == 0;
+  }
+  const bool is_valid =
+      facts[BEST_KEY] != 0 && (!needs_whole_template || facts[COUNTED] == job.pixels);
+  const bool is_flat = facts[VARIES] == 0 || facts[BEST_KEY] == -facts[WORST_KEY];
+  const bool has_shift = is_valid && !is_flat;
+  global uint* words = results + first_word + (ulong)job.index * SHIFT_WORDS;
+  words[SHIFT_X] = as_uint(job.x + (job.width - 1) * 0.5f);
+  words[SHIFT_Y] = as_uint(job.y + (job.height - 1) * 0.5f);
+  words[SHIFT_DX] = has_shift ? as_uint((float)(job.left + peak.x - job.x)) : NAN_BITS;
+  words[SHIFT_DY] = has_shift ? as_uint((float)(job.top + peak.y - job.y)) : NAN_BITS;
+  words[SHIFT_SCORE] = is_valid ? bits_at(map, peak.x, peak.y) : NAN_BITS;
+  words[SHIFT_RIVAL] = has_shift ? bits_of_key(facts[RIVAL_KEY], lower_is_better) : NAN_BITS;
+  words[SHIFT_STATUS] = !is_valid ? STATUS_INVALID
+                        : is_flat ? STATUS_FLAT
+                        : on_rim  ? STATUS_EDGE
+                                  : STATUS_OK;
+  words[SHIFT_COVER] = !is_valid ? NAN_BITS
+                       : covers_pitch == 0
+                           ? as_uint(1.0f)
+                           : ROW(uint, covers, number * batch.map_rows + peak.y)[peak.x];
+}
+
+// Gathers the tiers of the surveyed templates that are not all zero. It keeps the faintest of their
+// magnitudes, inverted, where a survey keeps the largest.
+KERNEL(GROUP) summarise_templates(global const Job* jobs, int count, global ImageStats* summary) {
+  const int number = get_global_id(0);
+  const uint bits = number < count ? jobs[number].stats.max_abs_bits : 0;
+  if (bits == 0) return;
+  const int tier = tier_of(field_of(bits));
+  atomic_max(&summary->max_abs_bits, ~bits);
+  atomic_or(tier < 32 ? &summary->low_tiers : &summary->high_tiers, 1u << tier % 32);
+}

@@ -1,0 +1,212 @@
+// The fused engine's candidates: its tiles, their layout in memory and their time.
+#include <algorithm>
+#include <cmath>
+
+#include "match/engines/fused_engine.hpp"
+#include "runtime/basics.hpp"
+#include "shared/search.h"
+
+namespace clpix::detail {
+namespace {
+
+constexpr std::size_t most_samples = 1 << 16;  // See cl/match/fused.cl.
+constexpr int cpu_words = 48 * 1024;           // What stays in a core's own cache.
+
+/// The least value from `least` on that leaves this remainder.
+int with_remainder(int least, int remainder, int divisor) {
+  return least + ((remainder - least) % divisor + divisor) % divisor;
+}
+
+int plane_count(const SampleEncoding& samples) {
+  if (samples.method == Method::ccoeff || samples.method == Method::ccoeff_normed) {
+    return PLANE_VALUES + samples.channels;
+  }
+  return samples.method == Method::ccorr ? PLANE_SQUARES : PLANE_VALUES;
+}
+
+/// Pitches on a GPU are those that put a warp's accesses on different banks.
+FusedLayout layout_for(const FusedKind& kind, bool masked, Size tile, Size piece) {
+  const int channels = kind.samples.channels;
+  const bool matrix = kind.products == PRODUCTS_MATRIX;
+  FusedLayout l{};
+  l.method = static_cast<int>(kind.samples.method);
+  l.channels = channels;
+  l.masked = masked;
+  l.columns = tile.width;
+  l.rows = tile.height;
+  l.piece_width = piece.width;
+  l.piece_height = piece.height;
+  l.pixel_rows = tile.height + round_up(piece.height, 4) - 1;
+  l.weight_rows = WEIGHT_MARGIN + round_up(piece.height + (matrix ? 3 : 0), 4);
+  if (kind.gpu_shapes) {
+    l.pixel_words = tile.width / 4 + divide_up(piece.width, 4);
+    l.pixel_pitch = matrix ? with_remainder(channels * l.pixel_words, 8, 16)
+                           : with_remainder(channels * l.pixel_words, divide_up(tile.width, 16), 8);
+    l.weight_columns = 1 + (matrix ? 2 * divide_up(piece.width + 3, 8) : divide_up(piece.width, 4));
+    l.plane_pitch = matrix ? round_up(tile.width, 8) + 2 : tile.width + 1;
+  } else {
+    l.plane_pitch = round_up(tile.width, 16);
+    l.pixel_words = round_up(l.plane_pitch + piece.width, 16);
+    l.pixel_pitch = with_remainder(channels * l.pixel_words, 16, 32);
+    l.weight_columns = 1 + 2 * divide_up(piece.width, 4);
+  }
+  l.weights = (l.pixel_rows + (kind.gpu_shapes ? 0 : 1)) * l.pixel_pitch;
+  l.planes = round_up(l.weights + (channels + l.masked) * l.weight_columns * l.weight_rows, 16);
+  l.plane_count = plane_count(kind.samples);
+  l.plane_size = l.plane_pitch * tile.height;
+  l.totals = l.planes + l.plane_count * l.plane_size;
+  // The matrix instruction reads whole squares of windows, beyond what was loaded.
+  const int rows_read = matrix ? round_up<int>(tile.height, MATRIX_TILE) + l.weight_rows : 0;
+  l.words = round_up(std::max(l.totals + FUSED_TOTALS, rows_read * l.pixel_pitch), 16);
+  return l;
+}
+
+/// Of one group on one compute unit, for one job.
+struct TileTime {
+  TileTime(const Tender& tender, const FusedKind& kind, const FusedLayout& l, Size pattern) {
+    const FusedRates rates = tender.costs.fused(kind.products);
+    const Size piece{l.piece_width, l.piece_height};
+    const Size windows{std::min(l.columns, tender.frame.map.width),
+                       std::min(l.rows, tender.frame.map.height)};
+    const bool matrix = kind.products == PRODUCTS_MATRIX;
+    const Size unit = matrix ? Size{MATRIX_TILE, MATRIX_TILE} : Size{kind.gpu_shapes ? 4 : 8, 4};
+    const Size taps = matrix ? Size{round_up(piece.width + 3, 8), round_up(piece.height + 3, 4)}
+                             : Size{round_up(piece.width, kind.gpu_shapes ? 4 : 2),
+                                    round_up(piece.height, 4) + 2};
+    const auto pieces = static_cast<double>(
+        area({divide_up(pattern.width, piece.width), divide_up(pattern.height, piece.height)}));
+    const auto padded = static_cast<double>(
+        area({round_up(windows.width, unit.width), round_up(windows.height, unit.height)}));
+    const auto outputs = static_cast<double>(area(windows));
+    const bool has_squares =
+        kind.samples.method != Method::ccorr && kind.samples.method != Method::ccoeff;
+    const int loads = l.masked != 0 && has_squares ? 3 : 1;
+    const int correlations = loads + (l.masked != 0 && l.plane_count > PLANE_VALUES ? 1 : 0);
+    const double pixels =
+        1.0 * l.channels * (l.columns + piece.width) * l.pixel_rows * loads * pieces;
+    const bool keeps_pixels = loads * pieces == 1;
+    own = rates.job + outputs * rates.score + (keeps_pixels ? 0 : pixels * rates.pixel) +
+          pieces * l.channels *
+              (4.0 * l.weight_columns * l.weight_rows * rates.pixel +
+               correlations * padded * static_cast<double>(area(taps)) * rates.product);
+    shared = (keeps_pixels ? pixels * rates.pixel : 0) +
+             (l.masked != 0 ? 0 : pieces * outputs * l.channels * rates.box);
+  }
+
+  double own;
+  double shared;  ///< By the jobs of a group, if they have one size and place.
+};
+
+double estimate(const Tender& tender, const FusedKind& kind, const FusedOffer& offer) {
+  const auto [x, y] = tender.count(offer.cut, offer.tile);
+  const double tiles = x.steps * y.steps;
+  double work = 0, longest = 0;
+  for (const JobRun& run : tender.runs) {
+    const TileTime time(tender, kind, *lay_out(kind, run.shape, offer.tile), run.shape.size);
+    const int together = std::min(offer.jobs_per_group, run.count);
+    work += tiles * run.count * (time.own + time.shared / together);
+    longest = std::max(longest, time.own * together + time.shared);
+  }
+  const Costs& costs = tender.costs;
+  // A launch ends with its last group, which may run alone.
+  return work / costs.units() + x.blocks * y.blocks * tender.batches(offer) *
+                                    ((offer.gives_best ? 2 : 1) * costs.launch() + longest);
+}
+
+void consider(Tender& tender, const FusedKind& kind, const TemplateShape& widest, Size tile) {
+  const std::optional<FusedLayout> layout = lay_out(kind, widest, tile);
+  if (!layout) return;
+  FusedOffer offer;
+  offer.engine = Engine::fused;
+  offer.mixes_sizes = true;
+  offer.gives_best = tender.problem.goal == Goal::best;
+  offer.products = kind.products;
+  offer.tile = tile;
+  const auto workspace = [&] {
+    const std::size_t tiles = area(offer.cut.tiles) * offer.cut.jobs;
+    offer.bests_bytes = offer.memory.add(offer.gives_best ? tiles * sizeof(Best) : 0);
+    offer.memory.add(offer.gives_best ? offer.cut.jobs * sizeof(Best) : 0);
+    if (kind.gpu_shapes) return;
+    // Smaller templates may have larger pieces, up to the whole.
+    const int words = tender.runs.size() == 1 ? layout->words : cpu_words;
+    offer.slots = std::min(tiles, static_cast<std::size_t>(4 * tender.costs.units()));
+    offer.slots_bytes = offer.memory.add(offer.slots * words * sizeof(uint));
+  };
+  const std::size_t samples = area(widest.size) * kind.samples.channels * (widest.masked ? 4 : 1);
+  const std::size_t speed = kind.products == PRODUCTS_MATRIX   ? 32
+                            : kind.products == PRODUCTS_PACKED ? 4
+                                                               : 1;
+  std::size_t most_points =
+      tender.costs.most_products() * speed / std::max<std::size_t>(samples, 256);
+  if (!offer.gives_best) most_points = std::min(most_points, tender.wanted_points());
+  if (!tender.fit(offer, tile, area(tile), most_points, tender.job_count(), workspace)) return;
+
+  // Groups share their pixels among as many jobs as leaves the device enough of them.
+  const double groups = static_cast<double>(area(offer.cut.tiles)) * offer.cut.jobs;
+  const double most_together =
+      std::min(32.0, static_cast<double>(speed << 17) / static_cast<double>(samples));
+  if (tender.problem.own_windows == Size{}) {
+    const double wanted = std::min(groups / (32 * tender.costs.units()), most_together);
+    const int together = std::clamp(static_cast<int>(wanted), 1, offer.cut.jobs);
+    offer.jobs_per_group = divide_up(offer.cut.jobs, divide_up(offer.cut.jobs, together));
+  }
+  offer.nanoseconds = estimate(tender, kind, offer);
+  tender.submit(offer);
+}
+
+/// Lengths of a tile on one axis: some usual ones, and those that cut the map evenly.
+std::vector<int> tile_sides(int map, int longest) {
+  std::vector<int> sides;
+  for (int side = 8; side <= longest; side *= 2) {
+    sides.push_back(round_up(divide_up(map, divide_up(map, side)), 4));
+    if (side < map) sides.push_back(side);
+  }
+  if (map < longest + longest / 4) sides.push_back(round_up(map, 4));
+  std::sort(sides.begin(), sides.end());
+  sides.erase(std::unique(sides.begin(), sides.end()), sides.end());
+  return sides;
+}
+
+}  // namespace
+
+std::optional<FusedLayout> lay_out(const FusedKind& kind, const TemplateShape& shape, Size tile) {
+  const int room = !kind.gpu_shapes                   ? cpu_words
+                   : kind.products == PRODUCTS_MATRIX ? FUSED_MATRIX_WORDS
+                                                      : FUSED_WORDS;
+  for (Size pieces{1, 1};;) {
+    const Size piece{divide_up(shape.size.width, pieces.width),
+                     divide_up(shape.size.height, pieces.height)};
+    const FusedLayout layout = layout_for(kind, shape.masked, tile, piece);
+    if (layout.words <= room) return layout;
+    if (std::max(piece.width, piece.height) <= 4) return {};
+    int& more = piece.width > 2 * piece.height || piece.height <= 4 ? pieces.width : pieces.height;
+    more += 1 + more / 4;
+  }
+}
+
+void offer_fused(Tender& tender) {
+  const SampleEncoding& samples = tender.problem.samples;
+  JobRun all = tender.runs.front();
+  for (const JobRun& run : tender.runs) {
+    extend(all, run);
+    all.shape.masked = all.shape.masked || run.shape.masked;
+  }
+  if (element_of(samples.format) != Element::u8 || samples.has_holes ||
+      area(all.shape.size) * samples.channels > most_samples) {
+    return;
+  }
+  const FusedKind kind{samples, tender.gpu_shapes(),
+                       std::min(tender.problem.products, tender.settings.products)};
+  for (const int width : tile_sides(tender.frame.map.width, kind.gpu_shapes ? 64 : 256)) {
+    for (const int height : tile_sides(tender.frame.map.height, 64)) {
+      // The matrix path has a warp for each square.
+      const bool too_many =
+          kind.products == PRODUCTS_MATRIX &&
+          divide_up<int>(width, MATRIX_TILE) * divide_up<int>(height, MATRIX_TILE) >
+              FUSED_GROUP / 32;
+      if (!too_many) consider(tender, kind, all.shape, {width, height});
+    }
+  }
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,14 @@
+// A search whose hits stay on the device: the host's side of cl/match/pick.cl.
+#pragma once
+
+#include "match/peaks/refine.hpp"
+
+namespace clpix::detail {
+
+/// Each takes two launches.
+constexpr std::size_t most_device_hits = 1024;
+
+void search_on_device(Chain& chain, Problem problem, const TemplateSet& templates,
+                      const Scene& scene, const FindOptions& options, Records hits);
+
+}  // namespace clpix::detail

@@ -1,0 +1,199 @@
+// The public side of `shifts`: it checks the arguments, and takes the windows a portion at a time,
+// so that their table and their results keep to the budget.
+#include "clpix/shifts.hpp"
+
+#include <algorithm>
+
+#include "match/arguments.hpp"
+#include "match/run/bands.hpp"
+#include "runtime/basics.hpp"
+#include "shared/refine.h"
+#include "shifts/field.hpp"
+
+namespace clpix {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::size_t shift_words = sizeof(Shift) / sizeof(uint);
+
+template <class View>
+std::vector<Checked> check_images(const Queue& queue, const Masked<View>& first,
+                                  const Masked<View>& second) {
+  std::vector<Checked> views = check_masked(queue, first, "first image", "first image's mask");
+  const std::vector<Checked> others =
+      check_masked(queue, second, "second image", "second image's mask");
+  expect_pixels(views[0]);
+  expect_shape(others[0], views[0].size(), views[0].format());
+  views.insert(views.end(), others.begin(), others.end());
+  return views;
+}
+
+/// What both the device's and the host's forms work from.
+struct Call {
+  template <class View>
+  Call(const Queue& queue, const Masked<View>& first, const Masked<View>& second,
+       const ShiftOptions& options)
+      : inputs(check_images(queue, first, second)),
+        windows(first.image, options),
+        problem{{first.image.format(), options.method},
+                nullptr,
+                first.image.size(),
+                options.engine,
+                options.scratch_budget != 0 ? options.scratch_budget
+                                            : runtime_of(queue).default_budget(),
+                Goal::tables},
+        portion(std::clamp<std::size_t>(problem.budget / 8 / (sizeof(Job) + sizeof(Shift)), 1,
+                                        1 << 20)),
+        reserved(std::min(portion, windows.count()) * (sizeof(Job) + sizeof(Shift)) + kib) {
+    check_options(options.method, {options.engine, 0, options.min_cover});
+    if (options.engine == Engine::fft || options.engine == Engine::clfft) {
+      reject("the engine of shifts must be automatic, fused or direct");
+    }
+    problem.budget -= std::min(reserved, problem.budget);
+    problem.min_cover = options.min_cover;
+    problem.own_windows = {2 * options.search + 1, 2 * options.search + 1};
+    SampleEncoding& samples = problem.samples;
+    const bool has_holes = is_given(first.mask) || is_given(second.mask) || options.nodata;
+    const bool may_overhang = !options.windows.empty() || !options.guesses.empty();
+    samples.partial = options.min_cover < 1 && (has_holes || may_overhang || samples.is_float);
+    samples.has_holes = has_holes || samples.partial;
+    first_scene = scene_of(problem, options.nodata, first);
+    second_scene = scene_of(problem, options.nodata, second);
+    first_scene.image.screens = first_scene.image.screens || samples.is_float;
+    first_scene.image.unit.field = 1;  // Each window has its own.
+  }
+
+  /// Calls `work(jobs, index of the first)` for each portion, with the problem set for it.
+  template <class Work>
+  void for_each_portion(Chain& chain, const Work& work) {
+    const std::size_t held = chain.scratch_count();
+    for (std::size_t first = 0; first < windows.count(); first += portion) {
+      const std::size_t count = std::min(portion, windows.count() - first);
+      WindowJobs jobs =
+          windows.jobs(first, count, problem.samples.partial, problem.samples.is_float);
+      problem.runs = jobs.runs;
+      work(std::move(jobs), first);
+      chain.return_scratch(held);
+    }
+  }
+
+  std::vector<Checked> inputs;
+  Windows windows;
+  Problem problem;
+  std::size_t portion;
+  std::size_t reserved;
+  Scene first_scene, second_scene;
+};
+
+/// Appends the Shifts of some jobs, whose indices start at `first`. `stats` are the second image's,
+/// if it is of floats. Blocks.
+void fetch_shifts(Chain& chain, Problem problem, const WindowJobs& windows,
+                  const TermImage& first_image, Scene second, const ImageStats& stats, bool refine,
+                  std::size_t first, std::size_t reserved, std::vector<Shift>& out) {
+  const std::size_t count = problem.runs->back().first + problem.runs->back().count;
+  const JobList jobs = send_jobs(chain, windows, first_image);
+  if (problem.samples.is_float) {
+    const FaintTemplates faint = faint_windows(chain, jobs);
+    chain.end().wait();
+    set_units(stats, faint, problem, second);
+  }
+  cl_mem buffer = chain.scratch(count * sizeof(Shift));
+  // Indices count from the call's first window, so the buffer's words start before it.
+  enqueue_shifts(chain, problem, jobs, second, refine, {buffer, 0 - cl_ulong{first * shift_words}},
+                 reserved);
+  const std::vector<Shift> found = chain.fetch<Shift>(buffer, count);
+  out.insert(out.end(), found.begin(), found.end());
+}
+
+}  // namespace
+
+std::vector<Shift> shifts(const Queue& queue, const MaskedImage& first, const MaskedImage& second,
+                          const ShiftOptions& options, const WaitList& wait) {
+  Call call(queue, first, second, options);
+  Chain chain(queue, wait);
+  const ImageStats stats =
+      call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
+  std::vector<Shift> all;
+  all.reserve(call.windows.count());
+  call.for_each_portion(chain, [&](const WindowJobs& jobs, std::size_t start) {
+    fetch_shifts(chain, call.problem, jobs, call.first_scene.image, call.second_scene, stats,
+                 options.refine, start, call.reserved, all);
+  });
+  return all;
+}
+
+std::vector<Shift> shifts(const Queue& queue, const MaskedHostImage& first,
+                          const MaskedHostImage& second, const ShiftOptions& options,
+                          const WaitList& wait) {
+  Call call(queue, first, second, options);
+  Chain chain(queue, wait);
+  const ImageStats stats =
+      call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
+  const Size image = first.image.size();
+  std::vector<Rect> reaches(call.windows.count());
+  for (std::size_t i = 0; i < reaches.size(); ++i) {
+    reaches[i] = bounds_of(call.windows.window(i),
+                           widened(call.windows.guessed(i), options.search + REFINE_REACH, image));
+  }
+  // Half of the budget is for the bands of both images and their masks.
+  const std::size_t bytes_each = 2 * (pixel_bytes(first.image.format()) + 1);
+  const std::size_t for_bands =
+      std::min<std::size_t>(call.problem.budget / 2, chain.runtime().device.max_allocation);
+  call.problem.budget -= for_bands;
+
+  std::vector<Shift> all(reaches.size()), found;
+  for (const WindowBand& band : list_bands(reaches, for_bands / bytes_each, call.portion)) {
+    const Rect part = band.part;
+    if (const std::size_t bytes = area({part.width, part.height}) * bytes_each; bytes > for_bands) {
+      throw Error(ErrorKind::out_of_memory,
+                  "the scratch budget is too small: one window and its search need " +
+                      std::to_string(3 * bytes) + " bytes");
+    }
+    const WindowJobs jobs =
+        call.windows.jobs(band.members, {part.x, part.y}, call.problem.samples.partial);
+    call.problem.runs = jobs.runs;
+    call.problem.image = {part.width, part.height};
+    const TermImage first_part = part_on_device(chain, call.first_scene, part);
+    found.clear();
+    fetch_shifts(chain, call.problem, jobs, first_part,
+                 {part_on_device(chain, call.second_scene, part)}, stats, options.refine, 0,
+                 call.reserved + for_bands, found);
+    chain.wait();
+    chain.return_scratch(0);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      found[i].x += static_cast<float>(part.x);
+      found[i].y += static_cast<float>(part.y);
+      all[band.members[i]] = found[i];
+    }
+  }
+  return all;
+}
+
+Event shifts_into(const Queue& queue, const MaskedImage& first, const MaskedImage& second,
+                  cl_mem result, std::size_t offset, const ShiftOptions& options,
+                  const WaitList& wait) {
+  Call call(queue, first, second, options);
+  const Records results =
+      check_records(queue, result, offset, call.windows.count(), sizeof(Shift), call.inputs);
+  Chain chain(queue, wait);
+  const TermImage first_image = call.first_scene.image;
+  call.for_each_portion(chain, [&](WindowJobs windows, std::size_t) {
+    const JobList jobs = send_jobs(chain, windows, first_image);
+    // Floats in several units may be done after this call has returned its scratch memory.
+    const auto work = [=, windows = std::move(windows), refine = options.refine,
+                       reserved = call.reserved](Chain& on, const Problem& problem,
+                                                 const Scene& scene) {
+      enqueue_shifts(on, problem,
+                     problem.samples.tiered ? send_jobs(on, windows, first_image) : jobs, scene,
+                     refine, results, reserved);
+    };
+    in_all_units(chain, call.problem.samples.is_float ? faint_windows(chain, jobs) : nullptr,
+                 call.problem, call.second_scene,
+                 {result, first.image.buffer(), first.mask.buffer()}, work);
+  });
+  return chain.end();
+}
+
+}  // namespace clpix
