@@ -39,7 +39,7 @@ def test_method_spellings(scene, method):
     )
 
 
-@pytest.mark.parametrize("engine", ["auto", "FFT", "direct"])
+@pytest.mark.parametrize("engine", ["auto", "FFT", "direct", "fused"])
 def test_exact_maps(scene, engine):
     clpix(
         "match",
@@ -159,13 +159,14 @@ def test_several_templates(scene):
     assert_same(opened("map-1.npy"), sqdiff(scene, other))
 
 
-def test_subpixel():
+@pytest.mark.parametrize("option, error", [("--subpixel", 0.1), ("--refine", 0.01)])
+def test_fractions_of_a_pixel(option, error):
     smooth = ndimage.gaussian_filter(noise("f4", size=SIZE), 3)
     moved = ndimage.shift(smooth, (-0.3, 0.4))[40:80, 60:100]
-    [hit] = clpix_json(
-        "match", saved("a.npy", smooth), saved("t.npy", moved), "--subpixel"
-    )["matches"]
-    assert (hit["x"], hit["y"]) == pytest.approx((59.6, 40.3), abs=0.1)
+    [hit] = clpix_json("match", saved("a.npy", smooth), saved("t.npy", moved), option)[
+        "matches"
+    ]
+    assert (hit["x"], hit["y"]) == pytest.approx((59.6, 40.3), abs=error)
 
 
 def test_a_small_scratch_budget_changes_nothing():

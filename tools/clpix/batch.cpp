@@ -90,6 +90,9 @@ void Batch::run_file(std::size_t index, const Operation& operation, Report& repo
     }
     Picture picture = session_.read(*file, page, Role::input);
     const Result result = operation(picture);
+    for (Output& output : outputs_) {
+      if (page == last) output.close();
+    }
     Files files{path, page, {}};
     for (Output& output : outputs_) {
       if (page == last) output.commit();

@@ -11,5 +11,6 @@ void define_add(const Command& tool);
 void define_minmax(const Command& tool);
 void define_lbp(const Command& tool);
 void define_match(const Command& tool);
+void define_shifts(const Command& tool);
 
 }  // namespace clpix::tools

@@ -115,6 +115,34 @@ void draw_label(Raster& canvas, Rect box, std::string_view text, int scale, Colo
   }
 }
 
+void draw_line(Raster& canvas, double x, double y, double dx, double dy, int thickness,
+               Colour colour) {
+  const int steps = 1 + static_cast<int>(std::max(std::abs(dx), std::abs(dy)));
+  const auto corner = [thickness](double at) {
+    return static_cast<int>(std::floor(at + 1 - thickness / 2.0));
+  };
+  for (int i = 0; i <= steps; ++i) {
+    fill(canvas, {corner(x + dx * i / steps), corner(y + dy * i / steps), thickness, thickness},
+         colour);
+  }
+}
+
+/// A power of two, so that the drawings of a series seldom differ in it.
+int magnification_for(const std::vector<Arrow>& arrows, int spacing) {
+  constexpr int most = 64;
+  std::vector<float> lengths;
+  for (const Arrow& arrow : arrows) {
+    if (arrow.is_sure) lengths.push_back(std::hypot(arrow.dx, arrow.dy));
+  }
+  if (lengths.empty()) return 1;
+  const auto typical = lengths.begin() + static_cast<std::ptrdiff_t>(lengths.size() * 95 / 100);
+  std::nth_element(lengths.begin(), typical, lengths.end());
+  int magnification = 1;
+  while (*typical > 0 && magnification < most && 2.0 * magnification * *typical <= spacing)
+    magnification *= 2;
+  return magnification;
+}
+
 }  // namespace
 
 Raster displayable(const Raster& pixels, const Raster& mask) {
@@ -145,6 +173,31 @@ Raster heat_map(const Raster& scores, bool lower_is_better) {
     to = std::copy(colour.begin(), colour.end(), to);
   });
   return canvas;
+}
+
+int draw_arrows(Raster& canvas, const std::vector<Arrow>& arrows, int spacing) {
+  constexpr Colour sure = {0, 255, 0};
+  constexpr Colour doubtful = {255, 160, 0};
+  constexpr Colour missing = {255, 48, 48};
+  const int magnification = magnification_for(arrows, spacing);
+  const int thickness = 1 + spacing / 32;
+  for (const Arrow& arrow : arrows) {
+    if (std::isnan(arrow.dx) || std::isnan(arrow.dy)) {
+      const double arm = 2.0 * thickness;
+      for (const double dy : {-arm, arm})
+        draw_line(canvas, arrow.x - arm, arrow.y - dy, 2 * arm, 2 * dy, thickness, missing);
+      continue;
+    }
+    const Colour colour = arrow.is_sure ? sure : doubtful;
+    const double dx = 1.0 * magnification * arrow.dx;
+    const double dy = 1.0 * magnification * arrow.dy;
+    draw_line(canvas, arrow.x, arrow.y, dx, dy, thickness, colour);
+    for (const double side : {-0.15, 0.15}) {
+      draw_line(canvas, arrow.x + dx, arrow.y + dy, side * dy - 0.3 * dx, -side * dx - 0.3 * dy,
+                thickness, colour);
+    }
+  }
+  return magnification;
 }
 
 void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines) {

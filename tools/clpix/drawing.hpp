@@ -23,4 +23,14 @@ struct Outline {
 /// Outlines each box and writes its score beside it. Earlier ones lie on top.
 void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines);
 
+struct Arrow {
+  float x, y;
+  float dx, dy;  ///< NaN gives a cross.
+  bool is_sure;
+};
+
+/// Arrows that are sure are green and others orange. Short ones are magnified, so that nearly all
+/// stay within `spacing`. Returns by how much.
+int draw_arrows(Raster& canvas, const std::vector<Arrow>& arrows, int spacing);
+
 }  // namespace clpix::tools

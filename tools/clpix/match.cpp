@@ -45,6 +45,7 @@ Engine parse_engine(const std::string& text) {
   return parse_choice<Engine>(text, {{"auto", Engine::automatic},
                                      {"fft", Engine::fft},
                                      {"direct", Engine::direct},
+                                     {"fused", Engine::fused},
                                      {"clfft", Engine::clfft}});
 }
 
@@ -76,6 +77,7 @@ int run(const MatchArguments& arguments, Session& session) {
   const auto templates = read_templates(session, arguments.templates, arguments.mask);
   FindOptions find = arguments.find;
   find.top = arguments.top.value_or(find.threshold ? 0 : 1);
+  const int decimals = find.refine ? 3 : find.subpixel ? 2 : 0;
   std::map<Format, Searcher> searchers;
 
   return batch.run([&](Picture& image) {
@@ -96,7 +98,7 @@ int run(const MatchArguments& arguments, Session& session) {
       session.note("no match was found in " +
                    (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
     }
-    return match_result(std::move(matches), templates, {find.subpixel, may_overhang, image.corner});
+    return match_result(std::move(matches), templates, {decimals, may_overhang, image.corner});
   });
 }
 
@@ -124,7 +126,7 @@ void define_match(const Command& tool) {
   add_min_cover_option(command, arguments->options.min_cover);
   command.custom(
       "--engine", "E", [arguments](Text text) { arguments->options.engine = parse_engine(text); },
-      "auto (default), fft or direct, which are exact, or clfft");
+      "auto (default), fft, direct or fused, which are exact, or clfft");
   command.option("--top", "N", arguments->top,
                  "The best N; 0 for all (default: 1, or all with --threshold)");
   command.custom(
@@ -137,6 +139,8 @@ void define_match(const Command& tool) {
   command.flag("--per-template", arguments->find.per_template,
                "Apply --top and --overlap to each template alone");
   command.flag("--subpixel", arguments->find.subpixel, "Give positions in fractions of a pixel");
+  command.flag("--refine", arguments->find.refine,
+               "The same, by iterating on the pixels: slower, and far more accurate");
   command.option("--map", "OUT", arguments->map,
                  "Write every score: numbers to .npy or .tif, else a heat map");
   command.custom(

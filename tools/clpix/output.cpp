@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "common/printable.hpp"
+#include "common/spelling.hpp"
 #include "folder.hpp"
 
 namespace clpix::tools {
@@ -63,18 +64,36 @@ Output::Output(Session& session, OutputNames& names, const std::string& path, Ou
   folder_ = is_pattern ? fs::u8path(path).parent_path().u8string() : path;
   if (folder_.empty()) folder_ = ".";
   if (is_pattern) extension_ = extension_of(path);
-  if (is_pattern && !names_a_format(path))
+  if (is_pattern && !is_writable(path))
     throw UsageError(in_quotes(extension_) + " names no format that can be written");
   std::error_code ignored;
-  if (!is_folder(folder_) &&
-      (names_a_format(folder_) || fs::exists(fs::u8path(folder_), ignored))) {
+  if (!is_folder(folder_) && (is_writable(folder_) || fs::exists(fs::u8path(folder_), ignored))) {
     throw UsageError("the input is a folder, so " + in_quotes(path) +
-                     " must be one too; 'FOLDER/*.png' also chooses the format");
+                     " must be one too; 'FOLDER/*.EXT' also chooses the format");
   }
+}
+
+bool Output::is_writable(const std::string& path) const {
+  const std::string extension = plain_spelling(extension_of(path));
+  return kind_.is_table ? extension == ".csv" || extension == ".npy" : names_a_format(path);
+}
+
+void Output::create_in_folder(const std::string& name) {
+  std::error_code error;
+  fs::create_directories(fs::u8path(folder_), error);
+  if (error)
+    throw Error(ErrorKind::io, "cannot create " + in_quotes(folder_) + ": " + error.message());
+  create((fs::u8path(folder_) / fs::u8path(name)).u8string());
 }
 
 void Output::create(const std::string& path) {
   names_.claim(path, input_);
+  if (kind_.is_table) {
+    if (!is_writable(path))
+      throw UsageError("cannot write " + in_quotes(path) + ": it must end in .csv or .npy");
+    table_.emplace(path_ = path);
+    return;
+  }
   file_.emplace(path_ = path);
   if (kind_.is_exact && file_->is_lossy())
     file_->fail("JPEG is lossy and would change the values; use .png, .tif or .npy");
@@ -107,18 +126,24 @@ std::string Output::name_in_folder(Size size, Format format) const {
 
 void Output::require(Size size, Format format) {
   if (!file_) {
-    std::error_code error;
-    fs::create_directories(fs::u8path(folder_), error);
-    if (error)
-      throw Error(ErrorKind::io, "cannot create " + in_quotes(folder_) + ": " + error.message());
-    create((fs::u8path(folder_) / fs::u8path(name_in_folder(size, format))).u8string());
+    create_in_folder(name_in_folder(size, format));
     if (stack_) file_->expect_pages(*stack_);
   }
   file_->require(size, format);
   spare_inputs(size, format);
 }
 
+OutputFile& Output::table() {
+  if (!table_)
+    create_in_folder(names_.stem_of(input_) + (extension_.empty() ? ".csv" : extension_));
+  spare_inputs({}, {});
+  return *table_;
+}
+
 void Output::spare_inputs(Size size, Format format) const {
+  const auto fail = [this](const std::string& cause) {
+    throw Error(ErrorKind::io, "cannot write " + in_quotes(path_) + ": it is an input, " + cause);
+  };
   const fs::path target = fs::u8path(path_);
   std::error_code ignored;
   if (!fs::is_regular_file(target, ignored)) return;
@@ -129,11 +154,11 @@ void Output::spare_inputs(Size size, Format format) const {
     const bool is_operand =
         role == Role::input || (role == Role::second_input && !names_.for_folder());
     if (!is_operand || !kind_.may_replace_input)
-      file_->fail("it is an input, which this result cannot replace; choose another name");
+      fail("which this result cannot replace; choose another name");
     const std::string lost = loss(input, stack_.value_or(1), size, format);
     if (lost.empty()) continue;
-    file_->fail("it is an input, and replacing it would lose " + lost + "; choose another name" +
-                (lost == "its other pages" ? ", or give --pages all" : ""));
+    fail("and replacing it would lose " + lost + "; choose another name" +
+         (lost == "its other pages" ? ", or give --pages all" : ""));
   }
 }
 
@@ -145,9 +170,18 @@ void Output::write(const Raster& pixels, const Marks& marks) {
   file_->write(pixels, marks);
 }
 
+void Output::close() {
+  if (table_) table_->close();  // A picture file closes with its last page.
+}
+
 void Output::commit() {
-  file_->commit();
+  table_ ? table_->commit() : file_->commit();
+  abandon();
+}
+
+void Output::abandon() {
   file_.reset();
+  table_.reset();
 }
 
 }  // namespace clpix::tools

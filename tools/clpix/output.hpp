@@ -15,6 +15,7 @@ namespace clpix::tools {
 struct OutputKind {
   bool is_exact = false;  ///< Its numbers mean something, so it may not be a JPEG.
   bool may_replace_input = true;
+  bool is_table = false;    ///< A .csv or .npy file of records, and no picture.
   std::string suffix = {};  ///< Goes before the extension.
 };
 
@@ -45,15 +46,22 @@ class Output {
   void require(Size size, Format format);
   void write(const Raster& pixels, const Marks& marks = {});
   bool holds(Element element) const;
+  /// For a table, in place of the three above.
+  OutputFile& table();
+
+  const std::optional<std::size_t>& stack() const { return stack_; }
   const std::string& path() const { return path_; }
 
   /// Batch calls these around the pages of each input file. `stack` is their number.
   void begin(const std::string& input, std::optional<std::size_t> stack);
+  void close();
   void commit();
-  void abandon() { file_.reset(); }
+  void abandon();
 
  private:
+  bool is_writable(const std::string& path) const;
   void create(const std::string& path);
+  void create_in_folder(const std::string& name);
   std::string name_in_folder(Size size, Format format) const;
   void spare_inputs(Size size, Format format) const;
 
@@ -64,6 +72,7 @@ class Output {
   std::string input_, path_;
   std::optional<std::size_t> stack_;
   std::optional<PictureFile> file_;
+  std::optional<OutputFile> table_;
 };
 
 }  // namespace clpix::tools

@@ -8,6 +8,7 @@
 
 #include "common/json.hpp"
 #include "common/printable.hpp"
+#include "field.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -15,17 +16,6 @@ namespace {
 bool is_whole(double value) {
   constexpr double largest_exact = 9007199254740992.0;
   return value == std::floor(value) && std::abs(value) <= largest_exact;
-}
-
-/// Whole numbers in full; others with the fewest digits that give the same f32 back.
-std::string number_text(double value) {
-  if (is_whole(value)) return std::to_string(static_cast<std::int64_t>(value));
-  std::array<char, 32> text{};
-  for (int digits = 6; digits <= 9; ++digits) {
-    std::snprintf(text.data(), text.size(), "%.*g", digits, value);
-    if (std::strtof(text.data(), nullptr) == static_cast<float>(value)) break;
-  }
-  return text.data();
 }
 
 /// JSON has no infinity. Python's float() and JavaScript's Number() both take these strings.
@@ -79,6 +69,16 @@ void print_device(std::size_t index, const DeviceInfo& device, bool chosen) {
 
 }  // namespace
 
+std::string number_text(double value) {
+  if (is_whole(value)) return std::to_string(static_cast<std::int64_t>(value));
+  std::array<char, 32> text{};
+  for (int digits = 6; digits <= 9; ++digits) {
+    std::snprintf(text.data(), text.size(), "%.*g", digits, value);
+    if (std::strtof(text.data(), nullptr) == static_cast<float>(value)) break;
+  }
+  return text.data();
+}
+
 Result minmax_result(const MinMax& found, Point corner) {
   const Point min_at{corner.x + found.min_at.x, corner.y + found.min_at.y};
   const Point max_at{corner.x + found.max_at.x, corner.y + found.max_at.y};
@@ -125,7 +125,7 @@ Result histogram_result(std::vector<double> histogram, std::size_t cells, bool n
 Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>& templates,
                     const HitStyle& style) {
   const auto hits = std::make_shared<const std::vector<Match>>(std::move(matches));
-  const bool fractional = style.is_fractional;
+  const bool fractional = style.decimals > 0;
   const Point corner = style.corner;
   const auto json = [=, &templates](JsonStream& out) {
     out.begin_list("matches");
@@ -147,12 +147,39 @@ Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>&
     out.end_list();
   };
   const auto text = [=, &templates](const char* start) {
-    const int decimals = fractional ? 2 : 0;
+    const int decimals = style.decimals;
     for (const Match& hit : *hits) {
       std::printf("%sx=%.*f y=%.*f score=%s ", start, decimals, corner.x + hit.subpixel_x, decimals,
                   corner.y + hit.subpixel_y, number_text(hit.score).c_str());
       if (style.has_cover) std::printf("cover=%.3g ", static_cast<double>(hit.cover));
       std::puts(printable(templates[hit.template_index].picture.path).c_str());
+    }
+  };
+  return {json, text};
+}
+
+Result shifts_result(std::vector<Shift> field, Size grid) {
+  const auto windows = std::make_shared<const std::vector<Shift>>(std::move(field));
+  const auto json = [=](JsonStream& out) {
+    out.begin_list("windows");
+    for (const Shift& shift : *windows) {
+      Json fields;
+      for (const auto& [name, value] : shift_columns)
+        fields[name] = std::isnan(shift.*value) ? Json() : number_json(shift.*value);
+      fields["status"] = name_of(shift.status);
+      out.element(fields);
+    }
+    out.end_list();
+    out.member("grid", {grid.width, grid.height});
+  };
+  const auto text = [=](const char* start) {
+    for (const Shift& shift : *windows) {
+      std::fputs(start, stdout);
+      for (const auto& [name, value] : shift_columns) {
+        if (!std::isnan(shift.*value))
+          std::printf("%s=%s ", name, number_text(shift.*value).c_str());
+      }
+      std::puts(name_of(shift.status));
     }
   };
   return {json, text};

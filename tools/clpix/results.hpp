@@ -6,10 +6,14 @@
 
 #include "clpix/match.hpp"
 #include "clpix/minmax.hpp"
+#include "clpix/shifts.hpp"
 #include "match_inputs.hpp"
 #include "report.hpp"
 
 namespace clpix::tools {
+
+/// Whole numbers in full; others with the fewest digits that give the same f32 back.
+std::string number_text(double value);
 
 // Positions are found in a region that starts at `corner`, and printed for the whole picture.
 
@@ -18,13 +22,15 @@ Result minmax_result(const MinMax& found, Point corner);
 Result histogram_result(std::vector<double> histogram, std::size_t cells, bool normalized);
 
 struct HitStyle {
-  bool is_fractional = false;
+  int decimals = 0;  ///< Of positions in text. With none, they are whole pixels in JSON too.
   bool has_cover = false;
   Point corner;
 };
 /// It refers to `templates`.
 Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>& templates,
                     const HitStyle& style);
+
+Result shifts_result(std::vector<Shift> field, Size grid);
 
 /// `chosen` is the device that operations would use, or null.
 void report_devices(bool json, const std::vector<DeviceInfo>& devices, cl_device_id chosen,

@@ -9,13 +9,6 @@
 namespace clpix::tools {
 namespace {
 
-template <class Sizes>
-std::string shape_text(const Sizes& shape) {
-  std::string text;
-  for (const auto side : shape) text += (text.empty() ? "" : ", ") + std::to_string(side);
-  return "(" + text + (shape.size() == 1 ? ",)" : ")");
-}
-
 /// What the axes of an array are.
 struct Axes {
   bool stacked = false;      ///< The first counts pages,
@@ -221,7 +214,6 @@ class NpyWriter final : public PageWriter {
 
  private:
   std::string header_for(const Raster& pixels) const {
-    constexpr std::size_t alignment = 64;
     const Element element = pixels.element();
     const char order = element == Element::u8 ? '|' : host_is_big_endian() ? '>' : '<';
     const char kind = element == Element::f32 ? 'f' : element == Element::s16 ? 'i' : 'u';
@@ -229,15 +221,8 @@ class NpyWriter final : public PageWriter {
     if (stack_) shape.push_back(*stack_);
     for (const int side : {pixels.height(), pixels.width()}) shape.push_back(side);
     if (pixels.channels() > 1) shape.push_back(pixels.channels());
-
-    std::string text = std::string("{'descr': '") + order + kind +
-                       std::to_string(element_bytes(element)) +
-                       "', 'fortran_order': False, 'shape': " + shape_text(shape) + ", }";
-    const std::size_t before_text = npy_signature.size() + 4;
-    text.append(alignment - 1 - (before_text + text.size()) % alignment, ' ');
-    text += '\n';
-    const std::string version_and_length{1, 0, static_cast<char>(text.size()), 0};
-    return std::string(npy_signature) + version_and_length + text;
+    const char bytes = static_cast<char>('0' + element_bytes(element));
+    return npy_header({'\'', order, kind, bytes, '\''}, shape);
   }
 
   OutputFile& file_;

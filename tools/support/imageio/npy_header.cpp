@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <string_view>
 
 namespace clpix::tools {
 namespace {
+
+constexpr std::string_view npy_signature = "\x93NUMPY";
 
 std::string read_dictionary(Source& source) {
   constexpr std::uint32_t longest_header = 1 << 20;
@@ -72,6 +75,18 @@ void parse_type(const Source& source, std::string_view text, NpyArray& array) {
 }
 
 }  // namespace
+
+std::string npy_header(const std::string& type, const std::vector<std::size_t>& shape) {
+  constexpr std::size_t alignment = 64;
+  std::string text =
+      "{'descr': " + type + ", 'fortran_order': False, 'shape': " + shape_text(shape) + ", }";
+  const std::size_t before_text = npy_signature.size() + 4;
+  text.append(alignment - 1 - (before_text + text.size()) % alignment, ' ');
+  text += '\n';
+  const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),
+                                       static_cast<char>(text.size() / 256)};
+  return std::string(npy_signature) + version_and_length + text;
+}
 
 NpyArray read_npy_header(Source& source) {
   const std::string dictionary = read_dictionary(source);

@@ -1,0 +1,145 @@
+#include "clpix/shifts.hpp"
+
+#include <filesystem>
+#include <limits>
+#include <memory>
+
+#include "channels.hpp"
+#include "commands.hpp"
+#include "drawing.hpp"
+#include "field.hpp"
+#include "folder.hpp"
+#include "masks.hpp"
+#include "match_inputs.hpp"
+#include "results.hpp"
+
+namespace clpix::tools {
+namespace {
+
+struct ShiftsArguments {
+  std::string first;
+  std::string second;
+  std::string mask;
+  std::string field;
+  std::string drawing;
+  bool whole_pixels = false;
+  ShiftOptions options;
+};
+
+/// Usually one first picture is compared with many second ones, but it may be the other way round.
+bool second_is_the_series(const ShiftsArguments& arguments, Session& session) {
+  if (is_folder(arguments.first) || is_folder(arguments.second)) return !is_folder(arguments.first);
+  if (!session.reading().pages) return false;
+  std::error_code ignored;
+  // A pipe can be opened only once.
+  if (!std::filesystem::is_regular_file(std::filesystem::u8path(arguments.first), ignored))
+    return true;
+  return session.open(arguments.first, Role::input)->page_count() == 1;
+}
+
+void agree(Session& session, Picture& first, Picture& second) {
+  fit_palette(session, first, second.element());
+  fit_palette(session, second, first.element());
+  require_same_depth(first, second);
+  const int channels = std::min(first.data_channels(), second.data_channels());
+  if (channels == 1 && first.data_channels() != second.data_channels()) {
+    session.note("one of " + named(first) + " and " + named(second) +
+                 " is gray, so they are compared in gray");
+  }
+  for (Picture* picture : {&first, &second}) {
+    if (!picture->opacity.empty())
+      session.note("the transparency of " + named(*picture) + " is ignored");
+    reduce(session, *picture, channels);
+  }
+}
+
+void draw_field(Session& session, Output& output, const Picture& first,
+                const std::vector<Shift>& field, int step) {
+  std::vector<Arrow> arrows;
+  arrows.reserve(field.size());
+  for (const Shift& shift : field)
+    arrows.push_back({shift.x, shift.y, shift.dx, shift.dy, shift.status == ShiftStatus::ok});
+  Raster canvas = displayable(first, first.valid);
+  const int magnification = draw_arrows(canvas, arrows, step);
+  if (magnification > 1)
+    session.note("the arrows are drawn " + std::to_string(magnification) + " times as long");
+  output.write(canvas);
+}
+
+int run(const ShiftsArguments& arguments, Session& session) {
+  ShiftOptions options = arguments.options;
+  options.refine = !arguments.whole_pixels;
+  const bool swapped = second_is_the_series(arguments, session);
+  Batch batch(session, swapped ? arguments.second : arguments.first);
+  Companion partner(session, swapped ? arguments.first : arguments.second, Role::second_input);
+  Companion mask_file(session, arguments.mask, Role::input_mask);
+  OutputKind kind;
+  kind.may_replace_input = false;
+  Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing, kind);
+  kind.is_table = true;
+  Output* table = arguments.field.empty() ? nullptr : &batch.output(arguments.field, kind);
+  FieldWriter field_writer;
+
+  return batch.run([&](Picture& picture) {
+    Picture other = copy_of(partner.beside(picture));
+    Picture& first = swapped ? other : picture;
+    Picture& second = swapped ? picture : other;
+    const Raster mask =
+        mask_file.is_given() ? mask_from(session, mask_file.beside(picture)) : Raster();
+    const Raster own_mask = both(copy_of(mask), picture.valid);
+    const Raster other_mask = both(copy_of(mask), other.valid);
+    const Size grid = shift_grid(picture.size(), options);
+    if (drawing != nullptr) drawing->require(picture.size(), Format::rgb8);
+    if (table != nullptr) table->table();
+    agree(session, first, second);
+
+    session.step("measuring shifts");
+    const MaskedHostImage own{picture.view(), own_mask.view()};
+    const MaskedHostImage others{other.view(), other_mask.view()};
+    std::vector<Shift> field =
+        shifts(session.queue(), swapped ? others : own, swapped ? own : others, options);
+    if (drawing != nullptr) draw_field(session, *drawing, first, field, options.step);
+    for (Shift& shift : field) {
+      shift.x += static_cast<float>(picture.corner.x);
+      shift.y += static_cast<float>(picture.corner.y);
+    }
+    if (table != nullptr) field_writer.write(*table, field, grid, picture.page);
+    Result result = shifts_result(std::move(field), grid);
+    if (table != nullptr) result.text = nullptr;
+    return result;
+  });
+}
+
+}  // namespace
+
+void define_shifts(const Command& tool) {
+  const auto arguments = std::make_shared<ShiftsArguments>();
+  const Command command =
+      tool.subcommand("shifts", "Measure how far each window of one picture has moved in another");
+  command.example("clpix shifts before.png after.png --window 16 --search 4 --draw arrows.png");
+  command.example("clpix shifts before.tif after.tif --window 16 --search 8 --out field.csv");
+  command.option("FIRST", "", arguments->first, "The picture that the windows are cut from")
+      .required();
+  command.option("SECOND", "", arguments->second, "Where they are sought; it may be a folder")
+      .required();
+  const auto side = [&](const char* name, int& target, int least, const std::string& help) {
+    const auto parse = [&target, least](const std::string& text) {
+      target = parse_integer(text, least, std::numeric_limits<int>::max());
+    };
+    command.custom(name, "N", parse, help + " (default: " + std::to_string(target) + ")");
+  };
+  side("--window", arguments->options.window, 1, "The side of a window");
+  side("--search", arguments->options.search, 1, "The farthest that it may have moved each way");
+  side("--step", arguments->options.step, 1, "From one window to the next");
+  command.option("--mask", "FILE", arguments->mask,
+                 "Use only the pixels where this picture is not zero");
+  add_min_cover_option(command, arguments->options.min_cover);
+  command.flag("--whole-pixels", arguments->whole_pixels, "Do not refine to fractions of a pixel");
+  command.option("--out", "FIELD", arguments->field,
+                 "Write the field to .csv or .npy, instead of printing it");
+  command.option("--draw", "OUT", arguments->drawing,
+                 "Write the first picture with an arrow for each window");
+  set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
+}
+
+}  // namespace clpix::tools
