@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -187,14 +188,41 @@ def test_startup_reaches_each_cache_state_and_leaves_nothing(tmp_path):
     assert list(tmp_path.glob("clbench*")) == []
 
 
-def test_sweep_covers_sides_widths_and_offsets():
-    sweep = report("--sweep --size 70x41")["sweep"]
+@pytest.fixture(scope="module")
+def sweep():
+    return report("--sweep --size 162x210")["sweep"]
+
+
+def test_sweep_covers_shifts(sweep):
+    shifts = sweep["shifts"]
+    assert {8, 9, 33, 127, 128} <= {entry["window"] for entry in shifts["windows"]}
+    assert {2, 3, 33, 64} <= {entry["margin"] for entry in shifts["margins"]}
+    assert [entry["count"] for entry in shifts["counts"]] == [7, 70]
+    few, many = shifts["counts"]
+    products = 70 * 32**2 * 33**2
+    assert many["ps_per_product"] == pytest.approx(1e9 * many["median_ms"] / products)
+
+    def exceeds(limit, slow, fast, *keys):
+        is_reliable = slow["reliable"] and fast["reliable"]
+        return is_reliable and all(slow[key] > limit * fast[key] for key in keys)
+
+    steep = [
+        exceeds(2, *pair, "median_ms", "ps_per_product")
+        for series in (shifts["windows"], shifts["margins"])
+        for pair in (*pairwise(series), *pairwise(series[::-1]))
+    ]
+    assert sum(steep) == sum("margin" in cliff for cliff in sweep["cliffs"])
+    named = any("grid" in cliff for cliff in sweep["cliffs"])
+    assert named == exceeds(11, many, few, "median_ms")
+
+
+def test_sweep_covers_sides_widths_and_offsets(sweep):
     assert [entry["side"] for entry in sweep["sides"]][::12] == [3, 20]
-    assert "direct_ms" in sweep["sides"][0]
+    assert {"direct_ms", "fused_ms"} <= set(sweep["sides"][0])
     layouts = {
         (e["width"], e["offset"]) for e in sweep["layouts"] if e["name"] == "gray"
     }
-    assert {(70, 0), (69, 0), (70, 1)} <= layouts
+    assert {(162, 0), (161, 0), (162, 1)} <= layouts
     slow = [
         entry
         for entry in sweep["layouts"]
@@ -218,6 +246,7 @@ def test_text_names_every_case_and_setting():
     assert all(f" {name} " in listing for name in CORE) and "gpu_shapes=" in listing
     text = run("--case add --worth --sweep --size 64").stdout
     assert all(part in text for part in ("64x64 gray16", "worth it", "Odd widths"))
+    assert "by window" in text and "by margin" in text
     assert text.split("\n\n")[-1].startswith("This device is") and "\nNext: " in text
     assert (" ?" in text) == ("?  Unreliable" in text)
     assert (re.search(r"x +-\s", text) is not None) == ("no such side" in text)
@@ -248,6 +277,21 @@ def test_no_compiler_is_heard():
 def test_wrong_calls(words, cause):
     done = run(words, status=2)
     assert cause in done.stderr and done.stdout == ""
+
+
+def test_peers_find_what_clpix_does(tmp_path):
+    output = tmp_path / "peers.json"
+    words = "--size 128x96 --time 0.001 --peer opencv skimage cucim"
+    words += " --case shifts-32 shifts-32-u16 icons-100 register-1024"
+    files = ["--clbench", CLBENCH, "--output", output]
+    subprocess.run([sys.executable, "-B", PEERS, *words.split(), *files], check=True)
+    peers = json.loads(output.read_text())["peers"][:2]
+    assert {case["name"]: case["note"] for peer in peers for case in peer["cases"]} == {
+        "shifts-32": "15 of 15 shifts right",
+        "shifts-32-u16": "as f32, 15 of 15 shifts right",
+        "icons-100": "finds the crop, scaled up from 4 templates",
+        "register-1024": "finds (80, 12)",
+    }
 
 
 def test_peers_run_beside_clbench(tmp_path):

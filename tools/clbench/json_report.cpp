@@ -46,6 +46,8 @@ Json json_of(const CaseResult& result) {
   out["size"] = json_of(result.job.size);
   out["format"] = to_string(result.job.format);
   if (result.job.pattern.width != 0) out["template"] = json_of(result.job.pattern);
+  if (result.job.pattern_count > 1) out["templates"] = result.job.pattern_count;
+  if (result.job.margin > 0) out["margin"] = result.job.margin;
   if (result.scaled_from) out["scaled_from"] = json_of(*result.scaled_from);
   put(out, "device_ms", result.device_ms);
   put(out, "upload_ms", result.upload_ms);
@@ -97,8 +99,20 @@ Json json_of(const FirstResult& state) {
 Json json_of(const SideTimes& times) {
   Json out{{"side", times.side}, {"auto_ms", times.automatic.value}, {"fft_ms", times.fft.value}};
   put(out, "direct_ms", times.direct);
-  out["reliable"] = (times.automatic / times.fft / times.direct.value_or(times.fft)).is_reliable;
+  put(out, "fused_ms", times.fused);
+  out["reliable"] = (times.automatic / times.direct.value_or(times.fft) /
+                     times.fused.value_or(times.fft) / times.fft)
+                        .is_reliable;
   return out;
+}
+
+Json json_of(const ShiftTime& time) {
+  return {{"window", time.window},
+          {"margin", time.margin},
+          {"count", time.count},
+          {"median_ms", time.ms.value},
+          {"ps_per_product", time.ps_per_product().value},
+          {"reliable", time.ms.is_reliable}};
 }
 
 Json json_of(const LayoutTime& layout) {
@@ -148,9 +162,15 @@ void print_json(const Report& report) {
     out["startup"] = {{"data", report.startup->data}, {"states", json_of(report.startup->states)}};
   }
   if (report.sweep) {
+    const ShiftSweep& shifts = report.sweep->shifts;
     out["sweep"] = {{"data", report.sweep->data},
                     {"sides", json_of(report.sweep->sides)},
                     {"layouts", json_of(report.sweep->layouts)},
+                    {"shifts",
+                     {{"data", shifts.data},
+                      {"windows", json_of(shifts.windows)},
+                      {"margins", json_of(shifts.margins)},
+                      {"counts", json_of(shifts.counts)}}},
                     {"cliffs", report.sweep->cliffs}};
   }
   if (report.tuned) out["tuned"] = json_of(*report.tuned);

@@ -60,7 +60,7 @@ void define_options(tools::Command tool, Options& options) {
   tool.flag("--list", options.list, "List the cases and the tuning settings");
   tool.flag("--worth", options.worth, "Compare the device with the host's own cores");
   tool.flag("--startup", options.startup, "Time the first result in new processes");
-  tool.flag("--sweep", options.sweep, "Look for slow template sides, widths and offsets");
+  tool.flag("--sweep", options.sweep, "Look for slow sides, widths, offsets, windows and margins");
   const auto tune =
       tool.flag("--tune", options.tune, "Search for the fastest launch settings, and save them");
   tool.flag("--profile", options.profile, "Show the device's time for each kernel");

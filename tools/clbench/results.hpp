@@ -111,6 +111,27 @@ struct SideTimes {
   Estimate automatic;
   Estimate fft;
   std::optional<Estimate> direct;
+  std::optional<Estimate> fused;
+};
+
+struct ShiftTime {
+  int window = 0;
+  int margin = 0;
+  std::size_t count = 0;  ///< Of windows.
+  Estimate ms;
+
+  /// The products are those of direct sums: each pixel of each window at each shift.
+  Estimate ps_per_product() const {
+    const double root = window * (2.0 * margin + 1);
+    return ms / Estimate{static_cast<double>(count) * root * root / 1e9};
+  }
+};
+
+/// In each list, one thing grows from entry to entry.
+struct ShiftSweep {
+  std::string data;
+  std::vector<ShiftTime> windows, margins;
+  std::vector<ShiftTime> counts;  ///< Two, or none if the picture is too low.
 };
 
 struct LayoutTime {
@@ -125,6 +146,7 @@ struct Sweep {
   std::string data;
   std::vector<SideTimes> sides;
   std::vector<LayoutTime> layouts;
+  ShiftSweep shifts;
   std::vector<std::string> cliffs;
 };
 

@@ -24,7 +24,8 @@ std::optional<double> study_ceiling(const Session& session, Size size);
 /// The device against host code, on square images of rising size up to `largest_side`.
 std::vector<Worth> study_worth(const Session& session, int largest_side);
 
-/// Looks for template sides, widths and offsets that are much slower than their neighbours.
+/// Looks for template sides, widths and offsets, and windows and margins of shifts, that are much
+/// slower than their neighbours.
 Sweep study_cliffs(const Session& session, const Adapt& adapt);
 
 /// Times `job` in new processes of `program`, under each state of the caches.

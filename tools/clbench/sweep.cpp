@@ -10,10 +10,16 @@ namespace {
 constexpr std::array sides{3,   4,   5,   6,   7,   8,    9,    11,   13,   15,   16,   17,  20,
                            24,  28,  32,  33,  40,  48,   64,   65,   96,   128,  129,  192, 256,
                            257, 384, 512, 513, 768, 1024, 1025, 1536, 2048, 2049, 3000, 4000};
+constexpr std::array windows{8,  9,  11, 13, 16, 17, 21, 25, 31,  32,
+                             33, 41, 48, 63, 64, 65, 81, 96, 127, 128};
+constexpr std::array margins{2,  3,  4,  5,  7,  8,  10, 12, 15, 16,
+                             17, 20, 24, 31, 32, 33, 40, 48, 63, 64};
 
 constexpr double cliff_ratio = 2;
 constexpr double allowed_auto_ratio = 1.2;
-/// Once direct is this much slower than fft, it is not tried on larger templates.
+/// For ten times the windows.
+constexpr double allowed_tenfold_ratio = 11;
+/// Once an engine is this much slower than fft, it is not tried on larger templates.
 constexpr double hopeless_ratio = 3;
 
 void sweep_sides(const Session& session, Rig& rig, Case job, Sweep& sweep) {
@@ -21,7 +27,7 @@ void sweep_sides(const Session& session, Rig& rig, Case job, Sweep& sweep) {
   job = resized(job, measure_or_throw(session, rig, job).job.size);
   job.pattern_picture = {};
   sweep.data = to_string(job.size) + " " + to_string(job.format);
-  bool with_direct = true;
+  bool with_direct = true, with_fused = true;
   for (const int side : sides) {
     if (2 * side > std::min(job.size.width, job.size.height)) break;
     job.pattern = {side, side};
@@ -32,10 +38,15 @@ void sweep_sides(const Session& session, Rig& rig, Case job, Sweep& sweep) {
       fits = fits && !result.scaled_from;
       return result.wall.estimate();
     };
-    SideTimes times{side, time(Engine::automatic), time(Engine::fft), {}};
+    SideTimes times{side, time(Engine::automatic), time(Engine::fft), {}, {}};
     if (with_direct) times.direct = time(Engine::direct);
+    if (with_fused) times.fused = time(Engine::fused);
     if (!fits) break;
-    with_direct = times.direct && times.direct->value < hopeless_ratio * times.fft.value;
+    const auto has_hope = [&](const std::optional<Estimate>& ms) {
+      return ms && ms->value < hopeless_ratio * times.fft.value;
+    };
+    with_direct = has_hope(times.direct);
+    with_fused = has_hope(times.fused);
     sweep.sides.push_back(times);
   }
 }
@@ -52,6 +63,62 @@ void sweep_layouts(const Session& session, Rig& rig, Case job, Sweep& sweep) {
   }
 }
 
+/// The grid of a case of shifts, whose windows overlap by half.
+ShiftOptions grid_of(const Case& job) {
+  ShiftOptions options;
+  options.window = job.pattern.width;
+  options.search = job.margin;
+  options.step = (options.window + 1) / 2;
+  return options;
+}
+
+bool has_room(const Case& job) {
+  return job.pattern.width + 2 * job.margin <= std::min(job.size.width, job.size.height);
+}
+
+/// Adds nothing if the picture is too small for the case, or the device is.
+void time_shifts(const Session& session, Rig& rig, const Case& job, std::vector<ShiftTime>& times) {
+  if (!has_room(job)) return;
+  const CaseResult result = measure_or_throw(session, rig, job);
+  if (result.scaled_from) return;
+  times.push_back({job.pattern.width, job.margin,
+                   reference::area(shift_grid(job.size, grid_of(job))), result.wall.estimate()});
+}
+
+void sweep_shifts(const Session& session, Rig& rig, const Case& usual, ShiftSweep& sweep) {
+  sweep.data = to_string(usual.size) + " " + to_string(usual.format);
+  Case job = usual;
+  for (const int window : windows) {
+    job.pattern = {window, window};
+    time_shifts(session, rig, job, sweep.windows);
+  }
+  job = usual;
+  for (const int margin : margins) {
+    job.margin = margin;
+    time_shifts(session, rig, job, sweep.margins);
+  }
+}
+
+/// Times some rows of the grid, and ten times as many.
+void sweep_counts(const Session& session, Rig& rig, Case job, ShiftSweep& sweep) {
+  const ShiftOptions grid = grid_of(job);
+  const int tenth = has_room(job) ? shift_grid(job.size, grid).height / 10 : 0;
+  if (tenth == 0) return;
+  for (const int rows : {tenth, 10 * tenth}) {
+    job.size.height = grid.window + 2 * grid.search + (rows - 1) * grid.step;
+    time_shifts(session, rig, job, sweep.counts);
+  }
+  if (sweep.counts.size() != 2) sweep.counts.clear();
+}
+
+Estimate least(Estimate a, Estimate b) {
+  return a.value < b.value ? a : b;
+}
+
+std::string name_of(const ShiftTime& time) {
+  return "window " + std::to_string(time.window) + " with margin " + std::to_string(time.margin);
+}
+
 void list_cliffs(Sweep& sweep) {
   const auto note = [&](Estimate ratio, double limit, const std::string& slow,
                         const std::string& fast) {
@@ -61,9 +128,9 @@ void list_cliffs(Sweep& sweep) {
   const SideTimes* previous = nullptr;
   for (const SideTimes& times : sweep.sides) {
     const std::string name = "side " + std::to_string(times.side);
-    const Estimate direct = times.direct.value_or(times.fft);
-    note(times.automatic / (direct.value < times.fft.value ? direct : times.fft),
-         allowed_auto_ratio, "auto at " + name, "the better engine");
+    const Estimate best =
+        least(times.fft, least(times.direct.value_or(times.fft), times.fused.value_or(times.fft)));
+    note(times.automatic / best, allowed_auto_ratio, "auto at " + name, "the best engine");
     if (previous != nullptr) {
       const std::string before = "side " + std::to_string(previous->side);
       note(times.automatic / previous->automatic, cliff_ratio, name, before);
@@ -77,6 +144,23 @@ void list_cliffs(Sweep& sweep) {
              std::to_string(layout.offset),
          "without a gap or an offset");
   }
+  // More work may take more time, and less work need not take less: a cliff is slow by both counts.
+  const auto compare = [&](const ShiftTime& slow, const ShiftTime& fast) {
+    if ((slow.ms / fast.ms).value <= cliff_ratio) return;
+    note(slow.ps_per_product() / fast.ps_per_product(), cliff_ratio,
+         "for each product, " + name_of(slow), name_of(fast));
+  };
+  for (const auto* times : {&sweep.shifts.windows, &sweep.shifts.margins}) {
+    for (std::size_t i = 1; i < times->size(); ++i) {
+      compare((*times)[i], (*times)[i - 1]);
+      compare((*times)[i - 1], (*times)[i]);
+    }
+  }
+  if (const auto& counts = sweep.shifts.counts; !counts.empty()) {
+    note(counts[1].ms / counts[0].ms, allowed_tenfold_ratio,
+         "a grid of " + std::to_string(counts[1].count) + " windows",
+         "one of " + std::to_string(counts[0].count));
+  }
 }
 
 }  // namespace
@@ -87,7 +171,8 @@ Sweep study_cliffs(const Session& session, const Adapt& adapt) {
   const auto rig = session.rig();
   Sweep sweep;
   // A CPU would need many minutes for the large image.
-  const int side = session.runtime.device().kind == DeviceKind::cpu ? 2048 : 8000;
+  const bool is_cpu = session.runtime.device().kind == DeviceKind::cpu;
+  const int side = is_cpu ? 2048 : 8000;
   sweep_sides(brief, *rig, adapt(resized(case_named("match-16"), {side, side})), sweep);
   for (const char* name :
        {"gray", "add", "minmax", "lbp", "lbp-circular", "match-16", "match-64"}) {
@@ -95,6 +180,14 @@ Sweep study_cliffs(const Session& session, const Adapt& adapt) {
     if (reference::is_float(job.format) && !job.lbp.is_square()) continue;
     sweep_layouts(brief, *rig, job, sweep);
   }
+  const auto shifts_on = [&](int length) {
+    const Case& usual = case_named("shifts-32");
+    Case job = adapt(resized(usual, {length, length}));
+    job.pattern = usual.pattern;
+    return job;
+  };
+  sweep_shifts(brief, *rig, shifts_on(is_cpu ? 512 : 1024), sweep.shifts);
+  sweep_counts(brief, *rig, shifts_on(side), sweep.shifts);
   list_cliffs(sweep);
   return sweep;
 }

@@ -154,11 +154,20 @@ void print_startup(const Startup& startup) {
       rows, 1);
 }
 
+void print_shifts(const std::string& title, const std::vector<ShiftTime>& times) {
+  std::vector<Row> rows{{"window", "margin", "count", "ms", "ps per product"}};
+  for (const ShiftTime& time : times) {
+    rows.push_back({std::to_string(time.window), std::to_string(time.margin),
+                    std::to_string(time.count), cell(time.ms), cell(time.ps_per_product())});
+  }
+  print_table(title, rows, 0);
+}
+
 void print_sweep(const Sweep& sweep) {
-  std::vector<Row> rows{{"side", "auto", "fft", "direct"}};
+  std::vector<Row> rows{{"side", "auto", "fft", "direct", "fused"}};
   for (const SideTimes& times : sweep.sides) {
-    rows.push_back(
-        {std::to_string(times.side), cell(times.automatic), cell(times.fft), cell(times.direct)});
+    rows.push_back({std::to_string(times.side), cell(times.automatic), cell(times.fft),
+                    cell(times.direct), cell(times.fused)});
   }
   print_table("Square templates on " + sweep.data + ", in ms", rows, 0);
   rows = {{"case", "width", "offset", "ms", "time per pixel"}};
@@ -168,6 +177,9 @@ void print_sweep(const Sweep& sweep) {
                     marked(percent(layout.slowdown.value), layout.slowdown.is_reliable)});
   }
   print_table("Odd widths and offsets", rows, 1);
+  print_shifts("Shifts on " + sweep.shifts.data + ", by window", sweep.shifts.windows);
+  print_shifts("Shifts on " + sweep.shifts.data + ", by margin", sweep.shifts.margins);
+  print_shifts("Shifts of ten times the windows", sweep.shifts.counts);
   print_line(sweep.cliffs.empty() ? "\nThe reliable figures show no cliffs." : "\nCliffs:");
   for (const std::string& cliff : sweep.cliffs) print_line("  " + cliff);
 }

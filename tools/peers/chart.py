@@ -16,6 +16,7 @@ COLOURS = {
     "opencv-opencl": "#e69f00",
     "skimage": "#cc79a7",
     "cupy": "#009e73",
+    "cucim": "#d55e00",
 }
 GAP = 0.8  # Between cases, in bars.
 

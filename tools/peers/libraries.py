@@ -1,18 +1,22 @@
 """clbench's cases as one would write them with other libraries."""
 
-import functools
 import importlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from inputs import Case
 
 Work = Callable[[], object]
 Device = dict[str, Any]
 
 MATCH_CASES = ("match-large", "match-16", "match-64", "match-128")
+FIND_CASES = ("find-small", "find-64", "icons-100")
+SHIFT_CASES = ("shifts-32", "shifts-32-u16", "shifts-32-f32")
+# Of a case with more templates, a loop is timed over this many.
+MOST_TEMPLATES = 4
 CIRCLES = {
     "lbp-circular": (8, 1),
     "lbp-8-1-u16": (8, 1),
@@ -32,6 +36,8 @@ class Job:
     work: Work
     # Called after the work, for what a reader should know beside the time.
     note: Callable[[], str] = str
+    # The part of the case that the work does. The time is scaled up to the whole.
+    share: float = 1
 
 
 class Peer(Protocol):
@@ -40,43 +46,31 @@ class Peer(Protocol):
     # Whether a first run builds kernels, and so must not be timed.
     compiles: bool
 
-    def job(self, case: "Case") -> Job | None:
+    def job(self, case: Case) -> Job | None:
         """None if the library has nothing like this case."""
 
 
-@functools.lru_cache(maxsize=1)
-def noise(width: int, height: int, pixel_format: str) -> Any:
-    dtype: Any = np.uint16 if pixel_format == "gray16" else np.uint8
-    shape = (height, width, 3) if pixel_format == "bgr8" else (height, width)
-    return np.random.default_rng(1).integers(
-        np.iinfo(dtype).max + 1, size=shape, dtype=dtype
-    )
+def register_job(package: str, tiles: Sequence[Any]) -> Job:
+    """For scikit-image, and for cuCIM, which has its interface."""
+    register = importlib.import_module(
+        f"{package}.registration"
+    ).phase_cross_correlation
+    first, second, first_mask, second_mask = tiles
+    found: list[float] = []
 
-
-class Case:
-    """Noise of the size and format that clbench ran on, with a crop of it as any template."""
-
-    def __init__(self, entry: dict[str, Any]) -> None:
-        self.name: str = entry["name"]
-        self._entry = entry
-
-    @property
-    def image(self) -> Any:
-        return noise(*self._entry["size"], self._entry["format"])
-
-    @property
-    def crop_at(self) -> tuple[int, int]:
-        """Row and column."""
-        (width, height), (part_width, part_height) = (
-            self._entry["size"],
-            self._entry["template"],
+    def work() -> None:
+        result = register(
+            first,
+            second,
+            reference_mask=first_mask,
+            moving_mask=second_mask,
+            overlap_ratio=0.1,
         )
-        return (height - part_height) // 2, (width - part_width) // 3
+        # Some versions give the shift alone, and others the first of three results.
+        shift = result[0] if isinstance(result, tuple) and len(result) == 3 else result
+        found[:] = map(float, shift)
 
-    @property
-    def template(self) -> Any:
-        (top, left), (width, height) = self.crop_at, self._entry["template"]
-        return self.image[top : top + height, left : left + width].copy()
+    return Job(work, lambda: f"finds ({found[1]:g}, {found[0]:g})")
 
 
 class OpenCv:
@@ -124,8 +118,61 @@ class OpenCv:
         )
         return Job(work, note)
 
+    def best_place(self, image: Any, template: Any, scores: Any) -> Any:
+        cv = self.cv
+        return cv.minMaxLoc(
+            cv.matchTemplate(image, template, cv.TM_CCOEFF_NORMED, scores)
+        )[3]
+
+    def find_job(self, case: Case) -> Job:
+        image, template = self.place(case.image), self.place(case.template)
+        size = np.subtract(case.image.shape, case.template.shape)[:2] + 1
+        scores = self.place(np.zeros(size, "f4"))
+        # OpenCV keeps nothing between calls, so one template costs what another does.
+        count = min(case.template_count, MOST_TEMPLATES)
+        places: list[Any] = []
+
+        def work() -> None:
+            places[:] = (self.best_place(image, template, scores) for _ in range(count))
+
+        def note() -> str:
+            verb = "finds" if places[0][::-1] == case.crop_at else "misses"
+            part = f", scaled up from {count} templates" * (count < case.template_count)
+            return f"{verb} the crop{part}"
+
+        return Job(work, note, count / case.template_count)
+
+    def shifts_job(self, case: Case) -> Job:
+        grid, widened = case.grid, case.image.dtype == np.uint16
+        first, second = (
+            image.astype(np.float32) if widened else image
+            for image in (case.image, case.moved_image)
+        )
+        first = first[grid.search :, grid.search :]
+        pairs = [
+            (
+                second[y : y + grid.reach, x : x + grid.reach],
+                first[y : y + grid.window, x : x + grid.window],
+            )
+            for y in range(0, grid.rows * grid.step, grid.step)
+            for x in range(0, grid.columns * grid.step, grid.step)
+        ]
+        scores = np.zeros((2 * grid.search + 1,) * 2, "f4")
+        peaks: list[Any] = []
+
+        def work() -> None:
+            peaks[:] = (
+                self.best_place(region, window, scores) for region, window in pairs
+            )
+
+        return Job(work, lambda: "as f32, " * widened + grid.note(peaks))
+
     def job(self, case: Case) -> Job | None:
         cv, scalar = self.cv, (ADDEND, 0, 0, 0)
+        if case.name in FIND_CASES:
+            return self.find_job(case)
+        if case.name in SHIFT_CASES and not self.opencl:
+            return self.shifts_job(case)
         if case.name in MATCH_CASES:
             return self.match_job(case)
         if case.name == "gray":
@@ -178,6 +225,8 @@ class ScikitImage:
             return Job(lambda: codes(case.image, points, radius, "uniform"))
         if case.name == "lbp-stack":
             return Job(lambda: self.histograms(case.image))
+        if case.name == "register-1024":
+            return register_job("skimage", case.tiles)
         if case.name in MATCH_CASES and case.name != "match-large":  # It has no sqdiff.
             template = case.template
             return Job(lambda: self.feature.match_template(case.image, template))
@@ -228,8 +277,50 @@ class CuPy:
         note = f"cuFFT's three bare fp64 transforms of {best[1]}x{best[0]}"
         return Job(self.finished(works[best]), lambda: note)
 
+    def shifts_job(self, case: Case) -> Job:
+        """All windows in one batch of fp32 transforms, with norms from running sums."""
+        cp, grid = self.cp, case.grid
+        first, second = cp.asarray(case.image), cp.asarray(case.moved_image)
+        window, side, shape = grid.window, 2 * grid.search + 1, (grid.reach, grid.reach)
+        peaks: list[Any] = []
+
+        def squares(image: Any, length: int) -> Any:
+            """One for each window of the grid, less its mean."""
+            down, across = image.strides
+            view = cp.lib.stride_tricks.as_strided(
+                image,
+                (grid.rows, grid.columns, length, length),
+                (grid.step * down, grid.step * across, down, across),
+            )
+            batch = view.astype(cp.float32, order="C").reshape(-1, length, length)
+            return batch - batch.mean(axis=(1, 2), keepdims=True)
+
+        def box_sums(batch: Any) -> Any:
+            sums = batch.cumsum(axis=1)
+            rows = sums[:, window - 1 :].copy()
+            rows[:, 1:] -= sums[:, : side - 1]
+            sums = rows.cumsum(axis=2)
+            boxes = sums[:, :, window - 1 :].copy()
+            boxes[:, :, 1:] -= sums[:, :, : side - 1]
+            return boxes
+
+        def work() -> None:
+            windows = squares(first[grid.search :, grid.search :], window)
+            regions = squares(second, grid.reach)
+            spectra = cp.fft.rfft2(regions) * cp.fft.rfft2(windows, s=shape).conj()
+            products = cp.fft.irfft2(spectra, s=shape)[:, :side, :side]
+            spreads = box_sums(regions * regions) - box_sums(regions) ** 2 / window**2
+            norms = spreads * (windows * windows).sum(axis=(1, 2), keepdims=True)
+            scores = products / cp.sqrt(cp.maximum(norms, 1e-20))
+            best = cp.asnumpy(scores.reshape(-1, side * side).argmax(axis=1))
+            peaks[:] = best % side, best // side
+
+        return Job(work, lambda: f"in fp32, {grid.note(np.transpose(peaks))}")
+
     def job(self, case: Case) -> Job | None:
         cp = self.cp
+        if case.name in SHIFT_CASES:
+            return self.shifts_job(case)
         if case.name == "match-large":
             return self.transforms_job(case)
         if case.name == "add":
@@ -244,9 +335,26 @@ class CuPy:
         return None
 
 
+class CuCim:
+    name = "cuCIM"
+    compiles = True
+
+    def __init__(self, device: Device) -> None:
+        self.version: str = importlib.import_module("cucim").__version__
+        self.cp: Any = CuPy(device).cp
+
+    def job(self, case: Case) -> Job | None:
+        if case.name == "register-1024":
+            return register_job(
+                "cucim.skimage", [self.cp.asarray(part) for part in case.tiles]
+            )
+        return None
+
+
 PEERS: dict[str, Callable[[Device], Peer]] = {
     "opencv": lambda device: OpenCv(device, opencl=False),
     "opencv-opencl": lambda device: OpenCv(device, opencl=True),
     "skimage": ScikitImage,
     "cupy": CuPy,
+    "cucim": CuCim,
 }

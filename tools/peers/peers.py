@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clbench, then times OpenCV, scikit-image and CuPy on the same cases.
+"""Runs clbench, then times OpenCV, scikit-image, CuPy and cuCIM on the same cases.
 
 Peers that are not installed are left out. Options that this script does not know go to clbench.
 """
@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from libraries import PEERS, Case, Unavailable, Work
+from inputs import Case
+from libraries import PEERS, Unavailable, Work
 
 Report = dict[str, Any]
 
@@ -48,6 +49,7 @@ def time_peer(key: str, report: Report) -> Report:
             if job is None:
                 continue
             times = sample(job.work, peer.compiles)
+            note = job.note()
         except Exception as error:  # noqa: BLE001 (each library has exceptions of its own)
             print(
                 f"peers: {peer.name} failed on {entry['name']}: {error}",
@@ -57,9 +59,9 @@ def time_peer(key: str, report: Report) -> Report:
         results.append(
             {
                 "name": entry["name"],
-                "median_ms": 1000 * statistics.median(times),
+                "median_ms": 1000 * statistics.median(times) / job.share,
                 "samples": len(times),
-                "note": job.note(),
+                "note": note,
             }
         )
     return {"key": key, "name": peer.name, "version": peer.version, "cases": results}
