@@ -7,9 +7,8 @@ set_source_files_properties(
   cache/src/os_posix.cpp
   cache/src/os_windows.cpp
   lib/src/runtime/device.cpp
-  lib/src/match/primes.cpp
-  lib/src/match/search.cpp
   lib/src/ops/minmax.cpp
+  lib/src/shifts/shifts.cpp
   DIRECTORY cache lib PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(clpix clpix_cache_core PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # The tools and the tests are always compiled file by file.
