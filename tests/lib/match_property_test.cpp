@@ -112,10 +112,10 @@ class TileSides : CallWatcher {
 void check_every_transform_length(const std::vector<Engine>& engines) {
   const TileSides seen;
   for (int length = 32; length <= 16384; length *= 2) {
-    // A template of half the image makes one tile of this length the cheapest plan.
+    // A template of just over half the image makes one tile of this length the cheapest plan.
     for (const Size size : {Size{length, 9}, Size{9, length}}) {
       const Pixels image = noise(size, Format::gray8, length);
-      const Size part{(size.width + 1) / 2, (size.height + 1) / 2};
+      const Size part{size.width / 2 + 1, size.height / 2 + 1};
       check_match(queue(), {image, crop(image, {3, 2}, part), Method::ccorr}, engines);
     }
   }

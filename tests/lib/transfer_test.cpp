@@ -66,7 +66,11 @@ TEST(Transfer, MemoryThatTheDriverWillNotWrapIsCopied) {
   EXPECT_TRUE(same(image, gray));
   EXPECT_EQ(reference::describe(minmax(on, image)), reference::describe(reference::minmax(gray)));
   EXPECT_GT(RefusedWrap::count(), 0);
-  EXPECT_TRUE(same(lbp_histogram(on, image), reference::histogram(reference::lbp(gray), {})));
+  const Pixels everything = flat(gray.size(), Format::gray8, 1);
+  HistogramOptions masked;  // With no mask, a GPU's shapes always copy so small a picture.
+  masked.mask = everything;
+  EXPECT_TRUE(
+      same(lbp_histogram(on, image, {}, masked), reference::histogram(reference::lbp(gray), {})));
   EXPECT_GT(RefusedWrap::count(), 0);
   EXPECT_TRUE(same(matcher.find(on, image), {{0, 41, 17, 0}}));
   add(on, image, gray, sum);
