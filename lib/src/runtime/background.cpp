@@ -5,7 +5,8 @@
 namespace clpix::detail {
 
 bool can_work_in_background(RuntimeState& runtime, std::size_t most) {
-  return !quirks::deadlocks_on_user_events(runtime.device) && runtime.background_tasks() < most;
+  return !quirks::deadlocks_on_user_events(runtime.device) &&
+         !quirks::needs_one_thread(runtime.device) && runtime.background_tasks() < most;
 }
 
 Event in_background(Chain& chain, const Event& ready, const std::vector<cl_mem>& buffers,

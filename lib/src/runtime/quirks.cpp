@@ -59,6 +59,10 @@ bool deadlocks_on_user_events(const DeviceInfo& device) {
   return is_rusticl(device);
 }
 
+bool needs_one_thread(const DeviceInfo& device) {
+  return device.platform == "Oclgrind";
+}
+
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device) {
   const cl_int status =
       is_rusticl(device) ? clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr) : CL_SUCCESS;

@@ -26,6 +26,9 @@ bool needs_gpu_shapes(const DeviceInfo& device);
 /// Mesa deadlocks when one thread waits on a queue whose user event another thread must set.
 bool deadlocks_on_user_events(const DeviceInfo& device);
 
+/// Oclgrind runs a command on whichever thread waits for it, and aborts if two do so at once.
+bool needs_one_thread(const DeviceInfo& device);
+
 /// Blocks until the queue is empty. Mesa 22 waits only for commands that have not been flushed
 /// yet, so it is given one.
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
