@@ -77,7 +77,7 @@ std::string joined(const std::string& first, const std::string& second) {
 std::string speed_ups(const Report& report) {
   if (report.worth.empty()) return "This run did not compare it with host code.";
   const Standing standing(report, &Worth::on_device);
-  const std::string known = standing.sentence("With the images already on it");
+  std::string known = standing.sentence("With the images already on it");
   if (standing.unknown.empty()) return known;
   return joined(known, "The times of " + listed(standing.unknown) +
                            " vary too much to say whether it beats host code there.");
