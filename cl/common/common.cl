@@ -45,10 +45,19 @@ typedef VECTOR(long) longv;
 typedef VECTOR(ulong) ulongv;
 typedef VECTOR(float) floatv;
 #define to_ucharv VECTOR(convert_uchar)
+#if LANES == 1
+// NVIDIA's convert functions hide from its optimiser that a long came from an int, and it then
+// multiplies all 64 bits.
+#define to_intv(x) ((int)(x))
+#define to_uintv(x) ((uint)(x))
+#define to_longv(x) ((long)(x))
+#define to_ulongv(x) ((ulong)(x))
+#else
 #define to_intv VECTOR(convert_int)
 #define to_uintv VECTOR(convert_uint)
 #define to_longv VECTOR(convert_long)
 #define to_ulongv VECTOR(convert_ulong)
+#endif
 #define to_floatv VECTOR(convert_float)
 #define as_intv VECTOR(as_int)
 #define as_uintv VECTOR(as_uint)

@@ -30,8 +30,18 @@ INLINE uint bits_at(Map map, int x, int y) {
 
 // Whether a window comes before its eight neighbours. Ties go to the first in row order.
 INLINE bool is_peak(Map map, int x, int y, uint key) {
+  // Floats settle all but ties. At the rim, a neighbour on the other side stands in.
+  const int4 w = map.windows;
+  const int left = x > w.x ? x - 1 : min(x + 1, w.z - 1), right = x + 1 < w.z ? x + 1 : left;
+  const int up = y > w.y ? y - 1 : min(y + 1, w.w - 1), down = y + 1 < w.w ? y + 1 : up;
+  global const uint *above = row_of_scores(map, up), *own = row_of_scores(map, y), *below = row_of_scores(map, down);
+  const uint flip = map.lower_is_better ? 0x80000000 : 0;
+  const float4 fours = fmax(as_float4((uint4)(above[left], above[x], above[right], own[left]) ^ flip),
+                            as_float4((uint4)(below[left], below[x], below[right], own[right]) ^ flip));
+  const float others = fmax(fmax(fours.x, fours.y), fmax(fours.z, fours.w)), merit = as_float(own[x] ^ flip);
+  if (merit != others) return !(merit < others);
   bool best = true;
-#pragma unroll
+#pragma unroll 1
   for (int i = 0; i < 9; ++i) {
     const uint other = key_of(bits_at(map, x + i % 3 - 1, y + i / 3 - 1), map.lower_is_better);
     best &= i < 4 ? key > other : key >= other;

@@ -7,6 +7,7 @@
 #include "match/planes.cl"
 
 #define ROWS (GPU_SHAPES ? GPU_DIRECT_ROWS : CPU_DIRECT_ROWS)
+#define TAPS (GPU_SHAPES ? 8 : 4)
 #define FOLD 4  // This many products of two terms, and a word, fit a long.
 
 typedef struct {
@@ -41,16 +42,18 @@ INLINE void finish(const Accumulator* sum, global uint* to, uint plane_size, int
   }
 }
 
-// Takes up to ROWS weights of a column. `window` holds ROWS - 1 terms, and goes round as a ring.
-INLINE void walk_down(Accumulator* sums, intv* window, global const uint* terms, uint pitch,
+// Takes up to TAPS weights of a column.
+INLINE void walk_down(Accumulator* sums, global const uint* terms, uint pitch,
                       global const int* weights, uint weight_pitch, int count, int digits) {
+  intv ring[ROWS];
 #pragma unroll
-  for (int j = 0; j < ROWS; ++j) {
+  for (int r = 0; r < ROWS - 1; ++r, terms += pitch) ring[r] = as_intv(load_digits(terms));
+#pragma unroll
+  for (int j = 0; j < TAPS; ++j, terms += pitch, weights += weight_pitch) {
     if (j < count) {
-      const int weight = weights[j * weight_pitch];
-      window[(j + ROWS - 1) % ROWS] = as_intv(load_digits(terms + (j + ROWS - 1) * pitch));
+      ring[(j + ROWS - 1) % ROWS] = as_intv(load_digits(terms));
 #pragma unroll
-      for (int r = 0; r < ROWS; ++r) add_product(&sums[r], window[(j + r) % ROWS], weight);
+      for (int r = 0; r < ROWS; ++r) add_product(&sums[r], ring[(j + r) % ROWS], *weights);
     }
     if (digits == 3 && j % FOLD == FOLD - 1) {
 #pragma unroll
@@ -74,22 +77,22 @@ INLINE void correlate(global const uint* terms, uint pitch, global const int* we
     Accumulator sums[ROWS];
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
-      resume(&sums[r], to + r * planes.pitch, planes.size, digits, accumulate);
+      resume(&sums[r], to + r * planes.pitch, planes.size, digits,
+             accumulate && first.y + r < windows.y);
     }
     for (int i = 0; i < size.x; ++i) {
       global const uint* column = terms + first.y * pitch + x + i;
       global const int* weight = weights + i;
-      intv window[ROWS];
-#pragma unroll
-      for (int r = 0; r < ROWS - 1; ++r) window[r] = as_intv(load_digits(column + r * pitch));
       int left = size.y;
-      for (; left >= ROWS; left -= ROWS, column += ROWS * pitch, weight += ROWS * weight_pitch) {
-        walk_down(sums, window, column, pitch, weight, weight_pitch, ROWS, digits);
+      for (; left >= TAPS; left -= TAPS, column += TAPS * pitch, weight += TAPS * weight_pitch) {
+        walk_down(sums, column, pitch, weight, weight_pitch, TAPS, digits);
       }
-      if (left > 0) walk_down(sums, window, column, pitch, weight, weight_pitch, left, digits);
+      if (left > 0) walk_down(sums, column, pitch, weight, weight_pitch, left, digits);
     }
 #pragma unroll
-    for (int r = 0; r < ROWS; ++r) finish(&sums[r], to + r * planes.pitch, planes.size, digits);
+    for (int r = 0; r < ROWS; ++r) {
+      if (first.y + r < windows.y) finish(&sums[r], to + r * planes.pitch, planes.size, digits);
+    }
   }
 }
 
@@ -110,34 +113,53 @@ DIRECT_KERNEL(1)
 DIRECT_KERNEL(2)
 DIRECT_KERNEL(3)
 
-INLINE longv row_sum(global const uint* row, int width) {
-  longv sum = 0;
-#pragma unroll 4
-  for (int i = 0; i < width; ++i) sum += to_longv(as_intv(load_digits(row + i)));
-  return sum;
-}
-
-// The same for weights that are all 1: a work-item slides one window down `rows` rows.
+// The same for weights that are all 1, first half: a work-item slides a sum of `digits` digits down
+// `rows` rows of one column.
 KERNEL(GROUP)
-direct_box(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes staged, global uint* out,
-           Planes planes, SumPlanes sum, int accumulate, int rows) {
+direct_columns(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes staged, global uint* out,
+               Planes columns, int digits, int rows) {
   const uint number = get_global_id(1);
   const Job job = JOB(number);
-  const int2 size = piece_size(job, piece), first = first_place(planes, rows);
+  const int2 size = piece_size(job, piece), first = first_place(columns, rows);
   const int2 windows = windows_of(batch, job).zw;
   if (first.y >= windows.y || size.y <= 0) return;
-  for (int x = first.x; x < windows.x; x += COLUMN_STEP) {
-    global const uint* from = terms + number * staged.size + first.y * staged.pitch + x;
-    global uint* to = out + start_of(sum, planes, number) + first.y * planes.pitch + x;
+  for (int x = first.x; x < windows.x + size.x - 1; x += COLUMN_STEP) {
+    global const uint* leaving = terms + number * staged.size + first.y * staged.pitch + x;
+    global const uint* entering = leaving;
+    global uint* to = out + number * digits * columns.size + first.y * columns.pitch + x;
     longv total = 0;
-    for (int y = 0; y < size.y - 1; ++y) total += row_sum(from + y * staged.pitch, size.x);
+#pragma unroll 4
+    for (int y = 0; y < size.y - 1; ++y, entering += staged.pitch)
+      total += load_long(entering, 0, 1);
+#pragma unroll 4
     for (int y = 0; y < min(rows, windows.y - first.y); ++y) {
-      total += row_sum(from + (size.y - 1) * staged.pitch, size.x);
-      store_long(to, planes.size, sum.digits,
-                 total + (accumulate ? load_long(to, planes.size, sum.digits) : 0));
-      total -= row_sum(from, size.x);
-      from += staged.pitch;
-      to += planes.pitch;
+      const longv with_last = total + load_long(entering + y * staged.pitch, 0, 1);
+      total = with_last - load_long(leaving + y * staged.pitch, 0, 1);
+      store_long(to + y * columns.pitch, columns.size, digits, with_last);
     }
+  }
+}
+
+// The second half adds those up along each row.
+KERNEL(GROUP)
+direct_rows(BATCH_OF_JOBS, int4 piece, global const uint* sums, Planes columns, int digits,
+            global uint* out, Planes planes, SumPlanes sum, int accumulate) {
+  const uint number = get_global_id(1);
+  const Job job = JOB(number);
+  const int2 size = piece_size(job, piece), windows = windows_of(batch, job).zw;
+  const int2 first = first_place(planes, 1);
+  if (first.y >= windows.y || size.y <= 0) return;
+  for (int x = first.x; x < windows.x; x += COLUMN_STEP) {
+    global const uint* from = sums + number * digits * columns.size + first.y * columns.pitch + x;
+    global uint* to = out + start_of(sum, planes, number) + first.y * planes.pitch + x;
+    longv total = accumulate ? load_long(to, planes.size, sum.digits) : 0;
+    if (digits == 1) {
+#pragma unroll 8
+      for (int i = 0; i < size.x; ++i) total += load_long(from + i, 0, 1);
+    } else {
+#pragma unroll 4
+      for (int i = 0; i < size.x; ++i) total += load_long(from + i, columns.size, 2);
+    }
+    store_long(to, planes.size, sum.digits, total);
   }
 }

@@ -23,9 +23,28 @@ INLINE Correlation correlation_for(FusedLayout layout, int term, int n) {
   return values;
 }
 
-// `has_pixels` and `has_boxes` say that the job before has left them.
+// What `pack_weights` writes for each job: its weights as they lie in a tile's memory, and its
+// totals.
+INLINE int packed_words(FusedLayout layout) {
+  return layout.planes - layout.weights + WORD_BEST_KEY;
+}
+
+INLINE WORK uint* place_of_packed(WORK uint* work, FusedLayout layout, int i) {
+  const int at = layout.weights + i;
+  return work + (at < layout.planes ? at : at - layout.planes + layout.totals);
+}
+
+INLINE void unpack_weights(WORK uint* work, FusedLayout layout, global const uint* packed) {
+#pragma unroll 6
+  for (int i = get_local_id(0); GPU_SHAPES && i < packed_words(layout); i += ITEMS) {
+    *place_of_packed(work, layout, i) = packed[i];
+  }
+}
+
+// `has_pixels` and `has_boxes` say that the job before has left them. `packed` may be null.
 INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermImage templates,
-                   Job job, int2 corner, int2 windows, bool has_pixels, bool has_boxes) {
+                   Job job, int2 corner, int2 windows, bool has_pixels, bool has_boxes,
+                   global const uint* packed) {
   const bool has_squares = layout.method != CCORR && layout.method != CCOEFF;
   const int terms = layout.masked && has_squares ? 3 : 1;
   const int across = (job.width - 1) / layout.piece_width + 1;
@@ -42,7 +61,9 @@ INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermIma
     const int2 size = (int2)(piece.params.width, piece.params.height);
     SYNC();
     if (!has_pixels || terms > 1) load_pixels(work, layout, image, corner + at, term);
-    if (round < pieces || pieces > 1) load_weights(work, layout, piece, term == BYTE_VALUE);
+    if (packed != 0 && round == 0) unpack_weights(work, layout, packed);
+    if (packed == 0 && (round == 0 || pieces > 1))
+      load_weights(work, layout, piece, term == BYTE_VALUE);
     SYNC();
     if (makes_boxes) add_boxes(work, layout, size, windows);
     const int sums = term == BYTE_VALUE && layout.masked ? max(layout.plane_count - 1, 1) : 1;
@@ -71,8 +92,9 @@ INLINE floatv score_at(WORK const uint* sums, WORK const uint* totals, FusedLayo
                        uint factor, long pattern) {
   ulongv product = wide(load_sums(sums), factor);
   ulongv image = layout.plane_count > 1 ? wide(load_sums(sums + layout.plane_size), factor) : 0;
-#pragma unroll 1
-  for (int c = 0; c < layout.plane_count - PLANE_VALUES; ++c) {
+  UNROLL_ON_GPU
+  for (int c = 0; c < 4; ++c) {
+    if (!is_centred(layout.method) || c >= layout.channels) break;
     const uintv values = load_sums(sums + (PLANE_VALUES + c) * layout.plane_size);
     product -= wide(values, totals[WORD_VALUES + c]);
     image -= wide(values, values);
@@ -138,14 +160,14 @@ INLINE void score_tile(WORK uint* work, FusedLayout layout, Job job, int2 origin
     at += step;
     if (at.x >= windows.x) at = (int2)(GPU_SHAPES ? at.x - windows.x : 0, at.y + 1);
   }
-  write_best(work + layout.totals, merits, places, origin, best);
+  if (best != 0 || PRODUCTS < 2) write_best(work + layout.totals, merits, places, origin, best);
   SYNC();
 }
 
 // The jobs of one group, on one tile.
 INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, TermImage templates,
                        Batch batch, global const Job* jobs, View map, global Best* bests,
-                       uint unit) {
+                       global const uint* packed, uint unit) {
   const int tile = unit % layout.tiles, first = unit / layout.tiles * layout.jobs_per_group;
   const int2 origin =
       (int2)(tile % layout.across * layout.columns, tile / layout.across * layout.rows);
@@ -159,34 +181,60 @@ INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, Ter
     const bool is_whole =
         max(own.z, before.z) <= layout.piece_width && max(own.w, before.w) <= layout.piece_height;
     add_up(work, layout, image, templates, job, own.xy + origin, windows, same_place && is_whole,
-           same_place && !layout.masked && own.z == before.z && own.w == before.w);
+           same_place && !layout.masked && own.z == before.z && own.w == before.w,
+           packed != 0 ? packed + number * packed_words(layout) : 0);
     const View own_map = {map.start + (ulong)number * batch.map_rows * map.pitch, map.pitch};
-    score_tile(work, layout, job, origin, windows, own_map,
-               map.pitch != 0 ? 0 : bests + number * layout.tiles + tile);
+    global Best* best = map.pitch != 0 ? 0 : bests + number * layout.tiles + tile;
+#if PRODUCTS == 2
+    // Beside such fast products, scoring earns a loop for each method.
+#pragma unroll
+    for (int method = SQDIFF; method <= CCOEFF_NORMED; ++method) {
+      FusedLayout known = layout;
+      known.method = method;
+      if (method == layout.method) score_tile(work, known, job, origin, windows, own_map, best);
+    }
+#else
+    score_tile(work, layout, job, origin, windows, own_map, best);
+#endif
     before = windows.x > 0 ? own : -1;
   }
 }
 
-// With no map, it writes `bests`. A CPU's work-items each have a slot of memory, and take turns.
+// With no map, it writes `bests`. A CPU's work-items each have a slot of memory, and take turns. On
+// a GPU, `slots` holds any packed weights.
 KERNEL(ITEMS)
 fused(TERM_IMAGE, IMAGE(templates), IMAGE(masks), BATCH_OF_JOBS, FusedLayout layout, IMAGE(map),
-      global Best* bests, global uint* slots) {
+      global Best* bests, int first_best, global uint* slots) {
+  bests += first_best;
   const TermImage image = OPEN_TERM_IMAGE, atlas = {VIEW(templates), VIEW(masks), params};
 #if GPU_SHAPES
   local uint work[PRODUCTS == 2 ? FUSED_MATRIX_WORDS : FUSED_WORDS];
-  match_tile(work, layout, image, atlas, batch, jobs, VIEW(map), bests, get_group_id(0));
+  match_tile(work, layout, image, atlas, batch, jobs, VIEW(map), bests,
+             layout.is_packed ? slots : 0, get_group_id(0));
 #else
   const uint units = layout.tiles * ((layout.jobs - 1) / layout.jobs_per_group + 1);
   for (uint unit = get_global_id(0); unit < units; unit += get_global_size(0)) {
     match_tile(slots + get_global_id(0) * layout.words, layout, image, atlas, batch, jobs,
-               VIEW(map), bests, unit);
+               VIEW(map), bests, 0, unit);
   }
 #endif
 }
 
-INLINE bool comes_before(Best a, Best b) {
-  return a.key != b.key ? a.key > b.key : a.y != b.y ? a.y < b.y : a.x < b.x;
+#if GPU_SHAPES
+// For templates of one piece that many tiles will load. A group takes a job.
+KERNEL(ITEMS)
+pack_weights(TERM_IMAGE, BATCH_OF_JOBS, FusedLayout layout, global uint* packed) {
+  local uint work[PRODUCTS == 2 ? FUSED_MATRIX_WORDS : FUSED_WORDS];
+  clear_words(work, layout.words);
+  SYNC();
+  const int4 whole = (int4)(0, 0, layout.piece_width, layout.piece_height);
+  load_weights(work, layout, template_piece(OPEN_TERM_IMAGE, JOB(get_group_id(0)), whole), true);
+  SYNC();
+  for (int i = get_local_id(0); i < packed_words(layout); i += ITEMS) {
+    packed[get_group_id(0) * packed_words(layout) + i] = *place_of_packed(work, layout, i);
+  }
 }
+#endif
 
 // Finds the best among each job's tiles, with a group for each job.
 KERNEL(GROUP) best_of_tiles(global const Best* tiles, int count, global Best* results, int first) {

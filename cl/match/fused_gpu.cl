@@ -7,22 +7,39 @@
 
 #if GPU_SHAPES
 
+// A work-item goes down a column of words. Pixels outside the image serve only windows that are not
+// scored, so any will do for them.
 INLINE void load_pixels(local uint* work, FusedLayout layout, TermImage image, int2 corner,
                         int term) {
-  const uint words = layout.pixel_words;
-  for (int c = 0; c < layout.channels; ++c) {
-#pragma unroll 2
-    for (uint i = get_local_id(0); i < words * layout.pixel_rows; i += ITEMS) {
-      const int column = i % words, y = corner.y + i / words;
-      const int width = (uint)y < (uint)image.params.height ? image.params.width : 0;
-      uint word =
-          four_bytes(row_of(image.pixels, y) + c, corner.x + 4 * column, width, layout.channels);
-      if (term != BYTE_VALUE) {
-        const uint4 b = bytes_of(word);
-        word = byte_term(b.x, term) | byte_term(b.y, term) << 8 | byte_term(b.z, term) << 16 |
-               byte_term(b.w, term) << 24;
+  const uint words = layout.pixel_words, rows = max(ITEMS / words, 1u);
+  const int2 size = (int2)(image.params.width, image.params.height);
+  for (uint i = get_local_id(0); i < words * rows; i += ITEMS) {
+    const int2 first = place_of(i, words);
+    const int x = corner.x + 4 * first.x;
+    for (int c = 0; c < layout.channels; ++c) {
+      local uint* to = work + c * words + first.x;
+      if (layout.channels == 1 && x >= 3 && x + 8 <= size.x) {
+#pragma unroll 8
+        for (int y = first.y; y < layout.pixel_rows; y += rows) {
+          global const uchar* from = row_of(image.pixels, clamp(corner.y + y, 0, size.y - 1)) + x;
+          const uint skipped = (uint)(size_t)from % 4;
+          global const uint* aligned = (global const uint*)(from - skipped);
+          to[y * layout.pixel_pitch] = word_from((uint2)(aligned[0], aligned[1]), skipped);
+        }
+      } else {
+#pragma unroll 4
+        for (int y = first.y; y < layout.pixel_rows; y += rows) {
+          global const uchar* row = row_of(image.pixels, clamp(corner.y + y, 0, size.y - 1));
+          to[y * layout.pixel_pitch] = four_bytes(row + c, x, size.x, layout.channels);
+        }
       }
-      work[i / words * layout.pixel_pitch + c * words + column] = word;
+      for (int y = first.y; term != BYTE_VALUE && y < layout.pixel_rows; y += rows) {
+        const uint word = to[y * layout.pixel_pitch];
+        uint terms = 0;
+#pragma unroll
+        for (int bit = 0; bit < 32; bit += 8) terms |= byte_term(word >> bit & 255, term) << bit;
+        to[y * layout.pixel_pitch] = terms;
+      }
     }
   }
 }
@@ -137,12 +154,21 @@ INLINE void add_products(local uint* work, FusedLayout layout, Correlation sum, 
 
 #endif
 
-// The sum of `count` bytes, and of their squares.
-INLINE uint2 line_sums(local const uchar* bytes, int step, int count) {
+// The sum of `count` pixels, and of their squares: down a column, and along a row.
+INLINE uint2 column_sums(local const uchar* bytes, int pitch, int count) {
   uint2 sums = 0;
 #pragma unroll 8
-  for (int i = 0; i < count; ++i, bytes += step)
-    sums += (uint2)(*bytes, mul24((uint)*bytes, (uint)*bytes));
+  for (int i = 0; i < count; ++i, bytes += pitch) sums += (uint2)(*bytes, *bytes * *bytes);
+  return sums;
+}
+
+INLINE uint2 row_sums(local const uint* words, int count) {
+  uint2 sums = 0;
+#pragma unroll 4
+  for (int x = 0; x < count; x += 4) {
+    const uint word = words[x / 4] & bytes_inside(x, count);
+    sums = (uint2)(dot4(word, 0x01010101, sums.x), dot4(word, word, sums.y));
+  }
   return sums;
 }
 
@@ -160,8 +186,8 @@ INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 win
       const bool is_column = i < lines.x;
       const int line = is_column ? i : i - lines.x, step = is_column ? 1 : layout.plane_pitch;
       const int2 extent = is_column ? (int2)(piece.x, windows.x) : (int2)(piece.y, windows.y);
-      const uint2 sums = line_sums(bytes + line * (is_column ? 1 : pitch), is_column ? pitch : 1,
-                                   is_column ? piece.y : piece.x);
+      const uint2 sums = is_column ? column_sums(bytes + line, pitch, piece.y)
+                                   : row_sums((local const uint*)(bytes + line * pitch), piece.x);
       // The columns alone make the first window.
       if (is_column || line >= extent.x) {
         const int enters = max(line - extent.x + 1, 0) * step;
@@ -173,15 +199,20 @@ INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 win
         if (has_values) atomic_sub(values + (line + 1) * step, sums.x);
       }
     }
-    const uint across = max(windows.x - 1, 1);
-    for (uint i = get_local_id(0); i < (windows.x - 1) * (windows.y - 1); i += ITEMS) {
-      const int x = i % across, y = i / across, at = (y + 1) * layout.plane_pitch + x + 1;
-      local const uchar *above = bytes + y * pitch + x, *below = above + piece.y * pitch;
-      const uint2 plus = (uint2)(above[0], below[piece.x]),
-                  minus = (uint2)(above[piece.x], below[0]);
-      const uint2 of_squares = mul24(plus, plus) - mul24(minus, minus);
-      squares[at] += of_squares.x + of_squares.y;
-      if (has_values) values[at] += plus.x + plus.y - minus.x - minus.y;
+    const uint across = max(windows.x - 1, 1), rows = max(ITEMS / across, 1u);
+    for (uint i = get_local_id(0); i < (windows.x - 1) * rows; i += ITEMS) {
+      const int2 first = place_of(i, across);
+#pragma unroll 4
+      for (int y = first.y; y < windows.y - 1; y += rows) {
+        local const uchar *above = bytes + y * pitch + first.x, *below = above + piece.y * pitch;
+        const uint2 plus = (uint2)(above[0], below[piece.x]),
+                    minus = (uint2)(above[piece.x], below[0]);
+        const uint2 of_squares = plus * plus - minus * minus;
+        // An atomic needs no load that the next row would wait for.
+        const int at = (y + 1) * layout.plane_pitch + first.x + 1;
+        atomic_add(squares + at, of_squares.x + of_squares.y);
+        if (has_values) atomic_add(values + at, plus.x + plus.y - minus.x - minus.y);
+      }
     }
   }
 }
@@ -205,10 +236,10 @@ INLINE void run_along(local uint* work, FusedLayout layout, int2 windows, bool d
 }
 
 INLINE void finish_boxes(local uint* work, FusedLayout layout, int2 windows, bool any) {
-  if (any) run_along(work, layout, windows, false);
-  SYNC();
-  if (any) run_along(work, layout, windows, true);
-  SYNC();
+  for (int down = 0; down < (any ? 2 : 0); ++down) {
+    run_along(work, layout, windows, down);
+    SYNC();
+  }
 }
 
 INLINE uint load_sums(local const uint* from) {

@@ -16,6 +16,13 @@
 #define ADD_TO(word, value) (*(word) += (value))
 #endif
 
+// The column and row of item i, below 2^16, in rows of `across`. The division is the same for all
+// items, and so leaves the loops.
+INLINE int2 place_of(uint i, uint across) {
+  const uint row = mul_hi(2 * i, INT_MAX / across + 1);
+  return (int2)(i - row * across, row);
+}
+
 // A square of a byte is two bytes, which are summed apart.
 enum { BYTE_VALUE, BYTE_SQUARE_LOW, BYTE_SQUARE_HIGH };
 
@@ -40,64 +47,65 @@ INLINE WORK uint* weights_at(WORK uint* work, FusedLayout layout, int channel) {
          WEIGHT_MARGIN;
 }
 
-// Four samples, `step` bytes apart, of a row that is `width` long. Those outside it are 0.
+// Four samples, `step` bytes apart, from x on. Beyond the row's `width` its ends are repeated, so
+// that no load needs a branch and many can be in flight.
 INLINE uint four_bytes(global const uchar* row, int x, int width, int step) {
-#if GPU_SHAPES
-  if (step == 1 && x >= 3 && x + 8 <= width) {
-    const uint skipped = (uint)(size_t)(row + x) % 4;
-    global const uint* words = (global const uint*)(row + x - skipped);
-    return word_from((uint2)(words[0], words[1]), skipped);
-  }
-#else
-  if (step == 1 && x >= 0 && x + 4 <= width) return LOOSE(uint, row + x);
-#endif
   uint word = 0;
 #pragma unroll
-  for (int i = 0; i < 4; ++i)
-    word |= ((uint)(x + i) < (uint)width ? row[(x + i) * step] : 0u) << 8 * i;
+  for (int i = 0; i < 4; ++i) word |= (uint)row[clamp(x + i, 0, width - 1) * step] << 8 * i;
   return word;
 }
 
-INLINE uint4 bytes_of(uint word) {
-  return (uint4)word >> (uint4)(0, 8, 16, 24) & 255;
+// 255 in each byte of the word at x, a multiple of 4, that lies in a row of `width`.
+INLINE uint bytes_inside(int x, int width) {
+  return x < 0 || x >= width ? 0 : UINT_MAX >> 8 * max(x + 4 - width, 0);
 }
 
-// 1 in each byte whose pixel lies in the piece and is selected.
-INLINE uint selected_bytes(TermImage piece, int x, int y, int width) {
-  const uint mask = four_bytes(piece.mask.start + y * piece.mask.pitch, x, width, 1);
-  return (((mask & 0x7f7f7f7f) + 0x7f7f7f7f) | mask) >> 7 & 0x01010101;
+// One column of a channel's weights, or of the mask. Returns their sum and that of their squares.
+INLINE uint2 load_column(WORK uint* to, FusedLayout layout, TermImage piece, int channel,
+                         int2 first, int step, bool masked) {
+  const int2 size = (int2)(piece.params.width, piece.params.height);
+  const uint inside = bytes_inside(4 * first.x, size.x);
+  uint2 totals = 0;
+#pragma unroll 4
+  for (int y = first.y; y < layout.weight_rows - WEIGHT_MARGIN; y += step) {
+    const int row = clamp(y, 0, size.y - 1);
+    uint chosen = y == row ? inside : 0;
+    if (masked) {
+      const uint mask =
+          four_bytes(piece.mask.start + row * piece.mask.pitch, 4 * first.x, size.x, 1);
+      chosen &= (((mask & 0x7f7f7f7f) + 0x7f7f7f7f | mask) >> 7 & 0x01010101) * 255;
+    }
+    const uint samples = four_bytes(row_of(piece.pixels, row) + min(channel, layout.channels - 1),
+                                    4 * first.x, size.x, layout.channels);
+    const uint word = chosen & (channel < layout.channels ? samples : 0x01010101);
+    if (GPU_SHAPES) {
+      to[first.x * layout.weight_rows + y] = word;
+    } else {
+      to[2 * first.x * layout.weight_rows + y] = (word & 255) | (word & 0xff00) << 8;
+      to[(2 * first.x + 1) * layout.weight_rows + y] = (word >> 16 & 255) | word >> 24 << 16;
+    }
+    totals = (uint2)(dot4(word, 0x01010101, totals.x), dot4(word, word, totals.y));
+  }
+  return totals;
 }
 
 // Loads a piece of a template, and its mask, between margins of zeros. A word holds four weights on
 // a GPU, and two on a CPU. With `count` it also adds to the template's totals.
 INLINE void load_weights(WORK uint* work, FusedLayout layout, TermImage piece, bool count) {
   const uint across = GPU_SHAPES ? layout.weight_columns : layout.weight_columns / 2;
-  const int margin = GPU_SHAPES ? 1 : 0;  // A CPU's is never read.
-  uint squares = 0;
+  const int2 margin = (int2)(GPU_SHAPES ? 1 : 0, WEIGHT_MARGIN);  // A CPU never reads the left one.
+  const uint rows = max(ITEMS / across, 1u);
   for (int c = 0; c < layout.channels + layout.masked; ++c) {
     WORK uint* to = weights_at(work, layout, c);
-    uint values = 0;
-    for (uint i = get_local_id(0); i < across * layout.weight_rows; i += ITEMS) {
-      const int column = i % across - margin, y = i / across - WEIGHT_MARGIN;
-      const int width = (uint)y < (uint)piece.params.height ? piece.params.width : 0;
-      uint word = layout.masked ? selected_bytes(piece, 4 * column, y, width) : 0x01010101;
-      if (c < layout.channels) {
-        word = word * 255 &
-               four_bytes(row_of(piece.pixels, y) + c, 4 * column, width, layout.channels);
-      }
-      const uint4 bytes = bytes_of(word);
-      if (GPU_SHAPES) {
-        to[column * layout.weight_rows + y] = word;
-      } else {
-        to[2 * column * layout.weight_rows + y] = bytes.x | bytes.y << 16;
-        to[(2 * column + 1) * layout.weight_rows + y] = bytes.z | bytes.w << 16;
-      }
-      const uint4 squared = c < layout.channels ? bytes * bytes : (uint4)0;
-      values += bytes.x + bytes.y + bytes.z + bytes.w;
-      squares += squared.x + squared.y + squared.z + squared.w;
+    for (uint i = get_local_id(0); i < across * rows; i += ITEMS) {
+      const int2 first = place_of(i, across) - margin;
+      const uint2 totals = layout.masked || !GPU_SHAPES
+                               ? load_column(to, layout, piece, c, first, rows, layout.masked)
+                               : load_column(to, layout, piece, c, first, rows, false);
+      if (!count || c == layout.channels || totals.x == 0) continue;
+      ADD_TO(work + layout.totals + WORD_VALUES + c, totals.x);
+      ADD_TO(work + layout.totals + WORD_SQUARES, totals.y);
     }
-    if (count && c < layout.channels && values != 0)
-      ADD_TO(work + layout.totals + WORD_VALUES + c, values);
   }
-  if (count && squares != 0) ADD_TO(work + layout.totals + WORD_SQUARES, squares);
 }

@@ -4,27 +4,29 @@
 
 #include "common/common.cl"
 
+// Adds the four products of two words' bytes. Where a compiler lacks the instruction that its
+// device claims, the program must still build.
+INLINE uint dot4(uint a, uint b, uint sum) {
+#if PRODUCTS >= 1 && defined(__NV_CL_C_VERSION)
+  __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+#elif PRODUCTS >= 1 && defined(__AMDGCN__) && !defined(__gfx909__) && !defined(__gfx90c__) && \
+    !defined(__gfx1010__) && !defined(__gfx1013__)
+  return __builtin_amdgcn_udot4(a, b, sum, false);
+#elif PRODUCTS >= 1 && defined(__opencl_c_integer_dot_product_input_4x8bit)
+  return sum + dot(as_uchar4(a), as_uchar4(b));
+#else
+  const uint4 bits = (uint4)(0, 8, 16, 24), x = (uint4)a >> bits & 255, y = (uint4)b >> bits & 255;
+  return mad24(x.x, y.x, mad24(x.y, y.y, mad24(x.z, y.z, mad24(x.w, y.w, sum))));
+#endif
+}
+
 #if GPU_SHAPES
 
 // The four bytes that start `bytes` into a pair of words.
 INLINE uint word_from(uint2 pair, int bytes) {
   return (uint)(upsample(pair.y, pair.x) >> (8 * bytes & 31));
 }
-
-#if PRODUCTS >= 1 && defined(__NV_CL_C_VERSION)
-INLINE uint dot4(uint a, uint b, uint sum) {
-  __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
-  return sum;
-}
-#elif PRODUCTS >= 1 && defined(__AMDGCN__)
-INLINE uint dot4(uint a, uint b, uint sum) {
-  return __builtin_amdgcn_udot4(a, b, sum, false);
-}
-#elif PRODUCTS >= 1
-INLINE uint dot4(uint a, uint b, uint sum) {
-  return sum + dot(as_uchar4(a), as_uchar4(b));  // Of cl_khr_integer_dot_product.
-}
-#endif
 
 // Adds the products of four weights with the seven pixels of a pair, at each of four shifts.
 INLINE uint4 add_shifted_products(uint2 pixels, uint weights, uint4 sums) {

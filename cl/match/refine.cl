@@ -1,9 +1,9 @@
 // Refines the position of a template on the pixels: inverse-compositional Gauss-Newton on the
 // zero-mean normalised difference. A group takes one position.
 //
-// The image is interpolated by the polynomial through nine pixels on each axis. Unlike a spline it
-// needs no pass over the image, and its pixels do not change while the position moves. A pixel
-// that does not count is read as NaN, which drops every pair that it would have touched. All sums
+// The image is interpolated by a windowed sinc over nine pixels on each axis. Unlike a spline it
+// needs no pass over the image, and its pixels do not change while the position moves. A pixel that
+// does not count is read as NaN. Near one, the parabola through three pixels stands in. All sums
 // are made in a fixed order.
 
 #include "match/terms.cl"
@@ -22,6 +22,13 @@ typedef struct {
   float2 levels;
 } Pair;
 
+// An integer's level is a whole number, and adding to a float's bits is quicker than converting.
+INLINE floatv levelled(intv fetched, float scale, float level) {
+  if (sizeof(sample) == sizeof(float))
+    return mad(as_floatv(fetched), (floatv)scale, (floatv)-level);
+  return as_floatv(fetched + 0x4b400000) - (0x1.8p23f + level);
+}
+
 // A CPU's compiler takes minutes over a copy of this for each use.
 #if GPU_SHAPES
 INLINE
@@ -29,12 +36,7 @@ INLINE
 static __attribute__((noinline))
 #endif
 floatv sample_at(const TermImage* image, int x, int y, float scale, float level) {
-  const intv fetched = fetch(*image, x, y);
-#ifdef SAMPLE_F32
-  const floatv value = as_floatv(fetched) * scale - level;
-#else
-  const floatv value = to_floatv(fetched) - level;
-#endif
+  const floatv value = levelled(fetch(*image, x, y), scale, level);
   return counts(*image, x, y) != 0 ? value : (floatv)NAN;
 }
 
@@ -62,19 +64,24 @@ INLINE floatv slope(floatv a, floatv b, floatv c, floatv d, floatv e) {
                  or_else(near * 0.5f, or_else(d - c, or_else(c - b, 0))));
 }
 
-INLINE void lagrange_weights(float offset, float* weights) {
-  float before = 1, after = 1, binomial = 1 / 40320.0f;
+// A sinc under Lanczos's window of five lobes, for which a polynomial stands in. The sine is the
+// same at every tap but for its sign, so it drops out when the weights are made to add up to 1.
+INLINE void interpolation_weights(float offset, float* weights) {
+  float total = 0;
 #pragma unroll
   for (int i = 0; i < TAPS; ++i) {
-    weights[i] = before * binomial;
-    before *= offset - (i - REFINE_REACH);
-    binomial *= (i + 1 - TAPS) / (i + 1.0f);
+    const float distance = offset - (i - REFINE_REACH), u = distance * distance * 0.04f;
+    const float window = (1 - u) * (1 - u / 4) * (1 - 0.3949f * u + 0.068f * u * u);
+    weights[i] = (i % 2 == 0 ? window : -window) / (fabs(distance) < 1e-7f ? 1e-7f : distance);
+    total += weights[i];
   }
+  total = 1 / total;
 #pragma unroll
-  for (int i = TAPS - 1; i >= 0; --i) {
-    weights[i] *= after;
-    after *= offset - (i - REFINE_REACH);
-  }
+  for (int i = 0; i < TAPS; ++i) weights[i] *= total;
+}
+
+INLINE floatv parabola(floatv before, floatv middle, floatv after, float offset) {
+  return middle + offset / 2 * (after - before + offset * (after + before - 2 * middle));
 }
 
 // Sums over the pairs that count: f is the template, x and y its slopes, and g the image.
@@ -102,7 +109,7 @@ INLINE void add_pair(floatv* sums, floatv f, floatv g, floatv x, floatv y) {
   sums[GY] = mad(g, y, sums[GY]);
 }
 
-INLINE floatv along_row(const Pair* pair, int x, int y, const float* weights) {
+INLINE floatv along_row(const Pair* pair, int x, int y, const float* weights, float offset) {
   const TermImage image = pair->image;
   const int2 at = pair->corner + (int2)(x - REFINE_REACH, y);
   const bool is_plain = image.mask.pitch == 0 && !image.params.screens &&
@@ -110,24 +117,34 @@ INLINE floatv along_row(const Pair* pair, int x, int y, const float* weights) {
                         at.x + LANES + TAPS - 1 <= image.params.width;
   floatv sum = 0;
   if (is_plain && (GPU_SHAPES || image.params.channels == 1)) {
-    global const sample* from = row_of(image.pixels, at.y) + at.x * image.params.channels;
+    global const raw* from =
+        (global const raw*)row_of(image.pixels, at.y) + at.x * image.params.channels;
 #pragma unroll
     for (int i = 0; i < TAPS; ++i) {
-      const floatv value = GPU_SHAPES ? (floatv)from[i * image.params.channels]
-                                      : to_floatv(LOOSE(VECTOR(SAMPLE), from + i));
-      sum = mad(mad(value, (floatv)pair->scale, (floatv)-pair->levels.y), (floatv)weights[i], sum);
+#if GPU_SHAPES
+      const int fetched = from[i * image.params.channels];
+#elif defined(SAMPLE_F32)
+      const intv fetched = LOOSE(intv, from + i);
+#else
+      const intv fetched = to_intv(LOOSE(VECTOR(SAMPLE), from + i));
+#endif
+      sum = mad(levelled(fetched, pair->scale, pair->levels.y), (floatv)weights[i], sum);
     }
     return sum;
   }
-#pragma unroll
-  for (int i = 0; i < TAPS; ++i)
-    sum = mad(in_window(pair, x + i - REFINE_REACH, y), (floatv)weights[i], sum);
-  return sum;
+  floatv line[TAPS];
+  UNROLL_ON_GPU
+  for (int i = 0; i < TAPS; ++i) {
+    line[i] = in_window(pair, x + i - REFINE_REACH, y);
+    sum = mad(line[i], (floatv)weights[i], sum);
+  }
+  return or_else(
+      sum, parabola(line[REFINE_REACH - 1], line[REFINE_REACH], line[REFINE_REACH + 1], offset));
 }
 
 // Walks down a cell, with the last few rows of both images in hand.
 INLINE void add_cell(floatv* sums, const Pair* pair, int2 at, const float* across,
-                     const float* down) {
+                     const float* down, float2 offset) {
   floatv rows[TAPS], column[5];
 #pragma unroll
   for (int i = 0; i < TAPS; ++i) rows[i] = column[i % 5] = 0;
@@ -136,7 +153,7 @@ INLINE void add_cell(floatv* sums, const Pair* pair, int2 at, const float* acros
   for (int y = at.y - 2 * REFINE_REACH; y < end; ++y) {
 #pragma unroll
     for (int i = 1; i < TAPS; ++i) rows[i - 1] = rows[i];
-    rows[TAPS - 1] = along_row(pair, at.x, y + REFINE_REACH, across);
+    rows[TAPS - 1] = along_row(pair, at.x, y + REFINE_REACH, across, offset.x);
     if (y < at.y - 4) continue;
 #pragma unroll
     for (int i = 1; i < 5; ++i) column[i - 1] = column[i];
@@ -145,6 +162,8 @@ INLINE void add_cell(floatv* sums, const Pair* pair, int2 at, const float* acros
     floatv g = 0;
 #pragma unroll
     for (int i = 0; i < TAPS; ++i) g = mad(rows[i], (floatv)down[i], g);
+    g = or_else(
+        g, parabola(rows[REFINE_REACH - 1], rows[REFINE_REACH], rows[REFINE_REACH + 1], offset.y));
     add_pair(sums, column[2], g,
              slope(in_template(pair, at.x - 2, y), in_template(pair, at.x - 1, y), column[2],
                    in_template(pair, at.x + 1, y), in_template(pair, at.x + 2, y)),
@@ -188,8 +207,8 @@ INLINE void add_across_group(const floatv* mine, float* totals, local float* sha
 INLINE void measure(const Pair* pair, bool levels_only, float2 offset, float* totals,
                     local float* shared) {
   float across[TAPS], down[TAPS];
-  lagrange_weights(offset.x, across);
-  lagrange_weights(offset.y, down);
+  interpolation_weights(offset.x, across);
+  interpolation_weights(offset.y, down);
   const int2 cell = (int2)(REFINE_CELL_WIDTH, REFINE_CELL_HEIGHT);
   const int2 all =
       ((int2)(pair->pattern.params.width, pair->pattern.params.height) + cell - 1) / cell;
@@ -206,7 +225,7 @@ INLINE void measure(const Pair* pair, bool levels_only, float2 offset, float* to
     const int2 at = (int2)(i / per_cell % cells.x, i / per_cell / cells.x) * stride * cell +
                     (int2)(i % per_cell, 0);
     if (!levels_only) {
-      add_cell(sums, pair, at, across, down);
+      add_cell(sums, pair, at, across, down, offset);
       continue;
     }
 #pragma unroll 1
@@ -230,11 +249,11 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
   const float scale = sizeof(sample) == sizeof(float) ? as_float(exponent << 23) : 1;
   float4 template_levels = 0, image_levels = 0;
   float2 offset = 0;
-  float last = INFINITY;
+  float last = INFINITY, least_pairs = 0;
   // The first round finds the levels, so that no sum of squares drowns in them.
-  for (int round = 0; wanted && round <= REFINE_STEPS && last > 2e-4f; ++round) {
+  for (int round = 0; wanted && round <= REFINE_STEPS && last > 1e-3f; ++round) {
     float2 energies = 0, with_template = 0, with_image = 0;
-    float xx = 0, xy = 0, yy = 0;
+    float pairs = 0, xx = 0, xy = 0, yy = 0;
     for (int c = 0; c < image.params.channels; ++c) {
       const int4 is_channel = (int4)(0, 1, 2, 3) == c;
       const Pair pair = {at_channel(pattern, c), at_channel(image, c), corner, scale,
@@ -243,9 +262,11 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
       measure(&pair, round == 0, offset, s, shared);
       const float4 mean = (float4)(s[F], s[G], s[X], s[Y]) / max(s[N], 1.0f);
       if (round == 0) {
-        template_levels = is_channel ? mean.x : template_levels;
-        image_levels = is_channel ? mean.y : image_levels;
+        const float2 levels = sizeof(sample) == sizeof(float) ? mean.xy : rint(mean.xy);
+        template_levels = is_channel ? levels.x : template_levels;
+        image_levels = is_channel ? levels.y : image_levels;
       }
+      pairs = s[N];
       energies += (float2)(s[FF], s[GG]) - (float2)(s[F], s[G]) * mean.xy;
       with_template += (float2)(s[FX], s[FY]) - s[F] * mean.zw;
       with_image += (float2)(s[GX], s[GY]) - s[G] * mean.zw;
@@ -253,7 +274,10 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
       xy += s[XY] - s[X] * mean.w;
       yy += s[YY] - s[Y] * mean.w;
     }
-    if (round == 0) continue;
+    if (round == 0) {
+      least_pairs = max(pairs / 8, 9.0f);  // A fit to fewer would be noise.
+      continue;
+    }
     // A little damping leaves the position alone along stripes, where nothing fixes it.
     const float trace = xx + yy;
     const float a = xx / trace + 1e-4f, b = xy / trace, d = yy / trace + 1e-4f;
@@ -262,7 +286,7 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
         (float2)(d * pull.x - b * pull.y, a * pull.y - b * pull.x) / (a * d - b * b);
     offset += step;
     const bool is_near = fabs(offset.x) <= 2 * FURTHEST && fabs(offset.y) <= 2 * FURTHEST;
-    last = is_near ? max(fabs(step.x), fabs(step.y)) : -1;
+    last = is_near && pairs >= least_pairs ? max(fabs(step.x), fabs(step.y)) : -1;
   }
   return last >= 0 && last < 0.05f && max(fabs(offset.x), fabs(offset.y)) <= FURTHEST ? offset : 0;
 }

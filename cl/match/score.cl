@@ -160,4 +160,4 @@ INLINE void store_result(View map, View covers, int2 at, int2 room, floatv score
 // In `map` and `covers`, each job's rows follow those of the one before.
 #define SCORE_ARGUMENTS                                                                  \
   BATCH_OF_JOBS, global const uint *sums, Planes planes, Scoring scoring, Primes primes, \
-      global const long *totals, IMAGE(map), IMAGE(covers)
+      global const long *totals, int first_total, IMAGE(map), IMAGE(covers)

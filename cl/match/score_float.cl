@@ -80,7 +80,8 @@ KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats)
   const int2 end = windows_of(batch, job).zw, first = first_place(planes, 1);
   if (first.y >= end.y || (ceiling != 0 && template_field > ceiling)) return;
   for (int x = first.x; x < end.x; x += COLUMN_STEP) {
-    const Windows windows = {sums + first.y * planes.pitch + x, planes, totals + number * TOTALS};
+    const Windows windows = {sums + first.y * planes.pitch + x, planes,
+                             totals + (first_total + number) * TOTALS};
     const int2 at = (int2)(x, number * batch.map_rows + first.y), room = end - (int2)(x, first.y);
     const Cover cover = cover_of(windows, scoring, job, primes);
     const floatv score = score_at(windows, cover, job, scoring, primes,

@@ -46,7 +46,8 @@ KERNEL(GROUP) score(SCORE_ARGUMENTS) {
   const int2 end = windows_of(batch, job).zw, first = first_place(planes, LANES_DOWN);
   if (first.y >= end.y) return;
   for (int x = first.x; x < end.x; x += COLUMN_STEP) {
-    const Windows windows = {sums + first.y * planes.pitch + x, planes, totals + number * TOTALS};
+    const Windows windows = {sums + first.y * planes.pitch + x, planes,
+                             totals + (first_total + number) * TOTALS};
     const Cover cover = cover_of(windows, scoring, job, primes);
     store_result(VIEW(map), VIEW(covers), (int2)(x, number * batch.map_rows + first.y),
                  end - (int2)(x, first.y), score_at(windows, cover, scoring, primes), cover,

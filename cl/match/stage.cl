@@ -12,14 +12,19 @@ stage_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint* 
   TermImage image = OPEN_TERM_IMAGE;
   if (of_template) image = template_piece(image, job, piece);
   const int2 corner = of_template ? (int2)0 : (int2)(job.left, job.top) + piece.xy;
-  const int2 first = first_place(planes, 1);
+  const int2 first = first_place(planes, STAGED_ROWS);
   if (first.y >= planes.height) return;
   out += get_global_id(1) * planes.size + first.y * planes.pitch;
   for (int x = first.x; x < planes.width; x += COLUMN_STEP) {
-    const intv fetched = fetch(image, corner.x + x, corner.y + first.y);
-    const intv chosen = counts(image, corner.x + x, corner.y + first.y);
-    const intv term = where_chosen(image, term_of(image, fetched, params.term), chosen);
-    store_digits(out + x, as_uintv(term), LANES);
+    intv fetched[STAGED_ROWS];
+    UNROLL_ON_GPU
+    for (int y = 0; y < STAGED_ROWS; ++y) fetched[y] = fetch(image, corner.x + x, corner.y + first.y + y);
+    UNROLL_ON_GPU
+    for (int y = 0; y < STAGED_ROWS; ++y) {
+      const intv chosen = counts(image, corner.x + x, corner.y + first.y + y);
+      const intv term = where_chosen(image, term_of(image, fetched[y], params.term), chosen);
+      store_digits(out + y * planes.pitch + x, as_uintv(term), LANES);
+    }
   }
 }
 

@@ -12,8 +12,9 @@ INLINE long combined(long a, long b, int how) {
   return how == SUM ? a + b : how == MAXIMUM ? max(a, b) : a | b;
 }
 
-// The result is the work-item 0's.
-static long group_total(longv mine, int how, local long* shared) {
+// The result is the work-item 0's. Neither this nor put_total() may be static: clang would fold the
+// local array into it, and PoCL would then share that between groups.
+long group_total(longv mine, int how, local long* shared) {
   long total = 0;
   for (int i = 0; i < LANES; ++i) total = combined(total, LANE(long, mine, i), how);
   const uint id = get_local_id(0);
@@ -79,7 +80,7 @@ INLINE void atomic_add_long(global uint* words, long value) {
 }
 
 // A group that is alone stores its sum, which then need not start at 0.
-static void put_total(longv mine, global long* total, local long* shared) {
+void put_total(longv mine, global long* total, local long* shared) {
   const long sum = group_total(mine, SUM, shared);
   if (get_local_id(0) != 0) return;
   if (get_num_groups(0) == 1) {

@@ -9,7 +9,7 @@ SHARED_BEGIN
 typedef enum { PRODUCTS_PORTABLE, PRODUCTS_PACKED, PRODUCTS_MATRIX } Products;
 
 enum {
-  FUSED_GROUP = 256,
+  FUSED_GROUP = 128,
   FUSED_WORDS = 8192,          // Of local memory: the baseline's 32 KiB.
   FUSED_MATRIX_WORDS = 12288,  // Every device with the matrix instruction has 48 KiB.
   MATRIX_TILE = 32,            // The windows on each axis that one warp takes.
@@ -24,6 +24,7 @@ enum { WORD_VALUES, WORD_SQUARES = 4, WORD_BEST_KEY, WORD_BEST_PLACE, FUSED_TOTA
 // Sizes and offsets are in words. The pixels come first, each row channel by channel.
 typedef struct {
   int method, channels, masked;
+  int is_packed;      // The weights come from `pack_weights`.
   int columns, rows;  // The windows of a tile, in multiples of 4.
   int across, tiles;  // In a row of the block, and in all of it.
   int jobs, jobs_per_group;

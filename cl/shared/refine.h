@@ -8,7 +8,7 @@ enum {
   REFINE_REACH = 4,  // The pixels beyond a window that its interpolation reads.
   REFINE_STEPS = 20,
   // A template is refined on at most this many cells, which lie evenly over it.
-  REFINE_CELLS = 2048,
+  REFINE_CELLS = 256,
   REFINE_CELL_WIDTH = 16,
   REFINE_CELL_HEIGHT = 8,
 };

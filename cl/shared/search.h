@@ -29,6 +29,10 @@ typedef struct {
   int x, y;
 } Best;
 
+SHARED_FUNCTION bool comes_before(Best a, Best b) {
+  return a.key != b.key ? a.key > b.key : a.y != b.y ? a.y < b.y : a.x < b.x;
+}
+
 // A window, with its corner in the whole image.
 typedef struct {
   int index;  // Of its template.

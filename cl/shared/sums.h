@@ -86,8 +86,9 @@ typedef struct {
 } Scoring;
 
 enum {
-  GPU_DIRECT_ROWS = 8,  // Of windows, for each work-item of the direct engine.
+  GPU_DIRECT_ROWS = 7,  // Of windows, for each work-item of the direct engine.
   CPU_DIRECT_ROWS = 4,
+  STAGED_ROWS = 8,
   CPU_CLFFT_RUN = 4096,  // Elements for each work-item of the steps around clFFT.
   CPU_BOX_STRIP = 256,   // Samples for each work-item of `box_columns`.
 };

@@ -3,9 +3,9 @@
 #include "match/cells.cl"
 #include "match/terms.cl"
 
-#define READERS (GPU_SHAPES ? 64 : 1)
+#define READERS (GPU_SHAPES ? 128 : 1)
 
-enum { BEST_KEY, WORST_KEY, BEST_PLACE, RIVAL_KEY, VARIES, FIRST_PIXEL, COUNTED, FACTS };
+enum { BEST_KEY, WORST_KEY, BEST_PLACE, RIVAL_KEY, VARIES, FIRST_PIXEL, COUNTED, SCORED, FACTS };
 
 // Notes how many of the template's pixels count, and whether any differs from the first of them.
 INLINE void look_at_template(TermImage pattern, local uint* facts) {
@@ -66,15 +66,17 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
   const uint across = max(w.z - w.x, 1);
   const int2 start = w.z > w.x ? w.xy + (int2)(id % across, id / across) : w.zw;
   const int2 step = (int2)(READERS % across, READERS / across);
-  uint best = 0, place = 0, worst = 0;
+  uint best = 0, place = 0, worst = 0, scored = 0;
   for (int2 at = start; at.y < w.w; at = next_place(at, step, w)) {
     const uint key = key_at(map, at.x, at.y);
     if (key > best) place = at.y * batch.columns + at.x;
     best = max(best, key);
+    scored += key != 0;
     worst = max(worst, -key);  // As NaN's key is 0, it has no say.
   }
   atomic_max(facts + BEST_KEY, best);
   atomic_max(facts + WORST_KEY, worst);
+  atomic_add(facts + SCORED, scored);
   look_at_template(template_piece(OPEN_TERM_IMAGE, job, (int4)(0, 0, INT_MAX, INT_MAX)), facts);
   if (best == facts[BEST_KEY]) atomic_max(facts + BEST_PLACE, ~place);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -97,7 +99,8 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
   }
   const bool is_valid =
       facts[BEST_KEY] != 0 && (!needs_whole_template || facts[COUNTED] == job.pixels);
-  const bool is_flat = facts[VARIES] == 0 || facts[BEST_KEY] == -facts[WORST_KEY];
+  const bool is_flat =
+      facts[VARIES] == 0 || (facts[SCORED] > 1 && facts[BEST_KEY] == -facts[WORST_KEY]);
   const bool has_shift = is_valid && !is_flat;
   global uint* words = results + first_word + (ulong)job.index * SHIFT_WORDS;
   words[SHIFT_X] = as_uint(job.x + (job.width - 1) * 0.5f);
@@ -114,6 +117,12 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
                        : covers_pitch == 0
                            ? as_uint(1.0f)
                            : ROW(uint, covers, number * batch.map_rows + peak.y)[peak.x];
+}
+
+// Writes a grid's jobs out, so that each has room for what a survey finds.
+KERNEL(GROUP) list_grid(Batch batch, int count, global Job* table) {
+  const int number = get_global_id(0);
+  if (number < count) table[number] = job_at(batch, table, number);
 }
 
 // Gathers the tiers of the surveyed templates that are not all zero. It keeps the faintest of their

@@ -214,6 +214,27 @@ TEST(Shifts, RefiningIgnoresHolesLevelsAndMagnitudes) {
   }
 }
 
+TEST(Shifts, RefiningBearsDeadPixels) {
+  const Pixels first = particles({80, 80}, Format::gray8, 4),
+               second = particles({80, 80}, Format::gray8, 4, 0.4, -0.3);
+  const Pixels alive = flat(first.size(), Format::gray8, 1);
+  Random random{4};
+  for (int dead = 0; dead < 640; ++dead)
+    reference::set_pixel(alive, random.point_in(alive.size()), 0);
+  ShiftOptions options{32, 4, 16};
+  options.min_cover = 0.5;
+  for (const Shift& shift : in_every_form({first, second, alive, alive}, options)) {
+    EXPECT_LT(std::hypot(shift.dx - 0.4, shift.dy + 0.3), 0.08) << reference::describe(shift);
+  }
+}
+
+TEST(Shifts, AWindowWithOnePositionIsAtTheEdge) {
+  const Pixels image = noise({20, 20}, Format::gray8, 5);
+  ShiftOptions options;
+  options.windows = {{0, 0, 20, 20}};
+  EXPECT_EQ(shifts(queue(), image, image, options).at(0).status, ShiftStatus::edge);
+}
+
 TEST(Shifts, ThousandsOfWindowsTakeAFewLaunchesOrASmallBudget) {
   for (const Format format : {Format::gray8, Format::gray16}) {
     const Pixels scene = noise({402, 301}, format, 2);

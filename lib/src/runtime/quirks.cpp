@@ -109,8 +109,8 @@ Products products_of(const DeviceInfo& device, bool gpu_shapes) {
       return PRODUCTS_MATRIX;
     return capability >= 61 ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
   }
-  // ROCm names a device by its instruction set. A few after gfx906 lack the instruction, and then
-  // fail the check.
+  // ROCm names a device by its instruction set. A few after gfx906 lack the instruction, which the
+  // kernel knows.
   const bool is_recent_amd = device.name.rfind("gfx", 0) == 0 &&
                              std::strtoul(device.name.c_str() + 3, nullptr, 16) >= 0x906;
   return is_recent_amd || has_extension(device.id, "cl_khr_integer_dot_product")

@@ -50,6 +50,12 @@ JobList send_jobs(Chain& chain, const WindowJobs& windows, const TermImage& firs
                windows.grid};
   if (!windows.table.empty()) jobs.table = chain.send(windows.table);
   if (first.element() != Element::f32) return jobs;
+  if (jobs.table == nullptr) {
+    const auto count = static_cast<std::size_t>(job_count(jobs));
+    jobs.table = chain.scratch(count * sizeof(Job));
+    chain.run(chain.kernel({shifts_recipe, Element::f32}, "list_grid"), {count},
+              std::exchange(jobs.grid, {}), job_count(jobs), jobs.table);
+  }
   constexpr int longest_axis = 60000;
   for (auto run = jobs.runs->begin(); run != jobs.runs->end();) {
     JobRun alike = *run;

@@ -51,6 +51,7 @@ struct Call {
     if (options.engine == Engine::fft || options.engine == Engine::clfft) {
       reject("the engine of shifts must be automatic, fused or direct");
     }
+    budget = problem.budget;
     problem.budget -= std::min(reserved, problem.budget);
     problem.min_cover = options.min_cover;
     problem.own_windows = {2 * options.search + 1, 2 * options.search + 1};
@@ -71,8 +72,7 @@ struct Call {
     const std::size_t held = chain.scratch_count();
     for (std::size_t first = 0; first < windows.count(); first += portion) {
       const std::size_t count = std::min(portion, windows.count() - first);
-      WindowJobs jobs =
-          windows.jobs(first, count, problem.samples.partial, problem.samples.is_float);
+      WindowJobs jobs = windows.jobs(first, count, problem.samples.partial);
       problem.runs = jobs.runs;
       work(std::move(jobs), first);
       chain.return_scratch(held);
@@ -84,6 +84,7 @@ struct Call {
   Problem problem;
   std::size_t portion;
   std::size_t reserved;
+  std::size_t budget = 0;  ///< Of the whole call.
   Scene first_scene, second_scene;
 };
 
@@ -113,6 +114,7 @@ std::vector<Shift> shifts(const Queue& queue, const MaskedImage& first, const Ma
                           const ShiftOptions& options, const WaitList& wait) {
   Call call(queue, first, second, options);
   Chain chain(queue, wait);
+  chain.limit_scratch(call.budget, true);
   const ImageStats stats =
       call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
   std::vector<Shift> all;
@@ -129,6 +131,7 @@ std::vector<Shift> shifts(const Queue& queue, const MaskedHostImage& first,
                           const WaitList& wait) {
   Call call(queue, first, second, options);
   Chain chain(queue, wait);
+  chain.limit_scratch(call.budget, true);
   const ImageStats stats =
       call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
   const Size image = first.image.size();
@@ -178,6 +181,7 @@ Event shifts_into(const Queue& queue, const MaskedImage& first, const MaskedImag
   const Records results =
       check_records(queue, result, offset, call.windows.count(), sizeof(Shift), call.inputs);
   Chain chain(queue, wait);
+  chain.limit_scratch(call.budget, true);
   const TermImage first_image = call.first_scene.image;
   call.for_each_portion(chain, [&](WindowJobs windows, std::size_t) {
     const JobList jobs = send_jobs(chain, windows, first_image);

@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-constexpr int widest_search = 2048;
+constexpr int widest_search = 1000;
 constexpr int furthest_guess = 1 << 24;  // A float holds every whole number up to here.
 constexpr std::size_t most_windows = std::size_t{1} << 28;
 
@@ -118,9 +118,8 @@ Job Windows::job(std::size_t index, Point corner) const {
   return job;
 }
 
-WindowJobs Windows::jobs(std::size_t first, std::size_t count, bool masked,
-                         bool needs_table) const {
-  if (needs_table || !options_.windows.empty() || !options_.guesses.empty()) {
+WindowJobs Windows::jobs(std::size_t first, std::size_t count, bool masked) const {
+  if (!options_.windows.empty() || !options_.guesses.empty()) {
     std::vector<Job> table(count);
     for (std::size_t i = 0; i < count; ++i) table[i] = job(first + i, {});
     return listed(std::move(table), masked);

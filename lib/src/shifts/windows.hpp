@@ -8,7 +8,7 @@ namespace clpix::detail {
 
 /// Some windows, with no pixels yet.
 struct WindowJobs {
-  /// By size. Empty if they lie on a grid that needs no table.
+  /// By size. Empty if they lie on a grid.
   std::vector<Job> table;
   Batch grid{};
   std::shared_ptr<const JobRuns> runs;
@@ -24,8 +24,8 @@ class Windows {
   /// Where its search is centred.
   Rect guessed(std::size_t index) const;
 
-  /// `count` windows from `first` on. With `needs_table`, a grid is listed too.
-  WindowJobs jobs(std::size_t first, std::size_t count, bool masked, bool needs_table) const;
+  /// `count` windows from `first` on.
+  WindowJobs jobs(std::size_t first, std::size_t count, bool masked) const;
   /// These windows, numbered in this order, in the part of the image from `corner` on.
   WindowJobs jobs(const std::vector<std::size_t>& indices, Point corner, bool masked) const;
 

@@ -81,8 +81,10 @@ Shift whole_shift(const ImagePair& images, Rect window, Point guess, const Shift
   const auto differs = [&](Point at) {
     return !std::isnan(sample(map, at)) && sample(map, at) != best.score;
   };
+  const auto scored = std::count_if(places.begin(), places.end(),
+                                    [&](Point at) { return !std::isnan(sample(map, at)); });
   if (!varies(images.first.region(window), mask) ||
-      std::none_of(places.begin(), places.end(), differs))
+      (scored > 1 && std::none_of(places.begin(), places.end(), differs)))
     return shift;
 
   shift.dx = static_cast<float>(first.x + best.x - window.x);

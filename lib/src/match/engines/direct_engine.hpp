@@ -11,6 +11,7 @@ struct DirectOffer : SumOffer {
 
   Size piece;  ///< The most of a template that one launch takes.
   std::size_t terms_bytes = 0;
+  std::size_t columns_bytes = 0;
   std::size_t weights_bytes = 0;
 };
 

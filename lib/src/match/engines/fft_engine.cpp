@@ -35,7 +35,7 @@ FftScorer::FftScorer(const ScorerSetup& setup, const FftOffer& offer)
   work_ = chain_.scratch(offer.spectra_bytes * jobs);
   if (kept_ != nullptr) {
     transform_templates(setup);
-  } else {
+  } else if (!offer.shares_weights) {
     weights_ = chain_.scratch(offer.tile_bytes * jobs);
   }
 }
@@ -75,6 +75,7 @@ void FftScorer::enqueue_sums(const Block& block, const JobBatch& batch, const Su
     for (auto& entry : shared_) entry.second.is_current = false;
     boxed_ = {};
   }
+  for (auto& entry : shared_weights_) entry.second.is_current = false;
   const TemplateShape& shape = batch.run.shape;
   // The sums of a masked template overwrite the boxes.
   if (const Size wanted = shape.masked ? Size{} : shape.size;
@@ -117,13 +118,19 @@ void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& 
 /// A buffer with the batch's spectra, and the number of the first in it.
 std::pair<cl_mem, int> FftScorer::weights_for(const JobBatch& batch, const Sum& sum,
                                               const PieceChannel& part, int prime) {
+  if (offer_.shares_weights) {
+    Shared& shared = shared_weights_[{sum.template_term, part.template_channel, prime}];
+    if (shared.buffer == nullptr)
+      shared.buffer = chain_.scratch(offer_.tile_bytes * offer_.cut.jobs);
+    if (!std::exchange(shared.is_current, true))
+      transform_weights(chain_, tiling_, batch, sum, part, prime, shared.buffer);
+    return {shared.buffer, 0};
+  }
   if (kept_ == nullptr) {
     transform_weights(chain_, tiling_, batch, sum, part, prime, weights_);
     return {weights_, 0};
   }
-  const JobRun& run = *std::prev(
-      std::partition_point(offer_.runs.begin(), offer_.runs.end(),
-                           [&](const JobRun& other) { return other.first <= batch.run.first; }));
+  const JobRun& run = run_of(offer_.runs, batch.run.first);
   return {kept_->buffers.at(key_of(run, sum, part, prime))(), batch.run.first - run.first};
 }
 

@@ -14,6 +14,7 @@ struct FftOffer : SumOffer {
   Tiling tiling;
   /// The image's spectra are kept for all sums and templates of a block.
   bool shares_spectra = false;
+  bool shares_weights = false;  ///< And those of a batch's templates for all its sums.
   BoxWorkspace boxes;
   std::size_t tile_bytes = 0;     ///< One template spectrum. 0: no sum needs a prime.
   std::size_t spectra_bytes = 0;  ///< One of the image's, for a whole block.
@@ -54,7 +55,7 @@ class FftScorer : public SumScorer {
   cl_mem weights_ = nullptr;
   cl_mem work_ = nullptr;
   cl_mem spare_ = nullptr;
-  std::map<std::tuple<Term, int, int>, Shared> shared_;
+  std::map<std::tuple<Term, int, int>, Shared> shared_, shared_weights_;
   int serial_ = -1;
   TermImage image_;  // From the block's first window on, with its holes blanked.
   Size boxed_;       // The template whose box sums the planes hold.

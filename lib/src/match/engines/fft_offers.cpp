@@ -38,7 +38,7 @@ std::vector<Axis> list_axes(int pattern, int outputs, int blank, int least_log, 
 struct WorkCounts {
   WorkCounts(const Tender& tender, Engine engine) {
     const SampleEncoding& samples = tender.problem.samples;
-    std::set<std::tuple<Term, int, int>> of_image;
+    std::set<std::tuple<Term, int, int>> of_image, of_any_template;
     for (const JobRun& run : tender.runs) {
       const std::vector<Sum> sums = list_sums(samples, run.shape, engine);
       std::set<std::tuple<Term, int, int>> of_template;
@@ -55,6 +55,7 @@ struct WorkCounts {
         needs_primes = needs_primes || sum.planes.form != FORM_BINARY;
       }
       template_spectra += static_cast<double>(of_template.size()) * run.count;
+      of_any_template.insert(of_template.begin(), of_template.end());
       longest_run = std::max(longest_run, run.count);
       boxes.include(sums, run.shape.size);
       box_runs += run.shape.masked ? 0 : 1;
@@ -64,6 +65,7 @@ struct WorkCounts {
       };
       if (std::none_of(kinds.begin(), kinds.end(), same_planes)) kinds.push_back(sums);
     }
+    weight_kinds = static_cast<int>(of_any_template.size());
     image_spectra = static_cast<int>(of_image.size());
   }
 
@@ -72,6 +74,7 @@ struct WorkCounts {
   double outputs = 0;   ///< Inverse transforms.
   double template_spectra = 0;
   int image_spectra = 0;
+  int weight_kinds = 0;  ///< The spectra that one template may have.
   int longest_run = 0;
   int box_runs = 0;
   bool needs_primes = false;
@@ -117,6 +120,7 @@ class Tiler {
 
   bool consider(bool share, bool keep) {
     offer_.shares_spectra = share;
+    offer_.shares_weights = share && !keep && !is_clfft() && counts_.products > counts_.template_spectra;
     const std::size_t points = area(offer_.tiling.tile());
     // A batch's tiles are one axis of a launch, and are best kept within the device's cache.
     const std::size_t most_points = tender_.wanted_points();
@@ -159,7 +163,7 @@ class Tiler {
                                       : accumulates         ? 1
                                                             : 0);
     memory.add(offer_.spectra_bytes * cut.jobs);
-    memory.add(offer_.tile_bytes * (keep ? counts_.longest_run : cut.jobs), keep ? 0 : 1);
+    memory.add(offer_.tile_bytes * (keep ? counts_.longest_run : cut.jobs), keep ? 0 : offer_.shares_weights ? counts_.weight_kinds : 1);
     const double kept = static_cast<double>(offer_.tile_bytes) * counts_.template_spectra * pieces_;
     memory.kept = keep ? static_cast<std::size_t>(std::min(kept, 1e18)) : 0;
   }
@@ -171,7 +175,7 @@ class Tiler {
     const double blocks = x.blocks * y.blocks, tiles = x.steps * y.steps;
     const double products = counts_.products * pieces_;
     const double forward = offer_.shares_spectra ? counts_.image_spectra : products;
-    const double of_templates = offer_.memory.kept != 0 ? 0 : products;
+    const double of_templates = offer_.memory.kept != 0 ? 0 : offer_.shares_weights ? counts_.template_spectra : products;
     const double transforms =
         tiles * (forward + counts_.outputs) + (is_clfft() ? tiles : blocks) * of_templates;
     const double samples = tender_.pixels_read(offer_.cut) * tender_.problem.samples.channels;

@@ -15,7 +15,7 @@ class FusedScorer : public Scorer {
         kind_{samples, chain.settings().gpu_shapes != 0, offer.products},
         offer_(offer),
         slots_(offer.slots_bytes != 0 ? chain.scratch(offer.slots_bytes) : nullptr),
-        bests_(offer.gives_best ? chain.scratch(offer.bests_bytes) : nullptr) {}
+        bests_(offer.bests_bytes != 0 ? chain.scratch(offer.bests_bytes) : nullptr) {}
 
   void score(const Block& block, const JobBatch& batch, const ScoreTarget& target) override {
     FusedLayout layout = *lay_out(kind_, batch.run.shape, offer_.tile);
@@ -28,11 +28,19 @@ class FusedScorer : public Scorer {
     image.bias = 0;  // Sums of unsigned bytes are as small, and give the same scores.
 
     const Recipe& recipe = fused_recipe(offer_.products);
-    chain_.run(chain_.kernel(recipe, "fused"),
-               {kind_.gpu_shapes ? groups * FUSED_GROUP : std::min(groups, offer_.slots)},
+    Kernel& kernel = chain_.kernel(recipe, "fused");
+    layout.is_packed =
+        kind_.gpu_shapes && slots_ != nullptr && is_one_piece(layout, batch.run.shape.size);
+    if (layout.is_packed != 0) {
+      chain_.run(chain_.kernel(recipe, "pack_weights"), {batch.count() * kernel.group_size},
+                 batch.templates.term(0, TERM_VALUE), batch.jobs(), layout, slots_);
+    }
+    chain_.run(kernel,
+               {kind_.gpu_shapes ? groups * kernel.group_size : std::min(groups, offer_.slots)},
                image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask,
-               batch.jobs(), layout, target.scores, bests_, slots_);
-    if (!offer_.gives_best) return;
+               batch.jobs(), layout, target.scores, bests_ != nullptr ? bests_ : target.bests,
+               bests_ != nullptr ? 0 : target.first_best, slots_);
+    if (bests_ == nullptr) return;
     Kernel& reduce = chain_.kernel(recipe, "best_of_tiles");
     chain_.run(reduce, {reduce.group_size * batch.count()}, bests_, layout.tiles, target.bests,
                target.first_best);

@@ -11,7 +11,7 @@ struct FusedOffer : Offer {
   Size tile;
   int jobs_per_group = 1;
   std::size_t slots = 0;  ///< With CPU shapes: the work-items, each with memory for one tile.
-  std::size_t slots_bytes = 0;
+  std::size_t slots_bytes = 0;  ///< With GPU shapes: for the packed weights of a batch, if any.
   std::size_t bests_bytes = 0;  ///< For the best window of each tile of each job.
 };
 
@@ -24,6 +24,10 @@ struct FusedKind {
 
 /// With the largest pieces of these templates that fit, if any do. It has no jobs or tiles yet.
 std::optional<FusedLayout> lay_out(const FusedKind& kind, const TemplateShape& shape, Size tile);
+
+inline bool is_one_piece(const FusedLayout& layout, Size pattern) {
+  return Size{layout.piece_width, layout.piece_height} == pattern;
+}
 
 /// Whether the kernel builds with these products and gives a known answer. The first call blocks.
 bool products_are_sound(RuntimeState& runtime, Products products);

@@ -110,7 +110,7 @@ double estimate(const Tender& tender, const FusedKind& kind, const FusedOffer& o
   const Costs& costs = tender.costs;
   // A launch ends with its last group, which may run alone.
   return work / costs.units() + x.blocks * y.blocks * tender.batches(offer) *
-                                    ((offer.gives_best ? 2 : 1) * costs.launch() + longest);
+                                    ((offer.bests_bytes != 0 ? 2 : 1) * costs.launch() + longest);
 }
 
 void consider(Tender& tender, const FusedKind& kind, const TemplateShape& widest, Size tile) {
@@ -124,9 +124,18 @@ void consider(Tender& tender, const FusedKind& kind, const TemplateShape& widest
   offer.tile = tile;
   const auto workspace = [&] {
     const std::size_t tiles = area(offer.cut.tiles) * offer.cut.jobs;
-    offer.bests_bytes = offer.memory.add(offer.gives_best ? tiles * sizeof(Best) : 0);
-    offer.memory.add(offer.gives_best ? offer.cut.jobs * sizeof(Best) : 0);
-    if (kind.gpu_shapes) return;
+    const bool is_few =
+        tender.job_count() == 1 && offer.cut.block == tender.frame.map && tiles <= 1024;
+    offer.bests_per_job = is_few ? static_cast<int>(tiles) : 1;
+    offer.bests_bytes = offer.memory.add(offer.gives_best && !is_few ? tiles * sizeof(Best) : 0);
+    offer.memory.add(offer.gives_best ? sizeof(Best) * offer.cut.jobs * offer.bests_per_job : 0);
+    if (kind.gpu_shapes) {
+      const bool packs = offer.cut.jobs > 1 && tender.problem.own_windows == Size{} &&
+                         is_one_piece(*layout, widest.size);
+      const std::size_t words = layout->planes - layout->weights + 16 + FUSED_TOTALS;
+      offer.slots_bytes = offer.memory.add(packs ? offer.cut.jobs * words * sizeof(uint) : 0);
+      return;
+    }
     // Smaller templates may have larger pieces, up to the whole.
     const int words = tender.runs.size() == 1 ? layout->words : cpu_words;
     offer.slots = std::min(tiles, static_cast<std::size_t>(4 * tender.costs.units()));
@@ -138,6 +147,8 @@ void consider(Tender& tender, const FusedKind& kind, const TemplateShape& widest
                                                                : 1;
   std::size_t most_points =
       tender.costs.most_products() * speed / std::max<std::size_t>(samples, 256);
+  // A job's windows of its own cannot be cut into blocks, so many are left to the direct engine.
+  if (tender.problem.goal == Goal::tables && area(tender.frame.map) > most_points) return;
   if (!offer.gives_best) most_points = std::min(most_points, tender.wanted_points());
   if (!tender.fit(offer, tile, area(tile), most_points, tender.job_count(), workspace)) return;
 

@@ -37,30 +37,31 @@ void SumOffer::add_sum_buffers(const std::vector<std::vector<Sum>>& kinds) {
   int planes = 0;
   for (const std::vector<Sum>& sums : kinds) planes = std::max(planes, plane_count(sums, cut.jobs));
   planes_bytes = memory.add(plane_bytes(cut.block, planes));
-  totals_bytes = memory.add(cut.jobs * detail::totals_bytes);
+  totals_bytes = memory.add(std::max(cut.jobs, 32) * detail::totals_bytes);
 }
 
 double SumOffer::scoring_time(const Tender& tender, int planes_read) const {
   const auto [x, y] = tender.count(cut, cut.block);
-  const double launches = x.blocks * y.blocks * tender.batches(*this) * 2;
+  const double launches = x.blocks * y.blocks * tender.batches(*this);
   const double windows = static_cast<double>(area(tender.frame.map)) * tender.job_count();
-  return launches * tender.costs.launch() + windows * planes_read * tender.costs.pass();
+  return (launches + 1) * tender.costs.launch() + windows * planes_read * tender.costs.pass();
 }
 
 SumScorer::SumScorer(const ScorerSetup& setup, const SumOffer& offer)
     : chain_(setup.chain),
       samples_(setup.problem.samples),
+      problem_(setup.problem),
       engine_(offer.engine),
-      min_cover_(setup.problem.min_cover),
       planes_(chain_.scratch(offer.planes_bytes)),
-      totals_(chain_.scratch(offer.totals_bytes)) {}
+      totals_(chain_.scratch(offer.totals_bytes)),
+      totals_room_(static_cast<int>(offer.totals_bytes / detail::totals_bytes)) {}
 
 Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums) const {
   Scoring scoring{};
   scoring.method = static_cast<int>(samples_.method);
   scoring.channels = samples_.channels;
   scoring.counted_channels = samples_.counted_channels();
-  scoring.least_cover = fixed_share(min_cover_);
+  scoring.least_cover = fixed_share(problem_.min_cover);
   scoring.unit = block.image.unit;
   for (const Sum& sum : sums) {
     if (sum.channel == 0) slot_for(scoring, sum) = sum.planes;
@@ -68,20 +69,33 @@ Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums)
   return scoring;
 }
 
+// Small batches of one size are totalled ahead, in one launch.
+int SumScorer::make_totals(const Block& block, const JobBatch& batch) {
+  const int first = batch.run.first, unit = block.image.unit.field;
+  if (unit != totalled_unit_ || first < first_totalled_ ||
+      first + batch.run.count > first_totalled_ + totalled_) {
+    const JobRun& run = run_of(*problem_.runs, first);
+    JobBatch ahead = batch;
+    ahead.run.count =
+        std::max(batch.run.count, std::min(run.first + run.count - first, totals_room_));
+    enqueue_totals(chain_, ahead, block.image, totals_);
+    std::tie(first_totalled_, totalled_, totalled_unit_) = std::tuple(first, ahead.run.count, unit);
+  }
+  return first - first_totalled_;
+}
+
 void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarget& target) {
   const SumTarget to{list_sums(samples_, batch.run.shape, engine_), planes_,
                      planes_for(block.size())};
-  if (const std::pair wanted{batch.run.first, block.image.unit.field}; totalled_ != wanted) {
-    enqueue_totals(chain_, batch, block.image, totals_);
-    totalled_ = wanted;
-  }
+  const int first_total = make_totals(block, batch);
   enqueue_sums(block, batch, to);
 
   const Variant variant{recipe_for(samples_, batch, to.sums.back())};
   const int rows = chain_.settings().gpu_shapes != 0 ? lanes_of(variant, chain_.settings()) : 1;
   const Grid grid = plane_grid(chain_, to.planes, rows, batch.count());
   const std::tuple arguments(batch.jobs(), planes_, to.planes, scoring_for(block, to.sums),
-                             garner_constants(), totals_, target.scores, target.covers);
+                             garner_constants(), totals_, first_total, target.scores,
+                             target.covers);
   if (samples_.is_float) {
     chain_.run(chain_.kernel(variant, "score_float"), grid, arguments, block.image.stats);
   } else {

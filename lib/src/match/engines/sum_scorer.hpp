@@ -37,11 +37,16 @@ class SumScorer : public Scorer {
  private:
   Scoring scoring_for(const Block& block, const std::vector<Sum>& sums) const;
 
+  /// Returns the number of the batch's first in `totals_`.
+  int make_totals(const Block& block, const JobBatch& batch);
+
+  const Problem& problem_;
   Engine engine_;
-  double min_cover_;
   cl_mem planes_;
   cl_mem totals_;
-  std::pair<int, int> totalled_{-1, 0};  // The first job and the unit of what `totals_` holds.
+  int totals_room_;
+  // What `totals_` holds: these jobs, for this unit of the image.
+  int first_totalled_ = 0, totalled_ = 0, totalled_unit_ = 0;
 };
 
 }  // namespace clpix::detail

@@ -17,7 +17,7 @@ struct Sweep {
     columns = static_cast<cl_int>(std::min(kernel.group_size, width));
     const std::size_t steps = divide_up<std::size_t>(size.width, 32) * size.height;
     const std::size_t busy = divide_up(2 * chain.runtime().reduction_groups(), batch.count());
-    const std::size_t wanted = std::min(busy, divide_up<std::size_t>(area(size), 4096));
+    const std::size_t wanted = std::min(busy, divide_up<std::size_t>(area(size), 1024));
     groups = std::min<std::size_t>(std::max(wanted, steps / quirks::longest_loop), size.height);
     grid = {groups * kernel.group_size, batch.count()};
   }
@@ -85,14 +85,14 @@ void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image,
 void stage_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,
                      cl_mem out, const Planes& planes) {
   chain.run(chain.kernel({stage_recipe, batch.templates.element()}, "stage_term"),
-            plane_grid(chain, planes, 1, batch.count()), batch.templates.term(channel, term),
+            plane_grid(chain, planes, STAGED_ROWS, batch.count()), batch.templates.term(channel, term),
             batch.jobs(), as_int4(piece), 1, out, planes);
 }
 
 void stage_image(Chain& chain, const JobBatch& batch, std::size_t jobs, const TermImage& image,
                  Point corner, int channel, Term term, cl_mem out, const Planes& planes) {
   chain.run(chain.kernel({stage_recipe, image.element()}, "stage_term"),
-            plane_grid(chain, planes, 1, jobs), image.term(channel, term), batch.jobs(),
+            plane_grid(chain, planes, STAGED_ROWS, jobs), image.term(channel, term), batch.jobs(),
             as_int4({corner.x, corner.y}), 0, out, planes);
 }
 

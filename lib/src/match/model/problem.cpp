@@ -47,6 +47,11 @@ void extend(JobRun& run, const JobRun& next) {
   run.count += next.count;
 }
 
+const JobRun& run_of(const JobRuns& runs, int job) {
+  return *std::prev(std::partition_point(runs.begin(), runs.end(),
+                                         [&](const JobRun& run) { return run.first <= job; }));
+}
+
 bool operator==(const Problem& a, const Problem& b) {
   return fields_of(a) == fields_of(b) &&
          (a.runs == b.runs || std::equal(a.runs->begin(), a.runs->end(), b.runs->begin(),

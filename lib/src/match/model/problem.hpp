@@ -23,6 +23,9 @@ using JobRuns = std::vector<JobRun>;
 /// Joins a job, or more, to the run that it follows.
 void extend(JobRun& run, const JobRun& next);
 
+/// The one that holds this job.
+const JobRun& run_of(const JobRuns& runs, int job);
+
 /// Where the scores go.
 enum class Goal {
   maps,    ///< To a map for each template.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/basics.hpp"
+
 namespace clpix::detail {
 
 BestList::BestList(Chain& chain, const Problem& problem, const Plan& plan,
@@ -13,25 +15,28 @@ BestList::BestList(Chain& chain, const Problem& problem, const Plan& plan,
       floor_(floor_of(options, problem.samples.method)) {
   for (const Stage& stage : plan.stages) {
     if (stage.offer->gives_best)
-      capacity_ =
-          std::max<std::size_t>({capacity_, 256, static_cast<std::size_t>(stage.offer->cut.jobs)});
+      capacity_ = std::max<std::size_t>(
+          {capacity_, 256, area({stage.offer->cut.jobs, stage.offer->bests_per_job})});
   }
   if (capacity_ != 0) on_device_ = chain.scratch(capacity_ * sizeof(Best));
 }
 
 void BestList::aim(Step& step) {
-  if (slots_.size() + step.batch.count() > capacity_) end();
+  if (used_ + step.batch.count() * step.stage->offer->bests_per_job > capacity_) end();
   if (slots_.empty()) {
     const PinnedBlock* block = chain_.host_visible(capacity_ * sizeof(Best));
     buffer_ = block != nullptr ? block->buffer() : on_device_;
   }
   step.target.bests = buffer_;
-  step.target.first_best = static_cast<int>(slots_.size());
+  step.target.first_best = static_cast<int>(used_);
 }
 
 void BestList::take(const Step& step) {
   for (int i = 0; i < step.batch.run.count; ++i) {
-    slots_.push_back({jobs_[step.batch.run.first + i].index, {step.windows.x, step.windows.y}});
+    slots_.push_back({jobs_[step.batch.run.first + i].index,
+                      {step.windows.x, step.windows.y},
+                      step.stage->offer->bests_per_job});
+    used_ += slots_.back().records;
   }
   // A stream waits after each block, and the chain then lets go of host-visible memory.
   if (problem_.streams) end();
@@ -39,12 +44,14 @@ void BestList::take(const Step& step) {
 
 void BestList::end() {
   if (slots_.empty()) return;
-  const std::vector<Best> bests = chain_.fetch<Best>(buffer_, slots_.size());
-  for (std::size_t i = 0; i < bests.size(); ++i) {
-    if (bests[i].key < floor_) continue;
-    Record record{
-        {slots_[i].index, slots_[i].origin.x + bests[i].x, slots_[i].origin.y + bests[i].y}, 1, {}};
-    const uint bits = bits_of_key(bests[i].key, lower_is_better(problem_.samples.method));
+  const std::vector<Best> bests = chain_.fetch<Best>(buffer_, std::exchange(used_, 0));
+  auto first = bests.begin();
+  for (const Slot& slot : slots_) {
+    const Best best = *std::min_element(first, first + slot.records, comes_before);
+    first += slot.records;
+    if (best.key < floor_) continue;
+    Record record{{slot.index, slot.origin.x + best.x, slot.origin.y + best.y}, 1, {}};
+    const uint bits = bits_of_key(best.key, lower_is_better(problem_.samples.method));
     std::memcpy(&record.around[4], &bits, sizeof bits);
     rankings_->add(to_match(record, problem_.samples.method, false));
   }

@@ -18,10 +18,11 @@ class BestList : public Sink {
   void end();
 
  private:
-  /// Whose best window a slot of the buffer holds, and the corner of that block's first.
+  /// Whose best windows some records of the buffer hold, and the corner of that block's first.
   struct Slot {
     int index;
     Point origin;
+    int records;
   };
 
   Chain& chain_;
@@ -32,6 +33,7 @@ class BestList : public Sink {
   cl_mem on_device_ = nullptr;
   cl_mem buffer_ = nullptr;  // That, or memory that the host can read with no transfer.
   std::vector<Slot> slots_;
+  std::size_t used_ = 0;  // Records.
   Rankings* rankings_ = nullptr;
 };
 

@@ -43,6 +43,8 @@ struct Offer {
   Cut cut;
   bool mixes_sizes = false;  ///< In one batch.
   bool gives_best = false;   ///< It writes each job's best window instead of scores.
+  /// Or that of each of this many tiles: the host joins a few sooner than a kernel could start.
+  int bests_per_job = 1;
   /// Its kernels need these, which must first pass a check.
   Products products = PRODUCTS_PORTABLE;
   /// What it keeps of the templates depends on nothing but this.

@@ -142,6 +142,11 @@ void describe_find(Description& find) {
   find.tiny.emplace_back("two of one size",
                          find_in_maps({crops[0], {{2, 1, 5, 3}}}, Method::sqdiff, search_for(3)),
                          Size{21, 13}, Format::gray16);
+  find.tiny.push_back(find.tiny.back());
+  find.tiny.back().format = Format::gray8;
+  find.tiny.emplace_back("the best of two",
+                         find_in_maps({crops[0], {{2, 1, 5, 3}}}, normed, search_for(1)),
+                         Size{21, 13}, Format::gray8);
   FindOptions fine;
   fine.subpixel = true;
   find.tiny.emplace_back("subpixel", find_crop(crops[0], Method::sqdiff, Engine::automatic, fine),
