@@ -5,6 +5,7 @@
 //   LANES       the width of the vector types below: 1, 4, 8 or 16. A true comparison gives 1 in a
 //               scalar and -1 in a vector, so code for both uses comparisons only before `?`.
 //   SAMPLE_U8, SAMPLE_U16, SAMPLE_S16, SAMPLE_F32 or SAMPLE_U32, in programs that read images.
+//   MUST_INLINE, for a driver that gets calls with struct arguments wrong.
 
 #pragma OPENCL FP_CONTRACT OFF  // Fusing would make results differ between devices.
 
@@ -12,7 +13,7 @@
 
 // Mesa runs clang without its optimiser and inlines every call later. What clang inlines for it
 // leaves each struct argument and result in scratch memory, which is video memory.
-#if (defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__)
+#if (defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__) && !defined(MUST_INLINE)
 #define INLINE static inline
 #else
 #define INLINE static inline __attribute__((always_inline))

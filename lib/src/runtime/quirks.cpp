@@ -59,6 +59,10 @@ bool deadlocks_on_user_events(const DeviceInfo& device) {
   return is_rusticl(device);
 }
 
+bool shares_struct_arguments(const DeviceInfo& device) {
+  return is_rusticl(device) && std::strtol(device.driver.c_str(), nullptr, 10) < 25;
+}
+
 bool needs_one_thread(const DeviceInfo& device) {
   return device.platform == "Oclgrind";
 }

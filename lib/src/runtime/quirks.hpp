@@ -26,6 +26,10 @@ bool needs_gpu_shapes(const DeviceInfo& device);
 /// Mesa deadlocks when one thread waits on a queue whose user event another thread must set.
 bool deadlocks_on_user_events(const DeviceInfo& device);
 
+/// Mesa 22 hands a function the caller's own struct, not a copy, unless clang has inlined the call.
+/// Mesa 25 is the first that is known to copy it.
+bool shares_struct_arguments(const DeviceInfo& device);
+
 /// Oclgrind runs a command on whichever thread waits for it, and aborts if two do so at once.
 bool needs_one_thread(const DeviceInfo& device);
 

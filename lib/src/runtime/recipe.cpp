@@ -60,6 +60,7 @@ ProgramSource source_of(Variant variant, const Settings& settings) {
                    define("GPU_SHAPES", settings.gpu_shapes) +
                    define("GROUP", settings.gpu_shapes != 0 ? settings.group_size : 1) +
                    define("LANES", lanes_of(variant, settings));
+  if (settings.must_inline) source.options += define("MUST_INLINE", 1);
   if (recipe.options != nullptr) source.options += recipe.options(settings);
   if (recipe.elements != Elements::none) {
     constexpr std::array macros{"SAMPLE_U8", "SAMPLE_U16", "SAMPLE_S16", "SAMPLE_F32",

@@ -107,6 +107,7 @@ Settings choose_settings(const DeviceInfo& device, const Tuning& saved, const Tu
   const Products allowed = settings.packed_products == 0   ? PRODUCTS_PORTABLE
                            : settings.matrix_products == 0 ? PRODUCTS_PACKED
                                                            : PRODUCTS_MATRIX;
+  settings.must_inline = quirks::shares_struct_arguments(device);
   settings.products = std::min(allowed, quirks::products_of(device, settings.gpu_shapes != 0));
   return settings;
 }

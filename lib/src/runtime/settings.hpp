@@ -32,6 +32,8 @@ struct Settings {
   int matrix_products = 1;
   /// The fastest that the device claims to have and that those two allow.
   Products products = PRODUCTS_PORTABLE;
+  /// The driver's results are right only if clang inlines every function that takes a struct.
+  bool must_inline = false;
 
   /// Whether a transfer has enough bands to repay threads of its own.
   bool is_worth_threads(std::size_t bytes) const {
