@@ -21,6 +21,18 @@ INLINE Job job_at(Batch batch, global const Job* jobs, int number) {
   return job;
 }
 
+// Only the place and the size of the template, for a kernel that writes the rest of the job.
+INLINE Job template_of_job(Batch batch, global const Job* jobs, int number) {
+  if (batch.across != 0) return JOB(number);
+  jobs += batch.start + number;
+  Job job = batch.first;
+  job.x = jobs->x;
+  job.y = jobs->y;
+  job.width = jobs->width;
+  job.height = jobs->height;
+  return job;
+}
+
 // Left, top, right and bottom of the job's windows that lie within the batch's bounds.
 INLINE int4 windows_of(Batch batch, Job job) {
   return (int4)(max(batch.left - job.left, 0), max(batch.top - job.top, 0),
