@@ -13,7 +13,10 @@
 
 // Mesa runs clang without its optimiser and inlines every call later. What clang inlines for it
 // leaves each struct argument and result in scratch memory, which is video memory.
-#if (defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__) && !defined(MUST_INLINE)
+#if (defined(__SPIR64__) || defined(__SPIRV64__)) && !defined(__OPTIMIZE__)
+#define ON_MESA
+#endif
+#if defined(ON_MESA) && !defined(MUST_INLINE)
 #define INLINE static inline
 #else
 #define INLINE static inline __attribute__((always_inline))
@@ -24,6 +27,19 @@
 #define UNROLL_ON_GPU _Pragma("unroll")
 #else
 #define UNROLL_ON_GPU _Pragma("unroll 1")
+#endif
+
+// Holds a value of whole words, which all work-items share, in vector registers. AMD cards have too
+// few scalar ones for a kernel with many such values, and clang would spill those. Nothing that
+// depends on the value moves out of a loop that does this.
+#ifdef __AMDGCN__
+#define IN_VECTOR_REGISTERS(value) hold_in_vector_registers((int*)&(value), sizeof(value) / 4)
+INLINE void hold_in_vector_registers(int* words, int count) {
+#pragma unroll
+  for (int i = 0; i < count; ++i) __asm__ volatile("" : "+v"(words[i]));
+}
+#else
+#define IN_VECTOR_REGISTERS(value)
 #endif
 
 #define JOIN_NOW(a, b) a##b

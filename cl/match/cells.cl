@@ -34,11 +34,14 @@ INLINE bool is_peak(Map map, int x, int y, uint key) {
   const int4 w = map.windows;
   const int left = x > w.x ? x - 1 : min(x + 1, w.z - 1), right = x + 1 < w.z ? x + 1 : left;
   const int up = y > w.y ? y - 1 : min(y + 1, w.w - 1), down = y + 1 < w.w ? y + 1 : up;
-  global const uint *above = row_of_scores(map, up), *own = row_of_scores(map, y), *below = row_of_scores(map, down);
+  global const uint *above = row_of_scores(map, up), *own = row_of_scores(map, y),
+                    *below = row_of_scores(map, down);
   const uint flip = map.lower_is_better ? 0x80000000 : 0;
-  const float4 fours = fmax(as_float4((uint4)(above[left], above[x], above[right], own[left]) ^ flip),
-                            as_float4((uint4)(below[left], below[x], below[right], own[right]) ^ flip));
-  const float others = fmax(fmax(fours.x, fours.y), fmax(fours.z, fours.w)), merit = as_float(own[x] ^ flip);
+  const float4 fours =
+      fmax(as_float4((uint4)(above[left], above[x], above[right], own[left]) ^ flip),
+           as_float4((uint4)(below[left], below[x], below[right], own[right]) ^ flip));
+  const float others = fmax(fmax(fours.x, fours.y), fmax(fours.z, fours.w)),
+              merit = as_float(own[x] ^ flip);
   if (merit != others) return !(merit < others);
   bool best = true;
 #pragma unroll 1

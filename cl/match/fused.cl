@@ -13,14 +13,15 @@
 // The n-th sum that a term of the image goes into. The products come first, and then those that a
 // mask turns from boxes into correlations.
 INLINE Correlation correlation_for(FusedLayout layout, int term, int n) {
-  const int channels = layout.channels, mask = channels;
-  const Correlation squares = {0, channels,      mask,
-                               0, PLANE_SQUARES, term == BYTE_SQUARE_HIGH ? 8 : 0};
-  const Correlation products = {0, channels, 0, 1, PLANE_PRODUCTS, 0};
-  const Correlation values = {n - 1, 1, mask, 0, PLANE_VALUES + n - 1, 0};
-  if (term != BYTE_VALUE) return squares;
-  if (n == 0) return products;
-  return values;
+  const bool is_square = term != BYTE_VALUE, is_product = !is_square && n == 0;
+  Correlation sum;
+  sum.channel = max(n - 1, 0);
+  sum.channels = n == 0 ? layout.channels : 1;
+  sum.weights = is_product ? 0 : layout.channels;  // The mask follows the channels.
+  sum.weight_step = is_product ? 1 : 0;
+  sum.plane = is_square ? PLANE_SQUARES : is_product ? PLANE_PRODUCTS : PLANE_VALUES + n - 1;
+  sum.shift = term == BYTE_SQUARE_HIGH ? 8 : 0;
+  return sum;
 }
 
 // What `pack_weights` writes for each job: its weights as they lie in a tile's memory, and its
@@ -53,6 +54,7 @@ INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermIma
   clear_words(work + layout.planes, (has_boxes ? 1 : layout.plane_count) * layout.plane_size);
   clear_words(work + layout.totals, FUSED_TOTALS);
   for (int round = 0; round < terms * pieces; ++round) {
+    IN_VECTOR_REGISTERS(layout);
     const int term = round / pieces, number = round % pieces;
     const int2 at =
         (int2)(number % across * layout.piece_width, number / across * layout.piece_height);
@@ -173,6 +175,7 @@ INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, Ter
       (int2)(tile % layout.across * layout.columns, tile / layout.across * layout.rows);
   int4 before = -1;  // The job whose sums the planes hold.
   for (int number = first; number < min(first + layout.jobs_per_group, layout.jobs); ++number) {
+    IN_VECTOR_REGISTERS(layout);
     const Job job = JOB(number);
     int2 windows = min(windows_of(batch, job).zw - origin, (int2)(layout.columns, layout.rows));
     if (windows.x <= 0 || windows.y <= 0) windows = 0;
@@ -183,6 +186,7 @@ INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, Ter
     add_up(work, layout, image, templates, job, own.xy + origin, windows, same_place && is_whole,
            same_place && !layout.masked && own.z == before.z && own.w == before.w,
            packed != 0 ? packed + number * packed_words(layout) : 0);
+    IN_VECTOR_REGISTERS(layout);
     const View own_map = {map.start + (ulong)number * batch.map_rows * map.pitch, map.pitch};
     global Best* best = map.pitch != 0 ? 0 : bests + number * layout.tiles + tile;
 #if PRODUCTS == 2
@@ -205,8 +209,27 @@ INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, Ter
 KERNEL(ITEMS)
 fused(TERM_IMAGE, IMAGE(templates), IMAGE(masks), BATCH_OF_JOBS, FusedLayout layout, IMAGE(map),
       global Best* bests, int first_best, global uint* slots) {
+  IN_VECTOR_REGISTERS(layout);
+  IN_VECTOR_REGISTERS(batch);
   bests += first_best;
-  const TermImage image = OPEN_TERM_IMAGE, atlas = {VIEW(templates), VIEW(masks), params};
+  IN_VECTOR_REGISTERS(bests);
+  IN_VECTOR_REGISTERS(slots);
+  IN_VECTOR_REGISTERS(jobs);
+  IN_VECTOR_REGISTERS(map);
+  TermImage image = OPEN_TERM_IMAGE, atlas = {VIEW(templates), VIEW(masks), params};
+  IN_VECTOR_REGISTERS(image);
+  IN_VECTOR_REGISTERS(atlas);
+  IN_VECTOR_REGISTERS(map_offset);
+  IN_VECTOR_REGISTERS(map_pitch);
+#ifdef ON_MESA
+  // Mesa takes no assembly, but a zero that it cannot foresee has the same effect. Without it, the
+  // compiler for Navi 31 reserves scratch memory that it never uses.
+  const int zero = get_local_id(0) >> (layout.channels + 16);
+  layout.pixel_pitch += zero, layout.pixel_words += zero;
+  layout.plane_pitch += zero, layout.plane_size += zero, layout.planes += zero;
+  layout.totals += zero, layout.weights += zero;
+  layout.weight_rows += zero, layout.weight_columns += zero;
+#endif
 #if GPU_SHAPES
   local uint work[PRODUCTS == 2 ? FUSED_MATRIX_WORDS : FUSED_WORDS];
   match_tile(work, layout, image, atlas, batch, jobs, VIEW(map), bests,

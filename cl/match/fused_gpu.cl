@@ -19,7 +19,7 @@ INLINE void load_pixels(local uint* work, FusedLayout layout, TermImage image, i
     for (int c = 0; c < layout.channels; ++c) {
       local uint* to = work + c * words + first.x;
       if (layout.channels == 1 && x >= 3 && x + 8 <= size.x) {
-#pragma unroll 8
+#pragma unroll(PRODUCTS == 0 ? 4 : 8)
         for (int y = first.y; y < layout.pixel_rows; y += rows) {
           global const uchar* from = row_of(image.pixels, clamp(corner.y + y, 0, size.y - 1)) + x;
           const uint skipped = (uint)(size_t)from % 4;
@@ -27,7 +27,7 @@ INLINE void load_pixels(local uint* work, FusedLayout layout, TermImage image, i
           to[y * layout.pixel_pitch] = word_from((uint2)(aligned[0], aligned[1]), skipped);
         }
       } else {
-#pragma unroll 4
+#pragma unroll(PRODUCTS == 0 ? 2 : 4)
         for (int y = first.y; y < layout.pixel_rows; y += rows) {
           global const uchar* row = row_of(image.pixels, clamp(corner.y + y, 0, size.y - 1));
           to[y * layout.pixel_pitch] = four_bytes(row + c, x, size.x, layout.channels);
@@ -91,11 +91,11 @@ INLINE void add_products(local uint* work, FusedLayout layout, Correlation sum, 
       }
     }
     const int2 at = corner + (int2)(8 * t + g % 2, g / 2);
-    if (at.x >= windows.x || unit / count >= sum.channels * pairs) continue;
+    const bool has_sums = at.x < windows.x && unit / count < sum.channels * pairs;
     local uint* to = plane_at(work, layout, sum.plane) + at.y * layout.plane_pitch + at.x;
 #pragma unroll
     for (int q = 0; q < QUADS; ++q, to += 4 * layout.plane_pitch) {
-      if (at.y + 4 * q >= windows.y) break;
+      if (!has_sums || at.y + 4 * q >= windows.y) break;
       atomic_add(to, sums[q].x << sum.shift);
       atomic_add(to + 4, sums[q].y << sum.shift);
       atomic_add(to + 2, sums[q].z << sum.shift);

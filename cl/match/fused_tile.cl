@@ -6,7 +6,9 @@
 
 #if GPU_SHAPES
 #define WORK local
-#define ITEMS FUSED_GROUP
+// The faster the products, the more a work-item's fixed costs weigh. With plain ones, an older AMD
+// card needs the work-items more: its local memory holds only two groups.
+#define ITEMS (PRODUCTS == 0 ? 256 : 128)
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE)
 #define ADD_TO(word, value) atomic_add(word, value)
 #else
@@ -67,7 +69,7 @@ INLINE uint2 load_column(WORK uint* to, FusedLayout layout, TermImage piece, int
   const int2 size = (int2)(piece.params.width, piece.params.height);
   const uint inside = bytes_inside(4 * first.x, size.x);
   uint2 totals = 0;
-#pragma unroll 4
+#pragma unroll(PRODUCTS == 0 ? 2 : 4)
   for (int y = first.y; y < layout.weight_rows - WEIGHT_MARGIN; y += step) {
     const int row = clamp(y, 0, size.y - 1);
     uint chosen = y == row ? inside : 0;

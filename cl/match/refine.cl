@@ -14,9 +14,8 @@
 #define SHARED_FLOATS (GPU_SHAPES ? 17 * REFINERS + 16 : 1)
 #define FURTHEST 1.25f  // Beyond this it has diverged.
 
-// One channel of both images, as floats near 0 and of a size near 1.
+// How one channel of both images is read as floats near 0 and of a size near 1.
 typedef struct {
-  TermImage pattern, image;
   int2 corner;  // Of the window.
   float scale;
   float2 levels;
@@ -35,18 +34,21 @@ INLINE
 #else
 static __attribute__((noinline))
 #endif
-floatv sample_at(const TermImage* image, int x, int y, float scale, float level) {
-  const floatv value = levelled(fetch(*image, x, y), scale, level);
-  return counts(*image, x, y) != 0 ? value : (floatv)NAN;
+floatv sample_at(TermImage image, int x, int y, float scale, float level) {
+  const floatv value = levelled(fetch(image, x, y), scale, level);
+  return counts(image, x, y) != 0 ? value : (floatv)NAN;
 }
 
-INLINE floatv in_template(const Pair* pair, int x, int y) {
-  return sample_at(&pair->pattern, x, y, pair->scale, pair->levels.x);
+INLINE floatv in_template(TermImage pattern, Pair pair, int x, int y) {
+  IN_VECTOR_REGISTERS(x);
+  IN_VECTOR_REGISTERS(y);
+  return sample_at(pattern, x, y, pair.scale, pair.levels.x);
 }
 
-INLINE floatv in_window(const Pair* pair, int x, int y) {
-  return sample_at(&pair->image, pair->corner.x + x, pair->corner.y + y, pair->scale,
-                   pair->levels.y);
+INLINE floatv in_window(TermImage image, Pair pair, int x, int y) {
+  IN_VECTOR_REGISTERS(x);
+  IN_VECTOR_REGISTERS(y);
+  return sample_at(image, pair.corner.x + x, pair.corner.y + y, pair.scale, pair.levels.y);
 }
 
 INLINE intv is_number(floatv value) {
@@ -72,7 +74,8 @@ INLINE void interpolation_weights(float offset, float* weights) {
   for (int i = 0; i < TAPS; ++i) {
     const float distance = offset - (i - REFINE_REACH), u = distance * distance * 0.04f;
     const float window = (1 - u) * (1 - u / 4) * (1 - 0.3949f * u + 0.068f * u * u);
-    weights[i] = (i % 2 == 0 ? window : -window) / (fabs(distance) < 1e-7f ? 1e-7f : distance);
+    weights[i] =
+        (i % 2 == 0 ? window : -window) * native_recip(fabs(distance) < 1e-7f ? 1e-7f : distance);
     total += weights[i];
   }
   total = 1 / total;
@@ -109,9 +112,9 @@ INLINE void add_pair(floatv* sums, floatv f, floatv g, floatv x, floatv y) {
   sums[GY] = mad(g, y, sums[GY]);
 }
 
-INLINE floatv along_row(const Pair* pair, int x, int y, const float* weights, float offset) {
-  const TermImage image = pair->image;
-  const int2 at = pair->corner + (int2)(x - REFINE_REACH, y);
+INLINE floatv along_row(TermImage image, Pair pair, int x, int y, const float* weights,
+                        float offset) {
+  const int2 at = pair.corner + (int2)(x - REFINE_REACH, y);
   const bool is_plain = image.mask.pitch == 0 && !image.params.screens &&
                         (uint)at.y < (uint)image.params.height && at.x >= 0 &&
                         at.x + LANES + TAPS - 1 <= image.params.width;
@@ -128,36 +131,47 @@ INLINE floatv along_row(const Pair* pair, int x, int y, const float* weights, fl
 #else
       const intv fetched = to_intv(LOOSE(VECTOR(SAMPLE), from + i));
 #endif
-      sum = mad(levelled(fetched, pair->scale, pair->levels.y), (floatv)weights[i], sum);
+      sum = mad(levelled(fetched, pair.scale, pair.levels.y), (floatv)weights[i], sum);
     }
     return sum;
   }
-  floatv line[TAPS];
-  UNROLL_ON_GPU
-  for (int i = 0; i < TAPS; ++i) {
-    line[i] = in_window(pair, x + i - REFINE_REACH, y);
-    sum = mad(line[i], (floatv)weights[i], sum);
+  // The rare way is a true loop, so the weights move along instead of being indexed.
+  float left[TAPS];
+#pragma unroll
+  for (int i = 0; i < TAPS; ++i) left[i] = weights[i];
+  floatv before = 0, middle = 0, after = 0;
+#pragma unroll 1
+  for (int tap = -REFINE_REACH; tap <= REFINE_REACH; ++tap) {
+    const floatv value = in_window(image, pair, x + tap, y);
+    sum = mad(value, (floatv)left[0], sum);
+#pragma unroll
+    for (int i = 1; i < TAPS; ++i) left[i - 1] = left[i];
+    if (tap > 1) continue;
+    before = middle;
+    middle = after;
+    after = value;
   }
-  return or_else(
-      sum, parabola(line[REFINE_REACH - 1], line[REFINE_REACH], line[REFINE_REACH + 1], offset));
+  return or_else(sum, parabola(before, middle, after, offset));
 }
 
 // Walks down a cell, with the last few rows of both images in hand.
-INLINE void add_cell(floatv* sums, const Pair* pair, int2 at, const float* across,
-                     const float* down, float2 offset) {
+INLINE void add_cell(floatv* sums, TermImage pattern, TermImage image, Pair pair, int2 at,
+                     const float* across, const float* down, float2 offset) {
   floatv rows[TAPS], column[5];
 #pragma unroll
   for (int i = 0; i < TAPS; ++i) rows[i] = column[i % 5] = 0;
-  const int end = min(at.y + REFINE_CELL_HEIGHT, pair->pattern.params.height);
+  const int end = min(at.y + REFINE_CELL_HEIGHT, pattern.params.height);
 #pragma unroll 1
   for (int y = at.y - 2 * REFINE_REACH; y < end; ++y) {
+    // This adds 0. If it knew, Intel's compiler would keep each tap's address, and spill.
+    if (GPU_SHAPES && sizeof(sample) > 1) at.x += y == INT_MIN + pattern.params.channels;
 #pragma unroll
     for (int i = 1; i < TAPS; ++i) rows[i - 1] = rows[i];
-    rows[TAPS - 1] = along_row(pair, at.x, y + REFINE_REACH, across, offset.x);
+    rows[TAPS - 1] = along_row(image, pair, at.x, y + REFINE_REACH, across, offset.x);
     if (y < at.y - 4) continue;
 #pragma unroll
     for (int i = 1; i < 5; ++i) column[i - 1] = column[i];
-    column[4] = in_template(pair, at.x, y + 2);
+    column[4] = in_template(pattern, pair, at.x, y + 2);
     if (y < at.y) continue;
     floatv g = 0;
 #pragma unroll
@@ -165,8 +179,9 @@ INLINE void add_cell(floatv* sums, const Pair* pair, int2 at, const float* acros
     g = or_else(
         g, parabola(rows[REFINE_REACH - 1], rows[REFINE_REACH], rows[REFINE_REACH + 1], offset.y));
     add_pair(sums, column[2], g,
-             slope(in_template(pair, at.x - 2, y), in_template(pair, at.x - 1, y), column[2],
-                   in_template(pair, at.x + 1, y), in_template(pair, at.x + 2, y)),
+             slope(in_template(pattern, pair, at.x - 2, y), in_template(pattern, pair, at.x - 1, y),
+                   column[2], in_template(pattern, pair, at.x + 1, y),
+                   in_template(pattern, pair, at.x + 2, y)),
              slope(column[0], column[1], column[2], column[3], column[4]));
   }
 }
@@ -204,14 +219,13 @@ INLINE void add_across_group(const floatv* mine, float* totals, local float* sha
 }
 
 // With `levels_only`, only the count and the plain sums are right, and nothing is interpolated.
-INLINE void measure(const Pair* pair, bool levels_only, float2 offset, float* totals,
-                    local float* shared) {
+INLINE void measure(TermImage pattern, TermImage image, Pair pair, bool levels_only, float2 offset,
+                    float* totals, local float* shared) {
   float across[TAPS], down[TAPS];
   interpolation_weights(offset.x, across);
   interpolation_weights(offset.y, down);
   const int2 cell = (int2)(REFINE_CELL_WIDTH, REFINE_CELL_HEIGHT);
-  const int2 all =
-      ((int2)(pair->pattern.params.width, pair->pattern.params.height) + cell - 1) / cell;
+  const int2 all = ((int2)(pattern.params.width, pattern.params.height) + cell - 1) / cell;
   int2 stride = 1, cells = all;
   while ((long)cells.x * cells.y > REFINE_CELLS) {
     stride += cells.x > cells.y ? (int2)(1 + stride.x / 4, 0) : (int2)(0, 1 + stride.y / 4);
@@ -225,47 +239,42 @@ INLINE void measure(const Pair* pair, bool levels_only, float2 offset, float* to
     const int2 at = (int2)(i / per_cell % cells.x, i / per_cell / cells.x) * stride * cell +
                     (int2)(i % per_cell, 0);
     if (!levels_only) {
-      add_cell(sums, pair, at, across, down, offset);
+      add_cell(sums, pattern, image, pair, at, across, down, offset);
       continue;
     }
 #pragma unroll 1
     for (int y = at.y; y < at.y + cell.y; ++y) {
-      add_pair(sums, in_template(pair, at.x, y), in_window(pair, at.x, y), 0, 0);
+      add_pair(sums, in_template(pattern, pair, at.x, y), in_window(image, pair, at.x, y), 0, 0);
     }
   }
   add_across_group(sums, totals, shared);
-}
-
-INLINE float component(float4 four, int i) {
-  return i < 2 ? (i == 0 ? four.x : four.y) : i == 2 ? four.z : four.w;
 }
 
 // The way from the window at `corner` to where the job's template fits best, or 0 if that diverges.
 // Unless `wanted`, it does nothing.
 INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner, bool wanted,
                       local float* shared) {
-  const TermImage pattern = template_piece(templates, job, (int4)(0, 0, INT_MAX, INT_MAX));
+  TermImage pattern = template_piece(templates, job, (int4)(0, 0, INT_MAX, INT_MAX));
+  IN_VECTOR_REGISTERS(corner);
+  IN_VECTOR_REGISTERS(image);
   const int exponent = clamp(254 - field_of(job.stats.max_abs_bits), 1, 254);
   const float scale = sizeof(sample) == sizeof(float) ? as_float(exponent << 23) : 1;
-  float4 template_levels = 0, image_levels = 0;
+  float8 levels = 0;
   float2 offset = 0;
   float last = INFINITY, least_pairs = 0;
   // The first round finds the levels, so that no sum of squares drowns in them.
   for (int round = 0; wanted && round <= REFINE_STEPS && last > 1e-3f; ++round) {
     float2 energies = 0, with_template = 0, with_image = 0;
     float pairs = 0, xx = 0, xy = 0, yy = 0;
-    for (int c = 0; c < image.params.channels; ++c) {
-      const int4 is_channel = (int4)(0, 1, 2, 3) == c;
-      const Pair pair = {at_channel(pattern, c), at_channel(image, c), corner, scale,
-                         (float2)(component(template_levels, c), component(image_levels, c))};
+    // The levels turn with the channel, which brings its own to the front.
+#pragma unroll 1
+    for (int c = 0; c < 4; ++c, levels = levels.s23456701) {
+      if (c >= templates.params.channels) continue;
+      const Pair pair = {corner, scale, levels.s01};
       float s[MOMENTS];
-      measure(&pair, round == 0, offset, s, shared);
+      measure(at_channel(pattern, c), at_channel(image, c), pair, round == 0, offset, s, shared);
       const float4 mean = (float4)(s[F], s[G], s[X], s[Y]) / max(s[N], 1.0f);
-      if (round == 0) {
-        const float2 levels = sizeof(sample) == sizeof(float) ? mean.xy : rint(mean.xy);
-        template_levels = is_channel ? levels.x : template_levels;
-        image_levels = is_channel ? levels.y : image_levels;
-      }
+      if (round == 0) levels.s01 = sizeof(sample) == sizeof(float) ? mean.xy : rint(mean.xy);
       pairs = s[N];
       energies += (float2)(s[FF], s[GG]) - (float2)(s[F], s[G]) * mean.xy;
       with_template += (float2)(s[FX], s[FY]) - s[F] * mean.zw;

@@ -18,11 +18,15 @@ stage_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint* 
   for (int x = first.x; x < planes.width; x += COLUMN_STEP) {
     intv fetched[STAGED_ROWS];
     UNROLL_ON_GPU
-    for (int y = 0; y < STAGED_ROWS; ++y) fetched[y] = fetch(image, corner.x + x, corner.y + first.y + y);
-    UNROLL_ON_GPU
+    for (int y = 0; y < STAGED_ROWS; ++y)
+      fetched[y] = fetch(image, corner.x + x, corner.y + first.y + y);
+#pragma unroll 1
     for (int y = 0; y < STAGED_ROWS; ++y) {
       const intv chosen = counts(image, corner.x + x, corner.y + first.y + y);
-      const intv term = where_chosen(image, term_of(image, fetched[y], params.term), chosen);
+      const intv own = fetched[GPU_SHAPES ? 0 : y];
+      const intv term = where_chosen(image, term_of(image, own, params.term), chosen);
+#pragma unroll
+      for (int i = 1; i < (GPU_SHAPES ? STAGED_ROWS : 0); ++i) fetched[i - 1] = fetched[i];
       store_digits(out + y * planes.pitch + x, as_uintv(term), LANES);
     }
   }

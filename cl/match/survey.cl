@@ -35,7 +35,8 @@ INLINE int2 first_pixel(int columns) {
 // Fills in the ImageStats, at first zero, that lead each job of `results`.
 KERNEL(GROUP) survey(TERM_IMAGE, BATCH_OF_JOBS, int columns, global Job* results) {
   local long shared[GROUP];
-  const TermImage image = template_piece(OPEN_TERM_IMAGE, JOB(get_global_id(1)), WHOLE);
+  const Job job = template_of_job(batch, jobs, get_global_id(1));
+  const TermImage image = template_piece(OPEN_TERM_IMAGE, job, WHOLE);
   const int2 first = first_pixel(columns);
   intv largest = 0, worst = 0, count = 0;
   longv tiers = 0;

@@ -9,7 +9,6 @@ SHARED_BEGIN
 typedef enum { PRODUCTS_PORTABLE, PRODUCTS_PACKED, PRODUCTS_MATRIX } Products;
 
 enum {
-  FUSED_GROUP = 128,
   FUSED_WORDS = 8192,          // Of local memory: the baseline's 32 KiB.
   FUSED_MATRIX_WORDS = 12288,  // Every device with the matrix instruction has 48 KiB.
   MATRIX_TILE = 32,            // The windows on each axis that one warp takes.

@@ -25,6 +25,8 @@ struct Block {
 struct ScoreTarget {
   ImageView scores;
   ImageView covers = {};  ///< Optional, for partial windows.
+  /// Instead, for an offer that `parts_maps`: each job's own.
+  std::vector<ImageView> maps = {};
   /// Instead, for an offer that `gives_best`: a Best for each job, from this number on.
   cl_mem bests = nullptr;
   int first_best = 0;

@@ -87,6 +87,7 @@ class Tiler {
         const std::function<void(const FftOffer&)>& submit)
       : tender_(tender), counts_(tender, engine), more_(more), submit_(submit) {
     offer_.engine = engine;
+    offer_.parts_maps = true;
     offer_.boxes = counts_.boxes;
     offer_.runs = tender.runs;
   }
@@ -120,7 +121,8 @@ class Tiler {
 
   bool consider(bool share, bool keep) {
     offer_.shares_spectra = share;
-    offer_.shares_weights = share && !keep && !is_clfft() && counts_.products > counts_.template_spectra;
+    offer_.shares_weights =
+        share && !keep && !is_clfft() && counts_.products > counts_.template_spectra;
     const std::size_t points = area(offer_.tiling.tile());
     // A batch's tiles are one axis of a launch, and are best kept within the device's cache.
     const std::size_t most_points = tender_.wanted_points();
@@ -163,7 +165,10 @@ class Tiler {
                                       : accumulates         ? 1
                                                             : 0);
     memory.add(offer_.spectra_bytes * cut.jobs);
-    memory.add(offer_.tile_bytes * (keep ? counts_.longest_run : cut.jobs), keep ? 0 : offer_.shares_weights ? counts_.weight_kinds : 1);
+    memory.add(offer_.tile_bytes * (keep ? counts_.longest_run : cut.jobs),
+               keep                    ? 0
+               : offer_.shares_weights ? counts_.weight_kinds
+                                       : 1);
     const double kept = static_cast<double>(offer_.tile_bytes) * counts_.template_spectra * pieces_;
     memory.kept = keep ? static_cast<std::size_t>(std::min(kept, 1e18)) : 0;
   }
@@ -175,7 +180,9 @@ class Tiler {
     const double blocks = x.blocks * y.blocks, tiles = x.steps * y.steps;
     const double products = counts_.products * pieces_;
     const double forward = offer_.shares_spectra ? counts_.image_spectra : products;
-    const double of_templates = offer_.memory.kept != 0 ? 0 : offer_.shares_weights ? counts_.template_spectra : products;
+    const double of_templates = offer_.memory.kept != 0 ? 0
+                                : offer_.shares_weights ? counts_.template_spectra
+                                                        : products;
     const double transforms =
         tiles * (forward + counts_.outputs) + (is_clfft() ? tiles : blocks) * of_templates;
     const double samples = tender_.pixels_read(offer_.cut) * tender_.problem.samples.channels;

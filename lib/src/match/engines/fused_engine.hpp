@@ -10,7 +10,7 @@ struct FusedOffer : Offer {
 
   Size tile;
   int jobs_per_group = 1;
-  std::size_t slots = 0;  ///< With CPU shapes: the work-items, each with memory for one tile.
+  std::size_t slots = 0;        ///< With CPU shapes: the work-items, each with memory for one tile.
   std::size_t slots_bytes = 0;  ///< With GPU shapes: for the packed weights of a batch, if any.
   std::size_t bests_bytes = 0;  ///< For the best window of each tile of each job.
 };

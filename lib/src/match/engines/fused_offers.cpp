@@ -210,12 +210,7 @@ void offer_fused(Tender& tender) {
                        std::min(tender.problem.products, tender.settings.products)};
   for (const int width : tile_sides(tender.frame.map.width, kind.gpu_shapes ? 64 : 256)) {
     for (const int height : tile_sides(tender.frame.map.height, 64)) {
-      // The matrix path has a warp for each square.
-      const bool too_many =
-          kind.products == PRODUCTS_MATRIX &&
-          divide_up<int>(width, MATRIX_TILE) * divide_up<int>(height, MATRIX_TILE) >
-              FUSED_GROUP / 32;
-      if (!too_many) consider(tender, kind, all.shape, {width, height});
+      consider(tender, kind, all.shape, {width, height});
     }
   }
 }

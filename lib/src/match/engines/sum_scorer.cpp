@@ -56,7 +56,8 @@ SumScorer::SumScorer(const ScorerSetup& setup, const SumOffer& offer)
       totals_(chain_.scratch(offer.totals_bytes)),
       totals_room_(static_cast<int>(offer.totals_bytes / detail::totals_bytes)) {}
 
-Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums) const {
+Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums,
+                               int skipped) const {
   Scoring scoring{};
   scoring.method = static_cast<int>(samples_.method);
   scoring.channels = samples_.channels;
@@ -64,7 +65,9 @@ Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums)
   scoring.least_cover = fixed_share(problem_.min_cover);
   scoring.unit = block.image.unit;
   for (const Sum& sum : sums) {
-    if (sum.channel == 0) slot_for(scoring, sum) = sum.planes;
+    if (sum.channel != 0) continue;
+    SumPlanes& slot = slot_for(scoring, sum) = sum.planes;
+    slot.first += skipped * slot.per_job;
   }
   return scoring;
 }
@@ -92,15 +95,20 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
 
   const Variant variant{recipe_for(samples_, batch, to.sums.back())};
   const int rows = chain_.settings().gpu_shapes != 0 ? lanes_of(variant, chain_.settings()) : 1;
-  const Grid grid = plane_grid(chain_, to.planes, rows, batch.count());
-  const std::tuple arguments(batch.jobs(), planes_, to.planes, scoring_for(block, to.sums),
-                             garner_constants(), totals_, first_total, target.scores,
-                             target.covers);
-  if (samples_.is_float) {
-    chain_.run(chain_.kernel(variant, "score_float"), grid, arguments, block.image.stats);
-  } else {
-    chain_.run(chain_.kernel(variant, "score"), grid, arguments);
-  }
+  Kernel& kernel = chain_.kernel(variant, samples_.is_float ? "score_float" : "score");
+  const auto launch = [&](int skipped, std::size_t jobs, const ImageView& map) {
+    Batch params = batch.params;
+    params.start += skipped;
+    const Grid grid = plane_grid(chain_, to.planes, rows, jobs);
+    const std::tuple arguments(params, batch.table, planes_, to.planes,
+                               scoring_for(block, to.sums, skipped), garner_constants(), totals_,
+                               first_total + skipped, map, target.covers);
+    samples_.is_float ? chain_.run(kernel, grid, arguments, block.image.stats)
+                      : chain_.run(kernel, grid, arguments);
+  };
+  if (target.maps.empty()) launch(0, batch.count(), target.scores);
+  for (std::size_t i = 0; i < target.maps.size(); ++i)
+    launch(static_cast<int>(i), 1, target.maps[i]);
 }
 
 }  // namespace clpix::detail

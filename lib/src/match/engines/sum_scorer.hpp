@@ -35,7 +35,8 @@ class SumScorer : public Scorer {
   const SampleEncoding& samples_;
 
  private:
-  Scoring scoring_for(const Block& block, const std::vector<Sum>& sums) const;
+  /// As if the batch began with its job number `skipped`.
+  Scoring scoring_for(const Block& block, const std::vector<Sum>& sums, int skipped) const;
 
   /// Returns the number of the batch's first in `totals_`.
   int make_totals(const Block& block, const JobBatch& batch);

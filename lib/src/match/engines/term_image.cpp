@@ -85,8 +85,8 @@ void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image,
 void stage_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,
                      cl_mem out, const Planes& planes) {
   chain.run(chain.kernel({stage_recipe, batch.templates.element()}, "stage_term"),
-            plane_grid(chain, planes, STAGED_ROWS, batch.count()), batch.templates.term(channel, term),
-            batch.jobs(), as_int4(piece), 1, out, planes);
+            plane_grid(chain, planes, STAGED_ROWS, batch.count()),
+            batch.templates.term(channel, term), batch.jobs(), as_int4(piece), 1, out, planes);
 }
 
 void stage_image(Chain& chain, const JobBatch& batch, std::size_t jobs, const TermImage& image,

@@ -17,7 +17,6 @@ FusedRates Costs::fused(Products products) const {
   if (!gpu_shapes_) return {300, 0.25, products == PRODUCTS_PORTABLE ? 0.03 : 0.013, 1.5, 2};
   constexpr std::array of_products{0.011, 0.0033, 0.0005};
   return {400, 0.07, of_products.at(products), 0.7, 0.7};
-  return {300, 0.04, of_products.at(products), 0.3, 0.5};
 }
 
 double Costs::transform(int log_width, int log_height) const {

@@ -65,7 +65,7 @@ bool Tender::fit(Offer& offer, Size step, std::size_t points, std::size_t most_p
   }
 
   // Each map on the device is a buffer of its own, which one launch cannot reach.
-  if (problem.goal == Goal::maps && !problem.streams) return true;
+  if (problem.goal == Goal::maps && !problem.streams && !offer.parts_maps) return true;
   const std::size_t room = most_points / (area(cut.tiles) * points);
   int jobs = std::min({most_jobs, longest_axis, job_count()});
   for (jobs = static_cast<int>(std::min<std::size_t>(jobs, room)); jobs > 1; jobs = jobs * 3 / 4) {

@@ -42,6 +42,7 @@ struct Offer {
   Engine engine = Engine::automatic;
   Cut cut;
   bool mixes_sizes = false;  ///< In one batch.
+  bool parts_maps = false;   ///< It can write a batch's scores to separate buffers.
   bool gives_best = false;   ///< It writes each job's best window instead of scores.
   /// Or that of each of this many tiles: the host joins a few sooner than a kernel could start.
   int bests_per_job = 1;

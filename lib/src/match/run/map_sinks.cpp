@@ -5,8 +5,13 @@
 namespace clpix::detail {
 
 void DeviceMaps::aim(Step& step) {
-  const Job& job = jobs_[step.batch.run.first];
-  step.target.scores = maps_[job.index].region(step.windows_of({job.width, job.height}));
+  const auto map_of = [&](int number) {
+    const Job& job = jobs_[step.batch.run.first + number];
+    return maps_[job.index].region(step.windows_of({job.width, job.height}));
+  };
+  step.target.scores = map_of(0);
+  for (int i = 0; i < step.batch.run.count && step.batch.run.count > 1; ++i)
+    step.target.maps.push_back(map_of(i));
 }
 
 void HostMaps::take(const Step& step) {
