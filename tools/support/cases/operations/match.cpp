@@ -137,7 +137,7 @@ void add_tests(Description& match) {
   match.tiny.emplace_back("with a NaN", maps_by(exact, {{3, 2, 4, 3}}, Method::sqdiff_normed),
                           spoiled);
   match.tiny.emplace_back("the least that takes two passes over the columns",
-                          maps_by({Engine::fft}, {{1, 1, 1, 512}}, Method::ccorr), Size{2, 1024},
+                          maps_by({Engine::fft}, {{1, 1, 1, 257}}, Method::ccorr), Size{2, 512},
                           Format::gray8);
   match.tiny.emplace_back("scores of more than 64 bits",
                           maps_by({Engine::fft}, {{0, 0, 256, 256}}, Method::ccoeff),
