@@ -41,14 +41,41 @@ INLINE void look_at_template(TermImage pattern, local uint* facts) {
   }
 }
 
-INLINE uint key_at(Map map, int x, int y) {
-  return key_of(row_of_scores(map, y)[x], map.lower_is_better);
+// The keys of the windows from `at` on, and 0 beyond the end of their row.
+INLINE uintv keys_at(Map map, int2 at) {
+  global const uint* scores = row_of_scores(map, at.y) + at.x;
+#if LANES == 1
+  return key_of(*scores, map.lower_is_better);
+#else
+  uintv bits = NAN_BITS;
+  if (at.x + LANES <= map.windows.z) {
+    bits = LOOSE(uintv, scores);
+  } else {
+#pragma unroll 1
+    for (int i = 0; at.x + i < map.windows.z; ++i) bits = LANE_INDEX == i ? (uintv)scores[i] : bits;
+  }
+  const uintv magnitude = bits & 0x7fffffff;
+  const uintv keys =
+      (bits == magnitude) != (intv) - (int)map.lower_is_better ? magnitude : -magnitude;
+  return magnitude > INFINITY_BITS ? (uintv)0 : keys + 0x80000000;
+#endif
+}
+
+INLINE uint largest_of(uintv keys) {
+#if LANES == 1
+  return keys;
+#else
+  const uint8 eight = max(keys.lo, keys.hi);
+  const uint4 four = max(eight.lo, eight.hi);
+  return max(max(four.x, four.y), max(four.z, four.w));
+#endif
 }
 
 // Work-items take the windows in turn, in row order.
 INLINE int2 next_place(int2 at, int2 step, int4 windows) {
   at += step;
-  return at.x < windows.z ? at : at + (int2)(windows.x - windows.z, 1);
+  if (at.x < windows.z) return at;
+  return (int2)(LANES == 1 ? at.x + windows.x - windows.z : windows.x, at.y + 1);
 }
 
 // A place counts windows in row order, in rows of `batch.columns`.
@@ -65,15 +92,18 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
   const int4 w = map.windows;
   const uint across = max(w.z - w.x, 1);
   const int2 start = w.z > w.x ? w.xy + (int2)(id % across, id / across) : w.zw;
-  const int2 step = (int2)(READERS % across, READERS / across);
-  uint best = 0, place = 0, worst = 0, scored = 0;
+  const int2 step = LANES == 1 ? (int2)(READERS % across, READERS / across) : (int2)(LANES, 0);
+  uintv bests = 0, places = 0, worsts = 0, counts_of_lanes = 0;
   for (int2 at = start; at.y < w.w; at = next_place(at, step, w)) {
-    const uint key = key_at(map, at.x, at.y);
-    if (key > best) place = at.y * batch.columns + at.x;
-    best = max(best, key);
-    scored += key != 0;
-    worst = max(worst, -key);  // As NaN's key is 0, it has no say.
+    const uintv keys = keys_at(map, at);
+    places = keys > bests ? as_uintv(at.y * batch.columns + at.x + LANE_INDEX) : places;
+    bests = max(bests, keys);
+    counts_of_lanes += min(keys, (uintv)1);
+    worsts = max(worsts, -keys);  // As NaN's key is 0, it has no say.
   }
+  const uint best = largest_of(bests), worst = largest_of(worsts);
+  uint place = ~largest_of(bests == best ? ~places : (uintv)0), scored = 0;
+  for (int i = 0; i < LANES; ++i) scored += LANE(uint, counts_of_lanes, i);
   atomic_max(facts + BEST_KEY, best);
   atomic_max(facts + WORST_KEY, worst);
   atomic_add(facts + SCORED, scored);
@@ -85,9 +115,14 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
   const int2 peak = (int2)(place % batch.columns, place / batch.columns);
   uint rival = 0;
   for (int2 at = start; at.y < w.w; at = next_place(at, step, w)) {
-    const uint key = key_at(map, at.x, at.y);
-    if (key > rival && (at.x != peak.x || at.y != peak.y) && is_peak(map, at.x, at.y, key))
-      rival = key;
+    uintv keys = keys_at(map, at);
+    if (largest_of(keys) <= rival) continue;
+    UNROLL_ON_GPU
+    for (int i = 0; i < LANES; ++i) {
+      const uint key = LANE(uint, keys, i);
+      const int x = at.x + i;
+      if (key > rival && (x != peak.x || at.y != peak.y) && is_peak(map, x, at.y, key)) rival = key;
+    }
   }
   atomic_max(facts + RIVAL_KEY, rival);
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,7 +1,6 @@
 #include "match/plan/costs.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace clpix::detail {
 
@@ -15,8 +14,8 @@ Costs::Costs(const DeviceInfo& device, bool gpu_shapes)
 
 FusedRates Costs::fused(Products products) const {
   if (!gpu_shapes_) return {300, 0.25, products == PRODUCTS_PORTABLE ? 0.03 : 0.013, 1.5, 2};
-  constexpr std::array of_products{0.011, 0.0033, 0.0005};
-  return {400, 0.07, of_products.at(products), 0.7, 0.7};
+  if (products == PRODUCTS_MATRIX) return {340, 0.06, 0.000425, 0.6, 0.6};
+  return {400, 0.07, products == PRODUCTS_PORTABLE ? 0.011 : 0.0033, 0.7, 0.7};
 }
 
 double Costs::transform(int log_width, int log_height) const {
