@@ -66,21 +66,24 @@ INLINE floatv slope(floatv a, floatv b, floatv c, floatv d, floatv e) {
                  or_else(near * 0.5f, or_else(d - c, or_else(c - b, 0))));
 }
 
-// A sinc under Lanczos's window of five lobes, for which a polynomial stands in. The sine is the
-// same at every tap but for its sign, so it drops out when the weights are made to add up to 1.
+// A sinc under a window of five lobes. The sine is the same at every tap but for its sign, so it
+// drops out when the weights are made to add up to 1. A slight tilt then makes them exact on a ramp,
+// or smooth pictures would be off by up to 0.015 pixel.
 INLINE void interpolation_weights(float offset, float* weights) {
-  float total = 0;
+  float total = 0, moment = 0;
 #pragma unroll
   for (int i = 0; i < TAPS; ++i) {
     const float distance = offset - (i - REFINE_REACH), u = distance * distance * 0.04f;
-    const float window = (1 - u) * (1 - u / 4) * (1 - 0.3949f * u + 0.068f * u * u);
+    const float window = (1 - u) * (1 - u);
     weights[i] =
         (i % 2 == 0 ? window : -window) * native_recip(fabs(distance) < 1e-7f ? 1e-7f : distance);
     total += weights[i];
+    moment += weights[i] * (i - REFINE_REACH);
   }
   total = 1 / total;
+  const float tilt = (offset - moment * total) * (3.0f / (REFINE_REACH * (REFINE_REACH + 1) * TAPS));
 #pragma unroll
-  for (int i = 0; i < TAPS; ++i) weights[i] *= total;
+  for (int i = 0; i < TAPS; ++i) weights[i] = weights[i] * total + tilt * (i - REFINE_REACH);
 }
 
 INLINE floatv parabola(floatv before, floatv middle, floatv after, float offset) {

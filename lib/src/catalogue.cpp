@@ -1,4 +1,5 @@
 // The list of every program that the library can build, which `clprime` primes.
+#include "locate/pyramid.hpp"
 #include "match/programs.hpp"
 #include "runtime/state.hpp"
 
@@ -16,7 +17,7 @@ std::vector<ProgramVariant> Runtime::variants() const {
   std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
                       &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
-  recipes.push_back(&shifts_recipe);
+  recipes.insert(recipes.end(), {&shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});
 
   std::vector<ProgramVariant> variants;
   for (const Recipe* recipe : recipes) {

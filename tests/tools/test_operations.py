@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from support import assert_same, clpix, clpix_json, limit, noise, opened, saved
 
-OPERATIONS = ["gray", "add", "minmax", "lbp", "match", "shifts"]
+OPERATIONS = ["gray", "add", "minmax", "lbp", "match", "shifts", "locate"]
 
 
 def test_gray_input_passes_through_with_a_note():

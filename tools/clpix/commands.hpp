@@ -12,5 +12,6 @@ void define_minmax(const Command& tool);
 void define_lbp(const Command& tool);
 void define_match(const Command& tool);
 void define_shifts(const Command& tool);
+void define_locate(const Command& tool);
 
 }  // namespace clpix::tools

@@ -24,16 +24,16 @@ constexpr Colour heat_stops[] = {
 constexpr int glyph_width = 5;
 constexpr int glyph_height = 7;
 constexpr int advance = glyph_width + 1;
-constexpr std::string_view characters = "0123456789.-+einf";
+constexpr std::string_view characters = "0123456789.-+einfo";  // The last is the sign of degrees.
 // clang-format off
 constexpr std::string_view font[glyph_height] = {
-" ###    #    ###   ###     #  #####   ##  #####  ###   ###                            #           ## ",
-"#   #  ##   #   # #   #   ##  #      #        # #   # #   #               #                      #   ",
-"#   #   #       #     #  # #  ####  #        #  #   # #   #               #    ###   ##   ####  #### ",
-"#   #   #      #    ##  #  #      # ####    #    ###   ####       ##### ##### #   #   #   #   #  #   ",
-"#   #   #     #       # #####     # #   #  #    #   #     #               #   #####   #   #   #  #   ",
-"#   #   #    #    #   #    #  #   # #   #  #    #   #    #   ##           #   #       #   #   #  #   ",
-" ###   ###  #####  ###     #   ###   ###   #     ###   ##    ##                ###   ###  #   #  #   ",
+" ###    #    ###   ###     #  #####   ##  #####  ###   ###                            #           ##   ##  ",
+"#   #  ##   #   # #   #   ##  #      #        # #   # #   #               #                      #    #  # ",
+"#   #   #       #     #  # #  ####  #        #  #   # #   #               #    ###   ##   ####  ####  #  # ",
+"#   #   #      #    ##  #  #      # ####    #    ###   ####       ##### ##### #   #   #   #   #  #     ##  ",
+"#   #   #     #       # #####     # #   #  #    #   #     #               #   #####   #   #   #  #         ",
+"#   #   #    #    #   #    #  #   # #   #  #    #   #    #   ##           #   #       #   #   #  #         ",
+" ###   ###  #####  ###     #   ###   ###   #     ###   ##    ##                ###   ###  #   #  #         ",
 };
 // clang-format on
 
@@ -127,6 +127,12 @@ void draw_line(Raster& canvas, double x, double y, double dx, double dy, int thi
   }
 }
 
+/// Keeps text legible when the whole picture fits a screen.
+int text_scale(const Raster& canvas) {
+  constexpr int pixels_per_scale = 600;
+  return 1 + std::min(canvas.width(), canvas.height()) / pixels_per_scale;
+}
+
 /// A power of two, so that the drawings of a series seldom differ in it.
 int magnification_for(const std::vector<Arrow>& arrows, int spacing) {
   constexpr int most = 64;
@@ -201,8 +207,7 @@ int draw_arrows(Raster& canvas, const std::vector<Arrow>& arrows, int spacing) {
 }
 
 void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines) {
-  constexpr int pixels_per_scale = 600;  // Keeps text legible when the whole picture fits a screen.
-  const int scale = 1 + std::min(canvas.width(), canvas.height()) / pixels_per_scale;
+  const int scale = text_scale(canvas);
   for (auto outline = outlines.rbegin(); outline != outlines.rend(); ++outline) {
     const Colour colour = outline_colours[outline->kind % std::size(outline_colours)];
     std::array<char, 16> text{};
@@ -210,6 +215,27 @@ void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines) {
                   static_cast<double>(outline->score));
     draw_frame(canvas, outline->box, scale + 1, colour);
     draw_label(canvas, outline->box, text.data(), scale, colour);
+  }
+}
+
+void draw_poses(Raster& canvas, const std::vector<Pose>& poses) {
+  const int scale = text_scale(canvas);
+  for (auto pose = poses.rbegin(); pose != poses.rend(); ++pose) {
+    const Colour colour = outline_colours[pose->template_index % std::size(outline_colours)];
+    Position from = pose->outline.back(), highest = from;
+    for (const Position to : pose->outline) {
+      draw_line(canvas, from.x, from.y, to.x - from.x, to.y - from.y, scale + 1, colour);
+      if (to.y < highest.y) highest = to;
+      from = to;
+    }
+    const auto [left, right] = std::pair(pose->corners[0], pose->corners[1]);
+    draw_line(canvas, pose->x, pose->y, (right.x - left.x) / 2, (right.y - left.y) / 2, scale, colour);
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), "%.1fo %.3f", std::round(pose->angle * 10) / 10 + 0.0,
+                  static_cast<double>(pose->score));
+    const int half = static_cast<int>(std::string_view(text.data()).size()) * advance * scale / 2;
+    draw_label(canvas, {static_cast<int>(pose->x) - half, static_cast<int>(highest.y), 1, 1},
+               text.data(), scale, colour);
   }
 }
 

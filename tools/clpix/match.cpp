@@ -60,12 +60,6 @@ float parse_threshold(const std::string& text) {
   return static_cast<float>(value);
 }
 
-double parse_overlap(const std::string& text) {
-  const double value = parse_number(text);
-  if (!(value >= 0 && value <= 1)) throw UsageError("'" + text + "' is not a share from 0 to 1");
-  return value;
-}
-
 int run(const MatchArguments& arguments, Session& session) {
   Batch batch(session, arguments.image);
   MatchOutputs outputs(session, batch, arguments.map, arguments.drawing, arguments.templates.size(),
@@ -93,11 +87,7 @@ int run(const MatchArguments& arguments, Session& session) {
     std::vector<Match> matches = searcher.find(image, find);
     outputs.write_maps(image, searcher, arguments.method);
     outputs.write_drawing(templates, matches);
-    if (matches.empty() && !session.wants_json()) {
-      const bool has_pages = session.reading().pages.has_value();
-      session.note("no match was found in " +
-                   (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
-    }
+    if (matches.empty()) note_no_match(session, image);
     return match_result(std::move(matches), templates, {decimals, may_overhang, image.corner});
   });
 }
@@ -134,7 +124,7 @@ void define_match(const Command& tool) {
       [arguments](Text text) { arguments->find.threshold = parse_threshold(text); },
       "Keep scores of at least T; at most T for the sqdiff methods");
   command.custom(
-      "--overlap", "F", [arguments](Text text) { arguments->find.overlap = parse_overlap(text); },
+      "--overlap", "F", [arguments](Text text) { arguments->find.overlap = parse_share(text); },
       "Drop a hit that overlaps a better one by more (default: 0.25)");
   command.flag("--per-template", arguments->find.per_template,
                "Apply --top and --overlap to each template alone");

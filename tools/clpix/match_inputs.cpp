@@ -10,6 +10,9 @@
 namespace clpix::tools {
 namespace {
 
+/// Resizing and premultiplying leave the colour of an icon this uneven.
+constexpr double icon_colour_tolerance = 4;
+
 void require_fit(const Picture& pattern, const Picture& image) {
   if (pattern.width() <= image.width() && pattern.height() <= image.height()) return;
   const bool swapped = image.width() <= pattern.width() && image.height() <= pattern.height();
@@ -92,6 +95,36 @@ int agree_with(Session& session, Picture& image, const std::vector<TemplateFile>
 void reduce(Session& session, Picture& picture, int channels) {
   if (channels == 1) turn_gray(session, picture);
   picture.keep_channels(channels);
+}
+
+Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& image,
+                   bool takes_off_mean) {
+  Picture picture = copy_of(file.picture);
+  fit_palette(session, picture, image.element());
+  reduce(session, picture, image.channels());
+  const double tolerance = picture.element() == Element::f32 ? 0 : icon_colour_tolerance;
+  const auto colour = takes_off_mean && file.is_masked_by_alpha
+                          ? one_colour(picture, file.mask, tolerance)
+                          : std::nullopt;
+  if (colour && !one_colour(picture.opacity, {}, icon_colour_tolerance)) {
+    session.note(named(picture) +
+                 " has one colour, so its shape is matched, with the background around it");
+    Silhouette shape = silhouette_of(picture, *colour);
+    return {std::move(shape.transparency), both(std::move(shape.mask), picture.valid), false, colour};
+  }
+  const bool is_flat = takes_off_mean && one_colour(picture, file.mask, 0);
+  return {std::move(static_cast<Raster&>(picture)), copy_of(file.mask), is_flat, std::nullopt};
+}
+
+MaskedHostImage searched(const Picture& image, const Raster& distance) {
+  return {distance.empty() ? image.view() : distance.view(), image.valid.view()};
+}
+
+void note_no_match(Session& session, const Picture& image) {
+  if (session.wants_json()) return;
+  const bool has_pages = session.reading().pages.has_value();
+  session.note("no match was found in " +
+               (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
 }
 
 }  // namespace clpix::tools

@@ -1,9 +1,11 @@
-// The templates of `clpix match`, and their agreement with each image.
+// The templates of `clpix match` and `clpix locate`, and their agreement with each image.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "clpix/match.hpp"
+#include "icons.hpp"
 #include "session.hpp"
 
 namespace clpix::tools {
@@ -25,5 +27,22 @@ int agree_with(Session& session, Picture& image, const std::vector<TemplateFile>
 
 /// Leaves a picture with the channels that are compared.
 void reduce(Session& session, Picture& picture, int channels);
+
+/// A template as it is matched.
+struct Pattern {
+  Raster pixels, mask;
+  bool is_flat = false;
+  std::optional<PixelValue> silhouette_colour;  ///< It is matched with the distance from it.
+};
+
+/// For `image`, which has been reduced, and a method that does or does not take off the mean.
+Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& image,
+                   bool takes_off_mean);
+
+/// The image's valid pixels, or those of `distance` if that is not empty.
+MaskedHostImage searched(const Picture& image, const Raster& distance);
+
+/// Unless the output is JSON.
+void note_no_match(Session& session, const Picture& image);
 
 }  // namespace clpix::tools

@@ -67,6 +67,15 @@ void print_device(std::size_t index, const DeviceInfo& device, bool chosen) {
   std::printf("   %s, driver %s\n", device.platform.c_str(), device.driver.c_str());
 }
 
+void list_templates(JsonStream& out, const std::vector<TemplateFile>& templates) {
+  out.begin_list("templates");
+  for (const TemplateFile& file : templates) {
+    const Picture& pattern = file.picture;
+    out.element({{"file", pattern.path}, {"width", pattern.width()}, {"height", pattern.height()}});
+  }
+  out.end_list();
+}
+
 }  // namespace
 
 std::string number_text(double value) {
@@ -138,13 +147,7 @@ Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>&
       out.element(fields);
     }
     out.end_list();
-    out.begin_list("templates");
-    for (const TemplateFile& file : templates) {
-      const Picture& pattern = file.picture;
-      out.element(
-          {{"file", pattern.path}, {"width", pattern.width()}, {"height", pattern.height()}});
-    }
-    out.end_list();
+    list_templates(out, templates);
   };
   const auto text = [=, &templates](const char* start) {
     const int decimals = style.decimals;
@@ -153,6 +156,38 @@ Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>&
                   corner.y + hit.subpixel_y, number_text(hit.score).c_str());
       if (style.has_cover) std::printf("cover=%.3g ", static_cast<double>(hit.cover));
       std::puts(printable(templates[hit.template_index].picture.path).c_str());
+    }
+  };
+  return {json, text};
+}
+
+Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& templates,
+                     Point corner) {
+  const auto parts = std::make_shared<const std::vector<Pose>>(std::move(poses));
+  const auto json = [=, &templates](JsonStream& out) {
+    out.begin_list("poses");
+    for (const Pose& pose : *parts) {
+      Json corners = Json::array();
+      for (const Position at : pose.corners) corners.push_back({corner.x + at.x, corner.y + at.y});
+      out.element({{"template", pose.template_index},
+                   {"x", corner.x + pose.x},
+                   {"y", corner.y + pose.y},
+                   {"angle", pose.angle},
+                   {"scale", pose.scale},
+                   {"score", number_json(pose.score)},
+                   {"cover", number_json(pose.cover)},
+                   {"corners", corners}});
+    }
+    out.end_list();
+    list_templates(out, templates);
+  };
+  const auto text = [=, &templates](const char* start) {
+    for (const Pose& pose : *parts) {
+      std::printf("%sx=%.3f y=%.3f angle=%.3f scale=%.4f score=%.4f ", start, corner.x + pose.x,
+                  corner.y + pose.y, std::round(pose.angle * 1000) / 1000 + 0.0, pose.scale,
+                  static_cast<double>(pose.score));
+      if (pose.cover < 1) std::printf("cover=%.3g ", static_cast<double>(pose.cover));
+      std::puts(printable(templates[pose.template_index].picture.path).c_str());
     }
   };
   return {json, text};

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "clpix/match.hpp"
+#include "clpix/locate.hpp"
 #include "clpix/minmax.hpp"
 #include "clpix/shifts.hpp"
 #include "match_inputs.hpp"
@@ -29,6 +29,9 @@ struct HitStyle {
 /// It refers to `templates`.
 Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>& templates,
                     const HitStyle& style);
+
+/// It refers to `templates` too.
+Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& templates, Point corner);
 
 Result shifts_result(std::vector<Shift> field, Size grid);
 

@@ -11,52 +11,11 @@
 namespace clpix::tools {
 namespace {
 
-/// Resizing and premultiplying leave the colour of an icon this uneven.
-constexpr double icon_colour_tolerance = 4;
-
 Image uploaded(const Queue& queue, const Raster& pixels) {
   if (pixels.empty()) return {};
   Image image(queue.runtime(), pixels.size(), pixels.format());
   upload(queue, pixels.view(), image).wait();
   return image;
-}
-
-/// A template as it is matched.
-struct Pattern {
-  Image pixels, mask;
-  bool is_flat = false;
-  std::optional<PixelValue> silhouette_colour;
-};
-
-Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& image,
-                   Method method) {
-  Picture picture = copy_of(file.picture);
-  fit_palette(session, picture, image.element());
-  reduce(session, picture, image.channels());
-  const Queue& queue = session.queue();
-  const bool takes_off_mean = method == Method::ccoeff || method == Method::ccoeff_normed;
-  const double tolerance = picture.element() == Element::f32 ? 0 : icon_colour_tolerance;
-  const auto colour = takes_off_mean && file.is_masked_by_alpha
-                          ? one_colour(picture, file.mask, tolerance)
-                          : std::nullopt;
-  if (colour && !one_colour(picture.opacity, {}, icon_colour_tolerance)) {
-    session.note(named(picture) +
-                 " has one colour, so its shape is matched, with the background around it");
-    Silhouette shape = silhouette_of(picture, *colour);
-    return {uploaded(queue, shape.transparency),
-            uploaded(queue, both(std::move(shape.mask), picture.valid)), false, colour};
-  }
-  const bool is_flat = takes_off_mean && one_colour(picture, file.mask, 0);
-  if (is_flat) {
-    session.note(named(picture) +
-                 " is flat, so the ccoeff methods score 0 everywhere and find nothing; "
-                 "--method sqdiff finds a plain colour");
-  }
-  return {uploaded(queue, picture), uploaded(queue, file.mask), is_flat, std::nullopt};
-}
-
-MaskedHostImage searched(const Picture& image, const Raster& distance) {
-  return {distance.empty() ? image.view() : distance.view(), image.valid.view()};
 }
 
 double intersection_over_union(Rect a, Rect b) {
@@ -80,7 +39,13 @@ Searcher::Searcher(Session& session, const std::vector<TemplateFile>& templates,
     : session_(session), extent_(options.extent) {
   std::vector<Pattern> patterns;
   for (const TemplateFile& file : templates) {
-    const Pattern& pattern = patterns.emplace_back(pattern_of(session, file, image, method));
+    const bool takes_off_mean = method == Method::ccoeff || method == Method::ccoeff_normed;
+    const Pattern& pattern = patterns.emplace_back(pattern_of(session, file, image, takes_off_mean));
+    if (pattern.is_flat) {
+      session.note(named(file.picture) +
+                   " is flat, so the ccoeff methods score 0 everywhere and find nothing; "
+                   "--method sqdiff finds a plain colour");
+    }
     auto group = std::find_if(groups_.begin(), groups_.end(), [&](const Group& other) {
       return other.is_flat == pattern.is_flat &&
              other.silhouette_colour == pattern.silhouette_colour;
@@ -92,9 +57,12 @@ Searcher::Searcher(Session& session, const std::vector<TemplateFile>& templates,
   }
   session.step("preparing the templates");
   for (Group& group : groups_) {
+    std::vector<Image> images;
     std::vector<Template> members;
-    for (const std::size_t i : group.members)
-      members.emplace_back(patterns[i].pixels, patterns[i].mask);
+    for (const std::size_t i : group.members) {
+      const Image pixels = images.emplace_back(uploaded(session.queue(), patterns[i].pixels));
+      members.emplace_back(pixels, images.emplace_back(uploaded(session.queue(), patterns[i].mask)));
+    }
     group.matcher.emplace(session.queue(), members, method, options);
   }
 }

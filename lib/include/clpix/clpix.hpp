@@ -6,6 +6,7 @@
 #include "clpix/grayscale.hpp"
 #include "clpix/image.hpp"
 #include "clpix/lbp.hpp"
+#include "clpix/locate.hpp"
 #include "clpix/match.hpp"
 #include "clpix/minmax.hpp"
 #include "clpix/runtime.hpp"

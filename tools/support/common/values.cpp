@@ -51,6 +51,12 @@ std::int64_t parse_integer(const std::string& text, std::int64_t low, std::int64
   return static_cast<std::int64_t>(value);
 }
 
+double parse_share(const std::string& text) {
+  const double value = parse_number(text);
+  if (!(value >= 0 && value <= 1)) throw UsageError("'" + text + "' is not a share from 0 to 1");
+  return value;
+}
+
 std::vector<double> parse_numbers(const std::string& text) {
   std::vector<double> values;
   for (std::size_t start = 0;;) {

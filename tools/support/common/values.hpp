@@ -25,6 +25,8 @@ double parse_number(const std::string& text);
 /// A whole number from `low` to `high`, also as "1e9".
 std::int64_t parse_integer(const std::string& text, std::int64_t low,
                            std::int64_t high = std::numeric_limits<std::int64_t>::max());
+/// From 0 to 1.
+double parse_share(const std::string& text);
 /// "1,2,3".
 std::vector<double> parse_numbers(const std::string& text);
 /// "1920x1080", or "64" for a square.

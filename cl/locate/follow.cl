@@ -1,0 +1,264 @@
+// Improves poses on one level, and scores the final ones. A group takes one candidate, and makes
+// all its sums in a fixed order.
+//
+// A step is inverse-compositional Gauss-Newton on the normalised difference: it fits the image as
+// a + b * (template + its changes with position, angle and scale), by least squares. Angle and
+// scale count in the pixels by which they move the farthest point.
+
+#include "locate/level.cl"
+
+#define TEAM (GPU_SHAPES ? 128 : 1)
+
+// The terms of the fit: the template, its four changes, the image, and 1.
+enum { T, X, Y, A, S, G, ONE, TERMS, PAIRS = TERMS * (TERMS + 1) / 2 };
+// The sum of the products of two terms, where i <= j.
+#define PAIR(i, j) ((j) * ((j) + 1) / 2 + (i))
+#define SHARED_FLOATS(sums) (GPU_SHAPES ? (sums) * (TEAM + 5) : 1)
+
+// Every work-item gets the group's sums. `count` is a constant, and at most PAIRS.
+#if GPU_SHAPES
+#define ADD_ACROSS_TEAM(mine, totals, count, shared)                                    \
+  _Pragma("unroll") for (int i = 0; i < (count); ++i) shared[i * (TEAM + 4) + id] = mine[i]; \
+  add_rows(shared, count);                                                              \
+  _Pragma("unroll") for (int i = 0; i < (count); ++i) totals[i] = shared[(count) * (TEAM + 4) + i]
+
+// Four work-items add up each row, and its total goes behind the rows.
+INLINE void add_rows(local float* shared, int rows) {
+  const int id = get_local_id(0);
+  local float* part = shared + id / 4 * (TEAM + 4) + id % 4;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < 4 * rows) {
+    float sum = 0;
+    for (int i = 0; i < TEAM; i += 4) sum += part[i];
+    *part = sum;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < 4 * rows && id % 4 == 0) {
+    shared[rows * (TEAM + 4) + id / 4] = (part[0] + part[1]) + (part[2] + part[3]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+#else
+#define ADD_ACROSS_TEAM(mine, totals, count, shared) \
+  for (int i = 0; i < (count); ++i) totals[i] = add_lanes(mine[i])
+
+INLINE float add_lanes(floatv lanes) {
+  const float4 four = (lanes.lo + lanes.hi).lo + (lanes.lo + lanes.hi).hi;
+  return (four.x + four.y) + (four.z + four.w);
+}
+#endif
+
+// A pose is dx, dy, angle and scale. This is its cosine and sine, each times the scale.
+INLINE float2 turn_of(float4 pose) {
+  return (float2)(cos(pose.z), sin(pose.z)) * pose.w;
+}
+
+INLINE Place posed(LevelShape shape, int2 origin, float2 shift, float2 turn, floatv u, floatv v) {
+  return place_at(shape, origin, shift.x + (turn.x * u + turn.y * v),
+                  shift.y + (turn.x * v - turn.y * u));
+}
+
+INLINE float4 means_of(global const Candidate* candidate) {
+  return (float4)(candidate->mean_0, candidate->mean_1, candidate->mean_2, candidate->mean_3);
+}
+
+// `values` are the points' planes of this channel, and `g` the image at them.
+INLINE void add_points(floatv* sums, global const float* values, Following how, floatv u, floatv v,
+                       floatv weight, floatv g) {
+  const floatv across = FLOATS_AT(values + POINT_SLOPE_X * how.points);
+  const floatv down = FLOATS_AT(values + POINT_SLOPE_Y * how.points);
+  floatv terms[TERMS];
+  terms[T] = FLOATS_AT(values + POINT_VALUE * how.points);
+  terms[X] = -across;
+  terms[Y] = -down;
+  terms[A] = (down * u - across * v) * (1 / how.radius);
+  terms[S] = (across * u + down * v) * (-1 / how.radius);
+  terms[G] = g == g ? g : (floatv)0;
+  terms[ONE] = 1;
+  weight = g == g ? weight : (floatv)0;
+#pragma unroll
+  for (int j = 0; j < TERMS; ++j) {
+    const floatv weighted = weight * terms[j];
+#pragma unroll
+    for (int i = 0; i < TERMS; ++i) {
+      if (i <= j) sums[PAIR(i, j)] += weighted * terms[i];
+    }
+  }
+}
+
+// Leaves in the later terms what term `k` does not explain.
+#define ELIMINATE(fit, k)                                                                   \
+  _Pragma("unroll") for (int j = (k) + 1; j <= G; ++j) {                                    \
+    const float share = fit[PAIR(k, j)] / fit[PAIR(k, k)];                                  \
+    _Pragma("unroll") for (int i = (k) + 1; i <= G; ++i) {                                  \
+      if (i <= j) fit[PAIR(i, j)] -= share * fit[PAIR(k, i)];                               \
+    }                                                                                       \
+  }
+
+// The best step of at most a pixel in each part that keeps angle and scale in their ranges.
+INLINE float4 solve(float* fit, Following how, float4 pose) {
+  const float gain = fit[PAIR(T, T)] / fit[PAIR(T, G)];
+  // A little damping leaves alone what nothing fixes, such as the angle of a disc.
+  const float damping = 1e-4f * (fit[PAIR(X, X)] + fit[PAIR(Y, Y)]) + 1e-9f * fit[PAIR(T, T)];
+  ELIMINATE(fit, T)
+#pragma unroll
+  for (int i = X; i <= S; ++i) fit[PAIR(i, i)] += damping;
+  ELIMINATE(fit, X)
+  ELIMINATE(fit, Y)
+  const float2 low = (float2)(how.low_angle - pose.z, how.low_scale / pose.w - 1) * how.radius;
+  const float2 high = (float2)(how.high_angle - pose.z, how.high_scale / pose.w - 1) * how.radius;
+  const float2 least = max(low, -1.0f), most = min(high, 1.0f);
+  const float aa = fit[PAIR(A, A)], as = fit[PAIR(A, S)], ss = fit[PAIR(S, S)];
+  const float2 pull = (float2)(fit[PAIR(A, G)], fit[PAIR(S, G)]) * gain;
+  float angle = clamp((ss * pull.x - as * pull.y) / (aa * ss - as * as), least.x, most.x);
+  const float scale = clamp((pull.y - as * angle) / ss, least.y, most.y);
+  angle = clamp((pull.x - as * scale) / aa, least.x, most.x);
+  const float y =
+      (fit[PAIR(Y, G)] * gain - fit[PAIR(Y, A)] * angle - fit[PAIR(Y, S)] * scale) / fit[PAIR(Y, Y)];
+  const float x = (fit[PAIR(X, G)] * gain - fit[PAIR(X, A)] * angle - fit[PAIR(X, S)] * scale -
+                   fit[PAIR(X, Y)] * y) /
+                  fit[PAIR(X, X)];
+  return (float4)(clamp((float2)(x, y), -1.0f, 1.0f), angle, scale);
+}
+
+INLINE float4 moved(float4 pose, float4 step, Following how) {
+  const float2 turn = turn_of(pose);
+  return (float4)(pose.x + (turn.x * step.x + turn.y * step.y),
+                  pose.y + (turn.x * step.y - turn.y * step.x),
+                  clamp(pose.z + step.z / how.radius, how.low_angle, how.high_angle),
+                  clamp(pose.w + pose.w * step.w / how.radius, how.low_scale, how.high_scale));
+}
+
+// A candidate whose score falls keeps its start. With too little cover it scores 0.
+KERNEL(TEAM)
+follow(LEVEL(image), global const float* points, Following how, global Candidate* candidates) {
+  local float shared[SHARED_FLOATS(PAIRS)];
+  const int id = get_local_id(0);
+  global Candidate* mine = candidates + get_group_id(0);
+  const int2 origin = (int2)(mine->x, mine->y);
+  const float4 start = (float4)(mine->dx, mine->dy, mine->angle, mine->scale);
+  float4 pose = start, means = means_of(mine), last_step = 0;
+  float score = 0, first_score = -1, pace = 1;
+  bool is_done = false;
+  for (int round = 0; !is_done; ++round) {
+    const float2 turn = turn_of(pose);
+    float fit[PAIRS], weight = 0, flat = 0, offset = 0;
+#pragma unroll
+    for (int i = 0; i < PAIRS; ++i) fit[i] = 0;
+    for (int c = 0; c < image_shape.channels; ++c) {
+      global const float* plane = origin_of(image, image_shape, c);
+      const float level = of_channel(means, c);
+      floatv lanes[PAIRS];
+#pragma unroll
+      for (int i = 0; i < PAIRS; ++i) lanes[i] = 0;
+      for (int i = id * LANES; i < how.points; i += TEAM * LANES) {
+        const floatv u = FLOATS_AT(points + POINT_X * how.points + i);
+        const floatv v = FLOATS_AT(points + POINT_Y * how.points + i);
+        const Place place = posed(image_shape, origin, pose.xy, turn, u, v);
+        floatv g;
+        if (how.by_spline) {
+          g = spline(plane, image_shape.pitch, place);
+        } else {
+          g = bilinear(plane, image_shape.pitch, place);
+        }
+        add_points(lanes, points + 3 * c * how.points + i, how, u, v,
+                   FLOATS_AT(points + POINT_WEIGHT * how.points + i), g - level);
+      }
+      float sums[PAIRS];
+      ADD_ACROSS_TEAM(lanes, sums, PAIRS, shared);
+      weight = max(sums[PAIR(ONE, ONE)], 1e-9f);
+#pragma unroll
+      for (int j = 0; j <= G; ++j) {
+        const float mean = sums[PAIR(j, ONE)] / weight;
+#pragma unroll
+        for (int i = 0; i <= G; ++i) {
+          if (i <= j) fit[PAIR(i, j)] += sums[PAIR(i, j)] - mean * sums[PAIR(i, ONE)];
+        }
+      }
+      const float change = sums[PAIR(G, ONE)] / weight;
+      means += (int4)(0, 1, 2, 3) == c ? (float4)change : (float4)0;
+      offset += weight * change * change;
+      flat += weight * (FLAT * level) * (FLAT * level);
+    }
+    // Sums that drowned in the mean are made again, now that it is known.
+    if (round == 0 && offset > 1000 * fit[PAIR(G, G)]) continue;
+
+    score = fit[PAIR(T, G)] / (sqrt(fit[PAIR(T, T)]) * sqrt(fit[PAIR(G, G)]));
+    if (!(score > 0 && weight >= how.least_weight && fit[PAIR(G, G)] > flat)) score = 0;
+    if (first_score < 0) first_score = score;
+    is_done = score == 0 || round >= how.steps;
+    if (is_done) continue;
+    const float4 stiffness =
+        (float4)(fit[PAIR(X, X)], fit[PAIR(Y, Y)], fit[PAIR(A, A)], fit[PAIR(S, S)]) /
+        (fit[PAIR(X, X)] + fit[PAIR(Y, Y)] + 1e-9f * fit[PAIR(T, T)]);
+    const float4 step = solve(fit, how, pose);
+    // On sharp detail the slopes are too low and steps overshoot, and on blur they fall short. The
+    // share of the last step that is still to go tells by how much.
+    const float to_go =
+        dot(step * stiffness, last_step) / (dot(last_step * stiffness, last_step) + 1e-12f);
+    pace = clamp(pace / clamp(1 - to_go, 0.5f, 4.0f), 0.2f, 1.5f);
+    last_step = step;
+    pose = moved(pose, step * pace, how);
+    is_done = !(dot(step * (stiffness + 0.1f), step) > how.tolerance * how.tolerance);
+  }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (id != 0) return;
+  if (!(score >= first_score - 0.01f && all(isfinite(pose)))) {
+    pose = start;
+    score = first_score;
+  }
+  mine->dx = pose.x;
+  mine->dy = pose.y;
+  mine->angle = pose.z;
+  mine->scale = pose.w;
+  mine->score = score;
+  mine->mean_0 = means.x;
+  mine->mean_1 = means.y;
+  mine->mean_2 = means.z;
+  mine->mean_3 = means.w;
+}
+
+// The sums over every pixel of the template, for the host to add up. A group takes SCORED_ROWS rows
+// of one channel, and they lie by candidate, then by channel. Its work-items form a compact patch,
+// which meets few rows of the image at any angle.
+KERNEL(TEAM)
+score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means,
+            global const Candidate* candidates, global float* results) {
+  local float shared[SHARED_FLOATS(POSED_SUMS)];
+  const int id = get_local_id(0), channel = get_global_id(1);
+  global const Candidate* mine = candidates + get_global_id(2);
+  const int2 origin = (int2)(mine->x, mine->y);
+  const float4 pose = (float4)(mine->dx, mine->dy, mine->angle, mine->scale);
+  const float2 turn = turn_of(pose);
+  const float2 centre = (float2)(pattern_shape.width - 1, pattern_shape.height - 1) / 2;
+  const float2 levels =
+      (float2)(of_channel(pattern_means, channel), of_channel(means_of(mine), channel));
+  global const float* plane = origin_of(image, image_shape, channel);
+  floatv lanes[POSED_SUMS];
+#pragma unroll
+  for (int i = 0; i < POSED_SUMS; ++i) lanes[i] = 0;
+  for (int i = id; i / SCORED_ROWS * LANES < pattern_shape.width; i += TEAM) {
+    const int x = i / SCORED_ROWS * LANES, y = get_group_id(0) * SCORED_ROWS + i % SCORED_ROWS;
+    floatv t = FLOATS_AT(origin_of(pattern, pattern_shape, channel) + y * pattern_shape.pitch + x);
+    if (!ANY(t == t)) continue;
+    const Place place = posed(image_shape, origin, pose.xy, turn,
+                              to_floatv(x + LANE_INDEX) - centre.x, y - centre.y);
+    floatv g = spline(plane, image_shape.pitch, place);
+    const floatv both = t * 0 + g;
+    t = both == both ? t - levels.x : (floatv)0;
+    g = both == both ? g - levels.y : (floatv)0;
+    lanes[POSED_N] += both == both ? (floatv)1 : (floatv)0;
+    lanes[POSED_T] += t;
+    lanes[POSED_G] += g;
+    lanes[POSED_TT] += t * t;
+    lanes[POSED_GG] += g * g;
+    lanes[POSED_TG] += t * g;
+  }
+  float sums[POSED_SUMS];
+  ADD_ACROSS_TEAM(lanes, sums, POSED_SUMS, shared);
+  if (id != 0) return;
+  const size_t row = get_global_id(2) * image_shape.channels + channel;
+  results += (row * get_num_groups(0) + get_group_id(0)) * POSED_SUMS;
+#pragma unroll
+  for (int i = 0; i < POSED_SUMS; ++i) results[i] = sums[i];
+}

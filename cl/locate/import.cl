@@ -1,0 +1,20 @@
+// Makes level 0 of a pyramid from an image of any type. All later kernels read only floats.
+
+#include "match/terms.cl"
+#include "locate/level.cl"
+
+// `gain` is a power of two that keeps the squares of floats in range.
+KERNEL(GROUP) import_level(TERM_IMAGE, float gain, LEVEL(out)) {
+  const TermImage image = {VIEW(pixels), VIEW(mask), params};
+  FOR_EACH_PLACE(column, row, out_shape.pitch) {
+    if (row * out_shape.pitch >= out_shape.size) return;
+    const int x = column - out_shape.margin, y = row - out_shape.margin;
+    const intv counted = counts(image, x, y);
+    for (int c = 0; c < out_shape.channels; ++c) {
+      const intv fetched = fetch(at_channel(image, c), x, y);
+      const floatv value = sizeof(sample) == 4 ? as_floatv(fetched) * gain : to_floatv(fetched);
+      FLOATS_AT(out + c * out_shape.size + row * out_shape.pitch + column) =
+          counted != 0 ? value : (floatv)NAN;
+    }
+  }
+}

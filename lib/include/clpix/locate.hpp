@@ -1,0 +1,90 @@
+// Finding parts at any angle and scale.
+//
+// The image and its templates have one format, and pixels count as in match.hpp. Positions are
+// those of pixels' centres.
+#pragma once
+
+#include <array>
+
+#include "clpix/match.hpp"
+
+namespace clpix {
+namespace detail {
+class PartSet;
+}
+
+/// Both ends are in it.
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+struct LocatorOptions {
+  /// In degrees. It may pass 180, as from 170 to 190, and spans at most 360.
+  Interval angles = {-180, 180};
+  Interval scales = {1, 1};  ///< Within 1/8 to 8.
+  double min_cover = 1;   ///< Below 1, parts may overhang the image or lie over its holes.
+  std::optional<double> nodata = {};
+  /// The levels of the pyramid, at most: 1 searches at full resolution. 0: as each template's content allows.
+  int levels = 0;
+  /// The degrees between the angles that the coarsest level tries. 0: as the content allows.
+  double angle_step = 0;
+  std::size_t scratch_budget = 0;  ///< As in MatchOptions.
+};
+
+struct LocateOptions {
+  double threshold = 0.7;  ///< The least score, from 0 to 1.
+  std::size_t top = 0;     ///< The most poses to return; 0 for no limit.
+  /// A pose is dropped if its shape overlaps a better one's by more than this (intersection over
+  /// union).
+  double overlap = 0.25;
+};
+
+struct Position {
+  double x = 0;
+  double y = 0;
+};
+
+struct Pose {
+  std::size_t template_index = 0;
+  double x = 0;  ///< Where the template's centre, ((width - 1) / 2, (height - 1) / 2), lands.
+  double y = 0;
+  double angle = 0;  ///< Degrees, counter-clockwise as seen, above -180 and up to 180.
+  double scale = 1;  ///< The part's size over the template's.
+  float score = 0;   ///< ccoeff_normed at this pose, over the pixels that count.
+  float cover = 1;
+  /// The outer corners of the template's top-left, top-right, bottom-right and bottom-left pixels.
+  std::array<Position, 4> corners = {};
+  /// Its shape: the convex hull of the template's selected pixels, posed, and clockwise as seen.
+  std::vector<Position> outline = {};
+};
+
+/// Ranks the poses of several calls together, and applies `top` and `overlap` to them as a call does.
+CLPIX_API std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOptions& options);
+
+/// Templates prepared once for many images. Copies share their state. Every member may be called
+/// from several threads, on any queue of the same runtime, and blocks.
+class CLPIX_API Locator {
+ public:
+  Locator(const Queue& queue, const Template& pattern, const LocatorOptions& options = {},
+          const WaitList& wait = {});
+  Locator(const Queue& queue, const std::vector<Template>& patterns,
+          const LocatorOptions& options = {}, const WaitList& wait = {});
+  Locator(const Queue& queue, const MaskedHostImage& pattern, const LocatorOptions& options = {},
+          const WaitList& wait = {});
+  Locator(const Queue& queue, const std::vector<MaskedHostImage>& patterns,
+          const LocatorOptions& options = {}, const WaitList& wait = {});
+
+  /// The parts in the image, best first. An image of any size goes through in tiles.
+  std::vector<Pose> locate(const Queue& queue, const MaskedImage& image,
+                           const LocateOptions& options = {}, const WaitList& wait = {}) const;
+  std::vector<Pose> locate(const Queue& queue, const MaskedHostImage& image,
+                           const LocateOptions& options = {}, const Progress& progress = {},
+                           const WaitList& wait = {}) const;
+
+ private:
+  Runtime runtime_;
+  std::shared_ptr<const detail::PartSet> parts_;
+};
+
+}  // namespace clpix

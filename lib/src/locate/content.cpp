@@ -1,0 +1,139 @@
+#include "locate/content.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+template <class Work>
+void for_each_pixel(const HostLevel& level, const Work& work) {
+  for (int y = 0; y < level.shape.height; ++y) {
+    for (int x = 0; x < level.shape.width; ++x) {
+      if (!std::isnan(*level.at(x, y))) work(x, y);
+    }
+  }
+}
+
+/// From as many of five pixels in a line as count.
+float slope(const float* at, std::ptrdiff_t step) {
+  const float across = at[step] - at[-step];
+  for (const float value : {across * 2 / 3 - (at[2 * step] - at[-2 * step]) / 12, across / 2,
+                            at[step] - *at, *at - at[-step]}) {
+    if (!std::isnan(value)) return value;
+  }
+  return 0;
+}
+
+struct Pixel {
+  int x, y;
+  float contrast, steepness;
+  float weight;
+};
+
+std::vector<Pixel> list_pixels(const HostLevel& level, const Content& content) {
+  std::vector<Pixel> pixels;
+  pixels.reserve(content.pixels);
+  for_each_pixel(level, [&](int x, int y) {
+    Pixel pixel{x, y, 0, 0, 1};
+    for (int c = 0; c < level.shape.channels; ++c) {
+      const float* at = level.at(x, y, c);
+      const float value = *at - content.means.at(c);
+      const float across = slope(at, 1), down = slope(at, level.shape.pitch);
+      pixel.contrast += value * value;
+      pixel.steepness += across * across + down * down;
+    }
+    pixels.push_back(pixel);
+  });
+  return pixels;
+}
+
+/// One draw for each unit of the chances' running sum, which spreads them over the rows.
+std::vector<Pixel> draw(const std::vector<Pixel>& pixels, std::size_t count) {
+  double contrast = 1e-30, steepness = 1e-30;
+  for (const Pixel& pixel : pixels) {
+    contrast += pixel.contrast;
+    steepness += pixel.steepness;
+  }
+  const double share = static_cast<double>(count) / 4;
+  const double of_all = 2 * share / static_cast<double>(pixels.size());
+  std::minstd_rand random;  // NOLINT(cert-msc*): every Locator must choose the same points.
+  const auto fraction = [&] { return static_cast<double>(random()) / std::minstd_rand::modulus; };
+  std::vector<Pixel> chosen;
+  double sum = 0, next = fraction();
+  for (Pixel pixel : pixels) {
+    const double chance =
+        of_all + share * (pixel.contrast / contrast + pixel.steepness / steepness);
+    if (chance < 1) {
+      int draws = 0;
+      for (sum += chance; next < sum; next = std::floor(next) + 1 + fraction()) ++draws;
+      pixel.weight = static_cast<float>(draws / chance);
+    }
+    if (pixel.weight > 0) chosen.push_back(pixel);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Content measure_content(const HostLevel& level) {
+  Content content;
+  double farthest = 1;
+  for_each_pixel(level, [&](int x, int y) {
+    ++content.pixels;
+    const double u = x - level.centre.x, v = y - level.centre.y;
+    farthest = std::max(farthest, u * u + v * v);
+  });
+  content.radius = std::sqrt(farthest);
+  if (content.pixels == 0) return content;
+  const auto count = static_cast<double>(content.pixels);
+  double changes = 0, pairs = 0;
+  for (int c = 0; c < level.shape.channels; ++c) {
+    double sum = 0;
+    for_each_pixel(level, [&](int x, int y) { sum += *level.at(x, y, c); });
+    const double mean = sum / count;
+    content.means.at(c) = static_cast<float>(mean);
+    for_each_pixel(level, [&](int x, int y) {
+      const float* at = level.at(x, y, c);
+      content.energy += (*at - mean) * (*at - mean);
+      for (const double change : {at[1] - *at, at[level.shape.pitch] - *at}) {
+        if (std::isnan(change)) continue;
+        changes += change * change;
+        pairs += 1.0 / level.shape.channels;
+      }
+    });
+  }
+  const bool is_known = pairs > 0 && content.energy > 0;
+  content.roughness = is_known ? changes / pairs / (2 * content.energy / count) : 1;
+  return content;
+}
+
+std::vector<float> choose_points(const HostLevel& level, const Content& content, std::size_t most) {
+  std::vector<Pixel> pixels = list_pixels(level, content);
+  if (pixels.size() > most) pixels = draw(pixels, most);
+  Pixel padding = pixels.back();
+  padding.weight = 0;
+  const std::size_t count = round_up<std::size_t>(pixels.size(), LEVEL_MARGIN);
+  pixels.resize(count, padding);
+
+  std::vector<float> planes(count * 3 * (1 + level.shape.channels));
+  for (std::size_t i = 0; i < count; ++i) {
+    const Pixel& pixel = pixels[i];
+    const auto plane = [&](int index) -> float& { return planes[index * count + i]; };
+    plane(POINT_X) = static_cast<float>(pixel.x - level.centre.x);
+    plane(POINT_Y) = static_cast<float>(pixel.y - level.centre.y);
+    plane(POINT_WEIGHT) = pixel.weight;
+    for (int c = 0; c < level.shape.channels; ++c) {
+      const float* at = level.at(pixel.x, pixel.y, c);
+      plane(POINT_VALUE + 3 * c) = *at - content.means.at(c);
+      plane(POINT_SLOPE_X + 3 * c) = slope(at, 1);
+      plane(POINT_SLOPE_Y + 3 * c) = slope(at, level.shape.pitch);
+    }
+  }
+  return planes;
+}
+
+}  // namespace clpix::detail

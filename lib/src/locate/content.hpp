@@ -1,0 +1,41 @@
+// What one level of a template holds, measured on the host, and the points that stand for it.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "clpix/locate.hpp"
+#include "shared/locate.h"
+
+namespace clpix::detail {
+
+/// A Level, copied to the host.
+struct HostLevel {
+  LevelShape shape = {};
+  std::vector<float> floats;
+  Position centre;  ///< Of the template, in this level's pixels.
+
+  /// NaN where no pixel counts, which includes the margin.
+  const float* at(int x, int y, int channel = 0) const {
+    return &floats[static_cast<std::size_t>(channel) * shape.size +
+                   static_cast<std::size_t>(y + shape.margin) * shape.pitch + (x + shape.margin)];
+  }
+};
+
+struct Content {
+  std::size_t pixels = 0;  ///< That count.
+  std::array<float, 4> means = {};
+  double energy = 0;  ///< The sum of squares about the means.
+  /// The score that the level loses against itself a pixel further on: 0 if smooth, 1 for noise.
+  double roughness = 0;
+  double radius = 1;  ///< Of the farthest pixel, and at least 1.
+};
+
+Content measure_content(const HostLevel& level);
+
+/// The planes of a list of about `most` points, as in cl/shared/locate.h, whose weights add up to
+/// about the number of pixels. Pixels with much contrast or a steep slope are the likeliest to be
+/// chosen, and so weigh the least: a thin line keeps its share of the sums.
+std::vector<float> choose_points(const HostLevel& level, const Content& content, std::size_t most);
+
+}  // namespace clpix::detail

@@ -1,0 +1,209 @@
+#include "locate/part.hpp"
+
+#include "match/run/bands.hpp"
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+// The points of a list.
+constexpr std::size_t to_search = 384, to_follow = 1024, to_refine = 8192;
+
+// A level is searched only if it has this many pixels, and keeps this share of the energy.
+constexpr std::size_t least_pixels = 80, least_pixels_if_forced = 9;
+constexpr double least_kept = 0.25;
+
+/// Between trials, the farthest point moves by this many of the level's pixels.
+constexpr double trial_spacing = 1.5;
+/// Beyond this, a search would not end in a useful time.
+constexpr double most_trials = 1 << 20;
+
+/// A template's coarse pixel must owe little to what lies beyond its edge, which is unknown.
+constexpr float least_template_weight = 0.9F;
+
+using BufferOf = std::function<cl_mem(std::size_t)>;
+
+HostLevel fetch_level(Chain& chain, const Level& level, Position centre = {}) {
+  return {level.shape, chain.fetch<float>(level.buffer, level.floats()), centre};
+}
+
+/// A power of two that brings the largest float near 1.
+float gain_for(Chain& chain, const std::vector<Scene>& templates, const std::vector<Size>& sizes) {
+  float largest = 0;
+  for (std::size_t i = 0; i < templates.size(); ++i) {
+    const TermImage pixels =
+        part_on_device(chain, templates[i], {0, 0, sizes[i].width, sizes[i].height});
+    const Pyramid levels =
+        build_pyramid(chain, pixels, {{0}}, [&](std::size_t bytes) { return chain.scratch(bytes); });
+    for (const float value : fetch_level(chain, levels[0]).floats) {
+      largest = std::fmax(largest, std::abs(value));
+    }
+    chain.wait();
+    chain.return_scratch(0);
+  }
+  return largest > 0 ? std::ldexp(1.0F, std::clamp(-std::ilogb(largest), -126, 126)) : 1;
+}
+
+/// The middles of equal cells of at most `step`. Their number is odd, so the range's own is one.
+std::vector<double> cell_middles(double low, double high, double step) {
+  const int count = static_cast<int>(std::ceil((high - low) / step)) | 1;
+  std::vector<double> middles(count);
+  for (int i = 0; i < count; ++i) middles[i] = low + (high - low) * (i + 0.5) / count;
+  return middles;
+}
+
+/// Lays out the descents of one template.
+class Planner {
+ public:
+  Planner(Chain& chain, const Part& part, const LocatorOptions& options, BufferOf buffer_of)
+      : chain_(chain), options_(options), buffer_of_(std::move(buffer_of)) {
+    for (const Level& level : part.levels) {
+      levels_.push_back(fetch_level(chain, level, part.centre(static_cast<int>(levels_.size()))));
+      contents_.push_back(measure_content(levels_.back()));
+    }
+  }
+
+  const HostLevel& finest() const { return levels_[0]; }
+  const Content& content() const { return contents_[0]; }
+
+  /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
+  Descent descent(int octave, Interval scales) {
+    const int last = std::min(std::max(-octave, 0), deepest(least_pixels_if_forced, 0));
+    const int first = std::max(last, top());
+    const auto on = [&](int level) { return std::max(level + octave, 0); };
+    Descent descent{scales, {}, {}, rung(first, on(first), to_search), {}};
+    add_trials(descent);
+    descent.rungs.push_back(rung(first, on(first), to_search));
+    for (int level = first - 1; level >= last; --level) {
+      descent.rungs.push_back(rung(level, on(level), to_follow));
+    }
+    descent.rungs.push_back(rung(last, 0, to_refine));
+    return descent;
+  }
+
+ private:
+  double kept(int level) const {
+    return std::min(std::ldexp(contents_[level].energy, 2 * level) / contents_[0].energy, 1.0);
+  }
+
+  int deepest(std::size_t pixels, double share) const {
+    int level = 0;
+    while (level + 1 < static_cast<int>(levels_.size()) && contents_[level + 1].pixels >= pixels &&
+           kept(level + 1) > share) {
+      ++level;
+    }
+    return level;
+  }
+
+  int top() const {
+    if (options_.levels == 0) return deepest(least_pixels, least_kept);
+    return std::min(options_.levels - 1, deepest(least_pixels_if_forced, 0));
+  }
+
+  Rung rung(int level, int image_level, std::size_t most) {
+    const Content& content = contents_[level];
+    Points& points = lists_[{level, std::min(most, content.pixels)}];
+    if (points.buffer == nullptr) {
+      std::vector<float> planes = choose_points(levels_[level], content, most);
+      points.count = static_cast<int>(planes.size()) / (3 * (1 + finest().shape.channels));
+      points.error = content.pixels > most ? 1.5 / std::sqrt(points.count) : 0;
+      points.buffer = buffer_of_(planes.size() * sizeof(float));
+      chain_.send(std::move(planes), points.buffer);
+    }
+    // Interpolation and a blur that differs with the scale cost as much as this misfit.
+    return {level, image_level, content, points, kept(level), 0.3};
+  }
+
+  void add_trials(Descent& descent) const {
+    Rung& search = descent.search;
+    const double radius = search.content.radius, step = trial_spacing / radius;
+    const double angle_step =
+        options_.angle_step > 0 ? options_.angle_step * radians_per_degree : step;
+    const Interval angles{options_.angles.low * radians_per_degree,
+                       options_.angles.high * radians_per_degree};
+    const Interval logs{std::log(descent.scales.low), std::log(descent.scales.high)};
+    if (((angles.high - angles.low) / angle_step + 1) * ((logs.high - logs.low) / step + 1) >
+        most_trials) {
+      reject("the ranges need over a million trials of angle and scale: narrow them, or give more "
+             "levels or a wider angle step");
+    }
+    descent.trial_angles = cell_middles(angles.low, angles.high, angle_step);
+    descent.trial_scales = cell_middles(logs.low, logs.high, step);
+    for (double& scale : descent.trial_scales) scale = std::exp(scale);
+
+    // Half a cell off in each of the four, where a point's mean square radius is a third of the
+    // farthest's.
+    const auto off = [&](Interval range, std::size_t cells) {
+      return std::pow(radius * (range.high - range.low) / static_cast<double>(2 * cells), 2) / 3;
+    };
+    search.misfit += 0.5 / std::pow(descent.scales.low * search.ratio(), 2) +
+                     off(angles, descent.trial_angles.size()) +
+                     off(logs, descent.trial_scales.size());
+  }
+
+  Chain& chain_;
+  const LocatorOptions& options_;
+  BufferOf buffer_of_;
+  std::vector<HostLevel> levels_;
+  std::vector<Content> contents_;
+  std::map<std::pair<int, std::size_t>, Points> lists_;
+};
+
+}  // namespace
+
+// All that keeps the final score below 1 may be smooth, such as uneven light. It then stays whole
+// on a level that keeps only some of the template's energy.
+double Rung::least_score(double threshold) const {
+  const double square = threshold * threshold;
+  const double aligned = threshold * std::sqrt(kept / (kept * square + 1 - square));
+  const double least = aligned * std::max(1 - misfit * content.roughness, 0.3) - points.error;
+  return std::max(least, 0.25 * threshold);
+}
+
+PartSet::PartSet(Chain& chain, const std::vector<Scene>& templates, const std::vector<Size>& sizes,
+                 Format its_format, const LocatorOptions& its_options)
+    : format(its_format),
+      options(its_options),
+      budget(options.scratch_budget != 0 ? options.scratch_budget
+                                         : chain.runtime().default_budget()),
+      most_floats(std::min<std::size_t>(chain.runtime().device.max_allocation / sizeof(float), most_level_floats)) {
+  chain.limit_scratch(budget, true);
+  if (element_of(format) == Element::f32) gain = gain_for(chain, templates, sizes);
+  for (std::size_t i = 0; i < templates.size(); ++i) {
+    const TermImage pixels =
+        part_on_device(chain, templates[i], {0, 0, sizes[i].width, sizes[i].height});
+    parts.push_back(prepare(
+        chain, pixels, templates.size() == 1 ? "the template" : "template " + std::to_string(i)));
+    chain.wait();
+    chain.return_scratch(0);
+  }
+}
+
+cl_mem PartSet::keep(Chain& chain, std::size_t bytes) {
+  return buffers_.emplace_back(allocate(chain.runtime().context(), chain.runtime().device, bytes))();
+}
+
+Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& name) {
+  Part part;
+  part.size = pixels.pixels.size();
+  const BufferOf buffer_of = [&](std::size_t bytes) { return keep(chain, bytes); };
+  const int depth = std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
+  part.levels = build_pyramid(chain, pixels, {std::vector<int>(depth), gain, least_template_weight},
+                              buffer_of);
+  Planner planner(chain, part, options, buffer_of);
+  part.content = planner.content();
+  if (part.content.pixels == 0) reject("no pixel of " + name + " counts");
+  if (!(part.content.energy > 0)) reject(name + " is flat, so nothing can match it");
+  part.outline = outline_of(planner.finest());
+
+  const auto octave_of = [](double scale) { return static_cast<int>(std::lround(std::log2(scale))); };
+  const Interval scales = options.scales;
+  for (int octave = octave_of(scales.low); octave <= octave_of(scales.high); ++octave) {
+    part.descents.push_back(planner.descent(
+        octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
+                 std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
+  }
+  return part;
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,84 @@
+// Prepared templates, and the way down the pyramid that each one's content allows.
+#pragma once
+
+#include "locate/pyramid.hpp"
+#include "locate/shapes.hpp"
+#include "match/run/source.hpp"
+
+namespace clpix::detail {
+
+/// A list of a template's points on the device.
+struct Points {
+  cl_mem buffer = nullptr;
+  int count = 0;
+  double error = 0;  ///< By which a score on them may fall short of that on every pixel.
+};
+
+/// A level of the template, laid on one of the image.
+struct Rung {
+  int template_level = 0;
+  int image_level = 0;
+  Content content;
+  Points points;
+  double kept = 1;  ///< The share of the template's energy that the level keeps.
+  /// The mean square of the distance, in the template level's pixels, by which it may lie off.
+  double misfit = 0;
+
+  /// The image level's pixels for each of the template level's, at scale 1.
+  double ratio() const { return std::ldexp(1, template_level - image_level); }
+  /// What a part scores here at least, if it reaches `threshold` in the end.
+  double least_score(double threshold) const;
+};
+
+/// The search through one octave of scales.
+struct Descent {
+  Interval scales;
+  std::vector<double> trial_angles;  ///< In radians.
+  std::vector<double> trial_scales;
+  Rung search;
+  std::vector<Rung> rungs;  ///< The last refines.
+};
+
+struct Part {
+  Size size;
+  Pyramid levels;
+  Content content;  ///< Of level 0.
+  Outline outline;
+  std::vector<Descent> descents;
+
+  Position centre(int level) const {
+    return {std::ldexp(size.width - 1, -level - 1), std::ldexp(size.height - 1, -level - 1)};
+  }
+  /// From the centre to the outline, at most.
+  double radius() const { return content.radius + 1; }
+};
+
+class PartSet {
+ public:
+  /// The arguments have been checked, but for the templates' content. Blocks.
+  PartSet(Chain& chain, const std::vector<Scene>& templates, const std::vector<Size>& sizes,
+          Format its_format, const LocatorOptions& its_options);
+
+  bool turns_fully() const { return options.angles.high - options.angles.low >= 360; }
+  /// Coarse levels tell the cover only roughly.
+  double least_rough_cover() const { return 0.7 * options.min_cover; }
+
+  Format format;
+  LocatorOptions options;
+  std::size_t budget;
+  std::size_t most_floats;  ///< Of a level.
+  float gain = 1;  ///< As in PyramidOptions.
+  std::vector<Part> parts;
+
+ private:
+  cl_mem keep(Chain& chain, std::size_t bytes);
+  Part prepare(Chain& chain, const TermImage& pixels, const std::string& name);
+
+  std::vector<cl::Buffer> buffers_;
+};
+
+inline cl_float4 as_float4(const std::array<float, 4>& values) {
+  return {{values[0], values[1], values[2], values[3]}};
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,64 @@
+#include "locate/pyramid.hpp"
+
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+Size halved(Size size) {
+  return {divide_up(size.width, 2), divide_up(size.height, 2)};
+}
+
+int margin_for(int extra) {
+  return round_up<int>(extra, LEVEL_MARGIN) + LEVEL_MARGIN;
+}
+
+Size padded(Size size, int margin) {
+  return {round_up<int>(size.width, LEVEL_MARGIN) + 2 * margin, size.height + 2 * margin};
+}
+
+}  // namespace
+
+const Recipe import_recipe{"locate-import", "locate", "locate/import.cl", Elements::pixels, 1};
+const Recipe search_recipe{"locate-search", "locate", "locate/search.cl", Elements::none, 1};
+const Recipe follow_recipe{"locate-follow", "locate", "locate/follow.cl", Elements::none, 1};
+
+std::vector<std::size_t> level_floats(Size size, int channels, const std::vector<int>& margins) {
+  std::vector<std::size_t> floats;
+  for (const int extra : margins) {
+    floats.push_back(area(padded(size, margin_for(extra))) * channels);
+    size = halved(size);
+  }
+  return floats;
+}
+
+std::size_t items_for(const Chain& chain, int pitch, int rows) {
+  return area({chain.settings().gpu_shapes != 0 ? pitch : 1, rows});
+}
+
+Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions& options,
+                      const std::function<cl_mem(std::size_t)>& buffer_of) {
+  const int channels = channels_of(image.pixels.format());
+  Pyramid levels;
+  Size size = image.pixels.size();
+  for (const int extra : options.margins) {
+    const int margin = margin_for(extra);
+    const Size all = padded(size, margin);
+    Level level{nullptr,
+                {size.width, size.height, channels, margin, all.width, all.width * all.height}};
+    level.buffer = buffer_of(level.floats() * sizeof(float));
+    const std::size_t items = items_for(chain, all.width, all.height);
+    if (levels.empty()) {
+      chain.run(chain.kernel({import_recipe, image.element()}, "import_level"), {items},
+                image.term(0, TERM_VALUE), options.gain, level.arguments());
+    } else {
+      chain.run(chain.kernel(search_recipe, "shrink"), {items, static_cast<std::size_t>(channels)},
+                levels.back().arguments(), options.least_weight, level.arguments());
+    }
+    levels.push_back(level);
+    size = halved(size);
+  }
+  return levels;
+}
+
+}  // namespace clpix::detail

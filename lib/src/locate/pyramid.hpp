@@ -1,0 +1,43 @@
+// Pyramids of floats, of the image and of the templates. Pixel (x, y) of level n lies at
+// (x, y) * 2^n.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "match/engines/term_image.hpp"
+#include "shared/locate.h"
+
+namespace clpix::detail {
+
+extern const Recipe import_recipe, search_recipe, follow_recipe;
+
+struct Level {
+  cl_mem buffer = nullptr;
+  LevelShape shape = {};
+
+  /// What LEVEL() stands for in a kernel.
+  std::tuple<cl_mem, LevelShape> arguments() const { return {buffer, shape}; }
+  std::size_t floats() const { return static_cast<std::size_t>(shape.size) * shape.channels; }
+};
+using Pyramid = std::vector<Level>;
+
+/// Kernels count a level's floats in an int.
+constexpr std::size_t most_level_floats = std::size_t{1} << 30;
+
+/// The floats of each level. Each has its entry of `margins` more than the least margin.
+std::vector<std::size_t> level_floats(Size size, int channels, const std::vector<int>& margins);
+
+struct PyramidOptions {
+  std::vector<int> margins;
+  float gain = 1;          ///< Multiplies floats.
+  float least_weight = 0;  ///< Of the pixels that count, for a coarser one to count.
+};
+
+Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions& options,
+                      const std::function<cl_mem(std::size_t bytes)>& buffer_of);
+
+/// The work-items of FOR_EACH_PLACE in cl/locate/level.cl.
+std::size_t items_for(const Chain& chain, int pitch, int rows);
+
+}  // namespace clpix::detail

@@ -1,0 +1,215 @@
+#include "locate/search.hpp"
+
+#include "match/plan/costs.hpp"
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// The score by which a peak may fall short of its neighbours in angle and scale.
+constexpr float peak_slack = 0.02F;
+/// The peaks that one transfer brings with their number.
+constexpr std::size_t usual_peaks = 16383;
+
+/// Some of a descent's trials.
+struct TrialRange {
+  int first_angle, angles, first_scale, scales;
+
+  std::size_t count() const { return area({angles, scales}); }
+};
+
+class Searcher {
+ public:
+  Searcher(Chain& chain, const Hunt& hunt)
+      : chain_(chain),
+        hunt_(hunt),
+        rung_(hunt.descent.search),
+        level_(hunt.image[rung_.image_level]),
+        taps_each_(area({rung_.points.count, level_.shape.channels})) {}
+
+  std::size_t most_trials() const {
+    return std::clamp<std::size_t>(hunt_.budget / 4 / (taps_each_ * sizeof(cl_float4)), 1, 4096);
+  }
+
+  /// The scores and the list of their peaks take three bytes each.
+  std::size_t most_scores() const {
+    const std::size_t products = Costs(chain_.runtime().device, true).most_products();
+    return std::min({hunt_.budget / 8, products * 4 / taps_each_, 32 * mib});
+  }
+
+  /// The positions of `area` at which a part can have any cover.
+  Rect positions_in(Rect area) const {
+    const int reach = search_reach(hunt_.part, hunt_.descent);
+    const auto along = [&](int start, int length, int whole) {
+      const int first = static_cast<int>(std::floor(std::ldexp(start, -rung_.image_level)));
+      const int last = static_cast<int>(std::ceil(std::ldexp(start + length, -rung_.image_level)));
+      return std::pair(std::max(first, -reach), std::min(last + 1, whole + reach));
+    };
+    const auto [left, right] = along(area.x, area.width, level_.shape.width);
+    const auto [top, bottom] = along(area.y, area.height, level_.shape.height);
+    return {left, top, right - left, bottom - top};
+  }
+
+  std::vector<Lead> run(TrialRange range, Rect positions) const {
+    std::vector<Trial> trials = list_trials(range, positions);
+    const Rect used = crop(trials, positions);
+    if (used.width <= 0 || used.height <= 0) return {};
+    const SearchBlock block{used.x,       used.y,
+                            used.width,   used.height,
+                            round_up<int>(used.width, LEVEL_MARGIN),
+                            range.angles, range.scales};
+    const std::size_t held = chain_.scratch_count();
+    const std::vector<uint> peaks = find_peaks(block, std::move(trials));
+    chain_.return_scratch(held);
+
+    std::vector<Lead> leads(peaks.size());
+    for (std::size_t i = 0; i < peaks.size(); ++i) {
+      const int index = static_cast<int>(peaks[i]), row = index / block.pitch;
+      const int trial = row / block.height;
+      leads[i] = {std::ldexp(block.x + index % block.pitch, rung_.image_level),
+                  std::ldexp(block.y + row % block.height, rung_.image_level),
+                  hunt_.descent.trial_angles[range.first_angle + trial % range.angles],
+                  hunt_.descent.trial_scales[range.first_scale + trial / range.angles]};
+    }
+    return leads;
+  }
+
+ private:
+  /// Their positions are the level's. For full cover a part must lie inside, as far as a coarse
+  /// pose can tell. For less, it must touch the image.
+  std::vector<Trial> list_trials(TrialRange range, Rect positions) const {
+    const bool overhangs = hunt_.set.options.min_cover < 1;
+    const double doubt = overhangs ? 0 : 2.5;
+    std::vector<Trial> trials;
+    for (int s = 0; s < range.scales; ++s) {
+      for (int a = 0; a < range.angles; ++a) {
+        const double angle = hunt_.descent.trial_angles[range.first_angle + a];
+        const double scale = hunt_.descent.trial_scales[range.first_scale + s];
+        Position low{HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL};
+        for (const Position point :
+             posed(hunt_.part.outline, {}, angle, std::ldexp(scale, -rung_.image_level))) {
+          low = {std::min(low.x, point.x), std::min(low.y, point.y)};
+          high = {std::max(high.x, point.x), std::max(high.y, point.y)};
+        }
+        if (overhangs) std::swap(low, high);
+        const auto first = [&](double edge, int least) {
+          return std::max(static_cast<int>(std::ceil(-edge - doubt)), least);
+        };
+        const auto last = [&](double edge, int whole, int end) {
+          return std::min(static_cast<int>(std::floor(whole - 1 - edge + doubt)), end - 1);
+        };
+        trials.push_back({static_cast<float>(scale * rung_.ratio() * std::cos(angle)),
+                          static_cast<float>(scale * rung_.ratio() * std::sin(angle)),
+                          first(low.x, positions.x), first(low.y, positions.y),
+                          last(high.x, level_.shape.width, positions.x + positions.width),
+                          last(high.y, level_.shape.height, positions.y + positions.height)});
+      }
+    }
+    return trials;
+  }
+
+  /// The bounds of the trials' positions, from whose corner those then count.
+  static Rect crop(std::vector<Trial>& trials, Rect positions) {
+    Point first{positions.x + positions.width, positions.y + positions.height};
+    Point end{positions.x, positions.y};
+    for (const Trial& trial : trials) {
+      if (trial.left > trial.right || trial.top > trial.bottom) continue;
+      first = {std::min(first.x, trial.left), std::min(first.y, trial.top)};
+      end = {std::max(end.x, trial.right + 1), std::max(end.y, trial.bottom + 1)};
+    }
+    for (Trial& trial : trials) {
+      const bool is_empty = trial.left > trial.right || trial.top > trial.bottom;
+      trial.left -= first.x;
+      trial.top -= first.y;
+      trial.right = is_empty ? -1 : trial.right - first.x;
+      trial.bottom -= first.y;
+    }
+    return {first.x, first.y, end.x - first.x, end.y - first.y};
+  }
+
+  /// Their indices among the block's scores, in order.
+  std::vector<uint> find_peaks(const SearchBlock& block, std::vector<Trial> trials) const {
+    const std::size_t count = trials.size();
+    const std::size_t most = count * area({block.pitch / 2, divide_up(block.height, 2)});
+    cl_mem table = chain_.send(std::move(trials));
+    cl_mem taps = chain_.scratch(count * taps_each_ * sizeof(cl_float4));
+    cl_mem scores = chain_.scratch(count * area({block.pitch, block.height}) * sizeof(cl_ushort));
+    cl_mem list = chain_.scratch((1 + most) * sizeof(uint));
+    chain_.clear(list, sizeof(uint));
+
+    const Position centre = hunt_.part.centre(rung_.template_level);
+    const int points = rung_.points.count;
+    chain_.run(chain_.kernel(search_recipe, "make_taps"),
+               {items_for(chain_, points, 1), count, taps_each_ / points},
+               hunt_.part.levels[rung_.template_level].arguments(),
+               cl_float2{{static_cast<float>(centre.x), static_cast<float>(centre.y)}},
+               as_float4(rung_.content.means), rung_.points.buffer, points, table,
+               level_.shape.pitch, taps);
+    const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
+    chain_.run(chain_.kernel(search_recipe, "search"),
+               {items_for(chain_, block.pitch, divide_up(block.height, rows)), count},
+               level_.arguments(), block, table, taps, points,
+               static_cast<float>(rung_.least_score(hunt_.threshold)),
+               static_cast<float>(hunt_.set.least_rough_cover()), scores);
+    chain_.run(chain_.kernel(search_recipe, "list_peaks"),
+               {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_slack,
+               list);
+
+    std::vector<uint> peaks = chain_.fetch<uint>(list, 1 + std::min(most, usual_peaks));
+    const std::size_t found = std::min<std::size_t>(peaks[0], most);
+    if (found > usual_peaks) peaks = chain_.fetch<uint>(list, 1 + found);
+    peaks.erase(peaks.begin());
+    peaks.resize(found);
+    std::sort(peaks.begin(), peaks.end());
+    return peaks;
+  }
+
+  Chain& chain_;
+  const Hunt& hunt_;
+  const Rung& rung_;
+  const Level& level_;
+  std::size_t taps_each_;
+};
+
+}  // namespace
+
+int search_reach(const Part& part, const Descent& descent) {
+  return 2 + static_cast<int>(
+                 std::ldexp(part.radius() * descent.scales.high, -descent.search.image_level));
+}
+
+// Blocks do not overlap. A position at a block's edge meets fewer rivals, which can only add peaks.
+void search(Chain& chain, const Hunt& hunt, Rect area,
+            const std::function<void(std::vector<Lead>, double)>& take) {
+  const Searcher searcher(chain, hunt);
+  const Rect all = searcher.positions_in(area);
+  const Size trials{static_cast<int>(hunt.descent.trial_angles.size()),
+                    static_cast<int>(hunt.descent.trial_scales.size())};
+  const int most = static_cast<int>(searcher.most_trials());
+  const int angles = std::min(trials.width, most), scales = std::min(trials.height, most / angles);
+  const int positions = static_cast<int>(searcher.most_scores()) / (angles * scales);
+  const int width =
+      std::min(round_up<int>(all.width, LEVEL_MARGIN),
+               std::max(positions / std::min(all.height, 32) / LEVEL_MARGIN, 1) * LEVEL_MARGIN);
+  const int height = std::max(positions / width, 1);
+
+  std::size_t done = 0;
+  const auto work =
+      static_cast<double>(detail::area(trials) * detail::area({all.width, all.height}));
+  for (int s = 0; s < trials.height; s += scales) {
+    for (int a = 0; a < trials.width; a += angles) {
+      const TrialRange range{a, std::min(angles, trials.width - a), s,
+                             std::min(scales, trials.height - s)};
+      for (int y = 0; y < all.height; y += height) {
+        for (int x = 0; x < all.width; x += width) {
+          const Size size{std::min(width, all.width - x), std::min(height, all.height - y)};
+          done += range.count() * detail::area(size);
+          take(searcher.run(range, {all.x + x, all.y + y, size.width, size.height}),
+               static_cast<double>(done) / work);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,37 @@
+// The coarse search of one descent: the host's side of cl/locate/search.cl.
+#pragma once
+
+#include "locate/part.hpp"
+
+namespace clpix::detail {
+
+/// A pose that may be a part's, in the pixels of the tile's level 0.
+struct Lead {
+  double x = 0;
+  double y = 0;
+  double angle = 0;  ///< In radians.
+  double scale = 1;
+  float score = 0;
+  float cover = 1;
+  std::array<float, 4> means = {};
+};
+
+/// One descent through one tile.
+struct Hunt {
+  const PartSet& set;
+  const Part& part;
+  const Descent& descent;
+  const Pyramid& image;
+  double threshold;
+  std::size_t budget;  ///< What the pyramid leaves.
+};
+
+/// How far, in the search level's pixels, a part's pixels may lie from its centre.
+int search_reach(const Part& part, const Descent& descent);
+
+/// Searches the centres in `area`, which is in level 0's pixels. After each block it hands over the
+/// peaks, and the share of the search that is done. Blocks.
+void search(Chain& chain, const Hunt& hunt, Rect area,
+            const std::function<void(std::vector<Lead>, double done)>& take);
+
+}  // namespace clpix::detail

@@ -1,0 +1,204 @@
+#include "reference/locate.hpp"
+
+#include <cmath>
+
+#include "support/checks.hpp"
+
+namespace clpix::test {
+namespace {
+
+using reference::clouds;
+using Poses = std::vector<Pose>;
+
+constexpr Size part_size{40, 30};
+
+struct Parts {
+  Parts(Size size, Format format, Poses its_poses, const Pixels& its_mask = {})
+      : pattern(clouds(part_size, format, 1)),
+        mask(its_mask),
+        picture(clouds(size, format, 2)),
+        poses(std::move(its_poses)) {
+    for (const Pose& pose : poses) reference::place_part({pattern, mask}, pose, picture);
+  }
+
+  /// From the device and from the host, which must agree with each other and with the reference.
+  Poses find(const LocatorOptions& options, const Pixels& seen = {}) const {
+    const Guarded part{pattern}, selection{mask}, image{picture}, image_mask{seen};
+    const Poses found = Locator(queue(), Template{part, selection}, options)
+                            .locate(queue(), MaskedImage{image, image_mask}, {0.93});
+    const Poses by_host = Locator(queue(), MaskedHostImage{pattern, mask}, options)
+                              .locate(queue(), MaskedHostImage{picture, seen}, {0.93});
+    EXPECT_EQ(reference::difference(by_host, found, part_size, 0.002), "");
+    for (const Pose& pose : found) {
+      const Pose wanted = reference::scored(pose, {picture, seen}, {pattern, mask});
+      EXPECT_NEAR(pose.score, wanted.score, 1e-4);
+      EXPECT_NEAR(pose.cover, wanted.cover, 2e-3);
+    }
+    return found;
+  }
+
+  std::string fault(const Poses& found) const {
+    return reference::difference(found, poses, part_size, 0.15);
+  }
+
+  Pixels pattern, mask, picture;
+  Poses poses;
+};
+
+LocatorOptions within(Interval angles, Interval scales = {1, 1}, double min_cover = 1) {
+  return {angles, scales, min_cover};
+}
+
+TEST(Locate, EveryFormatGivesTheTruePoses) {
+  for (const Format format : channel_formats()) {
+    const Parts parts{{120, 70}, format, {{0, 30.3, 33.8, 31}, {0, 85.5, 36, 58.2}}};
+    EXPECT_EQ(parts.fault(parts.find(within({20, 70}))), "") << to_string(format);
+  }
+}
+
+TEST(Locate, RandomPosesMasksAndRanges) {
+  Random random{15};
+  for (int i = 0; i < 8; ++i) {
+    const double scale = std::exp2(2.6 * random.unit() - 0.9), side = 60 * scale;
+    const Pose pose{0, side / 2 + random.unit(), side / 2 - random.unit(), 360 * random.unit() - 180, scale};
+    const Pixels mask = i % 2 == 0 ? Pixels{} : flat(part_size, Format::gray8, 1);
+    if (i % 2 != 0) reference::fill(mask.region({0, 0, random.between(1, 20), 12}), 0);
+    const Size size{static_cast<int>(side) + random.between(0, 9), static_cast<int>(side)};
+    const Parts parts{size, Format::gray16, {pose}, mask};
+    const Interval angles = i < 4 ? Interval{0, 360} : Interval{pose.angle - 3, pose.angle + 40};
+    const Poses found = parts.find(within(angles, {scale / 1.3, scale * 1.5}));
+    EXPECT_EQ(reference::difference(found, {pose}, part_size, 0.3), "") << i;
+  }
+}
+
+TEST(Locate, PosesKeepToTheirRanges) {
+  const Parts parts{{190, 70}, Format::gray8, {{0, 35, 35, 175}, {0, 95, 35, -172}, {0, 155, 35, 0}}};
+  EXPECT_EQ(reference::difference(parts.find(within({170, 190})), {parts.poses[0], parts.poses[1]},
+                                  part_size, 0.15), "");
+  const Poses at_the_rim = parts.find(within({1, 9}, {1.01, 1.2}));
+  ASSERT_EQ(at_the_rim.size(), 1U);
+  EXPECT_NEAR(at_the_rim[0].angle, 1, 1e-5);
+  EXPECT_NEAR(at_the_rim[0].scale, 1.01, 1e-6);
+}
+
+TEST(Locate, UprightItScoresAsMatchingDoes) {
+  const Pixels picture = clouds({90, 70}, Format::bgr8, 3);
+  const Pixels pattern = reference::crop(picture, {50, 0}, part_size);
+  const Poses found = Locator(queue(), MaskedHostImage{pattern}, within({0, 0}))
+                          .locate(queue(), MaskedHostImage{picture}, {0.7, 1});
+  EXPECT_EQ(reference::difference(found, {{0, 69.5, 14.5}}, part_size, 0.002), "");
+  EXPECT_NEAR(found.at(0).score, 1, 1e-6);
+  EXPECT_NEAR(found.at(0).corners[2].x, 89.5, 0.002);
+  EXPECT_NEAR(found.at(0).corners[2].y, 29.5, 0.002);
+}
+
+TEST(Locate, PartsOverEdgesAndHolesNeedALowerCover) {
+  const Parts parts{{170, 70}, Format::gray32f, {{0, 4, 35, 20}, {0, 70, 35, 30}, {0, 135, 35, 40}}};
+  reference::fill(parts.picture.region({130, 20, 12, 12}), not_a_number);
+  const Pixels seen = flat(parts.picture.size(), Format::gray8, 1);
+  reference::fill(seen.region({72, 0, 6, 70}), 0);
+  EXPECT_TRUE(parts.find(within({0, 50}), seen).empty());
+  EXPECT_EQ(parts.fault(parts.find(within({0, 50}, {1, 1}, 0.5), seen)), "");
+  EXPECT_EQ(parts.find(within({0, 50}, {1, 1}, 0.7), seen).size(), 2U);
+}
+
+TEST(Locate, NodataDoesNotCount) {
+  const Parts parts{{70, 70}, Format::gray16s, {{0, 35, 35, 20}}};
+  reference::fill(parts.picture.region({30, 30, 10, 12}), -9999);
+  LocatorOptions options = within({0, 30}, {1, 1}, 0.8);
+  options.nodata = -9999;
+  const Poses found = Locator(queue(), MaskedHostImage{parts.pattern}, options)
+                          .locate(queue(), MaskedHostImage{parts.picture}, {0.99});
+  EXPECT_EQ(parts.fault(found), "");
+  EXPECT_NEAR(found.at(0).cover, 0.9, 0.01);
+}
+
+TEST(Locate, NeitherMagnitudeNorOffsetMatters) {
+  for (const auto& [gain, offset] : {std::pair{1e30, 0.0}, {1e-30, 0.0}, {8.0, 60000.0}}) {
+    const Parts parts{{70, 70}, Format::gray32f, {{0, 35.2, 35.7, 20}}};
+    for (const Pixels& pixels : {parts.pattern, parts.picture}) {
+      for (const Point at : reference::sample_positions(pixels.size(), SIZE_MAX))
+        reference::set_pixel(pixels, at, reference::sample(pixels, at) * gain + offset);
+    }
+    EXPECT_EQ(parts.fault(parts.find(within({0, 30}))), "") << gain;
+  }
+}
+
+TEST(Locate, SeveralTemplatesCompete) {
+  const Pixels picture = clouds({130, 70}, Format::gray8, 9);
+  const Pixels first = clouds(part_size, Format::gray8, 1), second = clouds(part_size, Format::gray8, 5);
+  const Poses truth{{1, 35, 35, 100}, {0, 95, 35, -20}};
+  reference::place_part(second, truth[0], picture);
+  reference::place_part(first, truth[1], picture);
+  const Pixels blemished = reference::copy_of(first);
+  reference::fill(blemished.region({10, 10, 4, 4}), 0);
+  const Locator locator{queue(), std::vector<MaskedHostImage>{first, second, blemished}};
+  const auto find = [&](const LocateOptions& options) {
+    return locator.locate(queue(), MaskedHostImage{picture}, options);
+  };
+  const Poses found = find({0.85});
+  EXPECT_EQ(reference::difference(found, truth, part_size, 0.15), "");
+  EXPECT_GE(found.at(0).score, found.at(1).score);
+  EXPECT_EQ(reference::difference(find({0.85, 1}), {found[0]}, part_size, 0), "");
+  const Poses all = find({0.85, 0, 1});
+  EXPECT_EQ(all.size(), 3U);
+  EXPECT_EQ(reference::difference(best_poses(all, {}), found, part_size, 0), "");
+}
+
+TEST(Locate, TilesAndLevelsChangeNoPose) {
+  Poses poses;
+  for (int i = 0; i < 10; ++i) poses.push_back({0, 40 + 58.3 * i, 40.0 + 37 * (i % 3) * (i % 4), 3.0 * i});
+  const Parts parts{{620, 310}, Format::gray8, poses};
+  LocatorOptions options = within({0, 30});
+  const Poses whole = parts.find(options);
+  EXPECT_EQ(parts.fault(whole), "");
+  options.levels = 1;
+  options.scratch_budget = megabyte / 2;
+  EXPECT_EQ(reference::difference(parts.find(options), whole, part_size, 0.005), "");
+
+  options.levels = 0;
+  const Queue on = fresh_queue();
+  std::vector<double> shares;
+  const Poses tiled = Locator(on, MaskedHostImage{parts.pattern}, options)
+          .locate(on, MaskedHostImage{parts.picture}, {0.93}, [&](double done) { shares.push_back(done); });
+  EXPECT_EQ(reference::difference(tiled, whole, part_size, 0.005), "");
+  EXPECT_LE(on.runtime().scratch().peak_bytes, options.scratch_budget);
+  EXPECT_GT(shares.size(), 4U);
+  EXPECT_TRUE(std::is_sorted(shares.begin(), shares.end()) && shares.back() == 1);
+}
+
+TEST(Locate, FlatAndTinyImagesHoldNothing) {
+  const Locator locator{queue(), MaskedHostImage{clouds(part_size, Format::gray8, 1)}};
+  for (const Size size : {Size{1, 1}, Size{300, 2}, Size{70, 70}}) {
+    EXPECT_TRUE(locator.locate(queue(), MaskedHostImage{flat(size, Format::gray8, 77)}, {0}).empty());
+  }
+}
+
+TEST(Locate, BadInputIsNamed) {
+  const Pixels pattern = clouds(part_size, Format::gray8, 1);
+  const auto refuses = [](const MaskedHostImage& part, const LocatorOptions& options, const char* cause) {
+    return fails([&] { const Locator locator(queue(), part, options); }, cause);
+  };
+  EXPECT_TRUE(refuses(pattern, within({5, -5}), "angles is empty"));
+  EXPECT_TRUE(refuses(pattern, within({0, 361}), "over 360"));
+  EXPECT_TRUE(refuses(pattern, within({0, not_a_number}), "angles must be"));
+  EXPECT_TRUE(refuses(pattern, within({}, {2, 1}), "scales is empty"));
+  EXPECT_TRUE(refuses(pattern, within({}, {1, 100}), "0.125 to 8"));
+  EXPECT_TRUE(refuses(pattern, within({}, {1, 1}, 0), "least cover"));
+  EXPECT_TRUE(refuses(pattern, {{0, 360}, {1, 1}, 1, {}, 0, 1e-9}, "million trials"));
+  EXPECT_TRUE(refuses(pattern.region({0, 0, 3, 3}), {}, "too small"));
+  EXPECT_TRUE(refuses(flat(part_size, Format::gray8, 9), {}, "flat"));
+  EXPECT_TRUE(refuses({pattern, Pixels{part_size, Format::gray8}}, {}, "no pixel"));
+
+  const Locator locator{queue(), MaskedHostImage{pattern}};
+  const MaskedHostImage image{pattern};
+  EXPECT_TRUE(fails([&] { locator.locate(queue(), image, {1.5}); }, "threshold"));
+  EXPECT_TRUE(fails([&] { locator.locate(fresh_queue(), image); }, "another runtime"));
+  EXPECT_TRUE(fails([&] { locator.locate(queue(), MaskedHostImage{Pixels{part_size, Format::bgr8}}); },
+                    "the template is gray8"));
+  const Locator starved{queue(), MaskedHostImage{pattern}, {{}, {1, 1}, 1, {}, 0, 0, 20000}};
+  EXPECT_TRUE(fails([&] { starved.locate(queue(), image); }, "budget", ErrorKind::out_of_memory));
+}
+
+}  // namespace
+}  // namespace clpix::test

@@ -1,0 +1,146 @@
+#include "reference/locate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cases/description.hpp"
+
+// Poses differ between devices in their last bits, so none is pinned. The checks hold every device
+// to the true poses and to the reference's scores instead.
+
+namespace clpix::cases {
+namespace {
+
+using Poses = std::vector<Pose>;
+
+/// Whether a line between the two parts runs along a side of the first.
+bool is_clear_of(const Pose& part, const Pose& other, Size size) {
+  const Pose back{0, 0, 0, -part.angle, 1 / part.scale};
+  Position low{HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL};
+  for (int i = 0; i < 4; ++i) {
+    const Position corner =
+        reference::posed(other, (i % 2 - 0.5) * size.width, (i < 2 ? -0.5 : 0.5) * size.height);
+    const Position own = reference::posed(back, corner.x - part.x, corner.y - part.y);
+    low = {std::min(low.x, own.x), std::min(low.y, own.y)};
+    high = {std::max(high.x, own.x), std::max(high.y, own.y)};
+  }
+  return std::max(low.x, -high.x) > size.width / 2.0 + 4 ||
+         std::max(low.y, -high.y) > size.height / 2.0 + 4;
+}
+
+bool lies_inside(const Pose& pose, Size pattern, Size image) {
+  for (int i = 0; i < 4; ++i) {
+    const Position at = reference::posed(pose, (i % 2 - 0.5) * pattern.width,
+                                         (i < 2 ? -0.5 : 0.5) * pattern.height);
+    if (at.x < 1 || at.y < 1 || at.x > image.width - 2 || at.y > image.height - 2) return false;
+  }
+  return true;
+}
+
+/// Up to `count` poses, one near the middle of each cell of a grid, that keep apart.
+Poses lay_out(Size image, Size pattern, int count, const LocatorOptions& options) {
+  const int rows = std::max(static_cast<int>(std::sqrt(count * 0.65)), 1);
+  const int columns = (count + rows - 1) / rows;
+  reference::Random random{1};
+  const auto within = [&](Interval range) {
+    return range.low + (range.high - range.low) * random.unit();
+  };
+  Poses poses;
+  for (int cell = 0; cell < count; ++cell) {
+    const int row = cell / columns;
+    for (int attempt = 0; attempt < 200; ++attempt) {
+      const Pose pose{0, (cell % columns + 0.5) * image.width / columns - random.unit(),
+                      (row + 0.5) * image.height / rows - random.unit(), within(options.angles),
+                      within(options.scales)};
+      const auto is_apart = [&](const Pose& other) {
+        return is_clear_of(pose, other, pattern) || is_clear_of(other, pose, pattern);
+      };
+      if (lies_inside(pose, pattern, image) && std::all_of(poses.begin(), poses.end(), is_apart)) {
+        poses.push_back(pose);
+        break;
+      }
+    }
+  }
+  return poses;
+}
+
+/// Parts of clouds on other clouds. With a `min_cover` below 1, a hole lies over the first.
+Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, double threshold) {
+  const Case& job = stage.job();
+  const Poses truth = lay_out(job.size, size, count, options);
+  if (truth.empty() || std::min(size.width, size.height) < 10)
+    throw Skipped("the picture is too small");
+  const Pixels pattern = reference::clouds(size, job.format, 1);
+  const Pixels picture = reference::clouds(job.size, job.format, 2);
+  for (const Pose& pose : truth) reference::place_part(pattern, pose, picture);
+  Pixels mask;
+  if (options.min_cover < 1) {
+    mask = {job.size, Format::gray8};
+    reference::fill(mask, 1);
+    reference::fill(mask.region({static_cast<int>(truth[0].x), static_cast<int>(truth[0].y), 2, 2}), 0);
+  }
+  const Operand image = stage.input(picture), selection = stage.input(mask);
+  const ImageView on_device = stage.device_copy(pattern);
+  const Locator locator{stage.queue(), Template{on_device}, options, stage.copied()};
+  const auto found = std::make_shared<Poses>();
+  const auto run = [=](const Queue& queue, const WaitList& wait) {
+    *found = image.on_device()
+                 ? locator.locate(queue, MaskedImage{image.device, selection.device}, {threshold}, wait)
+                 : locator.locate(queue, {image.host, selection.host}, {threshold}, {}, wait);
+    return Event{};
+  };
+  const auto check = [=]() -> Verdict {
+    std::string fault = reference::difference(*found, truth, size, 0.25);
+    if (!fault.empty()) return fault;
+    const Pose last = found->back(), wanted = reference::scored(last, {picture, mask}, pattern);
+    const bool agrees = std::abs(last.score - wanted.score) < 1e-4 && last.cover == wanted.cover;
+    return agrees ? "" : reference::describe(last) + " should be " + reference::describe(wanted);
+  };
+  const auto text = [=] {
+    std::string all;
+    for (const Pose& pose : *found) all += reference::describe(pose) + '\n';
+    return all;
+  };
+  return {run, check, 0, text};
+}
+
+Prepare one_part(Size size, const LocatorOptions& options) {
+  return [=](Stage& stage) { return locate(stage, size, 1, options, 0.95); };
+}
+
+Prepare timed(Interval scales) {
+  return [=](Stage& stage) {
+    LocatorOptions options;
+    options.scales = scales;
+    return locate(stage, stage.job().pattern, stage.job().pattern_count, options, 0.8);
+  };
+}
+
+}  // namespace
+
+void describe_locate(Description& locate) {
+  locate.rank = 9;
+  LocatorOptions narrow;
+  narrow.angles = {10, 14};
+  narrow.levels = 2;
+  LocatorOptions holed = narrow;
+  holed.min_cover = 0.9;
+  holed.scales = {1, 1.05};
+  // It has over 1000 pixels, so that it runs in one placement only.
+  locate.tiny.emplace_back("over a hole", one_part({16, 16}, holed), Size{42, 24}, Format::gray16);
+
+  locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size, Format::gray8);
+  locate.typical.emplace_back("from the host", one_part({16, 16}, holed), typical_size,
+                              Format::gray32f, Memory::ordinary);
+
+  Case& large = locate.benchmark("locate", {"locate-large", timed({1, 1}), {4096, 3000}, Format::gray8},
+                                 "at any angle, to the host");
+  large.pattern = {848, 446};
+  large.pattern_count = 15;
+  Case& scale = locate.benchmark("locate", {"locate-scale", timed({0.8, 1.25}), full_hd, Format::gray8},
+                                 "at any angle and scales 0.8 to 1.25, to the host");
+  scale.pattern = {128, 128};
+  scale.pattern_count = 10;
+}
+
+}  // namespace clpix::cases
