@@ -3,7 +3,9 @@
 //
 // A step is inverse-compositional Gauss-Newton on the normalised difference: it fits the image as
 // a + b * (template + its changes with position, angle and scale), by least squares. Angle and
-// scale count in the pixels by which they move the farthest point.
+// scale count in the pixels by which they move the farthest point. The template's slopes are free of
+// the image's noise, but know nothing of what lies around the part. Where they lead to a lower
+// score, template and image swap roles, and the steps climb the score itself.
 
 #include "locate/level.cl"
 
@@ -62,20 +64,21 @@ INLINE float4 means_of(global const Candidate* candidate) {
   return (float4)(candidate->mean_0, candidate->mean_1, candidate->mean_2, candidate->mean_3);
 }
 
-// `values` are the points' planes of this channel, and `g` the image at them.
-INLINE void add_points(floatv* sums, global const float* values, Following how, floatv u, floatv v,
-                       floatv weight, floatv g) {
-  const floatv across = FLOATS_AT(values + POINT_SLOPE_X * how.points);
-  const floatv down = FLOATS_AT(values + POINT_SLOPE_Y * how.points);
+// The model `t`, with its slopes, is fitted to `g` at points (u, v), the farthest at 1.
+INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, floatv g, floatv u,
+                       floatv v, floatv weight) {
+  const floatv both = t + g;
+  across = both == both ? across : (floatv)0;
+  down = both == both ? down : (floatv)0;
   floatv terms[TERMS];
-  terms[T] = FLOATS_AT(values + POINT_VALUE * how.points);
-  terms[X] = -across;
-  terms[Y] = -down;
-  terms[A] = (down * u - across * v) * (1 / how.radius);
-  terms[S] = (across * u + down * v) * (-1 / how.radius);
-  terms[G] = g == g ? g : (floatv)0;
+  terms[T] = both == both ? t : (floatv)0;
+  terms[X] = across;
+  terms[Y] = down;
+  terms[A] = across * v - down * u;
+  terms[S] = across * u + down * v;
+  terms[G] = both == both ? g : (floatv)0;
   terms[ONE] = 1;
-  weight = g == g ? weight : (floatv)0;
+  weight = both == both ? weight : (floatv)0;
 #pragma unroll
   for (int j = 0; j < TERMS; ++j) {
     const floatv weighted = weight * terms[j];
@@ -129,41 +132,75 @@ INLINE float4 moved(float4 pose, float4 step, Following how) {
                   clamp(pose.w + pose.w * step.w / how.radius, how.low_scale, how.high_scale));
 }
 
-// A candidate whose score falls keeps its start. With too little cover it scores 0.
+// The sums of one channel, with the image less `level`.
+INLINE void measure(floatv* sums, LEVEL(image), global const float* points, Following how,
+                    int channel, float level, int2 origin, float4 pose, bool by_image) {
+  global const float* plane = origin_of(image, image_shape, channel);
+  global const float* values = points + 3 * channel * how.points;
+  const float2 turn = turn_of(pose);
+  const float unit = 1 / how.radius;
+  for (int i = get_local_id(0) * LANES; i < how.points; i += TEAM * LANES) {
+    const floatv u = FLOATS_AT(points + POINT_X * how.points + i);
+    const floatv v = FLOATS_AT(points + POINT_Y * how.points + i);
+    const Place at = posed(image_shape, origin, pose.xy, turn, u, v);
+    floatv t = FLOATS_AT(values + POINT_VALUE * how.points + i), g;
+    floatv across = -FLOATS_AT(values + POINT_SLOPE_X * how.points + i);
+    floatv down = -FLOATS_AT(values + POINT_SLOPE_Y * how.points + i);
+    if (how.by_spline) {
+      g = spline(plane, image_shape.pitch, at) - level;
+    } else {
+      g = bilinear(plane, image_shape.pitch, at) - level;
+    }
+    if (by_image) {
+      const Cell cell = cell_at(plane, image_shape.pitch, at);
+      const floatv x = between(cell.b - cell.a, cell.d - cell.c, at.down);
+      const floatv y = between(cell.c - cell.a, cell.d - cell.b, at.across);
+      across = turn.x * x - turn.y * y;
+      down = turn.y * x + turn.x * y;
+      const floatv seen = g;
+      g = t;
+      t = seen;
+    }
+    add_points(sums, t, across, down, g, u * unit, v * unit,
+               FLOATS_AT(points + POINT_WEIGHT * how.points + i));
+  }
+}
+
+INLINE float distance_between(float4 a, float4 b, Following how) {
+  return length((a - b) * (float4)(1, 1, how.radius * a.w, how.radius));
+}
+
+// By how much the score may fall from the best one's while the pose still improves. Interpolation
+// smooths noise. So where all points lie alike among the pixels, the score favours half pixels.
+INLINE float slack_at(float4 pose, float4 best, float best_score, Following how) {
+  const float2 turn = turn_of(pose);
+  const bool is_aligned = length(turn - rint(turn)) * how.radius < 1;
+  const bool is_near = distance_between(pose, best, how) < 0.75f;
+  const float of_noise = (1 - best_score * best_score) * (how.by_spline ? 0.4f : 1.2f);
+  return 0.003f + (is_aligned && is_near ? of_noise : 0);
+}
+
+// A candidate with too little cover scores 0.
 KERNEL(TEAM)
 follow(LEVEL(image), global const float* points, Following how, global Candidate* candidates) {
   local float shared[SHARED_FLOATS(PAIRS)];
   const int id = get_local_id(0);
   global Candidate* mine = candidates + get_group_id(0);
   const int2 origin = (int2)(mine->x, mine->y);
-  const float4 start = (float4)(mine->dx, mine->dy, mine->angle, mine->scale);
-  float4 pose = start, means = means_of(mine), last_step = 0;
-  float score = 0, first_score = -1, pace = 1;
-  bool is_done = false;
-  for (int round = 0; !is_done; ++round) {
-    const float2 turn = turn_of(pose);
+  float4 pose = (float4)(mine->dx, mine->dy, mine->angle, mine->scale);
+  float4 best = pose, means = means_of(mine), last_step = 0;
+  float score = 0, best_score = 0, pace = 1;
+  bool by_image = false, is_done = false;
+  for (int round = 0, rounds = how.steps; !is_done; ++round) {
     float fit[PAIRS], weight = 0, flat = 0, offset = 0;
 #pragma unroll
     for (int i = 0; i < PAIRS; ++i) fit[i] = 0;
     for (int c = 0; c < image_shape.channels; ++c) {
-      global const float* plane = origin_of(image, image_shape, c);
       const float level = of_channel(means, c);
       floatv lanes[PAIRS];
 #pragma unroll
       for (int i = 0; i < PAIRS; ++i) lanes[i] = 0;
-      for (int i = id * LANES; i < how.points; i += TEAM * LANES) {
-        const floatv u = FLOATS_AT(points + POINT_X * how.points + i);
-        const floatv v = FLOATS_AT(points + POINT_Y * how.points + i);
-        const Place place = posed(image_shape, origin, pose.xy, turn, u, v);
-        floatv g;
-        if (how.by_spline) {
-          g = spline(plane, image_shape.pitch, place);
-        } else {
-          g = bilinear(plane, image_shape.pitch, place);
-        }
-        add_points(lanes, points + 3 * c * how.points + i, how, u, v,
-                   FLOATS_AT(points + POINT_WEIGHT * how.points + i), g - level);
-      }
+      measure(lanes, image, image_shape, points, how, c, level, origin, pose, by_image);
       float sums[PAIRS];
       ADD_ACROSS_TEAM(lanes, sums, PAIRS, shared);
       weight = max(sums[PAIR(ONE, ONE)], 1e-9f);
@@ -175,19 +212,34 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
           if (i <= j) fit[PAIR(i, j)] += sums[PAIR(i, j)] - mean * sums[PAIR(i, ONE)];
         }
       }
-      const float change = sums[PAIR(G, ONE)] / weight;
+      const float change = by_image ? 0 : sums[PAIR(G, ONE)] / weight;
       means += (int4)(0, 1, 2, 3) == c ? (float4)change : (float4)0;
       offset += weight * change * change;
       flat += weight * (FLAT * level) * (FLAT * level);
     }
+    const float contrast = by_image ? fit[PAIR(T, T)] : fit[PAIR(G, G)];
     // Sums that drowned in the mean are made again, now that it is known.
-    if (round == 0 && offset > 1000 * fit[PAIR(G, G)]) continue;
+    if (round == 0 && offset > 1000 * contrast) continue;
 
     score = fit[PAIR(T, G)] / (sqrt(fit[PAIR(T, T)]) * sqrt(fit[PAIR(G, G)]));
-    if (!(score > 0 && weight >= how.least_weight && fit[PAIR(G, G)] > flat)) score = 0;
-    if (first_score < 0) first_score = score;
-    is_done = score == 0 || round >= how.steps;
+    if (!(score > 0 && weight >= how.least_weight && contrast > flat)) score = 0;
+    if (score > best_score) {
+      best = pose;
+      best_score = score;
+    }
+    if (score < best_score - (by_image ? 1e-6f : slack_at(pose, best, best_score, how))) {
+      is_done = by_image && (round >= rounds || distance_between(pose, best, how) < 0.1f);
+      pose = by_image && !is_done ? (pose + best) / 2 : best;
+      score = best_score;
+      if (!by_image) rounds = round + 1 + how.steps;
+      by_image = true;
+      last_step = 0;
+      pace = 1;
+      continue;
+    }
+    is_done = score == 0 || round >= rounds;
     if (is_done) continue;
+
     const float4 stiffness =
         (float4)(fit[PAIR(X, X)], fit[PAIR(Y, Y)], fit[PAIR(A, A)], fit[PAIR(S, S)]) /
         (fit[PAIR(X, X)] + fit[PAIR(Y, Y)] + 1e-9f * fit[PAIR(T, T)]);
@@ -196,17 +248,15 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
     // share of the last step that is still to go tells by how much.
     const float to_go =
         dot(step * stiffness, last_step) / (dot(last_step * stiffness, last_step) + 1e-12f);
-    pace = clamp(pace / clamp(1 - to_go, 0.5f, 4.0f), 0.2f, 1.5f);
+    pace = clamp(pace / clamp(1 - to_go, 0.5f, 4.0f), 0.2f, by_image ? 4.0f : 1.5f);
     last_step = step;
-    pose = moved(pose, step * pace, how);
-    is_done = !(dot(step * (stiffness + 0.1f), step) > how.tolerance * how.tolerance);
+    const float squared = dot(step * (stiffness + 0.1f), step);
+    const float tolerance = by_image ? 0.01f : how.tolerance;
+    is_done = !(squared > tolerance * tolerance);
+    if (isfinite(squared)) pose = moved(pose, step * pace, how);
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   if (id != 0) return;
-  if (!(score >= first_score - 0.01f && all(isfinite(pose)))) {
-    pose = start;
-    score = first_score;
-  }
   mine->dx = pose.x;
   mine->dy = pose.y;
   mine->angle = pose.z;

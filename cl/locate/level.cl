@@ -56,19 +56,29 @@ INLINE floatv gathered(global const float* plane, intv index) {
   return values;
 }
 
-// From those of the four pixels that count. NaN unless the nearest does.
-INLINE floatv bilinear(global const float* plane, int pitch, Place at) {
-  floatv a = gathered(plane, at.index), b = gathered(plane + 1, at.index);
-  floatv c = gathered(plane + pitch, at.index), d = gathered(plane + pitch + 1, at.index);
+// The four pixels around a place, in row order. The nearest stands in for those that do not count.
+typedef struct {
+  floatv a, b, c, d;
+} Cell;
+
+INLINE Cell cell_at(global const float* plane, int pitch, Place at) {
+  const floatv a = gathered(plane, at.index), b = gathered(plane + 1, at.index);
+  const floatv c = gathered(plane + pitch, at.index), d = gathered(plane + pitch + 1, at.index);
   const floatv upper = at.across < 0.5f ? a : b, lower = at.across < 0.5f ? c : d;
   const floatv nearest = at.down < 0.5f ? upper : lower;
-  a = a == a ? a : nearest;
-  b = b == b ? b : nearest;
-  c = c == c ? c : nearest;
-  d = d == d ? d : nearest;
-  a += (b - a) * at.across;
-  c += (d - c) * at.across;
-  return a + (c - a) * at.down;
+  const Cell cell = {a == a ? a : nearest, b == b ? b : nearest, c == c ? c : nearest,
+                     d == d ? d : nearest};
+  return cell;
+}
+
+INLINE floatv between(floatv a, floatv b, floatv share) {
+  return a + (b - a) * share;
+}
+
+// NaN unless the nearest pixel counts.
+INLINE floatv bilinear(global const float* plane, int pitch, Place at) {
+  const Cell cell = cell_at(plane, pitch, at);
+  return between(between(cell.a, cell.b, at.across), between(cell.c, cell.d, at.across), at.down);
 }
 
 // The natural cubic spline through six pixels, between the middle two.

@@ -25,10 +25,14 @@ def test_the_demo_finds_its_template(picture, extension, monkeypatch):
 
     hits = re.findall(r"^(x=\d+ y=\d+) score=(\S+)", text, re.MULTILINE)
     assert hits[0] == (re.search(r"cut at (x=\d+ y=\d+)", text)[1], "1")
-    assert picture or len(hits) == 5  # The gears with seven teeth.
+    poses = re.findall(r"^x=\S+ y=\S+ angle=\S+ scale=\S+ score=(\S+)", text, re.MULTILINE)
+    assert poses[0] == "1.0000"
+    # Five gears have seven teeth, and two of those are turned.
+    assert picture or (len(hits), len(poses)) == (3, 5)
     names = [f"{stem}.{extension}" for stem in ["scene", "gray", "brighter"]] + [
         "lbp.png",
         "hits.png",
+        "parts.png",
     ]
     assert len({opened(f"my demo/{name}").shape[:2] for name in names}) == 1
     assert opened("my demo/heat.png").std() > 0

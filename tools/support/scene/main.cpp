@@ -18,13 +18,13 @@ constexpr int gear_radius = 48;
 constexpr int sought_teeth = 7;
 
 /// How much of the pixel at (x, y) from its centre a gear covers.
-double gear_coverage(double x, double y, int teeth) {
+double gear_coverage(double x, double y, int teeth, double turn) {
   const double distance = std::hypot(x, y);
-  const double rim = gear_radius - 12 + 10 * std::tanh(4 * std::cos(teeth * std::atan2(y, x)));
+  const double rim = gear_radius - 12 + 10 * std::tanh(4 * std::cos(teeth * (std::atan2(y, x) + turn)));
   return std::clamp(std::min(rim - distance, distance - 10), 0.0, 1.0);
 }
 
-/// Noisy gears on woven cloth, lit from one side. `sought` frames one of several with seven teeth.
+/// Noisy gears on woven cloth, lit from one side. Every other gear is turned. `sought` frames an upright one of several with seven teeth.
 Raster generate_scene(Rect& sought) {
   constexpr double cloth[] = {50, 80, 120};
   constexpr double brass[] = {235, 190, 90};
@@ -41,7 +41,8 @@ Raster generate_scene(Rect& sought) {
       if (whole && teeth == sought_teeth) {
         sought = {centre.x - gear_radius, centre.y - gear_radius, 2 * gear_radius, 2 * gear_radius};
       }
-      const double gear = whole ? gear_coverage(x - centre.x, y - centre.y, teeth) : 0;
+      const double turn = cell % 2 * (0.3 + 0.01 * cell);
+      const double gear = whole ? gear_coverage(x - centre.x, y - centre.y, teeth, turn) : 0;
       const double weave = 1 + 0.25 * std::sin(x * 0.7) * std::sin(y * 0.7);
       const double light = 0.55 + 0.45 * x / scene.width();
       for (int c = 0; c < 3; ++c) {

@@ -129,9 +129,9 @@ void describe_locate(Description& locate) {
   // It has over 1000 pixels, so that it runs in one placement only.
   locate.tiny.emplace_back("over a hole", one_part({16, 16}, holed), Size{42, 24}, Format::gray16);
 
-  locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size, Format::gray8);
+  locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size, Format::gray32f);
   locate.typical.emplace_back("from the host", one_part({16, 16}, holed), typical_size,
-                              Format::gray32f, Memory::ordinary);
+                              Format::gray8, Memory::ordinary);
 
   Case& large = locate.benchmark("locate", {"locate-large", timed({1, 1}), {4096, 3000}, Format::gray8},
                                  "at any angle, to the host");
