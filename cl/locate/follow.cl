@@ -3,8 +3,8 @@
 //
 // A step is inverse-compositional Gauss-Newton on the normalised difference: it fits the image as
 // a + b * (template + its changes with position, angle and scale), by least squares. Angle and
-// scale count in the pixels by which they move the farthest point. The template's slopes are free of
-// the image's noise, but know nothing of what lies around the part. Where they lead to a lower
+// scale count in the pixels by which they move the farthest point. The template's slopes are free
+// of the image's noise, but know nothing of what lies around the part. Where they lead to a lower
 // score, template and image swap roles, and the steps climb the score itself.
 
 #include "locate/level.cl"
@@ -19,9 +19,9 @@ enum { T, X, Y, A, S, G, ONE, TERMS, PAIRS = TERMS * (TERMS + 1) / 2 };
 
 // Every work-item gets the group's sums. `count` is a constant, and at most PAIRS.
 #if GPU_SHAPES
-#define ADD_ACROSS_TEAM(mine, totals, count, shared)                                    \
+#define ADD_ACROSS_TEAM(mine, totals, count, shared)                                         \
   _Pragma("unroll") for (int i = 0; i < (count); ++i) shared[i * (TEAM + 4) + id] = mine[i]; \
-  add_rows(shared, count);                                                              \
+  add_rows(shared, count);                                                                   \
   _Pragma("unroll") for (int i = 0; i < (count); ++i) totals[i] = shared[(count) * (TEAM + 4) + i]
 
 // Four work-items add up each row, and its total goes behind the rows.
@@ -90,12 +90,12 @@ INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, float
 }
 
 // Leaves in the later terms what term `k` does not explain.
-#define ELIMINATE(fit, k)                                                                   \
-  _Pragma("unroll") for (int j = (k) + 1; j <= G; ++j) {                                    \
-    const float share = fit[PAIR(k, j)] / fit[PAIR(k, k)];                                  \
-    _Pragma("unroll") for (int i = (k) + 1; i <= G; ++i) {                                  \
-      if (i <= j) fit[PAIR(i, j)] -= share * fit[PAIR(k, i)];                               \
-    }                                                                                       \
+#define ELIMINATE(fit, k)                                     \
+  _Pragma("unroll") for (int j = (k) + 1; j <= G; ++j) {      \
+    const float share = fit[PAIR(k, j)] / fit[PAIR(k, k)];    \
+    _Pragma("unroll") for (int i = (k) + 1; i <= G; ++i) {    \
+      if (i <= j) fit[PAIR(i, j)] -= share * fit[PAIR(k, i)]; \
+    }                                                         \
   }
 
 // The best step of at most a pixel in each part that keeps angle and scale in their ranges.
@@ -116,8 +116,8 @@ INLINE float4 solve(float* fit, Following how, float4 pose) {
   float angle = clamp((ss * pull.x - as * pull.y) / (aa * ss - as * as), least.x, most.x);
   const float scale = clamp((pull.y - as * angle) / ss, least.y, most.y);
   angle = clamp((pull.x - as * scale) / aa, least.x, most.x);
-  const float y =
-      (fit[PAIR(Y, G)] * gain - fit[PAIR(Y, A)] * angle - fit[PAIR(Y, S)] * scale) / fit[PAIR(Y, Y)];
+  const float y = (fit[PAIR(Y, G)] * gain - fit[PAIR(Y, A)] * angle - fit[PAIR(Y, S)] * scale) /
+                  fit[PAIR(Y, Y)];
   const float x = (fit[PAIR(X, G)] * gain - fit[PAIR(X, A)] * angle - fit[PAIR(X, S)] * scale -
                    fit[PAIR(X, Y)] * y) /
                   fit[PAIR(X, X)];
@@ -190,8 +190,19 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
   float4 pose = (float4)(mine->dx, mine->dy, mine->angle, mine->scale);
   float4 best = pose, means = means_of(mine), last_step = 0;
   float score = 0, best_score = 0, pace = 1;
+  float4 settled = pose;
+  float settled_score = 0;
   bool by_image = false, is_done = false;
-  for (int round = 0, rounds = how.steps; !is_done; ++round) {
+  for (int round = 0, rounds = how.steps; !is_done || (how.climbs && !by_image); ++round) {
+    if (is_done) {
+      settled = best = pose;
+      settled_score = score;
+      best_score = 0;
+      rounds = round + how.steps;
+      by_image = true;
+      last_step = 0;
+      pace = 1;
+    }
     float fit[PAIRS], weight = 0, flat = 0, offset = 0;
 #pragma unroll
     for (int i = 0; i < PAIRS; ++i) fit[i] = 0;
@@ -257,6 +268,10 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   if (id != 0) return;
+  if (settled_score > 0 && score < settled_score + 0.005f + slack_at(settled, pose, score, how)) {
+    pose = settled;
+    score = settled_score;
+  }
   mine->dx = pose.x;
   mine->dy = pose.y;
   mine->angle = pose.z;
@@ -272,8 +287,8 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
 // of one channel, and they lie by candidate, then by channel. Its work-items form a compact patch,
 // which meets few rows of the image at any angle.
 KERNEL(TEAM)
-score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means,
-            global const Candidate* candidates, global float* results) {
+score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, global const Candidate* candidates,
+            global float* results) {
   local float shared[SHARED_FLOATS(POSED_SUMS)];
   const int id = get_local_id(0), channel = get_global_id(1);
   global const Candidate* mine = candidates + get_global_id(2);

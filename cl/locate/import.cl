@@ -1,7 +1,7 @@
 // Makes level 0 of a pyramid from an image of any type. All later kernels read only floats.
 
-#include "match/terms.cl"
 #include "locate/level.cl"
+#include "match/terms.cl"
 
 // `gain` is a power of two that keeps the squares of floats in range.
 KERNEL(GROUP) import_level(TERM_IMAGE, float gain, LEVEL(out)) {

@@ -12,9 +12,9 @@
 #define FLAT 1e-6f
 
 // The kernels that fill rows give a work-item one place on a GPU, and a row on a CPU.
-#define FOR_EACH_PLACE(x, y, pitch)                                            \
+#define FOR_EACH_PLACE(x, y, pitch)                                              \
   const int y = GPU_SHAPES ? (int)get_global_id(0) / (pitch) : get_global_id(0); \
-  const int x##_first = GPU_SHAPES ? (int)get_global_id(0) % (pitch) : 0;      \
+  const int x##_first = GPU_SHAPES ? (int)get_global_id(0) % (pitch) : 0;        \
   for (int x = x##_first; x < (GPU_SHAPES ? x##_first + 1 : (pitch)); x += LANES)
 
 #if LANES == 1

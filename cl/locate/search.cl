@@ -182,7 +182,8 @@ search(LEVEL(image), SearchBlock block, global const Trial* trials, global const
       for (int r = 1; r < ROWS; ++r) plain[r - 1] = plain[r];
       score = x + LANE_INDEX >= trial->left && x + LANE_INDEX <= trial->right ? score : (floatv)0;
       if (ANY(score != score)) {
-        score = score == score ? score : score_over_holes(at, image_shape, taps, count, least_cover);
+        score =
+            score == score ? score : score_over_holes(at, image_shape, taps, count, least_cover);
       }
       score = score >= least_score ? min(score, 1.0f) * FULL_SCORE : (floatv)0;
       *(global VECTOR(ushort)*)(scores + y * block.pitch + x) = VECTOR(convert_ushort)(score);

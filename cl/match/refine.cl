@@ -67,8 +67,8 @@ INLINE floatv slope(floatv a, floatv b, floatv c, floatv d, floatv e) {
 }
 
 // A sinc under a window of five lobes. The sine is the same at every tap but for its sign, so it
-// drops out when the weights are made to add up to 1. A slight tilt then makes them exact on a ramp,
-// or smooth pictures would be off by up to 0.015 pixel.
+// drops out when the weights are made to add up to 1. A slight tilt then makes them exact on a
+// ramp, or smooth pictures would be off by up to 0.015 pixel.
 INLINE void interpolation_weights(float offset, float* weights) {
   float total = 0, moment = 0;
 #pragma unroll
@@ -81,7 +81,8 @@ INLINE void interpolation_weights(float offset, float* weights) {
     moment += weights[i] * (i - REFINE_REACH);
   }
   total = 1 / total;
-  const float tilt = (offset - moment * total) * (3.0f / (REFINE_REACH * (REFINE_REACH + 1) * TAPS));
+  const float tilt =
+      (offset - moment * total) * (3.0f / (REFINE_REACH * (REFINE_REACH + 1) * TAPS));
 #pragma unroll
   for (int i = 0; i < TAPS; ++i) weights[i] = weights[i] * total + tilt * (i - REFINE_REACH);
 }

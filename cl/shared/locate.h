@@ -6,7 +6,7 @@
 SHARED_BEGIN
 
 enum {
-  LEVEL_MARGIN = 16,    // The least around a level. Pitches and lists of points are multiples of it.
+  LEVEL_MARGIN = 16,  // The least around a level. Pitches and lists of points are multiples of it.
   GPU_SEARCH_ROWS = 4,  // Of positions, for each work-item of `search`.
   CPU_SEARCH_ROWS = 2,
   SCORED_ROWS = 8,  // Of the template, for each group of `score_poses`.
@@ -49,7 +49,9 @@ typedef struct {
   float least_weight;
   float low_angle, high_angle, low_scale, high_scale;
   int by_spline;
-  int steps;        // At most.
+  int climbs;  // In the end it also tries the image's slopes, and follows them to a clearly better
+               // score.
+  int steps;   // At most.
   float tolerance;  // A step below this is the last.
 } Following;
 

@@ -60,7 +60,8 @@ TEST(Locate, RandomPosesMasksAndRanges) {
   Random random{15};
   for (int i = 0; i < 8; ++i) {
     const double scale = std::exp2(2.6 * random.unit() - 0.9), side = 60 * scale;
-    const Pose pose{0, side / 2 + random.unit(), side / 2 - random.unit(), 360 * random.unit() - 180, scale};
+    const Pose pose{0, side / 2 + random.unit(), side / 2 - random.unit(),
+                    360 * random.unit() - 180, scale};
     const Pixels mask = i % 2 == 0 ? Pixels{} : flat(part_size, Format::gray8, 1);
     if (i % 2 != 0) reference::fill(mask.region({0, 0, random.between(1, 20), 12}), 0);
     const Size size{static_cast<int>(side) + random.between(0, 9), static_cast<int>(side)};
@@ -72,9 +73,11 @@ TEST(Locate, RandomPosesMasksAndRanges) {
 }
 
 TEST(Locate, PosesKeepToTheirRanges) {
-  const Parts parts{{190, 70}, Format::gray8, {{0, 35, 35, 175}, {0, 95, 35, -172}, {0, 155, 35, 0}}};
+  const Parts parts{
+      {190, 70}, Format::gray8, {{0, 35, 35, 175}, {0, 95, 35, -172}, {0, 155, 35, 0}}};
   EXPECT_EQ(reference::difference(parts.find(within({170, 190})), {parts.poses[0], parts.poses[1]},
-                                  part_size, 0.15), "");
+                                  part_size, 0.15),
+            "");
   const Poses at_the_rim = parts.find(within({1, 9}, {1.01, 1.2}));
   ASSERT_EQ(at_the_rim.size(), 1U);
   EXPECT_NEAR(at_the_rim[0].angle, 1, 1e-5);
@@ -93,7 +96,8 @@ TEST(Locate, UprightItScoresAsMatchingDoes) {
 }
 
 TEST(Locate, PartsOverEdgesAndHolesNeedALowerCover) {
-  const Parts parts{{170, 70}, Format::gray32f, {{0, 4, 35, 20}, {0, 70, 35, 30}, {0, 135, 35, 40}}};
+  const Parts parts{
+      {170, 70}, Format::gray32f, {{0, 4, 35, 20}, {0, 70, 35, 30}, {0, 135, 35, 40}}};
   reference::fill(parts.picture.region({130, 20, 12, 12}), not_a_number);
   const Pixels seen = flat(parts.picture.size(), Format::gray8, 1);
   reference::fill(seen.region({72, 0, 6, 70}), 0);
@@ -126,7 +130,8 @@ TEST(Locate, NeitherMagnitudeNorOffsetMatters) {
 
 TEST(Locate, SeveralTemplatesCompete) {
   const Pixels picture = clouds({130, 70}, Format::gray8, 9);
-  const Pixels first = clouds(part_size, Format::gray8, 1), second = clouds(part_size, Format::gray8, 5);
+  const Pixels first = clouds(part_size, Format::gray8, 1),
+               second = clouds(part_size, Format::gray8, 5);
   const Poses truth{{1, 35, 35, 100}, {0, 95, 35, -20}};
   reference::place_part(second, truth[0], picture);
   reference::place_part(first, truth[1], picture);
@@ -147,7 +152,8 @@ TEST(Locate, SeveralTemplatesCompete) {
 
 TEST(Locate, TilesAndLevelsChangeNoPose) {
   Poses poses;
-  for (int i = 0; i < 10; ++i) poses.push_back({0, 40 + 58.3 * i, 40.0 + 37 * (i % 3) * (i % 4), 3.0 * i});
+  for (int i = 0; i < 10; ++i)
+    poses.push_back({0, 40 + 58.3 * i, 40.0 + 37 * (i % 3) * (i % 4), 3.0 * i});
   const Parts parts{{620, 310}, Format::gray8, poses};
   LocatorOptions options = within({0, 30});
   const Poses whole = parts.find(options);
@@ -160,7 +166,8 @@ TEST(Locate, TilesAndLevelsChangeNoPose) {
   const Queue on = fresh_queue();
   std::vector<double> shares;
   const Poses tiled = Locator(on, MaskedHostImage{parts.pattern}, options)
-          .locate(on, MaskedHostImage{parts.picture}, {0.93}, [&](double done) { shares.push_back(done); });
+                          .locate(on, MaskedHostImage{parts.picture}, {0.93},
+                                  [&](double done) { shares.push_back(done); });
   EXPECT_EQ(reference::difference(tiled, whole, part_size, 0.005), "");
   EXPECT_LE(on.runtime().scratch().peak_bytes, options.scratch_budget);
   EXPECT_GT(shares.size(), 4U);
@@ -170,13 +177,15 @@ TEST(Locate, TilesAndLevelsChangeNoPose) {
 TEST(Locate, FlatAndTinyImagesHoldNothing) {
   const Locator locator{queue(), MaskedHostImage{clouds(part_size, Format::gray8, 1)}};
   for (const Size size : {Size{1, 1}, Size{300, 2}, Size{70, 70}}) {
-    EXPECT_TRUE(locator.locate(queue(), MaskedHostImage{flat(size, Format::gray8, 77)}, {0}).empty());
+    EXPECT_TRUE(
+        locator.locate(queue(), MaskedHostImage{flat(size, Format::gray8, 77)}, {0}).empty());
   }
 }
 
 TEST(Locate, BadInputIsNamed) {
   const Pixels pattern = clouds(part_size, Format::gray8, 1);
-  const auto refuses = [](const MaskedHostImage& part, const LocatorOptions& options, const char* cause) {
+  const auto refuses = [](const MaskedHostImage& part, const LocatorOptions& options,
+                          const char* cause) {
     return fails([&] { const Locator locator(queue(), part, options); }, cause);
   };
   EXPECT_TRUE(refuses(pattern, within({5, -5}), "angles is empty"));
@@ -194,8 +203,11 @@ TEST(Locate, BadInputIsNamed) {
   const MaskedHostImage image{pattern};
   EXPECT_TRUE(fails([&] { locator.locate(queue(), image, {1.5}); }, "threshold"));
   EXPECT_TRUE(fails([&] { locator.locate(fresh_queue(), image); }, "another runtime"));
-  EXPECT_TRUE(fails([&] { locator.locate(queue(), MaskedHostImage{Pixels{part_size, Format::bgr8}}); },
-                    "the template is gray8"));
+  EXPECT_TRUE(fails(
+      [&] {
+        locator.locate(queue(), MaskedHostImage{Pixels{part_size, Format::bgr8}});
+      },
+      "the template is gray8"));
   const Locator starved{queue(), MaskedHostImage{pattern}, {{}, {1, 1}, 1, {}, 0, 0, 20000}};
   EXPECT_TRUE(fails([&] { starved.locate(queue(), image); }, "budget", ErrorKind::out_of_memory));
 }

@@ -15,7 +15,9 @@ SIZE = (240, 320)
 def photographs():
     names = "camera astronaut coffee chelsea rocket coins brick grass gravel".split()
     pictures = [getattr(data, name)() for name in names]
-    return [255 * color.rgb2gray(p) if p.ndim == 3 else p.astype("f8") for p in pictures]
+    return [
+        255 * color.rgb2gray(p) if p.ndim == 3 else p.astype("f8") for p in pictures
+    ]
 
 
 def photo_crop(random, height, width, least_contrast=20):
@@ -32,7 +34,9 @@ def fine_texture(random, height, width):
     grain = random.standard_normal((height, width))
     kind = random.integers(3)
     if kind == 1:
-        grain = ndimage.gaussian_filter(grain, 0.7) - ndimage.gaussian_filter(grain, 1.2)
+        grain = ndimage.gaussian_filter(grain, 0.7) - ndimage.gaussian_filter(
+            grain, 1.2
+        )
     if kind == 2:
         y, x = np.indices(grain.shape) * random.uniform(1.1, 1.8)
         grain = np.sin(x) * np.sin(y) + 2 * ndimage.gaussian_filter(grain, 1)
@@ -48,14 +52,18 @@ def drawn(height, width, draw):
 def thin_lines(random, height, width):
     corners = random.integers(16, (8 * width - 16, 8 * height - 16), (5, 2), "i4")
     thickness = int(random.integers(6, 14))
-    return drawn(height, width, lambda c: cv2.polylines(c, [corners], False, 255, thickness))
+    return drawn(
+        height, width, lambda c: cv2.polylines(c, [corners], False, 255, thickness)
+    )
 
 
 def symmetric_shape(random, height, width):
     """A ring, a cross or a gear. Some have a small mark that alone tells their angle."""
     side = min(height, width)
     turns = np.linspace(0, 2 * np.pi, 720)
-    teeth, depth = [(1, 0), (4, 0.3), (int(random.integers(5, 24)), 0.08)][random.integers(3)]
+    teeth, depth = [(1, 0), (4, 0.3), (int(random.integers(5, 24)), 0.08)][
+        random.integers(3)
+    ]
     radius = 3.6 * side * (1 - depth + depth * np.sign(np.cos(teeth * turns)))
     rim = 4 * side + np.stack([np.cos(turns), np.sin(turns)], 1) * radius[:, None]
 
@@ -127,13 +135,17 @@ def scene_of(seed):
     random = np.random.default_rng(seed)
     kind = list(KINDS)[seed % len(KINDS)]
     make, least, most = KINDS[kind]
-    pattern = as_bytes(make(random, *map(int, random.integers(least, most, 2)))).astype("f8")
+    pattern = as_bytes(make(random, *map(int, random.integers(least, most, 2)))).astype(
+        "f8"
+    )
     mask = None
     if random.random() < 0.25:
         y, x = (np.linspace(-1, 1, n) for n in pattern.shape)
         mask = as_bytes(255.0 * (np.hypot(y[:, None], x) < 1))
     scales = (0.8, 1.25) if random.random() < 0.25 else (1, 1)
-    picture = photo_crop(random, *SIZE, 0) if random.random() < 0.7 else np.full(SIZE, 60.0)
+    picture = (
+        photo_crop(random, *SIZE, 0) if random.random() < 0.7 else np.full(SIZE, 60.0)
+    )
 
     taken, poses = np.zeros(SIZE, bool), []
     for _ in range(40 if random.random() < 0.3 else 6):
@@ -141,14 +153,23 @@ def scene_of(seed):
         reach = np.hypot(*pattern.shape) * scale / 2 + 1
         y, x = (random.uniform(reach, n - 1 - reach) for n in SIZE)
         pose = (x, y, random.uniform(-180, 180), scale)
-        shape = cv2.warpAffine(np.ones(pattern.shape), matrix_of(pattern, pose), SIZE[::-1]) > 0
+        shape = (
+            cv2.warpAffine(np.ones(pattern.shape), matrix_of(pattern, pose), SIZE[::-1])
+            > 0
+        )
         if (shape & taken).sum() < 0.05 * shape.sum():
             taken |= place(picture, pattern, pose, mask)
             poses.append(pose)
 
     if random.random() < 0.5:
-        light = ndimage.zoom(random.uniform(-1, 1, (2, 4, 5)), (1, SIZE[0] / 4, SIZE[1] / 5), order=1)
+        light = ndimage.zoom(
+            random.uniform(-1, 1, (2, 4, 5)), (1, SIZE[0] / 4, SIZE[1] / 5), order=1
+        )
         picture = picture * (0.7 + 0.3 * light[0]) + 30 + 40 * light[1]
-    picture += random.standard_normal(SIZE) * pattern.std() * random.choice([0.05, 0.2, 0.5])
+    picture += (
+        random.standard_normal(SIZE) * pattern.std() * random.choice([0.05, 0.2, 0.5])
+    )
     threshold = random.choice([0.6, 0.7, 0.8])
-    return Scene(kind, as_bytes(picture), as_bytes(pattern), mask, poses, scales, threshold)
+    return Scene(
+        kind, as_bytes(picture), as_bytes(pattern), mask, poses, scales, threshold
+    )

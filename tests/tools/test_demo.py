@@ -25,7 +25,9 @@ def test_the_demo_finds_its_template(picture, extension, monkeypatch):
 
     hits = re.findall(r"^(x=\d+ y=\d+) score=(\S+)", text, re.MULTILINE)
     assert hits[0] == (re.search(r"cut at (x=\d+ y=\d+)", text)[1], "1")
-    poses = re.findall(r"^x=\S+ y=\S+ angle=\S+ scale=\S+ score=(\S+)", text, re.MULTILINE)
+    poses = re.findall(
+        r"^x=\S+ y=\S+ angle=\S+ scale=\S+ score=(\S+)", text, re.MULTILINE
+    )
     assert poses[0] == "1.0000"
     # Five gears have seven teeth, and two of those are turned.
     assert picture or (len(hits), len(poses)) == (3, 5)

@@ -29,7 +29,12 @@ def test_it_finds_what_scores_above_the_threshold_and_each_once():
     wanted, lost = Counter(), []
     for seed in range(SCENES):
         scene = parts.scene_of(seed)
-        options = ["--threshold", scene.threshold, "--scales", "{},{}".format(*scene.scales)]
+        options = [
+            "--threshold",
+            scene.threshold,
+            "--scales",
+            "{},{}".format(*scene.scales),
+        ]
         found = locate(scene.picture, scene.pattern, *options, mask=scene.mask)
         for pose in scene.poses:
             score = parts.score_at(scene.picture, scene.pattern, pose, scene.mask)
@@ -50,7 +55,11 @@ def test_poses_on_noisy_photographs_are_accurate():
         random = np.random.default_rng(seed)
         whole = parts.photo_crop(random, 200, 200, 30)
         pattern = parts.as_bytes(whole[68:132, 68:132])
-        pose = (*random.uniform(70, 90, 2), random.uniform(-180, 180), random.uniform(0.8, 1.25))
+        pose = (
+            *random.uniform(70, 90, 2),
+            random.uniform(-180, 180),
+            random.uniform(0.8, 1.25),
+        )
         picture = np.zeros((160, 160))
         parts.place(picture, whole, pose)
         picture = parts.as_bytes(picture + random.normal(0, 2, picture.shape))
@@ -85,7 +94,9 @@ def test_icons_on_a_screen_at_125_percent():
     icons += [plain_icon(4, (0, 0, 0)), plain_icon(5, (250, 250, 250))]
     page = Image.new("RGBA", (50 * len(icons), 50), (110, 130, 150, 255))
     for i, pixels in enumerate(icons):
-        page.alpha_composite(Image.fromarray(pixels).resize((30, 30)), (50 * i + 10, 10))
+        page.alpha_composite(
+            Image.fromarray(pixels).resize((30, 30)), (50 * i + 10, 10)
+        )
     page.convert("RGB").save("screen.png")
     options = "--angles", 0, "--scales", "1,1.5", "--threshold", 0.8
     found = clpix_json("locate", "screen.png", *save_all(icons), *options)["poses"]
@@ -101,27 +112,46 @@ def one_part():
     pattern = parts.photo_crop(np.random.default_rng(3), 40, 60)
     picture = np.full((120, 150), 90.0)
     parts.place(picture, pattern, (90, 60, -175, 1))
-    return saved("scene.png", parts.as_bytes(picture)), saved("part.png", parts.as_bytes(pattern))
+    return saved("scene.png", parts.as_bytes(picture)), saved(
+        "part.png", parts.as_bytes(pattern)
+    )
 
 
 def test_text_json_and_drawing_agree(one_part):
     options = "--angles", "170,190", "--region", "30,10,110,100"
     (pose,) = clpix_json("locate", *one_part, *options, "--draw", "drawn.png")["poses"]
-    assert [pose[k] for k in ["x", "y", "angle"]] == pytest.approx([90, 60, -175], abs=0.1)
+    assert [pose[k] for k in ["x", "y", "angle"]] == pytest.approx(
+        [90, 60, -175], abs=0.1
+    )
     assert (pose["template"], pose["scale"], pose["cover"]) == (0, 1, 1)
-    matrix = parts.matrix_of(np.zeros((40, 60)), (pose["x"], pose["y"], pose["angle"], 1))
+    matrix = parts.matrix_of(
+        np.zeros((40, 60)), (pose["x"], pose["y"], pose["angle"], 1)
+    )
     corners = np.array([[[0, 0], [60, 0], [60, 40], [0, 40]]]) - 0.5
-    np.testing.assert_allclose(pose["corners"], cv2.transform(corners, matrix)[0], atol=1e-4)
+    np.testing.assert_allclose(
+        pose["corners"], cv2.transform(corners, matrix)[0], atol=1e-4
+    )
     text = "x={x:.3f} y={y:.3f} angle={angle:.3f} scale=1.0000 score={score:.4f} part.png\n"
     assert clpix("locate", *one_part, *options).stdout == text.format(**pose)
     for x, y in np.round(pose["corners"]).astype(int) - (30, 10):
-        assert (opened("drawn.png")[y - 1 : y + 2, x - 1 : x + 2] == (0, 255, 0)).all(2).any()
+        assert (
+            (opened("drawn.png")[y - 1 : y + 2, x - 1 : x + 2] == (0, 255, 0))
+            .all(2)
+            .any()
+        )
 
 
 def test_a_covered_part_needs_a_lower_cover(one_part):
     mask = np.full((120, 150), 255, "u1")
     mask[:, 110:] = 0
-    options = "locate", *one_part, "--image-mask", saved("seen.png", mask), "--threshold", 0.95
+    options = (
+        "locate",
+        *one_part,
+        "--image-mask",
+        saved("seen.png", mask),
+        "--threshold",
+        0.95,
+    )
     assert "no match was found" in clpix(*options).stderr
     (pose,) = clpix_json(*options, "--min-cover", 0.7)["poses"]
     assert pose["cover"] == pytest.approx(0.825, abs=0.01) and near([pose], 90, 60, 0.1)

@@ -229,7 +229,8 @@ void draw_poses(Raster& canvas, const std::vector<Pose>& poses) {
       from = to;
     }
     const auto [left, right] = std::pair(pose->corners[0], pose->corners[1]);
-    draw_line(canvas, pose->x, pose->y, (right.x - left.x) / 2, (right.y - left.y) / 2, scale, colour);
+    draw_line(canvas, pose->x, pose->y, (right.x - left.x) / 2, (right.y - left.y) / 2, scale,
+              colour);
     std::array<char, 32> text{};
     std::snprintf(text.data(), text.size(), "%.1fo %.3f", std::round(pose->angle * 10) / 10 + 0.0,
                   static_cast<double>(pose->score));

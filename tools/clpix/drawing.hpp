@@ -24,7 +24,8 @@ struct Outline {
 /// Outlines each box and writes its score beside it. Earlier ones lie on top.
 void draw_outlines(Raster& canvas, const std::vector<Outline>& outlines);
 
-/// The same for posed shapes, with their angles. A line from the centre points along the template's rows.
+/// The same for posed shapes, with their angles. A line from the centre points along the template's
+/// rows.
 void draw_poses(Raster& canvas, const std::vector<Pose>& poses);
 
 struct Arrow {

@@ -76,13 +76,16 @@ void define_locate(const Command& tool) {
   command.option("TEMPLATE", "", arguments->templates, "What to look for; transparency is its mask")
       .required();
   command.custom(
-      "--angles", "LO,HI", [arguments](Text text) { arguments->options.angles = parse_range(text); },
+      "--angles", "LO,HI",
+      [arguments](Text text) { arguments->options.angles = parse_range(text); },
       "Degrees, counter-clockwise, such as 170,190 (default: every angle)");
   command.custom(
-      "--scales", "LO,HI", [arguments](Text text) { arguments->options.scales = parse_range(text); },
+      "--scales", "LO,HI",
+      [arguments](Text text) { arguments->options.scales = parse_range(text); },
       "A part's size over the template's (default: 1)");
   command.custom(
-      "--threshold", "T", [arguments](Text text) { arguments->search.threshold = parse_share(text); },
+      "--threshold", "T",
+      [arguments](Text text) { arguments->search.threshold = parse_share(text); },
       "Keep scores of at least T (default: 0.7)");
   command.option("--top", "N", arguments->search.top, "The best N (default: 0, for all)");
   command.custom(

@@ -110,7 +110,8 @@ Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& im
     session.note(named(picture) +
                  " has one colour, so its shape is matched, with the background around it");
     Silhouette shape = silhouette_of(picture, *colour);
-    return {std::move(shape.transparency), both(std::move(shape.mask), picture.valid), false, colour};
+    return {std::move(shape.transparency), both(std::move(shape.mask), picture.valid), false,
+            colour};
   }
   const bool is_flat = takes_off_mean && one_colour(picture, file.mask, 0);
   return {std::move(static_cast<Raster&>(picture)), copy_of(file.mask), is_flat, std::nullopt};

@@ -31,7 +31,8 @@ PartFinder::PartFinder(Session& session, const std::vector<TemplateFile>& templa
 
 std::vector<Pose> PartFinder::find(const Picture& image, const LocateOptions& options) const {
   // The poses of several groups compete only once they are together.
-  const LocateOptions asked = groups_.size() == 1 ? options : LocateOptions{options.threshold, 0, 1};
+  const LocateOptions asked =
+      groups_.size() == 1 ? options : LocateOptions{options.threshold, 0, 1};
   std::vector<Pose> poses;
   for (const Group& group : groups_) {
     const Raster distance =

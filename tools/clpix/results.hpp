@@ -31,7 +31,8 @@ Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>&
                     const HitStyle& style);
 
 /// It refers to `templates` too.
-Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& templates, Point corner);
+Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& templates,
+                     Point corner);
 
 Result shifts_result(std::vector<Shift> field, Size grid);
 

@@ -40,7 +40,8 @@ Searcher::Searcher(Session& session, const std::vector<TemplateFile>& templates,
   std::vector<Pattern> patterns;
   for (const TemplateFile& file : templates) {
     const bool takes_off_mean = method == Method::ccoeff || method == Method::ccoeff_normed;
-    const Pattern& pattern = patterns.emplace_back(pattern_of(session, file, image, takes_off_mean));
+    const Pattern& pattern =
+        patterns.emplace_back(pattern_of(session, file, image, takes_off_mean));
     if (pattern.is_flat) {
       session.note(named(file.picture) +
                    " is flat, so the ccoeff methods score 0 everywhere and find nothing; "
@@ -61,7 +62,8 @@ Searcher::Searcher(Session& session, const std::vector<TemplateFile>& templates,
     std::vector<Template> members;
     for (const std::size_t i : group.members) {
       const Image pixels = images.emplace_back(uploaded(session.queue(), patterns[i].pixels));
-      members.emplace_back(pixels, images.emplace_back(uploaded(session.queue(), patterns[i].mask)));
+      members.emplace_back(pixels,
+                           images.emplace_back(uploaded(session.queue(), patterns[i].mask)));
     }
     group.matcher.emplace(session.queue(), members, method, options);
   }

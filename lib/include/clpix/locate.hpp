@@ -23,9 +23,10 @@ struct LocatorOptions {
   /// In degrees. It may pass 180, as from 170 to 190, and spans at most 360.
   Interval angles = {-180, 180};
   Interval scales = {1, 1};  ///< Within 1/8 to 8.
-  double min_cover = 1;   ///< Below 1, parts may overhang the image or lie over its holes.
+  double min_cover = 1;      ///< Below 1, parts may overhang the image or lie over its holes.
   std::optional<double> nodata = {};
-  /// The levels of the pyramid, at most: 1 searches at full resolution. 0: as each template's content allows.
+  /// The levels of the pyramid, at most: 1 searches at full resolution. 0: as each template's
+  /// content allows.
   int levels = 0;
   /// The degrees between the angles that the coarsest level tries. 0: as the content allows.
   double angle_step = 0;
@@ -59,7 +60,8 @@ struct Pose {
   std::vector<Position> outline = {};
 };
 
-/// Ranks the poses of several calls together, and applies `top` and `overlap` to them as a call does.
+/// Ranks the poses of several calls together, and applies `top` and `overlap` to them as a call
+/// does.
 CLPIX_API std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOptions& options);
 
 /// Templates prepared once for many images. Copies share their state. Every member may be called

@@ -9,6 +9,8 @@ namespace clpix::detail {
 namespace {
 
 constexpr double full_turn = 360 * radians_per_degree;
+/// Up to this many pixels, what lies around a part can weigh in its score.
+constexpr std::size_t small_template = 2500;
 
 /// On the image's `level`, for a template that has `ratio` of its pixels at scale 1.
 Candidate candidate_of(const Lead& lead, int level, double ratio) {
@@ -67,16 +69,18 @@ Following following(const Hunt& hunt, const Rung& rung) {
   const auto angle = [&](double degrees, float if_free) {
     return hunt.set.turns_fully() ? if_free : static_cast<float>(degrees * radians_per_degree);
   };
-  return {rung.points.count,
-          static_cast<float>(rung.content.radius),
-          static_cast<float>(hunt.set.least_rough_cover() * static_cast<double>(rung.content.pixels)),
-          angle(options.angles.low, -1e6F),
-          angle(options.angles.high, 1e6F),
-          static_cast<float>(options.scales.low * rung.ratio()),
-          static_cast<float>(options.scales.high * rung.ratio()),
-          refines ? 1 : 0,
-          refines ? 16 : 6,
-          refines ? 1e-3F : 0.08F};
+  return {
+      rung.points.count,
+      static_cast<float>(rung.content.radius),
+      static_cast<float>(hunt.set.least_rough_cover() * static_cast<double>(rung.content.pixels)),
+      angle(options.angles.low, -1e6F),
+      angle(options.angles.high, 1e6F),
+      static_cast<float>(options.scales.low * rung.ratio()),
+      static_cast<float>(options.scales.high * rung.ratio()),
+      refines ? 1 : 0,
+      refines && rung.content.pixels <= small_template ? 1 : 0,
+      refines ? 16 : 6,
+      refines ? 1e-3F : 0.08F};
 }
 
 /// Improves the leads on one rung, and keeps one of each group that has met there.
@@ -109,7 +113,8 @@ std::vector<Lead> step_down(Chain& chain, const Hunt& hunt, const Rung& rung,
 }
 
 /// From the sums of one candidate's strips.
-void set_score(const float* sums, int channels, std::size_t strips, std::size_t pixels, Lead& lead) {
+void set_score(const float* sums, int channels, std::size_t strips, std::size_t pixels,
+               Lead& lead) {
   double of_template = 0, of_image = 0, of_both = 0;
   for (int c = 0; c < channels; ++c) {
     std::array<double, POSED_SUMS> all{};
@@ -148,7 +153,14 @@ void score(Chain& chain, const Hunt& hunt, std::vector<Lead>& leads) {
 
 std::vector<Lead> follow(Chain& chain, const Hunt& hunt, std::vector<Lead> leads) {
   for (const Rung& rung : hunt.descent.rungs) {
-    if (getenv("LOCDBG")) fprintf(stderr, "rung %d/%d pts %d kept %.2f rough %.2f least %.2f (search %.2f, %zu x %zu) leads %zu\n", rung.template_level, rung.image_level, rung.points.count, rung.kept, rung.content.roughness, rung.least_score(hunt.threshold), hunt.descent.search.least_score(hunt.threshold), hunt.descent.trial_angles.size(), hunt.descent.trial_scales.size(), leads.size());
+    if (getenv("LOCDBG"))
+      fprintf(
+          stderr,
+          "rung %d/%d pts %d kept %.2f rough %.2f least %.2f (search %.2f, %zu x %zu) leads %zu\n",
+          rung.template_level, rung.image_level, rung.points.count, rung.kept,
+          rung.content.roughness, rung.least_score(hunt.threshold),
+          hunt.descent.search.least_score(hunt.threshold), hunt.descent.trial_angles.size(),
+          hunt.descent.trial_scales.size(), leads.size());
     leads = step_down(chain, hunt, rung, leads);
   }
   if (getenv("LOCDBG")) fprintf(stderr, "scored %zu\n", leads.size());

@@ -88,8 +88,9 @@ std::vector<Pose> locate_in(const Queue& queue, const Runtime& runtime, const Pa
   }
   if (!(options.overlap >= 0 && options.overlap <= 1)) reject("the overlap must be from 0 to 1");
   Chain chain(queue, wait, "locate");
-  return best_poses(find_poses(chain, set, read_as_floats(image, set.options.nodata), image.image.size(),
-                    options.threshold, progress), options);
+  return best_poses(find_poses(chain, set, read_as_floats(image, set.options.nodata),
+                               image.image.size(), options.threshold, progress),
+                    options);
 }
 
 }  // namespace

@@ -33,8 +33,8 @@ float gain_for(Chain& chain, const std::vector<Scene>& templates, const std::vec
   for (std::size_t i = 0; i < templates.size(); ++i) {
     const TermImage pixels =
         part_on_device(chain, templates[i], {0, 0, sizes[i].width, sizes[i].height});
-    const Pyramid levels =
-        build_pyramid(chain, pixels, {{0}}, [&](std::size_t bytes) { return chain.scratch(bytes); });
+    const Pyramid levels = build_pyramid(chain, pixels, {{0}},
+                                         [&](std::size_t bytes) { return chain.scratch(bytes); });
     for (const float value : fetch_level(chain, levels[0]).floats) {
       largest = std::fmax(largest, std::abs(value));
     }
@@ -120,12 +120,13 @@ class Planner {
     const double angle_step =
         options_.angle_step > 0 ? options_.angle_step * radians_per_degree : step;
     const Interval angles{options_.angles.low * radians_per_degree,
-                       options_.angles.high * radians_per_degree};
+                          options_.angles.high * radians_per_degree};
     const Interval logs{std::log(descent.scales.low), std::log(descent.scales.high)};
     if (((angles.high - angles.low) / angle_step + 1) * ((logs.high - logs.low) / step + 1) >
         most_trials) {
-      reject("the ranges need over a million trials of angle and scale: narrow them, or give more "
-             "levels or a wider angle step");
+      reject(
+          "the ranges need over a million trials of angle and scale: narrow them, or give more "
+          "levels or a wider angle step");
     }
     descent.trial_angles = cell_middles(angles.low, angles.high, angle_step);
     descent.trial_scales = cell_middles(logs.low, logs.high, step);
@@ -166,7 +167,8 @@ PartSet::PartSet(Chain& chain, const std::vector<Scene>& templates, const std::v
       options(its_options),
       budget(options.scratch_budget != 0 ? options.scratch_budget
                                          : chain.runtime().default_budget()),
-      most_floats(std::min<std::size_t>(chain.runtime().device.max_allocation / sizeof(float), most_level_floats)) {
+      most_floats(std::min<std::size_t>(chain.runtime().device.max_allocation / sizeof(float),
+                                        most_level_floats)) {
   chain.limit_scratch(budget, true);
   if (element_of(format) == Element::f32) gain = gain_for(chain, templates, sizes);
   for (std::size_t i = 0; i < templates.size(); ++i) {
@@ -180,7 +182,8 @@ PartSet::PartSet(Chain& chain, const std::vector<Scene>& templates, const std::v
 }
 
 cl_mem PartSet::keep(Chain& chain, std::size_t bytes) {
-  return buffers_.emplace_back(allocate(chain.runtime().context(), chain.runtime().device, bytes))();
+  return buffers_.emplace_back(
+      allocate(chain.runtime().context(), chain.runtime().device, bytes))();
 }
 
 Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& name) {
@@ -196,12 +199,14 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   if (!(part.content.energy > 0)) reject(name + " is flat, so nothing can match it");
   part.outline = outline_of(planner.finest());
 
-  const auto octave_of = [](double scale) { return static_cast<int>(std::lround(std::log2(scale))); };
+  const auto octave_of = [](double scale) {
+    return static_cast<int>(std::lround(std::log2(scale)));
+  };
   const Interval scales = options.scales;
   for (int octave = octave_of(scales.low); octave <= octave_of(scales.high); ++octave) {
-    part.descents.push_back(planner.descent(
-        octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
-                 std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
+    part.descents.push_back(
+        planner.descent(octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
+                                 std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
   }
   return part;
 }

@@ -67,7 +67,7 @@ class PartSet {
   LocatorOptions options;
   std::size_t budget;
   std::size_t most_floats;  ///< Of a level.
-  float gain = 1;  ///< As in PyramidOptions.
+  float gain = 1;           ///< As in PyramidOptions.
   std::vector<Part> parts;
 
  private:

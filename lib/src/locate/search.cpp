@@ -54,10 +54,9 @@ class Searcher {
     std::vector<Trial> trials = list_trials(range, positions);
     const Rect used = crop(trials, positions);
     if (used.width <= 0 || used.height <= 0) return {};
-    const SearchBlock block{used.x,       used.y,
-                            used.width,   used.height,
-                            round_up<int>(used.width, LEVEL_MARGIN),
-                            range.angles, range.scales};
+    const SearchBlock block{
+        used.x,       used.y,      used.width, used.height, round_up<int>(used.width, LEVEL_MARGIN),
+        range.angles, range.scales};
     const std::size_t held = chain_.scratch_count();
     const std::vector<uint> peaks = find_peaks(block, std::move(trials));
     chain_.return_scratch(held);

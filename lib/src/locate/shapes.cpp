@@ -122,7 +122,8 @@ std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOptions& optio
   });
   const auto conflict = [&](const Pose& a, const Pose& b) {
     return is_same(a, b) ||
-           (options.overlap < 1 && 2 * distance({a.x, a.y}, {b.x, b.y}) < diameter_of(a) + diameter_of(b) &&
+           (options.overlap < 1 &&
+            2 * distance({a.x, a.y}, {b.x, b.y}) < diameter_of(a) + diameter_of(b) &&
             overlap_of(a.outline, b.outline) > options.overlap);
   };
   keep_first(poses, reach, options.top != 0 ? options.top : SIZE_MAX, conflict);

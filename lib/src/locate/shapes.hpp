@@ -23,7 +23,8 @@ Outline posed(Outline outline, Position centre, double angle, double scale);
 /// Keeps each item, up to `most`, that does not conflict with an earlier one that was kept. Items
 /// further apart than `reach` never conflict.
 template <class Item, class Conflict>
-void keep_first(std::vector<Item>& items, double reach, std::size_t most, const Conflict& conflict) {
+void keep_first(std::vector<Item>& items, double reach, std::size_t most,
+                const Conflict& conflict) {
   std::multimap<std::pair<double, double>, std::size_t> by_cell;
   std::vector<Item> kept;
   for (Item& item : items) {

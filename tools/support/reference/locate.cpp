@@ -50,7 +50,8 @@ double interpolated(const MaskedHostImage& image, Position at, int channel) {
   Six rows{};
   for (int y = 0; y < 6; ++y) {
     Six row{};
-    for (int x = 0; x < 6; ++x) row[x] = counted(image, {corner.x + x - 2, corner.y + y - 2}, channel);
+    for (int x = 0; x < 6; ++x)
+      row[x] = counted(image, {corner.x + x - 2, corner.y + y - 2}, channel);
     rows[y] = natural_spline(row, offset.x);
   }
   if (const double value = natural_spline(rows, offset.y); !std::isnan(value)) return value;
@@ -109,7 +110,8 @@ void draw_pixel(const ConstHostView& pattern, Position from, const HostView& pic
 void add_octave(std::vector<float>& sums, Size size, int cell, Random& random) {
   const std::size_t across = size.width / cell + 2;
   std::vector<float> heights(across * (size.height / cell + 2)), ease(cell);
-  for (float& height : heights) height = static_cast<float>((random.unit() - 0.5) * std::sqrt(cell));
+  for (float& height : heights)
+    height = static_cast<float>((random.unit() - 0.5) * std::sqrt(cell));
   for (int i = 0; i < cell; ++i) ease[i] = static_cast<float>(1 - std::cos(pi * i / cell)) / 2;
   float* sum = sums.data();
   for (int y = 0; y < size.height; ++y) {
@@ -119,7 +121,8 @@ void add_octave(std::vector<float>& sums, Size size, int cell, Random& random) {
     };
     for (int x = 0; x < size.width; x += cell) {
       const float left = between(x / cell), right = between(x / cell + 1);
-      for (int i = 0; i < std::min(cell, size.width - x); ++i) *sum++ += left + (right - left) * ease[i];
+      for (int i = 0; i < std::min(cell, size.width - x); ++i)
+        *sum++ += left + (right - left) * ease[i];
     }
   }
 }
@@ -170,16 +173,21 @@ void place_part(const MaskedHostImage& pattern, const Pose& pose, const HostView
   const int reach = static_cast<int>(std::hypot(size.width, size.height) * pose.scale / 2) + 3;
   const Point centre = nearest_to({pose.x, pose.y});
   const Position step = posed({0, 0, 0, -pose.angle, 1 / pose.scale}, 1, 0);
-  for (int y = std::max(centre.y - reach, 0); y < std::min(centre.y + reach, picture.height()); ++y) {
-    for (int x = std::max(centre.x - reach, 0); x < std::min(centre.x + reach, picture.width()); ++x) {
+  for (int y = std::max(centre.y - reach, 0); y < std::min(centre.y + reach, picture.height());
+       ++y) {
+    for (int x = std::max(centre.x - reach, 0); x < std::min(centre.x + reach, picture.width());
+         ++x) {
       const double dx = x - pose.x, dy = y - pose.y;
       const Position from{(size.width - 1) / 2.0 + step.x * dx - step.y * dy,
                           (size.height - 1) / 2.0 + step.y * dx + step.x * dy};
       // The part goes on for a pixel, so that its own pixels mix with no background.
-      if (from.x < -2 || from.y < -2 || from.x > size.width + 1 || from.y > size.height + 1) continue;
+      if (from.x < -2 || from.y < -2 || from.x > size.width + 1 || from.y > size.height + 1)
+        continue;
       const Point near = nearest_to(from);
-      const Point inside{std::clamp(near.x, 0, size.width - 1), std::clamp(near.y, 0, size.height - 1)};
-      if (!std::isnan(counted(pattern, inside, 0))) draw_pixel(pattern.image, from, picture, {x, y});
+      const Point inside{std::clamp(near.x, 0, size.width - 1),
+                         std::clamp(near.y, 0, size.height - 1)};
+      if (!std::isnan(counted(pattern, inside, 0)))
+        draw_pixel(pattern.image, from, picture, {x, y});
     }
   }
 }

@@ -20,11 +20,13 @@ constexpr int sought_teeth = 7;
 /// How much of the pixel at (x, y) from its centre a gear covers.
 double gear_coverage(double x, double y, int teeth, double turn) {
   const double distance = std::hypot(x, y);
-  const double rim = gear_radius - 12 + 10 * std::tanh(4 * std::cos(teeth * (std::atan2(y, x) + turn)));
+  const double rim =
+      gear_radius - 12 + 10 * std::tanh(4 * std::cos(teeth * (std::atan2(y, x) + turn)));
   return std::clamp(std::min(rim - distance, distance - 10), 0.0, 1.0);
 }
 
-/// Noisy gears on woven cloth, lit from one side. Every other gear is turned. `sought` frames an upright one of several with seven teeth.
+/// Noisy gears on woven cloth, lit from one side. Every other gear is turned. `sought` frames an
+/// upright one of several with seven teeth.
 Raster generate_scene(Rect& sought) {
   constexpr double cloth[] = {50, 80, 120};
   constexpr double brass[] = {235, 190, 90};

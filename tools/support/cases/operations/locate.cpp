@@ -77,16 +77,18 @@ Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, do
   if (options.min_cover < 1) {
     mask = {job.size, Format::gray8};
     reference::fill(mask, 1);
-    reference::fill(mask.region({static_cast<int>(truth[0].x), static_cast<int>(truth[0].y), 2, 2}), 0);
+    reference::fill(mask.region({static_cast<int>(truth[0].x), static_cast<int>(truth[0].y), 2, 2}),
+                    0);
   }
   const Operand image = stage.input(picture), selection = stage.input(mask);
   const ImageView on_device = stage.device_copy(pattern);
   const Locator locator{stage.queue(), Template{on_device}, options, stage.copied()};
   const auto found = std::make_shared<Poses>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
-    *found = image.on_device()
-                 ? locator.locate(queue, MaskedImage{image.device, selection.device}, {threshold}, wait)
-                 : locator.locate(queue, {image.host, selection.host}, {threshold}, {}, wait);
+    *found =
+        image.on_device()
+            ? locator.locate(queue, MaskedImage{image.device, selection.device}, {threshold}, wait)
+            : locator.locate(queue, {image.host, selection.host}, {threshold}, {}, wait);
     return Event{};
   };
   const auto check = [=]() -> Verdict {
@@ -129,16 +131,19 @@ void describe_locate(Description& locate) {
   // It has over 1000 pixels, so that it runs in one placement only.
   locate.tiny.emplace_back("over a hole", one_part({16, 16}, holed), Size{42, 24}, Format::gray16);
 
-  locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size, Format::gray32f);
+  locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size,
+                              Format::gray32f);
   locate.typical.emplace_back("from the host", one_part({16, 16}, holed), typical_size,
                               Format::gray8, Memory::ordinary);
 
-  Case& large = locate.benchmark("locate", {"locate-large", timed({1, 1}), {4096, 3000}, Format::gray8},
-                                 "at any angle, to the host");
+  Case& large =
+      locate.benchmark("locate", {"locate-large", timed({1, 1}), {4096, 3000}, Format::gray8},
+                       "at any angle, to the host");
   large.pattern = {848, 446};
   large.pattern_count = 15;
-  Case& scale = locate.benchmark("locate", {"locate-scale", timed({0.8, 1.25}), full_hd, Format::gray8},
-                                 "at any angle and scales 0.8 to 1.25, to the host");
+  Case& scale =
+      locate.benchmark("locate", {"locate-scale", timed({0.8, 1.25}), full_hd, Format::gray8},
+                       "at any angle and scales 0.8 to 1.25, to the host");
   scale.pattern = {128, 128};
   scale.pattern_count = 10;
 }
