@@ -153,17 +153,8 @@ void score(Chain& chain, const Hunt& hunt, std::vector<Lead>& leads) {
 
 std::vector<Lead> follow(Chain& chain, const Hunt& hunt, std::vector<Lead> leads) {
   for (const Rung& rung : hunt.descent.rungs) {
-    if (getenv("LOCDBG"))
-      fprintf(
-          stderr,
-          "rung %d/%d pts %d kept %.2f rough %.2f least %.2f (search %.2f, %zu x %zu) leads %zu\n",
-          rung.template_level, rung.image_level, rung.points.count, rung.kept,
-          rung.content.roughness, rung.least_score(hunt.threshold),
-          hunt.descent.search.least_score(hunt.threshold), hunt.descent.trial_angles.size(),
-          hunt.descent.trial_scales.size(), leads.size());
     leads = step_down(chain, hunt, rung, leads);
   }
-  if (getenv("LOCDBG")) fprintf(stderr, "scored %zu\n", leads.size());
   score(chain, hunt, leads);
   const auto falls_short = [&](const Lead& lead) {
     return !(lead.score >= static_cast<float>(hunt.threshold) &&
