@@ -15,8 +15,8 @@ namespace {
 constexpr int most_drift = 3, blur_reach = 4;
 
 /// Each tile searches the centres in its core, and holds a halo for the parts around them.
-struct Tiling {
-  Tiling(const PartSet& set, Size image, bool is_on_host) : core(image) {
+struct TileLayout {
+  TileLayout(const PartSet& set, Size image, bool is_on_host) : core(image) {
     for (const Part& part : set.parts) {
       for (const Descent& descent : part.descents) {
         const std::size_t level = descent.search.image_level;
@@ -105,32 +105,32 @@ bool is_near(const Lead& lead, Rect area, int distance) {
 
 std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scene, Size size,
                              double threshold, const Progress& progress) {
-  const Tiling tiling(set, size, is_given(scene.host_pixels));
-  const Size tiles{divide_up(size.width, tiling.core.width),
-                   divide_up(size.height, tiling.core.height)};
+  const TileLayout layout(set, size, is_given(scene.host_pixels));
+  const Size tiles{divide_up(size.width, layout.core.width),
+                   divide_up(size.height, layout.core.height)};
   std::size_t hunts = 0, done = 0;
   for (const Part& part : set.parts) hunts += part.descents.size() * area(tiles);
-  const PyramidOptions levels{tiling.margins, set.gain,
+  const PyramidOptions levels{layout.margins, set.gain,
                               static_cast<float>(set.options.min_cover / 3)};
   chain.limit_scratch(set.budget, true);
 
   std::vector<Pose> poses;
   for (std::size_t i = 0; i < area(tiles); ++i) {
-    const Point corner{static_cast<int>(i % tiles.width) * tiling.core.width,
-                       static_cast<int>(i / tiles.width) * tiling.core.height};
-    const Rect core{corner.x, corner.y, std::min(tiling.core.width, size.width - corner.x),
-                    std::min(tiling.core.height, size.height - corner.y)};
-    const Rect tile = widened(core, tiling.halo, size);
-    const Rect centres = centres_of(core, tile, size, tiling.reach);
+    const Point corner{static_cast<int>(i % tiles.width) * layout.core.width,
+                       static_cast<int>(i / tiles.width) * layout.core.height};
+    const Rect core{corner.x, corner.y, std::min(layout.core.width, size.width - corner.x),
+                    std::min(layout.core.height, size.height - corner.y)};
+    const Rect tile = widened(core, layout.halo, size);
+    const Rect centres = centres_of(core, tile, size, layout.reach);
     const Pyramid pyramid = build_pyramid(chain, part_on_device(chain, scene, tile), levels,
                                           [&](std::size_t bytes) { return chain.scratch(bytes); });
     for (std::size_t index = 0; index < set.parts.size(); ++index) {
       const Part& part = set.parts[index];
       for (const Descent& descent : part.descents) {
-        const Hunt hunt{set, part, descent, pyramid, threshold, set.budget - tiling.bytes};
+        const Hunt hunt{set, part, descent, pyramid, threshold, set.budget - layout.bytes};
         search(chain, hunt, centres, [&](std::vector<Lead> leads, double share) {
           for (const Lead& lead : follow(chain, hunt, std::move(leads))) {
-            if (is_near(lead, centres, most_drift * tiling.unit))
+            if (is_near(lead, centres, most_drift * layout.unit))
               poses.push_back(pose_of(set, index, lead, tile));
           }
           if (progress) progress((static_cast<double>(done) + share) / static_cast<double>(hunts));
