@@ -185,6 +185,7 @@ KERNEL(TEAM)
 follow(LEVEL(image), global const float* points, Following how, global Candidate* candidates) {
   local float shared[SHARED_FLOATS(PAIRS)];
   const int id = get_local_id(0);
+  IN_VECTOR_REGISTERS(how);
   global Candidate* mine = candidates + get_group_id(0);
   const int2 origin = (int2)(mine->x, mine->y);
   float4 pose = (float4)(mine->dx, mine->dy, mine->angle, mine->scale);

@@ -53,9 +53,9 @@ std::vector<double> cell_middles(double low, double high, double step) {
 }
 
 /// Lays out the descents of one template.
-class Planner {
+class Surveyor {
  public:
-  Planner(Chain& chain, const Part& part, const LocatorOptions& options, BufferOf buffer_of)
+  Surveyor(Chain& chain, const Part& part, const LocatorOptions& options, BufferOf buffer_of)
       : chain_(chain), options_(options), buffer_of_(std::move(buffer_of)) {
     for (const Level& level : part.levels) {
       levels_.push_back(fetch_level(chain, level, part.centre(static_cast<int>(levels_.size()))));
@@ -193,11 +193,11 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   const int depth = std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
   part.levels = build_pyramid(chain, pixels, {std::vector<int>(depth), gain, least_template_weight},
                               buffer_of);
-  Planner planner(chain, part, options, buffer_of);
-  part.content = planner.content();
+  Surveyor surveyor(chain, part, options, buffer_of);
+  part.content = surveyor.content();
   if (part.content.pixels == 0) reject("no pixel of " + name + " counts");
   if (!(part.content.energy > 0)) reject(name + " is flat, so nothing can match it");
-  part.outline = outline_of(planner.finest());
+  part.outline = outline_of(surveyor.finest());
 
   const auto octave_of = [](double scale) {
     return static_cast<int>(std::lround(std::log2(scale)));
@@ -205,8 +205,8 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   const Interval scales = options.scales;
   for (int octave = octave_of(scales.low); octave <= octave_of(scales.high); ++octave) {
     part.descents.push_back(
-        planner.descent(octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
-                                 std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
+        surveyor.descent(octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
+                                  std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
   }
   return part;
 }
