@@ -243,21 +243,28 @@ INLINE void make_block(Place block, View codes, int code_bytes, int mapping, con
 #define CIRCLE_ARGUMENTS \
   IMAGE(image), IMAGE(codes), uint width, uint height, int code_bytes, int mapping, Circle circle
 
+// Indexing the argument itself would make some compilers copy it to private memory.
+INLINE void share_samples(const Circle* circle, local uint2* samples) {
+  if (get_local_id(0) != 0) return;
+#pragma unroll
+  for (int p = 0; p < MOST_POINTS; ++p) samples[p] = (uint2)(circle->x[p], circle->y[p]);
+}
+
+// This group's tile: its corner in its picture, and that picture's first row in the stack.
+INLINE uint3 own_tile(uint width, uint height) {
+  const uint across = (width - 1) / TILE_WIDTH + 1, down = (height - 1) / TILE_HEIGHT + 1;
+  const uint group = get_group_id(0), line = group / across;
+  return (uint3)(group % across * TILE_WIDTH, line % down * TILE_HEIGHT, line / down * height);
+}
+
 INLINE void make_tile(View image, View codes, uint width, uint height, int code_bytes, int mapping,
                       const Circle* circle, local uint2* samples, bool tiled, local float* tile) {
-  // Indexing the argument itself would make some compilers copy it to private memory.
-  if (get_local_id(0) == 0) {
-#pragma unroll
-    for (int p = 0; p < MOST_POINTS; ++p) {
-      samples[p] = (uint2)(circle->x[p], circle->y[p]);
-    }
-  }
-  const uint across = (width - 1) / TILE_WIDTH + 1, down = (height - 1) / TILE_HEIGHT + 1;
-  const uint group = get_group_id(0), line = group / across, first_row = line / down * height;
-  image.start = (global uchar*)row_of(image, first_row);
-  codes.start = (global uchar*)row_of(codes, first_row);
-  const uint left = group % across * TILE_WIDTH, top = line % down * TILE_HEIGHT;
-  const Place corner = {image, width, height, left + circle->left, top + circle->top, tiled, tile};
+  share_samples(circle, samples);
+  const uint3 own = own_tile(width, height);
+  image.start = (global uchar*)row_of(image, own.z);
+  codes.start = (global uchar*)row_of(codes, own.z);
+  const Place corner = {image, width, height, own.x + circle->left, own.y + circle->top,
+                        tiled, tile};
   if (tiled) fill_tile(corner, circle->spread_x, circle->spread_y);
   barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -25,3 +25,13 @@ if(BUILD_SHARED_LIBS)
     $<TARGET_FILE:hosting_tests> $<TARGET_FILE:clpix> $<TARGET_FILE:clpix_cache>)
   set_tests_properties(hosting.spy PROPERTIES LABELS hosting)
 endif()
+
+# A program of its own: OpenCV loads OpenCL itself, past the spy. examples/ has found it.
+add_executable(opencv_tests opencv_test.cpp)
+clpix_configure_target(opencv_tests)
+target_include_directories(opencv_tests SYSTEM PRIVATE ${CLPIX_OPENCV_INCLUDE_DIR})
+target_link_libraries(opencv_tests PRIVATE clpix_test_support ${CLPIX_OPENCV_CORE_LIBRARY})
+target_compile_options(opencv_tests PRIVATE -O0)
+add_test(NAME hosting.opencv COMMAND opencv_tests)
+set_tests_properties(hosting.opencv PROPERTIES
+  LABELS hosting DEPENDS cache_priming ENVIRONMENT OPENCV_OPENCL_DEVICE=:ALL:)

@@ -190,6 +190,48 @@ TEST(Lbp, HostImagesGoInBandsOrInGroupsOfPictures) {
   }
 }
 
+void check_variances(const Pixels& image, const LbpPattern& pattern,
+                     Placement placement = Placement::odd) {
+  const Guarded variances{image.size(), pattern.code_format(), placement};
+  lbp(queue(), Guarded{image, placement}, variances, pattern).wait();
+  EXPECT_EQ(reference::check_variances(variances.read(), image, pattern), "") << label(image);
+}
+
+TEST(Lbp, VarianceOnEveryFormatAndSize) {
+  Random random{18};
+  for (const Format format : gray_formats()) {
+    for (const Size size : awkward_sizes) {
+      const Point choice = random.point_in({32, 40});
+      check_variances(noise(size, format, 18),
+                      {choice.x + 1, 0.3 * (choice.y + 1), LbpMapping::var},
+                      random.pick(all_placements));
+    }
+  }
+}
+
+TEST(Lbp, VarianceOfFaintTextureFlatRegionsAndHoles) {
+  const LbpPattern pattern{8, 1, LbpMapping::var};
+  check_variances(whole_noise({40, 20}, Format::gray16, 19, {65533, 65535}), pattern);
+  check_variances(flat({20, 9}, Format::gray32f, 0.1), pattern);
+  const Pixels spoiled = noise({20, 9}, Format::gray32f, 20);
+  reference::set_pixel(spoiled, {4, 4}, not_a_number);
+  reference::set_pixel(spoiled, {14, 4}, infinity);
+  check_variances(spoiled, pattern);
+  EXPECT_TRUE(fails([&] { lbp_histogram(queue(), spoiled, pattern); }, "no histogram"));
+}
+
+TEST(Lbp, VariancesOfAStackOnTheHost) {
+  const LbpPattern pattern{12, 2.5, LbpMapping::var};
+  const Pixels stack = noise({50, 3 * 37}, Format::gray8, 21),
+               variances{stack.size(), Format::gray32f};
+  lbp_stack(queue(), stack, variances, 3, pattern);
+  for (const int top : {0, 37, 74}) {
+    const Rect picture{0, top, 50, 37};
+    EXPECT_EQ(reference::check_variances(variances.region(picture), stack.region(picture), pattern),
+              "");
+  }
+}
+
 TEST(Lbp, LargeImages) {
   const Pixels image = noise({2049, 515}, Format::gray8, 13);
   check_lbp(queue(), image, {}, Placement::tight);

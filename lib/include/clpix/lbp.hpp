@@ -11,8 +11,9 @@
 
 namespace clpix {
 
-/// scikit-image's methods; `plain` is its "default".
-enum class LbpMapping { plain, ror, uniform, nri_uniform };
+/// scikit-image's methods; `plain` is its "default". `var` gives no codes, and so no histogram, but
+/// the variance of the circle's samples, with NaN in the place of 0.
+enum class LbpMapping { plain, ror, uniform, nri_uniform, var };
 
 class CLPIX_API LbpPattern {
  public:
@@ -28,9 +29,9 @@ class CLPIX_API LbpPattern {
   double radius() const { return radius_; }
   LbpMapping mapping() const { return mapping_; }
 
-  /// Codes lie in [0, code_count()).
+  /// Codes lie in [0, code_count()). For `var` it is 0.
   std::uint64_t code_count() const;
-  /// The smallest of gray8, gray16 and gray32u that holds every code.
+  /// The smallest of gray8, gray16 and gray32u that holds every code; gray32f for `var`.
   Format code_format() const;
 
  private:
@@ -78,8 +79,13 @@ struct HistogramOptions {
   std::variant<ImageView, ConstHostView> mask = {};
 };
 
-/// The histogram of `codes`, which lbp() made with `pattern`: cell after cell in row order. Blocks.
+/// The histogram of `codes`, which lbp() made with `pattern`: cell after cell in row order. These
+/// block.
 CLPIX_API std::vector<double> histogram(const Queue& queue, const ImageView& codes,
+                                        const LbpPattern& pattern,
+                                        const HistogramOptions& options = {},
+                                        const WaitList& wait = {});
+CLPIX_API std::vector<double> histogram(const Queue& queue, const ConstHostView& codes,
                                         const LbpPattern& pattern,
                                         const HistogramOptions& options = {},
                                         const WaitList& wait = {});

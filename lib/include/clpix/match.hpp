@@ -63,6 +63,7 @@ struct Masked {
 using MaskedImage = Masked<ImageView>;
 using MaskedHostImage = Masked<ConstHostView>;
 
+/// A template on the device. One on the host is a MaskedHostImage.
 struct Template {
   Template(const ImageView& pixels, const ImageView& selection = {})
       : image(pixels), mask(selection) {}
@@ -131,6 +132,10 @@ class CLPIX_API Matcher {
           const MatchOptions& options = {}, const WaitList& wait = {});
   Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
           const MatchOptions& options = {}, const WaitList& wait = {});
+  Matcher(const Queue& queue, const MaskedHostImage& pattern, Method method,
+          const MatchOptions& options = {}, const WaitList& wait = {});
+  Matcher(const Queue& queue, const std::vector<MaskedHostImage>& patterns, Method method,
+          const MatchOptions& options = {}, const WaitList& wait = {});
 
   /// Writes the score of every window, with a map for each template. These block only to prepare
   /// the templates for an image size that is new, or that other sizes have displaced.
@@ -186,6 +191,16 @@ CLPIX_API Event match_template(const Queue& queue, const MaskedImage& image,
 /// One search with nothing kept. Blocks.
 CLPIX_API std::vector<Match> find_template(const Queue& queue, const MaskedImage& image,
                                            const Template& pattern, Method method,
+                                           const FindOptions& search = {},
+                                           const MatchOptions& options = {},
+                                           const WaitList& wait = {});
+
+/// Both, with everything on the host. The image may have any size. These block.
+CLPIX_API void match_template(const Queue& queue, const MaskedHostImage& image,
+                              const MaskedHostImage& pattern, const HostView& map, Method method,
+                              const MatchOptions& options = {}, const WaitList& wait = {});
+CLPIX_API std::vector<Match> find_template(const Queue& queue, const MaskedHostImage& image,
+                                           const MaskedHostImage& pattern, Method method,
                                            const FindOptions& search = {},
                                            const MatchOptions& options = {},
                                            const WaitList& wait = {});

@@ -28,6 +28,9 @@ struct RuntimeOptions {
   Tuning tuning;
   /// Called with the name and the event of each kernel as it is enqueued, for profiling.
   std::function<void(const char* kernel, cl_event)> trace;
+  /// Called likewise, but turns no profiling on. It may wait for the event, and may throw to cancel
+  /// the call that is running on its thread, whose output is then undefined.
+  std::function<void(cl_event)> checkpoint = {};
 };
 
 /// One of the programs that the library can ask for on a device.

@@ -24,6 +24,20 @@ std::optional<int> as_sample(double value, Element element) {
   return bits;
 }
 
+template <class Given>
+std::vector<Checked> check_each(const Queue& queue, const std::vector<Given>& templates) {
+  if (templates.empty()) reject("the list of templates is empty");
+  std::vector<Checked> views;
+  for (const Given& given : templates) {
+    const auto own = check_masked(queue, Masked{given.image, given.mask}, "template", "mask");
+    expect_pixels(own[0]);
+    expect_shape(own[0], own[0].size(), templates[0].image.format());
+    check_template_size(own[0].format(), own[0].size(), "template");
+    views.insert(views.end(), own.begin(), own.end());
+  }
+  return views;
+}
+
 }  // namespace
 
 void check_options(Method method, const MatchOptions& options) {
@@ -51,16 +65,12 @@ void check_template_size(Format format, Size size, const char* name) {
 }
 
 std::vector<Checked> check_templates(const Queue& queue, const std::vector<Template>& templates) {
-  if (templates.empty()) reject("the list of templates is empty");
-  std::vector<Checked> views;
-  for (const Template& given : templates) {
-    const auto own = check_masked(queue, MaskedImage{given.image, given.mask}, "template", "mask");
-    expect_pixels(own[0]);
-    expect_shape(own[0], own[0].size(), templates[0].image.format());
-    check_template_size(own[0].format(), own[0].size(), "template");
-    views.insert(views.end(), own.begin(), own.end());
-  }
-  return views;
+  return check_each(queue, templates);
+}
+
+std::vector<Checked> check_templates(const Queue& queue,
+                                     const std::vector<MaskedHostImage>& templates) {
+  return check_each(queue, templates);
 }
 
 void expect_format(const Checked& image, Format of_template) {

@@ -12,6 +12,8 @@ void check_template_size(Format format, Size size, const char* name);
 
 /// Returns the views, which a map must not overlap.
 std::vector<Checked> check_templates(const Queue& queue, const std::vector<Template>& templates);
+std::vector<Checked> check_templates(const Queue& queue,
+                                     const std::vector<MaskedHostImage>& templates);
 
 /// Returns the image's view, and its mask's if there is one.
 template <class View>

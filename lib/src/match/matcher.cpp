@@ -63,10 +63,11 @@ Goal goal_of(const FindOptions& options) {
 
 std::vector<Match> find_on(Chain& chain, const TemplateSet& set, Call& call,
                            const FindOptions& options, const Progress& progress) {
+  const std::size_t held = chain.scratch_count();  // Perhaps by the template.
   choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
   std::vector<Match> hits = search(chain, call.problem, set, call.scene, options, progress);
   if (!options.refine) return hits;
-  chain.return_scratch(0);
+  chain.return_scratch(held);
   refine_hits(chain, call.problem, set, call.scene, hits);
   return hits;
 }
@@ -82,15 +83,38 @@ std::vector<Match> find_in(const Queue& queue, const TemplateSet& set, const Mas
 }
 
 /// Returns the views of both.
-std::vector<Checked> check_single(const Queue& queue, const MaskedImage& image,
-                                  const Template& pattern, Method method,
-                                  const MatchOptions& options, bool overhangs) {
+template <class View, class Given>
+std::vector<Checked> check_single(const Queue& queue, const Masked<View>& image,
+                                  const Given& pattern, Method method, const MatchOptions& options,
+                                  bool overhangs) {
   std::vector<Checked> inputs = check_masked(queue, image, "image", "image's mask");
   check_options(method, options);
-  for (const Checked& view : check_templates(queue, {pattern})) inputs.push_back(view);
+  for (const Checked& view : check_templates(queue, std::vector{pattern})) inputs.push_back(view);
   expect_format(inputs[0], pattern.image.format());
   expect_fit(inputs[0], pattern.image.size(), overhangs);
   return inputs;
+}
+
+template <class Given>
+std::shared_ptr<TemplateSet> prepare(const Queue& queue, const std::vector<Given>& patterns,
+                                     Method method, const MatchOptions& options,
+                                     const WaitList& wait) {
+  check_options(method, options);
+  check_templates(queue, patterns);
+  Chain chain(queue, wait, "Matcher");
+  return std::make_shared<TemplateSet>(chain, patterns, method, options, true);
+}
+
+template <class View, class Given>
+std::vector<Match> find_once(const Queue& queue, const Masked<View>& image, const Given& pattern,
+                             Method method, const FindOptions& search, const MatchOptions& options,
+                             const WaitList& wait) {
+  check_single(queue, image, pattern, method, options, options.min_cover < 1);
+  check_options(search);
+  Chain chain(queue, wait, "find_template");
+  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
+  Call call(queue, set, image, goal_of(search));
+  return find_on(chain, set, call, search, {});
 }
 
 }  // namespace
@@ -101,12 +125,15 @@ Matcher::Matcher(const Queue& queue, const Template& pattern, Method method,
 
 Matcher::Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
                  const MatchOptions& options, const WaitList& wait)
-    : runtime_(queue.runtime()) {
-  check_options(method, options);
-  check_templates(queue, patterns);
-  Chain chain(queue, wait);
-  templates_ = std::make_shared<TemplateSet>(chain, patterns, method, options, true);
-}
+    : runtime_(queue.runtime()), templates_(prepare(queue, patterns, method, options, wait)) {}
+
+Matcher::Matcher(const Queue& queue, const MaskedHostImage& pattern, Method method,
+                 const MatchOptions& options, const WaitList& wait)
+    : Matcher(queue, std::vector{pattern}, method, options, wait) {}
+
+Matcher::Matcher(const Queue& queue, const std::vector<MaskedHostImage>& patterns, Method method,
+                 const MatchOptions& options, const WaitList& wait)
+    : runtime_(queue.runtime()), templates_(prepare(queue, patterns, method, options, wait)) {}
 
 Event Matcher::match(const Queue& queue, const ImageView& image, const ImageView& map,
                      const WaitList& wait) const {
@@ -205,12 +232,14 @@ Event Matcher::find_into(const Queue& queue, const MaskedImage& image, cl_mem hi
 std::vector<Match> find_template(const Queue& queue, const MaskedImage& image,
                                  const Template& pattern, Method method, const FindOptions& search,
                                  const MatchOptions& options, const WaitList& wait) {
-  check_single(queue, image, pattern, method, options, options.min_cover < 1);
-  check_options(search);
-  Chain chain(queue, wait);
-  const TemplateSet set(chain, {pattern}, method, options, false);
-  Call call(queue, set, image, goal_of(search));
-  return find_on(chain, set, call, search, {});
+  return find_once(queue, image, pattern, method, search, options, wait);
+}
+
+std::vector<Match> find_template(const Queue& queue, const MaskedHostImage& image,
+                                 const MaskedHostImage& pattern, Method method,
+                                 const FindOptions& search, const MatchOptions& options,
+                                 const WaitList& wait) {
+  return find_once(queue, image, pattern, method, search, options, wait);
 }
 
 Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
@@ -228,13 +257,29 @@ Event match_template(const Queue& queue, const MaskedImage& image, const Templat
   check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
 
   Chain chain(queue, wait);
-  const TemplateSet set(chain, {pattern}, method, options, false);
+  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
   Problem problem = set.problem(image.image.size(), is_given(image.mask), Goal::maps);
   Scene scene = scene_of(problem, options.nodata, image);
   choose_units(chain, faint_templates(set.jobs), problem, scene);
   DeviceMaps sink(set.jobs, maps);
   Pipeline(chain, problem, set.list, scene, nullptr).run(sink);
   return chain.end();
+}
+
+void match_template(const Queue& queue, const MaskedHostImage& image,
+                    const MaskedHostImage& pattern, const HostView& map, Method method,
+                    const MatchOptions& options, const WaitList& wait) {
+  const auto inputs =
+      check_single(queue, image, pattern, method, options, options.extent != Extent::valid);
+  const std::vector maps{map};
+  check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
+
+  Chain chain(queue, wait);
+  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
+  Call call(queue, set, image, Goal::maps);
+  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
+  HostMaps sink(chain, set.jobs, maps);
+  Pipeline(chain, call.problem, set.list, call.scene, nullptr).run(sink);
 }
 
 }  // namespace clpix

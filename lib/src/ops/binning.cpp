@@ -42,6 +42,7 @@ cl_mem in_quads(Chain& chain, const ConstHostView& picture) {
 Binning::Binning(Size picture, const LbpPattern& pattern, const HistogramOptions& options)
     : options_(options), picture_(picture), codes_(pattern.code_count()) {
   const Size grid = options.grid;
+  if (codes_ == 0) reject("the LBP mapping var gives variances, not codes, so it has no histogram");
   if (options.bins < 0) reject("the number of bins is negative");
   if (grid.width < 1 || grid.height < 1 || grid.width > picture.width ||
       grid.height > picture.height) {

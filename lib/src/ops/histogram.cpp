@@ -41,7 +41,7 @@ class HistogramCall {
 
   std::vector<double> values(const WaitList& wait) const {
     if constexpr (std::is_same_v<View, ConstHostView>) {
-      if (!is_masked() && options_.pictures == 1) {
+      if (given_ == Given::pictures && !is_masked() && options_.pictures == 1) {
         Chain chain(queue_, wait, call_);
         const int rows = binning_.small_rows(chain, stack_, pattern_);
         if (rows != 0) return binning_.fetch_small(chain, stack_, rows);
@@ -158,6 +158,12 @@ class HistogramCall {
 
 std::vector<double> histogram(const Queue& queue, const ImageView& codes, const LbpPattern& pattern,
                               const HistogramOptions& options, const WaitList& wait) {
+  return HistogramCall(queue, codes, Given::codes, pattern, options).values(wait);
+}
+
+std::vector<double> histogram(const Queue& queue, const ConstHostView& codes,
+                              const LbpPattern& pattern, const HistogramOptions& options,
+                              const WaitList& wait) {
   return HistogramCall(queue, codes, Given::codes, pattern, options).values(wait);
 }
 

@@ -44,7 +44,7 @@ std::string circle_options(const Settings& settings) {
 
 namespace detail {
 extern const Recipe lbp_recipe{"lbp", "lbp", "ops/lbp.cl", Elements::pixels, 0, mapping_names};
-extern const Recipe lbp_circle_recipe{"lbp-circle",     "lbp", "ops/lbp_circle.cl",
+extern const Recipe lbp_circle_recipe{"lbp-circle",     "lbp", "ops/lbp_circles.cl",
                                       Elements::pixels, 1,     circle_options};
 }  // namespace detail
 
@@ -88,9 +88,15 @@ void enqueue_circle(Chain& chain, const ImageView& source, const ImageView& code
     throw Error(ErrorKind::unsupported, "the image is too large for one call; pass it in regions");
   }
   const Circle circle = circle_of(pattern);
+  const Variant variant{lbp_circle_recipe, element_of(source.format())};
+  if (pattern.mapping() == LbpMapping::var) {
+    Kernel& kernel = chain.kernel(variant, "lbp_variance");
+    // Devices need not round a division alike.
+    return chain.run(kernel, {tiles * kernel.group_size}, source, codes, source.width(), height,
+                     1.0F / static_cast<float>(circle.points), circle);
+  }
   const bool fits_a_tile = std::max(circle.spread_x, circle.spread_y) <= MOST_SPREAD;
-  Kernel& kernel = chain.kernel({lbp_circle_recipe, element_of(source.format())},
-                                fits_a_tile ? "lbp_circle" : "lbp_wide_circle");
+  Kernel& kernel = chain.kernel(variant, fits_a_tile ? "lbp_circle" : "lbp_wide_circle");
   chain.run(kernel, {tiles * kernel.group_size}, source, codes, source.width(), height,
             static_cast<cl_int>(pixel_bytes(codes.format())),
             static_cast<cl_int>(pattern.mapping()), circle);
@@ -161,19 +167,21 @@ LbpPattern::LbpPattern(int points, double radius, LbpMapping mapping)
   if (!(radius > 0 && radius <= largest_radius)) {
     reject("an LBP radius must be above 0 and at most 20000");
   }
-  if (mapping < LbpMapping::plain || mapping > LbpMapping::nri_uniform) {
+  if (mapping < LbpMapping::plain || mapping > LbpMapping::var) {
     reject("the LBP mapping is unknown");
   }
 }
 
 std::uint64_t LbpPattern::code_count() const {
   const auto points = static_cast<std::uint64_t>(points_);
+  if (mapping_ == LbpMapping::var) return 0;
   if (mapping_ == LbpMapping::uniform) return points + 2;
   if (mapping_ == LbpMapping::nri_uniform) return points * (points - 1) + 3;
   return std::uint64_t{1} << points;
 }
 
 Format LbpPattern::code_format() const {
+  if (mapping_ == LbpMapping::var) return Format::gray32f;
   if (code_count() <= 256) return Format::gray8;
   return code_count() <= 65536 ? Format::gray16 : Format::gray32u;
 }
@@ -189,8 +197,8 @@ Size detail::picture_size(Size stack, int pictures) {
 void detail::enqueue_lbp(Chain& chain, const ImageView& source, const ImageView& codes, int height,
                          const LbpPattern& pattern) {
   const Variant variant{lbp_recipe, element_of(source.format())};
-  const bool unit =
-      variant.element == Element::u8 && pattern.points() == 8 && pattern.radius() == 1;
+  const bool unit = variant.element == Element::u8 && pattern.points() == 8 &&
+                    pattern.radius() == 1 && pattern.mapping() != LbpMapping::var;
   if (!unit && !pattern.is_square()) return enqueue_circle(chain, source, codes, height, pattern);
   const Spans spans = cut_into_spans(chain, variant, source.size(), codes);
   if (unit) {

@@ -49,6 +49,7 @@ class Chain {
       launch(kernel, grid);
     }
     if (runtime_.trace) runtime_.trace(kernel.name, last_.get());
+    if (runtime_.checkpoint) runtime_.checkpoint(last_.get());
   }
 
   /// Adds any command. `call` takes OpenCL's last three arguments and returns its status.

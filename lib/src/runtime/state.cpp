@@ -24,6 +24,7 @@ RuntimeState::RuntimeState(cl::Context owned_context, DeviceInfo info,
           device, read_tuning(cache.load_settings(device.id, tuning_name).value_or("")),
           options.tuning)),
       trace(options.trace),
+      checkpoint(options.checkpoint),
       programs(context(), device.id, cache, settings),
       scratch(context(), device) {}
 

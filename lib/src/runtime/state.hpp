@@ -54,6 +54,7 @@ class RuntimeState {
   const ProgramCache cache;
   const Settings settings;
   const std::function<void(const char*, cl_event)> trace;
+  const std::function<void(cl_event)> checkpoint;
   Programs programs;
   ScratchPool scratch;
   PinnedRanges pinned_images;

@@ -81,6 +81,35 @@ std::uint64_t circular_bits(const ConstHostView& image, const std::vector<Taps>&
   return bits;
 }
 
+double variance_at(const ConstHostView& image, const std::vector<Taps>& circle, Point at) {
+  std::vector<double> samples;
+  for (const Taps& taps : circle) {
+    double sum = 0;
+    for (const Tap& tap : taps) {
+      sum += static_cast<double>(tap.weight) *
+             sample_or_zero(image, {at.x + tap.offset.x, at.y + tap.offset.y});
+    }
+    samples.push_back(sum / (unit * unit));
+  }
+  const auto count = static_cast<double>(samples.size());
+  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
+  double squares = 0;
+  for (const double value : samples) squares += (value - mean) * (value - mean);
+  return squares / count;
+}
+
+/// The greatest difference between two pixels that the samples touch.
+double spread_at(const ConstHostView& image, const std::vector<Taps>& circle, Point at) {
+  std::vector<double> pixels;
+  for (const Taps& taps : circle) {
+    for (const Tap& tap : taps) {
+      pixels.push_back(sample_or_zero(image, {at.x + tap.offset.x, at.y + tap.offset.y}));
+    }
+  }
+  const auto [least, most] = std::minmax_element(pixels.begin(), pixels.end());
+  return *most - *least;
+}
+
 std::uint64_t rotate_right(std::uint64_t bits, std::uint64_t points) {
   return bits >> 1 | (bits & 1) << (points - 1);
 }
@@ -174,6 +203,23 @@ Pixels lbp(const ConstHostView& image, const LbpPattern& pattern, Rect part) {
     }
   }
   return codes;
+}
+
+std::string check_variances(const ConstHostView& variances, const ConstHostView& image,
+                            const LbpPattern& pattern) {
+  const std::vector<Taps> circle = circle_of(pattern);
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) {
+      const double got = sample(variances, {x, y}), wanted = variance_at(image, circle, {x, y});
+      const double spread = spread_at(image, circle, {x, y});
+      const double error = std::abs((std::isnan(got) ? 0 : std::sqrt(got)) - std::sqrt(wanted));
+      const bool is_nan = !std::isfinite(wanted) || spread == 0;
+      if (is_nan ? std::isnan(got) : !(got <= 0) && error <= 1e-5 * spread) continue;
+      return "the variance at " + describe(Point{x, y}) + " is " + describe(got) + ", not " +
+             describe(wanted);
+    }
+  }
+  return {};
 }
 
 Pixels lbp_stack(const ConstHostView& stack, int pictures, const LbpPattern& pattern) {

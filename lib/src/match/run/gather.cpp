@@ -5,6 +5,7 @@
 
 #include "match/programs.hpp"
 #include "runtime/basics.hpp"
+#include "runtime/transfer.hpp"
 #include "shared/gather.h"
 
 namespace clpix::detail {
@@ -63,6 +64,15 @@ void gather(Chain& chain, const std::vector<ImageView>& views, const ImageView& 
   for (auto first = views.begin(); first != views.end();) {
     const auto last = first + std::min(most_views, views.end() - first);
     row = gather_from_row(chain, {std::exchange(first, last), last}, atlas, row);
+  }
+}
+
+void gather(Chain& chain, const std::vector<ConstHostView>& views, const ImageView& atlas) {
+  if (views.size() == 1) return upload_on(chain, views[0], atlas);
+  int row = 0;
+  for (const ConstHostView& view : views) {
+    chain.write(view, atlas.region({0, row, view.width(), view.height()}));
+    row += view.height();
   }
 }
 

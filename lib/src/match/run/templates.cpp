@@ -5,6 +5,7 @@
 #include "match/run/gather.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -24,33 +25,60 @@ Size size_of(const Job& job) {
   reject("the mask of " + name + " is empty: it is all zero");
 }
 
+ImageView borrowed(Chain& /*chain*/, const ImageView& view) {
+  return view;
+}
+
+ImageView borrowed(Chain& chain, const ConstHostView& view) {
+  if (!is_given(view)) return {};
+  const ImageView copy = chain.scratch_image(view.size(), view.format());
+  upload_on(chain, view, copy);
+  return copy;
+}
+
 }  // namespace
 
 TemplateSet::TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
                          const MatchOptions& its_options, bool prepared)
-    : samples(templates[0].image.format(), method),
+    : TemplateSet(chain, templates[0].image.format(), method, its_options, prepared) {
+  take(chain, templates);
+}
+
+TemplateSet::TemplateSet(Chain& chain, const std::vector<MaskedHostImage>& templates, Method method,
+                         const MatchOptions& its_options, bool prepared)
+    : TemplateSet(chain, templates[0].image.format(), method, its_options, prepared) {
+  take(chain, templates);
+}
+
+TemplateSet::TemplateSet(const Chain& chain, Format format, Method method,
+                         const MatchOptions& its_options, bool prepared)
+    : samples(format, method),
       options(its_options),
       prepared_(prepared),
       budget_(options.scratch_budget != 0 ? options.scratch_budget
-                                          : chain.runtime().default_budget()) {
+                                          : chain.runtime().default_budget()) {}
+
+template <class Given>
+void TemplateSet::take(Chain& chain, const std::vector<Given>& templates) {
   list.masks_are_counted = true;
   bool has_masks = false;
-  for (const Template& given : templates) {
+  for (const Given& given : templates) {
     jobs.push_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
     sizes.push_back(given.image.size());
     has_masks = has_masks || is_given(given.mask);
   }
-  if (prepared) {
+  if (prepared_) {
     fill_atlases(chain, templates);
     list.table = own_buffer(chain, jobs.size() * sizeof(Job));
   } else {
-    list.atlases = {{templates[0].image, templates[0].mask, samples.bias}};
+    list.atlases = {
+        {borrowed(chain, templates[0].image), borrowed(chain, templates[0].mask), samples.bias}};
     append_job(of_atlases, jobs[0], has_masks, 0);
   }
   for (TermImage& atlas : list.atlases) atlas.unit.field = 1;  // Each job has its own.
   if (samples.is_float || has_masks) survey(chain);
   sort_into_runs();
-  if (prepared) {
+  if (prepared_) {
     chain.send(jobs, list.table);
     chain.wait();
     return;
@@ -66,7 +94,8 @@ cl_mem TemplateSet::own_buffer(Chain& chain, std::size_t bytes) {
 }
 
 // Templates that are alike in size lie one above the other.
-void TemplateSet::fill_atlases(Chain& chain, const std::vector<Template>& templates) {
+template <class Given>
+void TemplateSet::fill_atlases(Chain& chain, const std::vector<Given>& templates) {
   const auto kind_of = [&](const Job& job) {
     return std::pair(size_class(size_of(job)), is_given(templates[job.index].mask));
   };
@@ -79,7 +108,7 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<Template>& templa
                static_cast<int>(of_atlases.size()),
                static_cast<int>(first - jobs.begin()),
                0};
-    std::vector<ImageView> pixels, masks;
+    std::vector<decltype(Given::image)> pixels, masks;
     Size size;
     for (; job != jobs.end() && kind_of(*job) == kind_of(*first) && run.count < atlas_jobs; ++job) {
       const Size larger{std::max(size.width, job->width), size.height + job->height};
@@ -89,7 +118,7 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<Template>& templa
       pixels.push_back(templates[job->index].image);
       masks.push_back(templates[job->index].mask);
     }
-    const auto atlas_of = [&](const std::vector<ImageView>& views) {
+    const auto atlas_of = [&](const auto& views) {
       const Format format = views[0].format();
       const ImageView atlas{own_buffer(chain, area(size) * pixel_bytes(format)), size, format};
       gather(chain, views, atlas);

@@ -8,8 +8,10 @@ namespace clpix::detail {
 class TemplateSet {
  public:
   /// With `prepared`, copies the templates into atlases, and blocks. Otherwise there is one, which
-  /// it borrows.
+  /// it borrows or, from the host, puts in the chain's scratch memory.
   TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
+              const MatchOptions& its_options, bool prepared);
+  TemplateSet(Chain& chain, const std::vector<MaskedHostImage>& templates, Method method,
               const MatchOptions& its_options, bool prepared);
 
   /// The problem of matching them with an image that has a mask or not.
@@ -25,7 +27,12 @@ class TemplateSet {
   mutable KeptByPlan kept;
 
  private:
-  void fill_atlases(Chain& chain, const std::vector<Template>& templates);
+  TemplateSet(const Chain& chain, Format format, Method method, const MatchOptions& its_options,
+              bool prepared);
+  template <class Given>
+  void take(Chain& chain, const std::vector<Given>& templates);
+  template <class Given>
+  void fill_atlases(Chain& chain, const std::vector<Given>& templates);
   void survey(Chain& chain);
   void sort_into_runs();
   cl_mem own_buffer(Chain& chain, std::size_t bytes);

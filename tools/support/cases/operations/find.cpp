@@ -42,6 +42,22 @@ Prepare find_crop(const Crop& crop, Method method, Engine engine, const FindOpti
   };
 }
 
+/// The same in one call, with the template on the host too.
+Prepare find_crop_from_host(Rect part, const FindOptions& search) {
+  return [=](Stage& stage) -> Job {
+    const HostView image = stage.input().host,
+                   pattern = stage.input(stage.picture().region(part)).host;
+    const auto hits = std::make_shared<Hits>();
+    const auto run = [=](const Queue& queue, const WaitList& wait) {
+      *hits = find_template(queue, image, pattern, Method::sqdiff, search, {}, wait);
+      return Event{};
+    };
+    const Hits wanted{{0, part.x, part.y, 0}};
+    return {run, [=]() -> Verdict { return reference::difference(*hits, wanted); }, 0,
+            [=] { return text_of(*hits); }};
+  };
+}
+
 /// The hits are those that the reference finds in the maps, which agree with brute force.
 Prepare find_in_maps(const std::vector<Crop>& crops, Method method, const FindOptions& search) {
   return [=](Stage& stage) {
@@ -172,6 +188,8 @@ void describe_find(Description& find) {
   find.typical.emplace_back("streamed",
                             find_crop({part}, normed, Engine::automatic, search_for(5, 0.25, 0.9F)),
                             typical_size, Format::gray8, Memory::ordinary);
+  find.typical.emplace_back("all on the host", find_crop_from_host(part, refined), typical_size,
+                            Format::gray8, Memory::ordinary);
   find.pins.push_back({0x8a51176dc72a4854,
                        {{"top 20", find_in_maps({{part}}, Method::sqdiff, search_for(20)),
                          pinned_size, Format::gray8}}});

@@ -39,10 +39,11 @@ Job returning(const std::function<Counts(const Queue&, const WaitList&)>& call,
 /// The case's picture holds the codes.
 Prepare of_codes(const LbpPattern& pattern, const HistogramOptions& options) {
   return [=](Stage& stage) {
-    const ImageView codes = stage.input().device;
+    const Operand codes = stage.input();
     return returning(
         [=](const Queue& queue, const WaitList& wait) {
-          return histogram(queue, codes, pattern, options, wait);
+          return codes.on_device() ? histogram(queue, codes.device, pattern, options, wait)
+                                   : histogram(queue, codes.host, pattern, options, wait);
         },
         [=, &stage] { return reference::histogram(stage.picture(), pattern, options); });
   };
@@ -174,6 +175,8 @@ void describe_histogram(Description& histogram) {
   }
 
   histogram.typical.emplace_back("codes", of_codes({}, {}), typical_size, Format::gray8);
+  histogram.typical.emplace_back("codes", of_codes({}, {}), typical_size, Format::gray8,
+                                 Memory::ordinary);
   histogram.typical.emplace_back("a picture", of_picture(uniform, {}), typical_size, Format::bgr8,
                                  Memory::ordinary);
   histogram.pins.push_back(

@@ -21,6 +21,12 @@ Job to_codes(Stage& stage) {
     lbp(queue, in.host, out.host, job.lbp, wait);
     return Event{};
   };
+  if (job.lbp.mapping() == LbpMapping::var) {
+    return {run, [=, &stage]() -> Verdict {
+              return reference::check_variances(stage.read_all(out), stage.picture(),
+                                                stage.job().lbp);
+            }};
+  }
   const auto expected = [&stage](Rect part) {
     return reference::lbp(stage.picture(), stage.job().lbp, part);
   };
@@ -56,7 +62,8 @@ void describe_lbp(Description& lbp) {
   for (const Format format : {Format::gray8, Format::gray16s, Format::gray32f}) {
     for (const LbpPattern& pattern :
          {LbpPattern{}, LbpPattern{8, 1, LbpMapping::uniform}, LbpPattern{12, 2, LbpMapping::ror},
-          LbpPattern{20, 1.5}, LbpPattern{4, 20, LbpMapping::nri_uniform}}) {
+          LbpPattern{20, 1.5}, LbpPattern{4, 20, LbpMapping::nri_uniform},
+          LbpPattern{5, 1.5, LbpMapping::var}}) {
       lbp.tiny.push_back(codes_of(pattern, tiny_size, format));
     }
   }
@@ -65,6 +72,9 @@ void describe_lbp(Description& lbp) {
   }
   lbp.typical.push_back(codes_of({}, typical_size));
   lbp.typical.emplace_back(codes_of({16, 2}, typical_size)).memory = Memory::ordinary;
+  lbp.typical.push_back(codes_of({8, 1, LbpMapping::var}, typical_size));
+  lbp.pins.push_back({0x1da509fb68142bdb, in_formats(codes_of({12, 1.5, LbpMapping::var}, pinned_size),
+                                      {Format::gray8, Format::gray16, Format::gray16s})});
   lbp.pins.push_back(
       {0xa8ccf60fa2975dc5, in_formats(codes_of({}, pinned_size), formats_in({Layout::gray}))});
   lbp.pins.push_back(

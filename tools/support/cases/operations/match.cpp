@@ -124,6 +124,25 @@ Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method met
   };
 }
 
+/// With the template on the host too.
+Prepare map_from_host(const Crop& crop, Method method, Templates how) {
+  return [=](Stage& stage) -> Job {
+    const Pattern pattern = patterns_of(stage, {crop}).front();
+    const Operand image = stage.input(), map = maps_of(stage, {pattern}).front();
+    const MaskedHostImage part{stage.input(pattern.pixels).host, stage.input(pattern.mask).host};
+    const auto run = [=](const Queue& queue, const WaitList& wait) {
+      if (how == Templates::per_call) {
+        match_template(queue, image.host, part, map.host, method, {}, wait);
+      } else {
+        Matcher{queue, part, method, {}, wait}.match(queue, image.host, map.host);
+      }
+      return Event{};
+    };
+    return {run,
+            [=, &stage] { return check_small_map(stage, pattern, method, stage.read_all(map)); }};
+  };
+}
+
 void add_tests(Description& match) {
   const std::vector exact{Engine::fft, Engine::direct, Engine::fused};
   match.tiny.emplace_back("normed", maps_by(exact, {{9, 4, 5, 3}}, Method::ccoeff_normed),
@@ -149,6 +168,14 @@ void add_tests(Description& match) {
   match.typical.emplace_back("prepared",
                              maps_by(exact, crop, Method::ccoeff_normed, Templates::together),
                              typical_size, Format::gray8);
+  for (const Templates how : {Templates::per_call, Templates::together}) {
+    const std::string name =
+        how == Templates::per_call ? "all on the host" : "prepared from the host";
+    match.tiny.emplace_back(name, map_from_host({{3, 2, 4, 3}, true}, Method::ccoeff, how),
+                            Size{14, 9}, Format::gray8, Memory::ordinary);
+    match.typical.emplace_back(name, map_from_host(crop, Method::sqdiff, how), typical_size,
+                               Format::gray8, Memory::ordinary);
+  }
 
   for (const Engine engine : exact) {
     for (const auto& [method, hash] : {std::pair{Method::sqdiff, 0x839475c5ece09ccfU},
