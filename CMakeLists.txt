@@ -3,6 +3,7 @@ project(clpix VERSION 0.2.0 DESCRIPTION "Fast, exact image operations on OpenCL 
 
 option(CLPIX_BUILD_TOOLS "Build clpix, clbench and clprime" ${PROJECT_IS_TOP_LEVEL})
 option(CLPIX_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(CLPIX_BUILD_PYTHON "Build the module of the Python package" OFF)
 option(CLPIX_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(CLPIX_WITH_CLFFT "Build the clfft matching engine" ON)
 option(CLPIX_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
@@ -24,6 +25,9 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(cache)
 add_subdirectory(lib)
+if(CLPIX_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 include(cmake/Unity.cmake)
 if(CLPIX_BUILD_TOOLS)
   add_subdirectory(tools)

@@ -49,6 +49,21 @@ def test_pkg_config(prefix, tmp_path):
     check_pkg_config(prefix, tmp_path)
 
 
+def test_the_program_and_the_command_of_the_readme(prefix, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(library_folder(prefix) / "pkgconfig"))
+    readme = (ROOT / "README.md").read_text()
+    Path("find.cpp").write_text(re.search(r"```cpp\n(.*?)```", readme, re.DOTALL)[1])
+    run("sh", "-c", re.search(r"`(c\+\+ .*?)`", readme)[1])
+    assert run("./a.out", LD_LIBRARY_PATH=library_folder(prefix)) == "200 120 1\n"
+
+    Path("demo").mkdir()
+    run(BUILD / "bin/demo_scene", "demo")
+    hits = run("sh", "-c", re.search(r"^clpix match .*", readme, re.MULTILINE)[0])
+    assert hits.count("score=") == 5 and Path("hits.png").exists()
+
+
 def test_the_examples_build_on_their_own_without_opencv(prefix, tmp_path):
     examples = prefix / "share/doc/clpix/examples"
     options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCLPIX_OPENCV_CORE_LIBRARY=OFF"]

@@ -73,7 +73,8 @@ void describe_lbp(Description& lbp) {
   lbp.typical.push_back(codes_of({}, typical_size));
   lbp.typical.emplace_back(codes_of({16, 2}, typical_size)).memory = Memory::ordinary;
   lbp.typical.push_back(codes_of({8, 1, LbpMapping::var}, typical_size));
-  lbp.pins.push_back({0x1da509fb68142bdb, in_formats(codes_of({12, 1.5, LbpMapping::var}, pinned_size),
+  lbp.pins.push_back(
+      {0x1da509fb68142bdb, in_formats(codes_of({12, 1.5, LbpMapping::var}, pinned_size),
                                       {Format::gray8, Format::gray16, Format::gray16s})});
   lbp.pins.push_back(
       {0xa8ccf60fa2975dc5, in_formats(codes_of({}, pinned_size), formats_in({Layout::gray}))});

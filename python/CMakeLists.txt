@@ -1,0 +1,13 @@
+# The compiled half of the Python package. pip builds it, by the settings in pyproject.toml.
+find_package(Python 3.10 REQUIRED
+  COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN clpix
+  src/calls.cpp src/matching.cpp src/module.cpp src/operand.cpp src/operations.cpp)
+clpix_configure_target(_core)
+target_link_libraries(_core PRIVATE clpix::clpix)
+if(UNIX AND NOT APPLE)
+  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+install(TARGETS _core DESTINATION clpix)

@@ -1,0 +1,52 @@
+"""Template matching, displacement fields and local binary patterns on any OpenCL device.
+
+NumPy arrays go in and come out, with no set-up call::
+
+    hits = clpix.find(image, part, top=5)
+
+An image is H x W, or H x W x C with 1, 3 or 4 channels. Points are (x, y), a column and a row.
+uint8, uint16, int16 and float32 are used as they are. bool becomes uint8 and int8 becomes int16.
+Other floats are rounded to float32, and wider integers become float32 exactly; a value that does
+not fit is a ValueError. A mask may have any type, and selects where it is not zero.
+
+If any image of a call is a `DeviceImage` or a PyOpenCL array, the call runs where that lies, and an
+image that it makes is of that kind too. `queue` chooses another queue than `default_queue()`.
+"""
+
+from clpix._device_image import DeviceImage, to_device
+from clpix._matching import Match, Matcher, find, match_template
+from clpix._pointwise import MinMax, add, grayscale, minmax
+from clpix._queues import (
+    CacheStatistics,
+    Device,
+    Queue,
+    build_program,
+    default_queue,
+    devices,
+    set_default_queue,
+)
+from clpix._shifts import shifts
+from clpix._texture import lbp, lbp_histogram
+
+__all__ = [
+    "CacheStatistics",
+    "Device",
+    "DeviceImage",
+    "Match",
+    "Matcher",
+    "MinMax",
+    "Queue",
+    "add",
+    "build_program",
+    "default_queue",
+    "devices",
+    "find",
+    "grayscale",
+    "lbp",
+    "lbp_histogram",
+    "match_template",
+    "minmax",
+    "set_default_queue",
+    "shifts",
+    "to_device",
+]

@@ -1,0 +1,82 @@
+"""Displacement fields."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clpix._arguments import MOST, whole
+from clpix._call import Call
+from clpix._matching import match_options
+from clpix._operands import as_alike, as_mask, check_same_size
+
+_FLOATS = ("x", "y", "dx", "dy", "score", "rival", "cover")
+SHIFT = np.dtype((np.record, [*((name, "f4") for name in _FLOATS), ("status", "U7")]))
+
+
+def shifts(
+    first: Any,
+    second: Any,
+    window: int = 32,
+    search: int = 16,
+    step: int = 16,
+    *,
+    method: str = "ccoeff_normed",
+    refine: bool = True,
+    first_mask: Any = None,
+    second_mask: Any = None,
+    min_cover: float = 1,
+    nodata: float | None = None,
+    windows: ArrayLike | None = None,
+    guesses: ArrayLike | None = None,
+    scratch_budget: int | None = None,
+    queue: Any = None,
+) -> np.recarray[Any, Any]:
+    """Where each window of the first image went in the second, up to `search` pixels away.
+
+    The windows have the side `window`, and their corners are at `search + i * step`. The result is
+    a record array with the grid's rows and columns, and these fields:
+
+    x, y     The window's centre.
+    dx, dy   Its shift: refined on the pixels or, without `refine`, whole.
+    score    At the best whole pixel. `rival` is that of the best other peak.
+    cover    The share of the window that counts there.
+    status   "ok"; "edge" if the peak is on the rim of the search; or, with NaN for the shift,
+             "flat" or "invalid" (too little cover).
+
+    `windows`, as rows of (x, y, width, height), replaces the grid and gives a flat result.
+    `guesses` holds a whole (dx, dy) to search around for each window. The other options are those
+    of `match_template`.
+    """
+    options = match_options(method, min_cover, nodata, scratch_budget)
+    grid = whole("window", window), whole("search", search), whole("step", step)
+    before, after = as_alike(first, "first", second, "second")
+    check_same_size(before, "first", after, "second")
+    before_mask = as_mask(first_mask, "first_mask", before.shape[:2])
+    after_mask = as_mask(second_mask, "second_mask", after.shape[:2])
+    call = Call(queue, before, after, before_mask, after_mask)
+    records, columns = call.core.shifts(
+        call.masked(before, before_mask),
+        call.masked(after, after_mask),
+        options,
+        grid,
+        bool(refine),
+        _rows("windows", windows, 4),
+        _rows("guesses", guesses, 2),
+    )
+    count = len(records) // SHIFT.itemsize
+    shape = (count // columns, columns) if columns else (count,)
+    return np.ndarray.__new__(np.recarray, shape, SHIFT, records)
+
+
+def _rows(name: str, given: ArrayLike | None, length: int) -> list[list[int]]:
+    if given is None:
+        return []
+    array = np.asarray(given)
+    if array.size == 0 or array.shape[-1:] != (length,):
+        raise ValueError(
+            f"{name} must be rows of {length} numbers; its shape is {array.shape}"
+        )
+    if not (np.all(np.abs(array) <= MOST) and np.all(array % 1 == 0)):
+        raise ValueError(f"{name} must hold whole numbers of 32 bits")
+    return array.astype(int).reshape(-1, length).tolist()

@@ -1,0 +1,1 @@
+"""Stand-ins for functions of OpenCV and scikit-image, in the modules `opencv` and `skimage`."""
