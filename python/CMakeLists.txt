@@ -8,6 +8,6 @@ nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN clpix
 clpix_configure_target(_core)
 target_link_libraries(_core PRIVATE clpix::clpix)
 if(UNIX AND NOT APPLE)
-  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+  target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()
 install(TARGETS _core DESTINATION clpix)

@@ -1,5 +1,7 @@
 #include "clpix/opencv.hpp"
 
+#include <opencv2/core/cuda.hpp>  // Else clang-tidy takes its undefined Event for ours.
+
 #include "reference/match.hpp"
 #include "support/checks.hpp"
 
