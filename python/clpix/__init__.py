@@ -14,6 +14,7 @@ image that it makes is of that kind too. `queue` chooses another queue than `def
 """
 
 from clpix._device_image import DeviceImage, to_device
+from clpix._locating import Locator, Pose, locate
 from clpix._matching import Match, Matcher, find, match_template
 from clpix._pointwise import MinMax, add, grayscale, minmax
 from clpix._queues import (
@@ -32,9 +33,11 @@ __all__ = [
     "CacheStatistics",
     "Device",
     "DeviceImage",
+    "Locator",
     "Match",
     "Matcher",
     "MinMax",
+    "Pose",
     "Queue",
     "add",
     "build_program",
@@ -44,6 +47,7 @@ __all__ = [
     "grayscale",
     "lbp",
     "lbp_histogram",
+    "locate",
     "match_template",
     "minmax",
     "set_default_queue",

@@ -64,6 +64,9 @@ class Queue:
         /,
     ) -> list[_Hit]: ...
     def matcher(self, templates: list[_Masked], options: _Matching, /) -> Matcher: ...
+    def locator(
+        self, templates: list[_Masked], options: tuple[Any, ...], /
+    ) -> Locator: ...
     def shifts(
         self,
         first: _Masked,
@@ -81,3 +84,14 @@ class Matcher:
     def find(
         self, queue: Queue, image: _Masked, search: tuple[Any, ...], /
     ) -> list[_Hit]: ...
+
+class Locator:
+    def locate(
+        self,
+        queue: Queue,
+        image: _Masked,
+        threshold: float,
+        top: int,
+        overlap: float,
+        /,
+    ) -> list[tuple[Any, ...]]: ...

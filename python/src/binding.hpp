@@ -17,5 +17,6 @@ namespace nb = nanobind;
 
 void bind_operations(nb::class_<Caller>& queue);
 void bind_matching(nb::module_& module, nb::class_<Caller>& queue);
+void bind_locating(nb::module_& module, nb::class_<Caller>& queue);
 
 }  // namespace clpix::python

@@ -43,12 +43,6 @@ MaskedHostImage template_of(const MaskedHostImage& given) {
   return given;
 }
 
-std::vector<MaskedHostImage> host_templates(const nb::list& templates) {
-  std::vector<MaskedHostImage> views;
-  for (const nb::handle given : templates) views.push_back(OnHost{}(MaskedOperand(given)));
-  return views;
-}
-
 void match_once(Caller& caller, nb::handle image, nb::handle pattern, nb::handle map,
                 const MatchTuple& options) {
   const MaskedOperand in(image), part(pattern);

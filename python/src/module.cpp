@@ -108,6 +108,7 @@ void bind_all(nb::module_& module) {
   queue.def("finish", finish);
   bind_operations(queue);
   bind_matching(module, queue);
+  bind_locating(module, queue);
 
   nb::class_<Owned<Runtime>>(module, "Runtime", nb::is_weak_referenceable())
       .def("device", [](const Owned<Runtime>& runtime) { return describe(runtime->device()); })

@@ -51,4 +51,10 @@ Operand::Operand(nb::handle object, bool is_bgr) {
           array.shape[0] > 1 ? static_cast<std::size_t>(array.strides[0]) : 0};
 }
 
+std::vector<MaskedHostImage> host_templates(const nb::list& templates) {
+  std::vector<MaskedHostImage> views;
+  for (const nb::handle given : templates) views.push_back(OnHost{}(MaskedOperand(given)));
+  return views;
+}
+
 }  // namespace clpix::python

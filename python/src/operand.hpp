@@ -39,6 +39,9 @@ struct OnHost {
   }
 };
 
+/// From a list of pairs on the host.
+std::vector<MaskedHostImage> host_templates(const nb::list& templates);
+
 /// Runs `work(view)`, which writes an image, where `first` is.
 template <class Work>
 void write_beside(const Operand& first, Caller& caller, const Work& work) {

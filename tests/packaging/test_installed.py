@@ -60,8 +60,8 @@ def test_the_program_and_the_command_of_the_readme(prefix, tmp_path, monkeypatch
 
     Path("demo").mkdir()
     run(BUILD / "bin/demo_scene", "demo")
-    hits = run("sh", "-c", re.search(r"^clpix match .*", readme, re.MULTILINE)[0])
-    assert hits.count("score=") == 5 and Path("hits.png").exists()
+    hits = run("sh", "-c", re.search(r"^clpix locate .*", readme, re.MULTILINE)[0])
+    assert hits.count("score=") == 5 and Path("parts.png").exists()
 
 
 def test_the_examples_build_on_their_own_without_opencv(prefix, tmp_path):

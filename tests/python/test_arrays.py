@@ -173,6 +173,8 @@ COLOUR = np.dstack([GRAY] * 3)
         (lambda: clpix.Matcher([]), ValueError, "empty"),
         (lambda: clpix.Matcher([GRAY] * 3, mask=[GRAY] * 2), ValueError, "2 masks"),
         (lambda: clpix.Matcher(GRAY, mask=GRAY * 0), ValueError, "all zero"),
+        (lambda: clpix.locate(GRAY, GRAY * 0), ValueError, "flat"),
+        (lambda: clpix.locate(GRAY, GRAY, scales=(2, 1)), ValueError, "scales"),
         (lambda: clpix.shifts(GRAY, GRAY), ValueError, "fit"),
         (
             lambda: clpix.shifts(GRAY, GRAY, windows=[(0, 0, 2.5, 2)]),

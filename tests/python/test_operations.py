@@ -179,6 +179,33 @@ def test_a_matcher_of_one_template_or_of_a_stack(random):
     assert len(stack) == 2 and stack.find(image)[0][:4] == (24, 8, 1, 1)
 
 
+def test_locate():
+    scene = data.camera()[60:260, 150:350]
+    part = scene[60:124, 50:114]
+    turn = cv2.getRotationMatrix2D((90, 110), 35, 1.15)
+    image = cv2.warpAffine(scene, turn, (200, 200), flags=cv2.INTER_CUBIC)
+    (pose,) = clpix.locate(image, part, scales=(0.8, 1.25), threshold=0.9)
+    assert (pose.x, pose.y) == pytest.approx(turn @ (81.5, 91.5, 1), abs=0.1)
+    assert (pose.angle, pose.scale) == (
+        pytest.approx(35, abs=0.1),
+        pytest.approx(1.15, abs=0.005),
+    )
+    assert pose.corners[1] == pytest.approx(turn @ (113.5, 59.5, 1), abs=0.3)
+    assert pose.score > 0.99 and pose.cover == 1 and len(pose.outline) == 4
+    assert clpix.locate(image, part, (90, 120), 1.15, threshold=0.9) == []
+
+    locator = clpix.Locator(
+        [part[::-1], part], 35, 1.15, mask=np.tri(64), min_cover=0.5
+    )
+    hidden = np.ones(image.shape, bool)
+    hidden[:, :60] = False
+    (pose,) = locator.locate(image, top=1, image_mask=hidden)
+    assert pose.template == 1 and 0.5 < pose.cover < 1
+    copy = pickle.loads(pickle.dumps(locator))
+    (again,) = copy.locate(clpix.to_device(image), top=1, image_mask=hidden)
+    assert again[:7] == pytest.approx(pose[:7], abs=1e-3)
+
+
 def test_everything_has_a_docstring_and_types():
     public = [getattr(clpix, name) for name in clpix.__all__]
     public += [opencv.matchTemplate, opencv.minMaxLoc]
