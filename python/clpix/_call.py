@@ -51,7 +51,7 @@ class Call:
         return image._view(image.shape[1], channels(image))
 
     def masked(self, image: Image, mask: Image | None) -> tuple[Any, Any]:
-        return self.view(image), self.view(mask)
+        return self.view(image), None if mask is None else self.view(mask)
 
     def output(
         self, shape: tuple[int, ...], dtype: np.dtype[Any], out: Image | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from clpix import _arrays, _loader
 from clpix._arguments import choice, is_bgr, numbered, pair, real, whole
-from clpix._arrays import F32, U8, U16, Array
+from clpix._arrays import F32, PIXEL_TYPES, U8, U16, Array
 from clpix._call import Call, as_out
 from clpix._operands import (
     Image,
@@ -129,10 +129,15 @@ def _code_count(circle: Circle) -> int:
 def _pictures(image: Any, order: str | None) -> tuple[Image, bool]:
     """A picture or a stack, and whether it is the latter."""
     pictures = as_operand(image, "image")
-    if isinstance(pictures, np.ndarray) and pictures.dtype.kind in "iu":
+    if (
+        pictures.dtype not in PIXEL_TYPES
+        and isinstance(pictures, np.ndarray)
+        and pictures.dtype.kind in "iu"
+    ):
         pictures = _arrays.narrowed(pictures)  # Integers are interpolated exactly.
     pictures = with_pixel_type(pictures, "image")
-    shape, axes = pictures.shape, 2 if order is None else 3
+    shape = pictures.shape
+    axes = 3 if order is not None or (len(shape) > 2 and shape[-1] == 1) else 2
     if order is None and len(shape) in (3, 4) and shape[-1] in (3, 4):
         raise ValueError(
             f"image has the shape {shape}, so it seems to have colour; "

@@ -1,14 +1,14 @@
 #include "calls.hpp"
 
-#include <nanobind/nanobind.h>
-
 #include <atomic>
+#include <thread>
 
 namespace clpix::python {
 namespace {
 
-/// Enough to keep a GPU busy. A CPU's launches are long, and one in reserve is plenty.
-constexpr std::size_t gpu_lead = 16, cpu_lead = 2;
+/// A short call never waits, and a GPU stays busy. A CPU's launches are long, so there a call that
+/// has reached the usual lead keeps a shorter one.
+constexpr std::size_t usual_lead = 12, cpu_lead = 2;
 /// Looking takes the GIL, for which a busy thread makes us wait 5 ms.
 constexpr std::chrono::milliseconds between_looks{100};
 
@@ -49,6 +49,15 @@ bool has_forked() {
   return forked;
 }
 
+Unlocked::~Unlocked() {
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {
+    // An exiting Python ends its daemon threads here by unwinding, which would abort the process.
+    for (;;) std::this_thread::sleep_for(std::chrono::hours{1});
+  }
+}
+
 RuntimeOptions interruptible_options() {
   RuntimeOptions options;
   options.checkpoint = Caller::checkpoint;
@@ -66,9 +75,10 @@ Caller::Caller(const Queue& queue, unsigned long main_thread)
 
 void Caller::run(Blocks blocks, const std::function<Event()>& work) {
   const bool is_main = PyThread_get_thread_ident() == main_thread_;
-  const nanobind::gil_scoped_release release;
+  const Unlocked unlocked;
   const RunningCall call(is_main ? this : nullptr, in_order_ ? blocks : Blocks::yes);
   if (is_main) {
+    lead_ = usual_lead;
     last_look_ = std::chrono::steady_clock::now();
     std::deque<Event>& launches = state_->launches;
     while (!launches.empty() && has_ended(launches.front())) launches.pop_front();
@@ -88,14 +98,14 @@ void Caller::checkpoint(cl_event launch) {
 }
 
 void Caller::catch_up() {
-  const bool is_cpu = queue().runtime().device().kind == DeviceKind::cpu;
   for (std::deque<Event>& launches = state_->launches;; launches.pop_front()) {
     if (const auto now = std::chrono::steady_clock::now(); now - last_look_ >= between_looks) {
       last_look_ = now;
       const nanobind::gil_scoped_acquire acquire;
       if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
     }
-    if (launches.size() <= (is_cpu ? cpu_lead : gpu_lead)) return;
+    if (launches.size() <= lead_) return;
+    if (queue().runtime().device().kind == DeviceKind::cpu) lead_ = cpu_lead;
     if (!has_ended(launches.front())) launches.front().wait();
   }
 }

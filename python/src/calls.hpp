@@ -5,6 +5,8 @@
 // between them.
 #pragma once
 
+#include <nanobind/nanobind.h>
+
 #include <chrono>
 #include <deque>
 #include <functional>
@@ -35,6 +37,18 @@ class Owned {
 
  private:
   std::unique_ptr<T> value_;
+};
+
+/// Releases the GIL for as long as it lives.
+class Unlocked {
+ public:
+  Unlocked() = default;
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked();
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
 };
 
 /// The options of a runtime whose calls go through a Caller.
@@ -74,6 +88,7 @@ class Caller {
   Owned<State> state_;
   unsigned long main_thread_;
   bool in_order_ = true;
+  std::size_t lead_ = 0;  ///< The launches that the main thread may be ahead.
   std::chrono::steady_clock::time_point last_look_;
 };
 

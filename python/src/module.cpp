@@ -4,7 +4,7 @@
 namespace clpix::python {
 namespace {
 
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<Unlocked>;
 
 PyObject* exception_for(ErrorKind kind) {
   switch (kind) {
@@ -88,17 +88,18 @@ void bind_all(nb::module_& module) {
   nb::set_leak_warnings(false);  // A user's globals may well outlive the module.
   nb::register_exception_translator(translate);
   module.def("note_fork", note_fork)
-      .def("list_devices", describe_all, Unlocked())
+      .def("list_devices", describe_all, WithoutGil())
       .def(
           "choose_device",
-          [](const std::string& selector) { return describe(choose_device(selector)); }, Unlocked())
+          [](const std::string& selector) { return describe(choose_device(selector)); },
+          WithoutGil())
       .def(
           "own_runtime",
           [](const std::string& selector) {
             return Owned(Runtime(selector, interruptible_options()));
           },
-          Unlocked())
-      .def("runtime_on", runtime_on, Unlocked());
+          WithoutGil())
+      .def("runtime_on", runtime_on, WithoutGil());
 
   nb::class_<Owned<Image>>(module, "Buffer").def_prop_ro("int_ptr", [](const Owned<Image>& image) {
     return address_of(image->buffer());
@@ -113,14 +114,14 @@ void bind_all(nb::module_& module) {
   nb::class_<Owned<Runtime>>(module, "Runtime", nb::is_weak_referenceable())
       .def("device", [](const Owned<Runtime>& runtime) { return describe(runtime->device()); })
       .def("queue", make_queue, nb::arg().none(), nb::arg())
-      .def("allocate", allocate, Unlocked())
+      .def("allocate", allocate, WithoutGil())
       .def(
           "release_scratch", [](const Owned<Runtime>& runtime) { runtime->release_scratch(); },
-          Unlocked())
-      .def("build_program", build_program, Unlocked())
+          WithoutGil())
+      .def("build_program", build_program, WithoutGil())
       .def("program_count",
            [](const Owned<Runtime>& runtime) { return runtime->variants().size(); })
-      .def("prime", prime, Unlocked())
+      .def("prime", prime, WithoutGil())
       .def("cache_statistics", cache_statistics);
 }
 

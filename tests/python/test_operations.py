@@ -48,6 +48,13 @@ def test_a_stack_is_its_pictures(random):
     )
 
 
+def test_a_last_axis_of_one_is_a_channel(random):
+    stack = noise(random, (2, 9, 10))
+    for gray in (stack, stack[0]):
+        assert_same(clpix.lbp(gray[..., None]), clpix.lbp(gray)[..., None])
+        assert_same(clpix.lbp_histogram(gray[..., None]), clpix.lbp_histogram(gray))
+
+
 def test_the_square_pattern():
     image = np.array([[9, 5, 9], [9, 5, 9], [9, 9, 1]], np.uint8)
     assert clpix.lbp(image, mapping="square")[1, 1] == 2 + 128

@@ -72,6 +72,20 @@ def test_ctrl_c_stops_a_call_half_way():
     assert clpix.find(image[:50, :50], part, "sqdiff")[0].score == 1600
 
 
+def test_python_exits_cleanly_while_daemon_threads_call():
+    script = """
+import itertools, threading, numpy as np, clpix
+image, going = np.ones((300, 300), np.uint8), threading.Event()
+def work():
+    for _ in itertools.count():
+        clpix.add(image, 1), going.set()
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+going.wait()
+"""
+    assert python("-c", script) == ""
+
+
 FORKING = """
 import os, sys, numpy as np, clpix
 

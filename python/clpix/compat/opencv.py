@@ -13,6 +13,17 @@ import clpix
 from clpix._arrays import PIXEL_TYPES, Array
 from clpix._matching import METHODS
 
+__all__ = [
+    "TM_CCOEFF",
+    "TM_CCOEFF_NORMED",
+    "TM_CCORR",
+    "TM_CCORR_NORMED",
+    "TM_SQDIFF",
+    "TM_SQDIFF_NORMED",
+    "matchTemplate",
+    "minMaxLoc",
+]
+
 TM_SQDIFF = 0
 TM_SQDIFF_NORMED = 1
 TM_CCORR = 2

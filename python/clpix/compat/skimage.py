@@ -7,6 +7,8 @@ import numpy as np
 import clpix
 from clpix._arrays import PIXEL_TYPES, Array, narrowed
 
+__all__ = ["local_binary_pattern", "match_template"]
+
 _MAPPINGS = {name: name for name in ("ror", "uniform", "nri_uniform", "var")}
 _MAPPINGS["default"] = "plain"
 # These put only values of the image into the border.
