@@ -1,8 +1,9 @@
 """Checks of the options, with messages that name them."""
 
+import functools
 import numbers
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,6 +15,20 @@ def choice(name: str, value: object, choices: Mapping[str, T]) -> T:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}")
     return choices[value]
+
+
+def remembered(check: Callable[..., T]) -> Callable[..., T]:
+    """Options seldom change, and checking them would be much of a small call's time."""
+    cached = functools.lru_cache(typed=True)(check)
+
+    def checked(*options: Any) -> T:
+        try:
+            return cached(*options)
+        except TypeError:  # Perhaps one cannot be hashed.
+            pass
+        return check(*options)
+
+    return checked
 
 
 def numbered(*names: str) -> dict[str, int]:

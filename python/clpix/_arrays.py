@@ -1,5 +1,6 @@
 """The rule by which NumPy arrays become pixels that the library takes."""
 
+import sys
 import warnings
 from typing import Any
 
@@ -90,9 +91,17 @@ def _rounded(array: Array, name: str) -> Array:
                 f"{name} lies between {low!r} and {high!r}, where float32 has fewer than 256 "
                 "values; subtract the offset or scale it first",
                 RuntimeWarning,
-                stacklevel=6,
+                stacklevel=_depth_in_package(),
             )
     return result
+
+
+def _depth_in_package() -> int:
+    """The stack level that points a warning at the user's line."""
+    depth = 1
+    while sys._getframe(depth).f_globals.get("__name__", "").startswith("clpix."):
+        depth += 1
+    return depth
 
 
 def _is_resolved(a: float, b: float) -> bool:

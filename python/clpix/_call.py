@@ -5,9 +5,64 @@ from typing import Any
 import numpy as np
 
 from clpix import _arrays
+from clpix._arrays import PIXEL_TYPES
 from clpix._device_image import DeviceImage, on_device, to_device
-from clpix._operands import Image, as_operand, channels
-from clpix._queues import as_queue
+from clpix._operands import Image, as_alike, as_mask, as_operand, channels, stacked
+from clpix._queues import Queue, as_queue
+
+# An image and its name, then its mask and that one's name. A mask with no name has been checked.
+Given = tuple[Any, str, Any, str | None]
+
+
+def begin(queue: Any, out: Any, *given: Given) -> tuple["Call", list[Any], list[Any]]:
+    """Starts a call on images that must be alike in type and channels. Returns it, the images, and
+    each with its mask as the compiled module takes them."""
+    # For arrays that serve as they are, each step is a large share of a small call's time.
+    images: list[Any] = []
+    views, first = [], given[0][0]
+    for image, _, mask, _ in given:
+        if not (
+            mask is None
+            and type(image) is np.ndarray
+            and image.dtype is first.dtype
+            and image.dtype in PIXEL_TYPES
+            and (
+                image.ndim == first.ndim == 2
+                or image.shape[2:] == first.shape[2:] == (3,)
+            )
+            and image.size
+            and (image.flags.carray or _arrays.is_usable(image))
+        ):
+            break
+        images.append(image)
+        views.append((image, None))
+    else:
+        if out is None:
+            return Call(as_queue(queue)), images, views
+
+    images = as_alike(*((image, name) for image, name, _, _ in given))
+    masks = [
+        mask if name is None else as_mask(mask, name, image.shape[:2])
+        for image, (_, _, mask, name) in zip(images, given)
+    ]
+    call = call_beside(queue, *images, *masks, out=out)
+    return call, images, [(call.view(i), call.view(m)) for i, m in zip(images, masks)]
+
+
+def call_beside(queue: Any, *operands: Image | None, out: Any = None) -> "Call":
+    """On the device if any operand is there, and then by default on that one's queue."""
+    if out is not None and not isinstance(out, np.ndarray):
+        if (there := on_device(out)) is None:
+            raise TypeError(
+                f"out must be an array or a DeviceImage, not {type(out).__name__}"
+            )
+        out = there
+    resident = tuple(one for one in (*operands, out) if isinstance(one, DeviceImage))
+    return Call(
+        as_queue(resident[0].queue if resident and queue is None else queue),
+        resident,
+        out,
+    )
 
 
 class Call:
@@ -17,76 +72,70 @@ class Call:
     other on the host.
     """
 
-    __slots__ = ("_kept", "_leader", "_spans_queues", "core", "queue")
+    __slots__ = ("_out", "_resident", "core", "queue")
 
-    def __init__(self, queue: Any, *operands: Any) -> None:
-        resident = [one for one in operands if isinstance(one, DeviceImage)]
-        self._leader = resident[0] if resident else None
-        self.queue = as_queue(
-            resident[0].queue if resident and queue is None else queue
+    def __init__(
+        self,
+        queue: Queue,
+        resident: tuple[DeviceImage, ...] = (),
+        out: Image | None = None,
+    ) -> None:
+        self.queue, self.core, self._resident, self._out = (
+            queue,
+            queue._core,
+            resident,
+            out,
         )
-        self.core = self.queue._core
-        self._kept: list[DeviceImage] = []
-        self._spans_queues = False
         for image in resident:
-            if image.queue is not self.queue:
-                self._spans_queues = True
+            if image.queue is not queue:
                 image.queue.finish()
-        if self.queue._pyopencl is not None:
+        if queue._pyopencl is not None:
             import pyopencl
 
             arrays = [one._pyopencl for one in resident if one._pyopencl is not None]
             events = [event for array in arrays for event in array.events]
-            pyopencl.enqueue_barrier(self.queue._pyopencl, wait_for=events or None)
+            pyopencl.enqueue_barrier(queue._pyopencl, wait_for=events or None)
 
     def view(self, image: Image | None) -> Any:
-        """What the compiled module takes for an image."""
+        """What the compiled module takes for an image. It lasts as long as the call."""
         if image is None:
             return None
         if not isinstance(image, DeviceImage):
-            if self._leader is None:
+            if not self._resident:
                 return _arrays.usable(image)
             image = to_device(image, queue=self.queue)
-            self._kept.append(image)
+            self._resident += (image,)
         return image._view(image.shape[1], channels(image))
 
-    def masked(self, image: Image, mask: Image | None) -> tuple[Any, Any]:
-        return self.view(image), None if mask is None else self.view(mask)
-
     def output(
-        self, shape: tuple[int, ...], dtype: np.dtype[Any], out: Image | None = None
-    ) -> Image:
-        """Where to write a result: `out`, if the library can write there."""
-        if out is not None:
-            if out.shape != shape or out.dtype != dtype:
-                raise ValueError(
-                    f"out must be {dtype} of the shape {shape}, not {out.dtype} of {out.shape}"
-                )
-            if isinstance(out, DeviceImage):
-                return out
+        self, shape: tuple[int, ...], dtype: np.dtype[Any], is_stack: bool = False
+    ) -> tuple[Image, Any]:
+        """Where to write a result, and its view: `out`, if the library can write there."""
+        out = self._out
+        if out is None and not self._resident and not is_stack:
+            out = np.empty(shape, dtype)
+            return out, out
+        if out is not None and (out.shape != shape or out.dtype != dtype):
+            raise ValueError(
+                f"out must be {dtype} of the shape {shape}, not {out.dtype} of {out.shape}"
+            )
+        if isinstance(out, np.ndarray):
             if not out.flags.writeable:
                 raise ValueError("out is read-only")
-        if self._leader is None:
-            return (
-                out
-                if out is not None and _arrays.is_usable(out)
-                else np.empty(shape, dtype)
-            )
-        if self._leader._pyopencl is None or self.queue._pyopencl is None:
-            return DeviceImage(shape, dtype, queue=self.queue)
-        import pyopencl.array
+            if self._resident or not (
+                out.flags.carray if is_stack else _arrays.is_usable(out)
+            ):
+                out = None
+        written = self._allocate(shape, dtype) if out is None else out
+        return written, self.view(stacked(written) if is_stack else written)
 
-        allocator = self._leader._pyopencl.allocator
-        array = pyopencl.array.empty(
-            self.queue._pyopencl, shape, dtype, allocator=allocator
-        )
-        return as_operand(array, "out")
-
-    def result(self, written: Image, out: Image | None = None) -> Any:
-        """What the caller gets, once the library has been called with output()'s answer."""
-        if self._spans_queues:
-            self.queue.finish()
-        if out is not None and not isinstance(out, DeviceImage):
+    def result(self, written: Image) -> Any:
+        """What the caller gets, once the library has written to output()'s image."""
+        for image in self._resident:
+            if image.queue is not self.queue:
+                self.queue.finish()
+        out = self._out
+        if isinstance(out, np.ndarray):
             if out is not written:
                 out[...] = (
                     written.get() if isinstance(written, DeviceImage) else written
@@ -99,13 +148,14 @@ class Call:
         written._pyopencl.add_event(pyopencl.enqueue_marker(written._pyopencl.queue))
         return written._pyopencl
 
+    def _allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Image:
+        if not self._resident:
+            return np.empty(shape, dtype)
+        model, queue = self._resident[0]._pyopencl, self.queue._pyopencl
+        if model is None or queue is None:
+            return DeviceImage(shape, dtype, queue=self.queue)
+        import pyopencl.array
 
-def as_out(out: Any) -> Image | None:
-    if out is None or isinstance(out, np.ndarray):
-        return out
-    image = on_device(out)
-    if image is None:
-        raise TypeError(
-            f"out must be an array or a DeviceImage, not {type(out).__name__}"
+        return as_operand(
+            pyopencl.array.empty(queue, shape, dtype, allocator=model.allocator), "out"
         )
-    return image

@@ -111,7 +111,7 @@ def locate(
     queue: Any = None,
 ) -> list[Pose]:
     """The poses of one template in one image, best first: a `Locator` that is not kept."""
-    pixels, part = as_alike(image, "image", template, "template")
+    pixels, part = as_alike((image, "image"), (template, "template"))
     if queue is None and isinstance(pixels, DeviceImage):
         queue = pixels.queue
     locator = Locator(

@@ -2,10 +2,17 @@
 
 from typing import Any, NamedTuple
 
-from clpix._arguments import byte_count, choice, numbered, real, real_or_none, whole
+from clpix._arguments import (
+    byte_count,
+    choice,
+    numbered,
+    real,
+    real_or_none,
+    remembered,
+    whole,
+)
 from clpix._arrays import F32
-from clpix._call import Call, as_out
-from clpix._operands import as_alike, as_mask
+from clpix._call import Call, begin
 from clpix._templates import Templates
 
 METHODS = numbered(
@@ -53,18 +60,15 @@ def match_template(
     pixel) or "full" (all that touch it). `scratch_budget` limits the device memory, in bytes.
     """
     options = match_options(method, min_cover, nodata, scratch_budget, extent)
-    pixels, part = as_alike(image, "image", template, "template")
-    selection = as_mask(image_mask, "image_mask", pixels.shape[:2])
-    part_mask, out = as_mask(mask, "mask", part.shape[:2]), as_out(out)
-    call = Call(queue, pixels, part, selection, part_mask, out)
-    scores = call.output(_map_shape(pixels.shape, part.shape, extent), F32, out)
-    call.core.match_template(
-        call.masked(pixels, selection),
-        call.masked(part, part_mask),
-        call.view(scores),
-        options,
+    call, (pixels, part), views = begin(
+        queue,
+        out,
+        (image, "image", image_mask, "image_mask"),
+        (template, "template", mask, "mask"),
     )
-    return call.result(scores, out)
+    scores, view = call.output(_map_shape(pixels.shape, part.shape, extent), F32)
+    call.core.match_template(views[0], views[1], view, options)
+    return call.result(scores)
 
 
 def find(
@@ -94,14 +98,13 @@ def find(
     """
     options = match_options(method, min_cover, nodata, scratch_budget)
     search = _find_options(top, threshold, overlap, subpixel, refine, False)
-    pixels, part = as_alike(image, "image", template, "template")
-    selection = as_mask(image_mask, "image_mask", pixels.shape[:2])
-    part_mask = as_mask(mask, "mask", part.shape[:2])
-    call = Call(queue, pixels, part, selection, part_mask)
-    hits = call.core.find(
-        call.masked(pixels, selection), call.masked(part, part_mask), options, search
+    call, _, views = begin(
+        queue,
+        None,
+        (image, "image", image_mask, "image_mask"),
+        (template, "template", mask, "mask"),
     )
-    return list(map(Match._make, hits))
+    return list(map(Match._make, call.core.find(views[0], views[1], options, search)))
 
 
 class Matcher(Templates):
@@ -131,16 +134,15 @@ class Matcher(Templates):
     def match(self, image: Any, *, image_mask: Any = None, queue: Any = None) -> Any:
         """As `match_template`: the map of a single template, or a list of maps."""
         call, matcher, pixels, views = self._start(image, image_mask, queue)
-        maps = [
-            call.output(_map_shape(pixels.shape, part.shape, self._extent), F32)
-            for part, _ in self._pixels
-        ]
-        matcher.match(call.core, views, [call.view(one) for one in maps])
-        return (
-            call.result(maps[0])
-            if self._is_single
-            else [call.result(one) for one in maps]
-        )
+        maps, outputs = [], []
+        for part, _ in self._pixels:
+            scores, view = call.output(
+                _map_shape(pixels.shape, part.shape, self._extent), F32
+            )
+            maps.append(scores)
+            outputs.append(view)
+        matcher.match(call.core, views, outputs)
+        return call.result(maps[0]) if self._is_single else list(map(call.result, maps))
 
     def find(
         self,
@@ -164,6 +166,7 @@ class Matcher(Templates):
         return call.core.matcher(templates, self._options)
 
 
+@remembered
 def match_options(
     method: str,
     min_cover: float,
@@ -180,6 +183,7 @@ def match_options(
     )
 
 
+@remembered
 def _find_options(
     top: int | None, threshold: float | None, overlap: float, *switches: bool
 ) -> tuple[Any, ...]:

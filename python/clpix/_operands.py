@@ -41,9 +41,6 @@ def check_shape(shape: tuple[int, ...], name: str) -> None:
 
 
 def as_image(value: Any, name: str) -> Image:
-    is_plain = type(value) is np.ndarray and value.ndim == 2 and value.size
-    if is_plain and value.dtype in PIXEL_TYPES:  # The usual case, in the fewest steps.
-        return value
     image = with_pixel_type(as_operand(value, name), name)
     check_shape(image.shape, name)
     return image
@@ -92,14 +89,14 @@ def as_type(image: Image, dtype: np.dtype[Any], name: str) -> Image:
     return image.astype(dtype)
 
 
-def as_alike(a: Any, a_name: str, b: Any, b_name: str) -> tuple[Image, Image]:
-    """Two images of one type, with as many channels."""
-    first, second = as_image(a, a_name), as_image(b, b_name)
-    if first.dtype is second.dtype and first.ndim == second.ndim == 2:
-        return first, second
-    check_channels(first, a_name, second, b_name)
-    dtype = common_type(first.dtype, second.dtype)
-    return as_type(first, dtype, a_name), as_type(second, dtype, b_name)
+def as_alike(*given: tuple[Any, str]) -> list[Image]:
+    """From values and their names to images of one type, with as many channels."""
+    named = [(as_image(value, name), name) for value, name in given]
+    dtype = named[0][0].dtype
+    for image, name in named[1:]:
+        check_channels(*named[0], image, name)
+        dtype = common_type(dtype, image.dtype)
+    return [as_type(image, dtype, name) for image, name in named]
 
 
 def check_channels(a: Image, a_name: str, b: Image, b_name: str) -> None:

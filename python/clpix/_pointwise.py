@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clpix._arguments import is_bgr, real
-from clpix._call import Call, as_out
-from clpix._operands import as_alike, as_image, as_mask, channels, check_same_size
+from clpix._call import begin
+from clpix._operands import channels, check_same_size
 
 
 class MinMax(NamedTuple):
@@ -26,15 +26,14 @@ def grayscale(
 
     `order` is "rgb" or, as in OpenCV, "bgr". A fourth channel is ignored.
     """
-    colour, out = as_image(image, "image"), as_out(out)
+    call, (colour,), ((source, _),) = begin(queue, out, (image, "image", None, None))
     if channels(colour) == 1:
         raise ValueError(
             f"image must have 3 or 4 channels; its shape is {colour.shape}"
         )
-    call = Call(queue, colour, out)
-    gray = call.output(colour.shape[:2], colour.dtype, out)
-    call.core.grayscale(call.view(colour), call.view(gray), is_bgr(order))
-    return call.result(gray, out)
+    gray, view = call.output(colour.shape[:2], colour.dtype)
+    call.core.grayscale(source, view, is_bgr(order))
+    return call.result(gray)
 
 
 def add(a: Any, b: Any, *, out: Any = None, queue: Any = None) -> Any:
@@ -43,23 +42,23 @@ def add(a: Any, b: Any, *, out: Any = None, queue: Any = None) -> Any:
     Integer sums saturate, and on integers a number is first rounded half to even. Two images of
     different types meet in the type that holds both. `out` may be `a` or `b`.
     """
-    out, addend = as_out(out), _numbers_in(b)
+    addend = _numbers_in(b)
     if addend is None:
-        first, second = as_alike(a, "a", b, "b")
+        call, (first, second), views = begin(
+            queue, out, (a, "a", None, None), (b, "b", None, None)
+        )
         check_same_size(first, "a", second, "b")
-        call = Call(queue, first, second, out)
-        total = call.output(first.shape, first.dtype, out)
-        call.core.add(call.view(first), call.view(second), call.view(total))
-        return call.result(total, out)
-    first = as_image(a, "a")
-    if len(addend) not in (1, channels(first)):
+        total, view = call.output(first.shape, first.dtype)
+        call.core.add(views[0][0], views[1][0], view)
+        return call.result(total)
+    call, (first,), views = begin(queue, out, (a, "a", None, None))
+    if len(addend) != 1 and len(addend) != channels(first):
         raise ValueError(
             f"b must be one number or one for each of {channels(first)} channels, not {len(addend)}"
         )
-    call = Call(queue, first, out)
-    total = call.output(first.shape, first.dtype, out)
-    call.core.add_scalar(call.view(first), addend, call.view(total))
-    return call.result(total, out)
+    total, view = call.output(first.shape, first.dtype)
+    call.core.add_scalar(views[0][0], addend, view)
+    return call.result(total)
 
 
 def minmax(image: Any, mask: Any = None, *, queue: Any = None) -> MinMax:
@@ -67,10 +66,8 @@ def minmax(image: Any, mask: Any = None, *, queue: Any = None) -> MinMax:
 
     NaN is skipped. If that and the mask leave no pixel, it is a ValueError.
     """
-    pixels = as_image(image, "image")
-    selection = as_mask(mask, "mask", pixels.shape[:2])
-    call = Call(queue, pixels, selection)
-    found, *extremes = call.core.minmax(call.masked(pixels, selection))
+    call, _, views = begin(queue, None, (image, "image", mask, "mask"))
+    found, *extremes = call.core.minmax(*views)
     if not found:
         raise ValueError("no pixel is left: all are masked out or NaN")
     return MinMax._make(extremes)
@@ -78,6 +75,8 @@ def minmax(image: Any, mask: Any = None, *, queue: Any = None) -> MinMax:
 
 def _numbers_in(value: Any) -> list[float] | None:
     """None for an image."""
+    if isinstance(value, np.ndarray) and value.ndim > 1:
+        return None
     if isinstance(value, (int, float, numbers.Real)):
         return [float(value)]
     if isinstance(value, (list, tuple, np.ndarray)) and np.ndim(value) < 2:

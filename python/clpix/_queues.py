@@ -118,9 +118,9 @@ def set_default_queue(queue: Any) -> None:
 
 
 def as_queue(queue: Any) -> Queue:
-    if queue is None:
-        return default_queue()
     _loader.check_process()
+    if queue is None:
+        return _default or default_queue()
     if isinstance(queue, Queue):
         return queue
     if _is_pyopencl_queue(queue):

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clpix._arguments import MOST, whole
-from clpix._call import Call
+from clpix._arguments import MOST, remembered, whole
+from clpix._call import begin
 from clpix._matching import match_options
-from clpix._operands import as_alike, as_mask, check_same_size
+from clpix._operands import check_same_size
 
 _FLOATS = ("x", "y", "dx", "dy", "score", "rival", "cover")
 SHIFT = np.dtype((np.record, [*((name, "f4") for name in _FLOATS), ("status", "U7")]))
@@ -49,29 +49,33 @@ def shifts(
     of `match_template`.
     """
     options = match_options(method, min_cover, nodata, scratch_budget)
-    grid = whole("window", window), whole("search", search), whole("step", step)
-    before, after = as_alike(first, "first", second, "second")
+    call, (before, after), views = begin(
+        queue,
+        None,
+        (first, "first", first_mask, "first_mask"),
+        (second, "second", second_mask, "second_mask"),
+    )
     check_same_size(before, "first", after, "second")
-    before_mask = as_mask(first_mask, "first_mask", before.shape[:2])
-    after_mask = as_mask(second_mask, "second_mask", after.shape[:2])
-    call = Call(queue, before, after, before_mask, after_mask)
     records, columns = call.core.shifts(
-        call.masked(before, before_mask),
-        call.masked(after, after_mask),
+        views[0],
+        views[1],
         options,
-        grid,
+        _grid(window, search, step),
         bool(refine),
-        _rows("windows", windows, 4),
-        _rows("guesses", guesses, 2),
+        [] if windows is None else _rows("windows", windows, 4),
+        [] if guesses is None else _rows("guesses", guesses, 2),
     )
     count = len(records) // SHIFT.itemsize
     shape = (count // columns, columns) if columns else (count,)
     return np.ndarray.__new__(np.recarray, shape, SHIFT, records)
 
 
-def _rows(name: str, given: ArrayLike | None, length: int) -> list[list[int]]:
-    if given is None:
-        return []
+@remembered
+def _grid(window: int, search: int, step: int) -> tuple[int, int, int]:
+    return whole("window", window), whole("search", search), whole("step", step)
+
+
+def _rows(name: str, given: ArrayLike, length: int) -> list[list[int]]:
     array = np.asarray(given)
     if array.size == 0 or array.shape[-1:] != (length,):
         raise ValueError(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from clpix._arrays import Array
-from clpix._call import Call
+from clpix._call import Call, begin, call_beside
 from clpix._device_image import DeviceImage
 from clpix._operands import (
     Image,
@@ -50,7 +50,7 @@ class Templates:
             )
         self.__setstate__({})
         # At once, so that a bad template or option is an error here.
-        self._prepared_for(Call(queue, *images), self._dtype)
+        self._prepared_for(call_beside(queue, *images), self._dtype)
 
     def __len__(self) -> int:
         """The number of templates."""
@@ -60,11 +60,16 @@ class Templates:
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("_lock", "_prepared")
+            if name not in ("_latest", "_lock", "_prepared")
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        self._latest: tuple[Any, Any, Any] = (
+            None,
+            None,
+            None,
+        )  # Queue, type and what was prepared.
         self._lock = threading.Lock()
         self._prepared: weakref.WeakKeyDictionary[Any, dict[Any, Any]] = (
             weakref.WeakKeyDictionary()
@@ -81,19 +86,29 @@ class Templates:
                     (one.astype(dtype, copy=False), mask) for one, mask in self._pixels
                 ]
                 by_type[dtype] = self._prepare(call, typed)
+            self._latest = call.queue, dtype, by_type[dtype]
             return by_type[dtype]
 
     def _start(
         self, image: Any, image_mask: Any, queue: Any
     ) -> tuple[Call, Any, Image, Any]:
         """The call, the templates prepared for it, the image, and its view with the mask's."""
-        pixels = as_image(image, "image")
-        check_channels(pixels, "image", self._pixels[0][0], "the templates")
-        pixels = as_type(pixels, common_type(pixels.dtype, self._dtype), "image")
-        selection = as_mask(image_mask, "image_mask", pixels.shape[:2])
-        call = Call(queue, pixels, selection)
-        prepared = self._prepared_for(call, pixels.dtype)
-        return call, prepared, pixels, call.masked(pixels, selection)
+        model = self._pixels[0][0]
+        if not (
+            type(image) is np.ndarray
+            and image.dtype == self._dtype
+            and image.shape[2:] == model.shape[2:]
+        ):
+            image = as_image(image, "image")
+            check_channels(image, "image", model, "the templates")
+            image = as_type(image, common_type(image.dtype, self._dtype), "image")
+        call, (pixels,), views = begin(
+            queue, None, (image, "image", image_mask, "image_mask")
+        )
+        latest_queue, dtype, prepared = self._latest
+        if latest_queue is not call.queue or dtype is not pixels.dtype:
+            prepared = self._prepared_for(call, pixels.dtype)
+        return call, prepared, pixels, views[0]
 
 
 def _listed(given: Any, stack_axes: int = 4) -> tuple[bool, Sequence[Any]]:
@@ -109,5 +124,5 @@ def _listed(given: Any, stack_axes: int = 4) -> tuple[bool, Sequence[Any]]:
 def _copied(image: Image) -> Array:
     if not isinstance(image, DeviceImage):
         return image.copy()
-    Call(None, image)  # Orders the copy after the work that writes it.
+    call_beside(None, image)  # Orders the copy after the work that writes it.
     return image.get()
