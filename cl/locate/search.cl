@@ -59,7 +59,7 @@ make_taps(LEVEL(pattern), float2 centre, float4 means, global const float* point
     if (row != 0) return;
     const floatv u = FLOATS_AT(points + POINT_X * count + i);
     const floatv v = FLOATS_AT(points + POINT_Y * count + i);
-    const floatv x = rint(cosine * u + sine * v), y = rint(cosine * v - sine * u);
+    const floatv x = floor(cosine * u + sine * v + 0.5f), y = floor(cosine * v - sine * u + 0.5f);
     const Place place = place_at(pattern_shape, 0, centre.x + (cosine * x - sine * y) * inverse,
                                  centre.y + (sine * x + cosine * y) * inverse);
     floatv value = bilinear(origin_of(pattern, pattern_shape, channel), pattern_shape.pitch, place);

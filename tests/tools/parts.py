@@ -43,6 +43,11 @@ def fine_texture(random, height, width):
     return 128 + 40 * grain / grain.std()
 
 
+def faint_crop(random, height, width):
+    crop = photo_crop(random, height, width)
+    return 40 + (crop - crop.mean()) * random.uniform(3, 15) / crop.std()
+
+
 def drawn(height, width, draw):
     canvas = np.zeros((8 * height, 8 * width), "u1")
     draw(canvas)
@@ -116,6 +121,7 @@ KINDS = {
     "thin lines": (thin_lines, 28, 72),
     "symmetric": (symmetric_shape, 28, 80),
     "small": (photo_crop, 10, 22),
+    "faint": (faint_crop, 32, 72),
 }
 
 
@@ -147,6 +153,11 @@ def scene_of(seed):
         photo_crop(random, *SIZE, 0) if random.random() < 0.7 else np.full(SIZE, 60.0)
     )
 
+    part, part_mask = pattern, mask
+    if kind == "faint":  # It goes on beyond its template, or no pose would score well.
+        part, part_mask = np.pad(pattern, 2, "edge"), None
+        picture = np.full(SIZE, 220.0)
+
     taken, poses = np.zeros(SIZE, bool), []
     for _ in range(40 if random.random() < 0.3 else 6):
         scale = random.uniform(*scales)
@@ -158,10 +169,10 @@ def scene_of(seed):
             > 0
         )
         if (shape & taken).sum() < 0.05 * shape.sum():
-            taken |= place(picture, pattern, pose, mask)
+            taken |= place(picture, part, pose, part_mask)
             poses.append(pose)
 
-    if random.random() < 0.5:
+    if random.random() < 0.5 and kind != "faint":
         light = ndimage.zoom(
             random.uniform(-1, 1, (2, 4, 5)), (1, SIZE[0] / 4, SIZE[1] / 5), order=1
         )

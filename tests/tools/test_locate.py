@@ -12,7 +12,7 @@ from support import clpix, clpix_json, opened, saved
 from test_icons import icon, plain_icon, save_all
 
 # The manual's figures come from 1000.
-SCENES = int(os.environ.get("CLPIX_TEST_SCENES", "40"))
+SCENES = int(os.environ.get("CLPIX_TEST_SCENES", "42"))
 
 
 def locate(picture, pattern, *options, mask=None):
@@ -87,6 +87,17 @@ def test_six_parallel_bars_are_six_hits(masked):
         bar = pattern
     found = locate(parts.as_bytes(picture), parts.as_bytes(bar), mask=mask)
     assert len(found) == 6 and all(near(found, c, c, 0.1) for c in centres)
+
+
+@pytest.mark.parametrize("levels", [0, 1])
+@pytest.mark.parametrize("side", [47, 48])
+def test_exact_copies_of_a_faint_part_on_a_bright_ground(side, levels):
+    pattern = parts.as_bytes(parts.faint_crop(np.random.default_rng(3), side, side))
+    picture = np.full((80, 330), 250, "u1")
+    for i in range(5):
+        picture[10 + i :, 10 + 63 * i :][:side, :side] = pattern
+    found = locate(picture, pattern, "--angles", "-20,20", "--levels", levels)
+    assert [round(pose["score"], 2) for pose in found] == [1] * 5
 
 
 def test_icons_on_a_screen_at_125_percent():

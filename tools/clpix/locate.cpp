@@ -98,7 +98,7 @@ void define_locate(const Command& tool) {
   command.option("--draw", "OUT", arguments->drawing,
                  "Write the picture with each part's outline, angle and score");
   command.option("--levels", "N", arguments->options.levels,
-                 "Of the pyramid; 1 searches at full resolution (default: from the template)");
+                 "Of the pyramid; 1 does not shrink the template (default: from the template)");
   command.option("--angle-step", "DEGREES", arguments->options.angle_step,
                  "Of the coarsest search (default: from the template)");
   command.custom(

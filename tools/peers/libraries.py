@@ -1,7 +1,10 @@
 """clbench's cases as one would write them with other libraries."""
 
+import ctypes
 import importlib
+import importlib.metadata
 import os
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -341,14 +344,69 @@ class CuCim:
 
     def __init__(self, device: Device) -> None:
         self.version: str = importlib.import_module("cucim").__version__
-        self.cp: Any = CuPy(device).cp
+        cupy = CuPy(device)
+        self.cp, self.finished = cupy.cp, cupy.finished
 
     def job(self, case: Case) -> Job | None:
         if case.name == "register-1024":
             return register_job(
                 "cucim.skimage", [self.cp.asarray(part) for part in case.tiles]
             )
+        if case.name in MATCH_CASES and case.name != "match-large":  # It has no sqdiff.
+            match = importlib.import_module("cucim.skimage.feature").match_template
+            image, template = map(self.cp.asarray, (case.image, case.template))
+            return Job(self.finished(lambda: match(image, template)), lambda: "in fp32")
         return None
+
+
+class Ipp:
+    """Intel's library, from the Python package `ipp`. It works on one thread."""
+
+    name = "Intel IPP"
+    compiles = False
+
+    def __init__(self, _device: Device) -> None:
+        package = importlib.metadata.distribution("ipp")  # Else an ImportError.
+        self.version = package.version
+        # It looks beside itself for its parts, under names that the package lacks.
+        with tempfile.TemporaryDirectory() as folder:
+            for file in package.files or []:
+                if file.name.endswith(".so.12"):
+                    os.symlink(file.locate(), f"{folder}/{file.name}.1")
+            for name in ("core", "vm", "s", "i"):
+                self.ipp = ctypes.CDLL(
+                    f"{folder}/libipp{name}.so.12.1", ctypes.RTLD_GLOBAL
+                )
+
+    def job(self, case: Case) -> Job | None:
+        if (
+            case.name not in MATCH_CASES or case.name == "match-large"
+        ):  # It has no u16 sqdiff.
+            return None
+
+        class Size(ctypes.Structure):
+            _fields_ = (("width", ctypes.c_int), ("height", ctypes.c_int))
+
+        image, template = case.image, case.template
+        scores = np.zeros(np.subtract(image.shape, template.shape) + 1, "f4")
+        sizes = [Size(*part.shape[::-1]) for part in (image, template)]
+        mode = 0x10000 | 0x200  # ippiROIValid | ippiNormCoefficient
+        needed = ctypes.c_int()
+        self.ipp.ippiCrossCorrNormGetBufferSize(*sizes, mode, ctypes.byref(needed))
+        buffer = np.zeros(needed.value, "u1")
+
+        def work() -> None:
+            status = self.ipp.ippiCrossCorrNorm_8u32f_C1R(
+                *(image.ctypes, image.strides[0], sizes[0]),
+                *(template.ctypes, template.strides[0], sizes[1]),
+                *(scores.ctypes, scores.strides[0], mode, buffer.ctypes),
+            )
+            if status != 0:
+                raise RuntimeError(f"status {status}")
+
+        return Job(
+            work, lambda: f"one thread, scores {scores[case.crop_at]:.7g} at the crop"
+        )
 
 
 PEERS: dict[str, Callable[[Device], Peer]] = {
@@ -357,4 +415,5 @@ PEERS: dict[str, Callable[[Device], Peer]] = {
     "skimage": ScikitImage,
     "cupy": CuPy,
     "cucim": CuCim,
+    "ipp": Ipp,
 }

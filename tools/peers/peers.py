@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clbench, then times OpenCV, scikit-image, CuPy and cuCIM on the same cases.
+"""Runs clbench, then times OpenCV, scikit-image, CuPy, cuCIM and IPP on the same cases.
 
 Peers that are not installed are left out. Options that this script does not know go to clbench.
 """

@@ -25,8 +25,8 @@ struct LocatorOptions {
   Interval scales = {1, 1};  ///< Within 1/8 to 8.
   double min_cover = 1;      ///< Below 1, parts may overhang the image or lie over its holes.
   std::optional<double> nodata = {};
-  /// The levels of the pyramid, at most: 1 searches at full resolution. 0: as each template's
-  /// content allows.
+  /// The levels of a template's pyramid, at most: 1 searches at its own resolution. 0: as each
+  /// template's content allows.
   int levels = 0;
   /// The degrees between the angles that the coarsest level tries. 0: as the content allows.
   double angle_step = 0;

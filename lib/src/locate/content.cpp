@@ -111,6 +111,18 @@ Content measure_content(const HostLevel& level) {
   return content;
 }
 
+HostLevel without_rim(const HostLevel& level) {
+  HostLevel inner = level;
+  for_each_pixel(level, [&](int x, int y) {
+    float around = 0;
+    for (int i = 0; i < 9; ++i) around += *level.at(x + i % 3 - 1, y + i / 3 - 1);
+    for (int c = 0; std::isnan(around) && c < level.shape.channels; ++c) {
+      inner.floats[level.at(x, y, c) - level.floats.data()] = NAN;
+    }
+  });
+  return inner;
+}
+
 std::vector<float> choose_points(const HostLevel& level, const Content& content, std::size_t most) {
   std::vector<Pixel> pixels = list_pixels(level, content);
   if (pixels.size() > most) pixels = draw(pixels, most);

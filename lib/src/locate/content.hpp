@@ -29,9 +29,14 @@ struct Content {
   /// The score that the level loses against itself a pixel further on: 0 if smooth, 1 for noise.
   double roughness = 0;
   double radius = 1;  ///< Of the farthest pixel, and at least 1.
+
+  double variance() const { return energy / static_cast<double>(pixels); }
 };
 
 Content measure_content(const HostLevel& level);
+
+/// Without the pixels that touch one that does not count.
+HostLevel without_rim(const HostLevel& level);
 
 /// The planes of a list of about `most` points, as in cl/shared/locate.h, whose weights add up to
 /// about the number of pixels. Pixels with much contrast or a steep slope are the likeliest to be

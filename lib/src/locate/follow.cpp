@@ -115,7 +115,7 @@ std::vector<Lead> step_down(Chain& chain, const Hunt& hunt, const Rung& rung,
 /// From the sums of one candidate's strips.
 void set_score(const float* sums, int channels, std::size_t strips, std::size_t pixels,
                Lead& lead) {
-  double of_template = 0, of_image = 0, of_both = 0;
+  double of_template = 0, of_image = 0, of_both = 0, rounding = 0;
   for (int c = 0; c < channels; ++c) {
     std::array<double, POSED_SUMS> all{};
     for (std::size_t i = 0; i < strips * POSED_SUMS; ++i) all.at(i % POSED_SUMS) += *sums++;
@@ -123,10 +123,14 @@ void set_score(const float* sums, int channels, std::size_t strips, std::size_t 
     of_template += all[POSED_TT] - all[POSED_T] * all[POSED_T] / count;
     of_image += all[POSED_GG] - all[POSED_G] * all[POSED_G] / count;
     of_both += all[POSED_TG] - all[POSED_T] * all[POSED_G] / count;
+    rounding += 1e-6 * all[POSED_TT];
     const double cover = all[POSED_N] / static_cast<double>(pixels);
     lead.cover = cover < 1 ? std::min(static_cast<float>(cover), 1 - FLT_EPSILON / 2) : 1;
   }
-  lead.score = static_cast<float>(std::min(of_both / std::sqrt(of_template * of_image), 1.0));
+  const bool is_flat = of_template <= rounding || of_image <= 0;
+  lead.score = is_flat
+                   ? NAN
+                   : static_cast<float>(std::min(of_both / std::sqrt(of_template * of_image), 1.0));
 }
 
 void score(Chain& chain, const Hunt& hunt, std::vector<Lead>& leads) {

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int longest_template_side = 8192;
 
-/// The same angles, starting within half a turn of 0.
 LocatorOptions checked(LocatorOptions options) {
   Interval& angles = options.angles;
   const Interval scales = options.scales;

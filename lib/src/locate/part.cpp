@@ -9,9 +9,10 @@ namespace {
 // The points of a list.
 constexpr std::size_t to_search = 384, to_follow = 1024, to_refine = 8192;
 
-// A level is searched only if it has this many pixels, and keeps this share of the energy.
+// A level is searched only if it has this many pixels, and keeps these shares of the energy: in
+// all, and for each pixel.
 constexpr std::size_t least_pixels = 80, least_pixels_if_forced = 9;
-constexpr double least_kept = 0.25;
+constexpr double least_kept = 0.15, least_density = 0.3;
 
 /// Between trials, the farthest point moves by this many of the level's pixels.
 constexpr double trial_spacing = 1.5;
@@ -44,6 +45,14 @@ float gain_for(Chain& chain, const std::vector<Scene>& templates, const std::vec
   return largest > 0 ? std::ldexp(1.0F, std::clamp(-std::ilogb(largest), -126, 126)) : 1;
 }
 
+/// The pixels at the rim of each level to leave out. Blur and a coarse pose mix the surroundings
+/// into them, which matters where those can differ from the part by many times its own contrast.
+int rim_for(Format format, const Content& content) {
+  if (element_of(format) != Element::u8) return 2;
+  const double deviations = UINT8_MAX / std::sqrt(content.variance() / channels_of(format));
+  return deviations < 10 ? 0 : deviations < 25 ? 1 : 2;
+}
+
 /// The middles of equal cells of at most `step`. Their number is odd, so the range's own is one.
 std::vector<double> cell_middles(double low, double high, double step) {
   const int count = static_cast<int>(std::ceil((high - low) / step)) | 1;
@@ -55,20 +64,32 @@ std::vector<double> cell_middles(double low, double high, double step) {
 /// Lays out the descents of one template.
 class Surveyor {
  public:
-  Surveyor(Chain& chain, const Part& part, const LocatorOptions& options, BufferOf buffer_of)
-      : chain_(chain), options_(options), buffer_of_(std::move(buffer_of)) {
-    for (const Level& level : part.levels) {
-      levels_.push_back(fetch_level(chain, level, part.centre(static_cast<int>(levels_.size()))));
-      contents_.push_back(measure_content(levels_.back()));
+  /// `finest` is level 0 with its rim, which the part's content is of.
+  Surveyor(Chain& chain, const Part& part, HostLevel finest, int rim, const LocatorOptions& options,
+           BufferOf buffer_of)
+      : chain_(chain), options_(options), buffer_of_(std::move(buffer_of)), whole_(part.content) {
+    // A template whose contrast lies at its rim must keep that.
+    int peeled = 0;
+    Content content = whole_;
+    for (; peeled < rim; ++peeled) {
+      HostLevel inner = without_rim(finest);
+      const Content rest = measure_content(inner);
+      if (rest.pixels < least_pixels || rest.energy < least_density * whole_.energy) break;
+      finest = std::move(inner);
+      content = rest;
+    }
+    levels_.push_back(std::move(finest));
+    contents_.push_back(content);
+    for (int i = 1; i < static_cast<int>(part.levels.size()); ++i) {
+      HostLevel& level = levels_.emplace_back(fetch_level(chain, part.levels[i], part.centre(i)));
+      for (int j = 0; j < peeled; ++j) level = without_rim(level);
+      contents_.push_back(measure_content(level));
     }
   }
 
-  const HostLevel& finest() const { return levels_[0]; }
-  const Content& content() const { return contents_[0]; }
-
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
   Descent descent(int octave, Interval scales) {
-    const int last = std::min(std::max(-octave, 0), deepest(least_pixels_if_forced, 0));
+    const int last = std::min(std::max(-octave, 0), deepest(true));
     const int first = std::max(last, top());
     const auto on = [&](int level) { return std::max(level + octave, 0); };
     Descent descent{scales, {}, {}, rung(first, on(first), to_search), {}};
@@ -83,21 +104,24 @@ class Surveyor {
 
  private:
   double kept(int level) const {
-    return std::min(std::ldexp(contents_[level].energy, 2 * level) / contents_[0].energy, 1.0);
+    return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
   }
 
-  int deepest(std::size_t pixels, double share) const {
+  bool can_serve(int level, bool is_forced) const {
+    const Content& content = contents_[level];
+    if (is_forced) return content.pixels >= least_pixels_if_forced && content.energy > 0;
+    return content.pixels >= least_pixels && kept(level) >= least_kept &&
+           content.variance() >= least_density * whole_.variance();
+  }
+
+  int deepest(bool is_forced) const {
     int level = 0;
-    while (level + 1 < static_cast<int>(levels_.size()) && contents_[level + 1].pixels >= pixels &&
-           kept(level + 1) > share) {
-      ++level;
-    }
+    while (level + 1 < static_cast<int>(levels_.size()) && can_serve(level + 1, is_forced)) ++level;
     return level;
   }
 
   int top() const {
-    if (options_.levels == 0) return deepest(least_pixels, least_kept);
-    return std::min(options_.levels - 1, deepest(least_pixels_if_forced, 0));
+    return options_.levels == 0 ? deepest(false) : std::min(options_.levels - 1, deepest(true));
   }
 
   Rung rung(int level, int image_level, std::size_t most) {
@@ -105,7 +129,7 @@ class Surveyor {
     Points& points = lists_[{level, std::min(most, content.pixels)}];
     if (points.buffer == nullptr) {
       std::vector<float> planes = choose_points(levels_[level], content, most);
-      points.count = static_cast<int>(planes.size()) / (3 * (1 + finest().shape.channels));
+      points.count = static_cast<int>(planes.size()) / (3 * (1 + levels_[0].shape.channels));
       points.error = content.pixels > most ? 1.5 / std::sqrt(points.count) : 0;
       points.buffer = buffer_of_(planes.size() * sizeof(float));
       chain_.send(std::move(planes), points.buffer);
@@ -145,6 +169,7 @@ class Surveyor {
   Chain& chain_;
   const LocatorOptions& options_;
   BufferOf buffer_of_;
+  Content whole_;
   std::vector<HostLevel> levels_;
   std::vector<Content> contents_;
   std::map<std::pair<int, std::size_t>, Points> lists_;
@@ -193,11 +218,13 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   const int depth = std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
   part.levels = build_pyramid(chain, pixels, {std::vector<int>(depth), gain, least_template_weight},
                               buffer_of);
-  Surveyor surveyor(chain, part, options, buffer_of);
-  part.content = surveyor.content();
+  HostLevel finest = fetch_level(chain, part.levels[0], part.centre(0));
+  part.content = measure_content(finest);
   if (part.content.pixels == 0) reject("no pixel of " + name + " counts");
   if (!(part.content.energy > 0)) reject(name + " is flat, so nothing can match it");
-  part.outline = outline_of(surveyor.finest());
+  part.outline = outline_of(finest);
+  Surveyor surveyor(chain, part, std::move(finest), rim_for(format, part.content), options,
+                    buffer_of);
 
   const auto octave_of = [](double scale) {
     return static_cast<int>(std::lround(std::log2(scale)));
