@@ -1,4 +1,4 @@
-// Window sums without a mask, first half: sums down each column of samples.
+// Window sums without a mask on a GPU, first half: sums down each column of samples.
 //
 // A work-item sums one window and then slides it down a chunk of rows. A tall window would make
 // that first sum the main cost, so the same kernel first sums every chunk as a band, and a window
@@ -6,52 +6,38 @@
 
 #include "match/terms.cl"
 
-#define STRIP \
-  (GPU_SHAPES ? 1 : CPU_BOX_STRIP / LANES)  // Vectors side by side: a CPU wants whole cache lines.
-#define TOGETHER (GPU_SHAPES ? 8 : 1)  // Rows loaded together: a GPU wants many loads in flight.
-
-// The part of the image that one work-item walks down.
-typedef struct {
-  TermImage image;
-  int x, vectors;
-} Strip;
-
-// The terms of vector i in up to TOGETHER rows from y, and 0 for the rest.
-INLINE void load_rows(Strip strip, int i, int y, int rows, int term, intv* terms) {
 #if GPU_SHAPES
-  global const uchar* from = (global const uchar*)(row_of(strip.image.pixels, y) + strip.x);
+
+#define TOGETHER 8  // Rows loaded together, so that many loads are in flight.
+
+// The terms of column x in up to TOGETHER rows from y, and 0 for the rest.
+INLINE void load_rows(TermImage image, int x, int y, int rows, int term, int* terms) {
+  global const uchar* from = (global const uchar*)(row_of(image.pixels, y) + x);
 #pragma unroll
-  for (int j = 0; j < TOGETHER; ++j, from += strip.image.pixels.pitch) {
-    terms[j] = j < rows ? *(global const raw*)from : strip.image.params.blank;
+  for (int j = 0; j < TOGETHER; ++j, from += image.pixels.pitch) {
+    terms[j] = j < rows ? *(global const raw*)from : image.params.blank;
   }
 #pragma unroll
-  for (int j = 0; j < TOGETHER; ++j) terms[j] = term_of(strip.image, terms[j], term);
-#else
-  terms[0] = term_of(strip.image, fetch(strip.image, strip.x + i * LANES, y), term);
-#endif
+  for (int j = 0; j < TOGETHER; ++j) terms[j] = term_of(image, terms[j], term);
 }
 
 // Adds the rows from `first` to the end of the window at `top`, then writes `count` windows.
-INLINE void slide(Strip strip, int term, longv* sums, int first, int top, int window, int count,
-                  global uint* to, Planes planes, int digits) {
-  intv leaving[TOGETHER], entering[TOGETHER];
+INLINE void slide(TermImage image, int x, int term, long sum, int first, int top, int window,
+                  int count, global uint* to, Planes planes, int digits) {
+  int leaving[TOGETHER], entering[TOGETHER];
   for (int y = first; y < top + window; y += TOGETHER) {
-    for (int i = 0; i < strip.vectors; ++i) {
-      load_rows(strip, i, y, top + window - y, term, entering);
+    load_rows(image, x, y, top + window - y, term, entering);
 #pragma unroll
-      for (int j = 0; j < TOGETHER; ++j) sums[i] += to_longv(entering[j]);
-    }
+    for (int j = 0; j < TOGETHER; ++j) sum += entering[j];
   }
   for (int y = 0; y < count; y += TOGETHER) {
-    for (int i = 0; i < strip.vectors; ++i) {
-      load_rows(strip, i, top + y, count - 1 - y, term, leaving);
-      load_rows(strip, i, top + y + window, count - 1 - y, term, entering);
-      global uint* row = to + y * planes.pitch + i * LANES;
+    load_rows(image, x, top + y, count - 1 - y, term, leaving);
+    load_rows(image, x, top + y + window, count - 1 - y, term, entering);
+    global uint* row = to + y * planes.pitch;
 #pragma unroll
-      for (int j = 0; j < TOGETHER; ++j, row += planes.pitch) {
-        if (j < count - y) store_long(row, planes.size, digits, sums[i]);
-        sums[i] += to_longv(entering[j] - leaving[j]);
-      }
+    for (int j = 0; j < TOGETHER; ++j, row += planes.pitch) {
+      if (j < count - y) store_long(row, planes.size, digits, sum);
+      sum += entering[j] - leaving[j];
     }
   }
 }
@@ -63,19 +49,15 @@ KERNEL(GROUP)
 box_columns(TERM_IMAGE, uint8 boxes, int window, int chunk, int make_bands,
             global const uint* bands, Planes band_planes, int band_count, global uint* out,
             Planes planes) {
-  const int x = get_global_id(0) * STRIP * LANES, z = get_global_id(2);
+  const int x = get_global_id(0), z = get_global_id(2), top = get_global_id(1) * chunk;
   if (x >= planes.width) return;
-  const Strip strip = {OPEN_TERM_IMAGE, x,
-                       GPU_SHAPES ? 1 : min(STRIP, (planes.width - x + LANES - 1) / LANES)};
-  const int top = get_global_id(1) * chunk;
+  const TermImage image = OPEN_TERM_IMAGE;
 
-  longv sums[STRIP];
-  for (int i = 0; i < STRIP; ++i) sums[i] = 0;
+  long sum = 0;
   bands += 2 * z * band_planes.size + get_global_id(1) * band_planes.pitch + x;
 #pragma unroll 8
   for (int band = 0; band < band_count; ++band, bands += band_planes.pitch) {
-    for (int i = 0; i < strip.vectors; ++i)
-      sums[i] += load_long(bands + i * LANES, band_planes.size, 2);
+    sum += load_long(bands, band_planes.size, 2);
   }
 
   const int term = box_field(boxes, z, BOX_TERM), digits = box_field(boxes, z, BOX_COLUMN_DIGITS);
@@ -85,10 +67,12 @@ box_columns(TERM_IMAGE, uint8 boxes, int window, int chunk, int make_bands,
          (make_bands ? get_global_id(1) : top) * planes.pitch + x;
   // The two common terms get loops of their own, with no choice left inside.
   if (term == TERM_VALUE) {
-    slide(strip, TERM_VALUE, sums, first, top, window, count, out, planes, digits);
+    slide(image, x, TERM_VALUE, sum, first, top, window, count, out, planes, digits);
   } else if (term == TERM_SQUARE && sizeof(sample) < sizeof(float)) {
-    slide(strip, TERM_SQUARE, sums, first, top, window, count, out, planes, digits);
+    slide(image, x, TERM_SQUARE, sum, first, top, window, count, out, planes, digits);
   } else if (sizeof(sample) > 1) {
-    slide(strip, term, sums, first, top, window, count, out, planes, digits);
+    slide(image, x, term, sum, first, top, window, count, out, planes, digits);
   }
 }
+
+#endif

@@ -1,10 +1,12 @@
-// Window sums without a mask, second half: sums of the column sums along each row.
+// Window sums without a mask on a GPU, second half: sums of the column sums along each row.
 //
 // Each window is the one before it, plus the column that enters, less the one that leaves: a
 // running sum, which starts left of the row with empty windows. A group takes a row; the second
 // axis is the sum. Sums of one digit have a kernel of their own, in which the upper words drop out.
 
 #include "match/planes.cl"
+
+#if GPU_SHAPES
 
 typedef struct {
   global const uint* from;
@@ -25,8 +27,6 @@ INLINE void put_sum(Row row, int x, long sum) {
   row.to[x] = sum;
   if (row.two_out) row.to[x + row.to_plane] = sum >> 32;
 }
-
-#if GPU_SHAPES
 
 #define ROW_GROUP 256
 #define ITEMS 8
@@ -102,38 +102,6 @@ INLINE void sum_row(Row row, int window, int width, local uint* shared) {
   }
 }
 
-#else
-
-#define ROW_GROUP 1
-#define SHARED_WORDS 1
-
-INLINE long column_at(Row row, int x) {
-  long total = 0;
-  for (int c = 0; c < row.channels; ++c) total += sample_at(row, x * row.step + c);
-  return total;
-}
-
-INLINE void run_along(Row row, int window, int width) {
-  long sum = 0;
-  for (int x = 0; x < window - 1; ++x) sum += column_at(row, x);
-  for (int x = 0; x < width; ++x) {
-    const long entering = column_at(row, x + window - 1), leaving = column_at(row, x);
-    put_sum(row, x, sum + entering);
-    sum += entering - leaving;
-  }
-}
-
-INLINE void sum_row(Row row, int window, int width, local uint* unused) {
-  if (row.step != 1) {
-    run_along(row, window, width);
-    return;
-  }
-  row.step = row.channels = 1;  // Constants, for a tighter loop.
-  run_along(row, window, width);
-}
-
-#endif
-
 INLINE Row open_row(global const uint* columns, Planes column_planes, uint8 boxes, int step,
                     global uint* out, Planes planes, bool wide) {
   const uint y = get_group_id(0), index = get_group_id(1);
@@ -165,3 +133,5 @@ box_rows_wide(global const uint* columns, Planes column_planes, uint8 boxes, int
   sum_row(open_row(columns, column_planes, boxes, step, out, planes, true), window, planes.width,
           shared);
 }
+
+#endif

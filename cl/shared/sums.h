@@ -90,7 +90,6 @@ enum {
   CPU_DIRECT_ROWS = 4,
   STAGED_ROWS = 8,
   CPU_CLFFT_RUN = 4096,  // Elements for each work-item of the steps around clFFT.
-  CPU_BOX_STRIP = 256,   // Samples for each work-item of `box_columns`.
 };
 
 // The window sums of a template with no mask are described by a word each, in fields of four bits.

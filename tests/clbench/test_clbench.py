@@ -216,6 +216,15 @@ def test_sweep_covers_shifts(sweep):
     assert named == exceeds(11, many, few, "median_ms")
 
 
+def test_sweep_covers_types_colour_masks_and_circles(sweep):
+    variants = {(entry["name"], entry["change"]): entry for entry in sweep["variants"]}
+    changes = {change for name, change in variants if name == "match-64-fft"}
+    assert changes == {"gray16", "gray32f", "bgr8", "a mask"}
+    assert variants["lbp-8-2", "P=24, R=3"]["work"] == 3
+    slow = [e["reliable"] and e["slowdown"] > 2 * e["work"] for e in variants.values()]
+    assert sum(slow) == sum("for its work" in cliff for cliff in sweep["cliffs"])
+
+
 def test_sweep_covers_sides_widths_and_offsets(sweep):
     assert [entry["side"] for entry in sweep["sides"]][::12] == [3, 20]
     assert {"direct_ms", "fused_ms"} <= set(sweep["sides"][0])

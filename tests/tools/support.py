@@ -67,7 +67,10 @@ def assert_refused(path, cause, *arguments, **options):
 
 def limit(kind, amount):
     """Options for run() that set a resource limit."""
-    if kind == resource.RLIMIT_AS and "CLPIX_TEST_SANITIZED" in os.environ:
+    if (
+        kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+        and "CLPIX_TEST_SANITIZED" in os.environ
+    ):
         return {}  # The sanitizer reserves terabytes of addresses.
     return {"preexec_fn": lambda: resource.setrlimit(kind, (amount, amount))}
 

@@ -124,6 +124,12 @@ Json json_of(const LayoutTime& layout) {
           {"reliable", layout.slowdown.is_reliable}};
 }
 
+Json json_of(const VariantTime& variant) {
+  return {{"name", variant.name},          {"change", variant.change},
+          {"median_ms", variant.ms.value}, {"slowdown", variant.slowdown.value},
+          {"work", variant.work},          {"reliable", variant.slowdown.is_reliable}};
+}
+
 Json json_of(const TunedSetting& setting) {
   return {{"name", setting.name},
           {"before", setting.before},
@@ -166,6 +172,7 @@ void print_json(const Report& report) {
     out["sweep"] = {{"data", report.sweep->data},
                     {"sides", json_of(report.sweep->sides)},
                     {"layouts", json_of(report.sweep->layouts)},
+                    {"variants", json_of(report.sweep->variants)},
                     {"shifts",
                      {{"data", shifts.data},
                       {"windows", json_of(shifts.windows)},

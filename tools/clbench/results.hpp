@@ -142,10 +142,20 @@ struct LayoutTime {
   Estimate slowdown;  ///< Per pixel, against the case's own width at offset 0.
 };
 
+/// A case with one thing changed that users vary.
+struct VariantTime {
+  std::string name;
+  std::string change;
+  Estimate ms;
+  Estimate slowdown;  ///< Per pixel, against the case as it is.
+  double work = 1;    ///< The slowdown that the extra work explains.
+};
+
 struct Sweep {
   std::string data;
   std::vector<SideTimes> sides;
   std::vector<LayoutTime> layouts;
+  std::vector<VariantTime> variants;
   ShiftSweep shifts;
   std::vector<std::string> cliffs;
 };

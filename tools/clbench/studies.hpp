@@ -24,6 +24,9 @@ std::optional<double> study_ceiling(const Session& session, Size size);
 /// The device against host code, on square images of rising size up to `largest_side`.
 std::vector<Worth> study_worth(const Session& session, int largest_side);
 
+/// Part of the next: cases with other element types, colour, masks and circles.
+std::vector<VariantTime> time_variants(const Session& session, Rig& rig, const Adapt& adapt);
+
 /// Looks for template sides, widths and offsets, and windows and margins of shifts, that are much
 /// slower than their neighbours.
 Sweep study_cliffs(const Session& session, const Adapt& adapt);

@@ -144,6 +144,10 @@ void list_cliffs(Sweep& sweep) {
              std::to_string(layout.offset),
          "without a gap or an offset");
   }
+  for (const VariantTime& variant : sweep.variants) {
+    note(variant.slowdown / Estimate{variant.work}, cliff_ratio,
+         "for its work, " + variant.name + " with " + variant.change, "without");
+  }
   // More work may take more time, and less work need not take less: a cliff is slow by both counts.
   const auto compare = [&](const ShiftTime& slow, const ShiftTime& fast) {
     if ((slow.ms / fast.ms).value <= cliff_ratio) return;
@@ -180,6 +184,7 @@ Sweep study_cliffs(const Session& session, const Adapt& adapt) {
     if (reference::is_float(job.format) && !job.lbp.is_square()) continue;
     sweep_layouts(brief, *rig, job, sweep);
   }
+  sweep.variants = time_variants(brief, *rig, adapt);
   const auto shifts_on = [&](int length) {
     const Case& usual = case_named("shifts-32");
     Case job = adapt(resized(usual, {length, length}));

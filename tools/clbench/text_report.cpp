@@ -177,6 +177,12 @@ void print_sweep(const Sweep& sweep) {
                     marked(percent(layout.slowdown.value), layout.slowdown.is_reliable)});
   }
   print_table("Odd widths and offsets", rows, 1);
+  rows = {{"case", "with", "ms", "times as long", "times the work"}};
+  for (const VariantTime& variant : sweep.variants) {
+    rows.push_back({variant.name, variant.change, cell(variant.ms), cell(variant.slowdown),
+                    figure(variant.work)});
+  }
+  print_table("Types, colour, masks and circles", rows, 2);
   print_shifts("Shifts on " + sweep.shifts.data + ", by window", sweep.shifts.windows);
   print_shifts("Shifts on " + sweep.shifts.data + ", by margin", sweep.shifts.margins);
   print_shifts("Shifts of ten times the windows", sweep.shifts.counts);

@@ -97,7 +97,8 @@ struct Case {
   Size pattern;            ///< Empty unless the case matches templates.
   Pixels pattern_picture;  ///< Without one, templates are crops of the picture.
   int pattern_count = 1;
-  int margin = 0;  ///< Above 0, the pattern is a window of `shifts`, and this its search.
+  bool is_masked = false;  ///< The templates of a map.
+  int margin = 0;          ///< Above 0, the pattern is a window of `shifts`, and this its search.
   Templates templates = Templates::per_call;
   Method method = Method::ccoeff_normed;
   MatchOptions match;

@@ -34,7 +34,7 @@ std::vector<Pattern> patterns_of(Stage& stage) {
   for (Pattern& pattern : patterns) {
     const Point at = given ? Point{} : random.point_in(map_size(job.size, job.pattern));
     pattern = pattern_of(stage, given ? job.pattern_picture : stage.picture(),
-                         {{at.x, at.y, job.pattern.width, job.pattern.height}});
+                         {{at.x, at.y, job.pattern.width, job.pattern.height}, job.is_masked});
   }
   return patterns;
 }

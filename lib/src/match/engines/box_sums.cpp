@@ -49,6 +49,11 @@ struct Boxes {
   bool wide = false;
 };
 
+/// The CPU kernel's row of columns, with room on both sides for whole vectors.
+int row_longs(int width) {
+  return round_up(width, 16) + 48;
+}
+
 }  // namespace
 
 Variant load_variant(const TermImage& image) {
@@ -60,13 +65,19 @@ void BoxWorkspace::include(const std::vector<Sum>& sums, Size pattern) {
   const Boxes boxes(sums, pattern.height);
   if (boxes.count == 0) return;
   terms = static_cast<int>(boxes.terms);
+  sums_at_once = std::max(sums_at_once, static_cast<int>(boxes.count));
   column_planes = std::max(column_planes, boxes.column_planes);
   tallest = std::max(tallest, pattern.height);
 }
 
-void BoxWorkspace::add_buffers(Footprint& memory, const SampleEncoding& samples, Size block,
-                               Size reach) {
-  const int width = reach.width * samples.channels;
+void BoxWorkspace::add_buffers(Footprint& memory, const Tender& tender, Size block, Size reach) {
+  if (!tender.gpu_shapes()) {
+    most_chunks = std::min(static_cast<int>(tender.costs.units()), divide_up(block.height, 16));
+    columns_bytes =
+        memory.add(area({row_longs(reach.width), most_chunks * sums_at_once}) * sizeof(cl_long));
+    return;
+  }
+  const int width = reach.width * tender.problem.samples.channels;
   columns_bytes = memory.add(plane_bytes({width, block.height}, column_planes));
   const bool has_bands = Chunks(tallest, block.height).bands != 0;
   bands_bytes = memory.add(
@@ -76,14 +87,14 @@ void BoxWorkspace::add_buffers(Footprint& memory, const SampleEncoding& samples,
 BoxSums::BoxSums(Chain& chain, const BoxWorkspace& workspace)
     : chain_(chain),
       columns_(workspace.columns_bytes != 0 ? chain.scratch(workspace.columns_bytes) : nullptr),
-      bands_(workspace.bands_bytes != 0 ? chain.scratch(workspace.bands_bytes) : nullptr) {}
+      bands_(workspace.bands_bytes != 0 ? chain.scratch(workspace.bands_bytes) : nullptr),
+      most_chunks_(workspace.most_chunks) {}
 
 Planes BoxSums::sum_columns(const TermImage& image, int rows, int window, const cl_uint8& columns,
                             std::size_t count) const {
   Kernel& kernel = chain_.kernel(load_variant(image), "box_columns");
   const int width = image.pixels.width() * channels_of(image.pixels.format());
-  const std::size_t items =
-      divide_up<std::size_t>(width, chain_.settings().gpu_shapes != 0 ? 1 : CPU_BOX_STRIP);
+  const auto items = static_cast<std::size_t>(width);
   const Chunks chunks(window, rows);
   const Planes bands = planes_for({width, chunks.bands}), planes = planes_for({width, rows});
   if (chunks.bands != 0) {
@@ -109,6 +120,14 @@ void BoxSums::enqueue(const TermImage& whole, Size window, const SumTarget& to) 
   Planes planes = to.planes;
   planes.width = image.pixels.width() - window.width + 1;
   planes.height = std::min(planes.height, image.pixels.height() - window.height + 1);
+  if (chain_.settings().gpu_shapes == 0) {
+    const int chunk = std::max(divide_up(planes.height, most_chunks_), 1);
+    chain_.run(chain_.kernel(load_variant(image), "box_sums"),
+               {static_cast<std::size_t>(divide_up(planes.height, chunk)), boxes.count},
+               image.term(0, TERM_VALUE), boxes.of_rows, cl_int2{{window.width, window.height}},
+               chunk, columns_, row_longs(image.pixels.width()), to.buffer, planes);
+    return;
+  }
   const Planes column_planes =
       sum_columns(image, planes.height, window.height, boxes.of_columns, boxes.terms);
   Kernel& kernel = chain_.kernel(ntt_recipe, boxes.wide ? "box_rows_wide" : "box_rows_narrow");

@@ -8,13 +8,15 @@ namespace clpix::detail {
 struct BoxWorkspace {
   /// Makes room for the sums of one more shape of template.
   void include(const std::vector<Sum>& sums, Size pattern);
-  void add_buffers(Footprint& memory, const SampleEncoding& samples, Size block, Size reach);
+  void add_buffers(Footprint& memory, const Tender& tender, Size block, Size reach);
 
   int terms = 0;
+  int sums_at_once = 0;
   int column_planes = 0;
   int tallest = 0;
   std::size_t columns_bytes = 0;
   std::size_t bands_bytes = 0;
+  int most_chunks = 0;  ///< With CPU shapes, each of which has a row of columns for each sum.
 };
 
 class BoxSums {
@@ -31,6 +33,7 @@ class BoxSums {
   Chain& chain_;
   cl_mem columns_;
   cl_mem bands_;
+  int most_chunks_;
 };
 
 /// The program whose kernels read this image for the fft engine.

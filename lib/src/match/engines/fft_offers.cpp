@@ -151,7 +151,7 @@ class Tiler {
     Footprint& memory = offer_.memory;
     const Size reach = tender_.frame.reach_of({0, 0, cut.block.width, cut.block.height});
     offer_.add_sum_buffers(counts_.kinds);
-    offer_.boxes.add_buffers(memory, samples, cut.block, reach);
+    offer_.boxes.add_buffers(memory, tender_, cut.block, reach);
     offer_.holes_bytes = memory.add(samples.has_holes ? area(reach) * samples.channels * 4 : 0);
     if (more_) more_(offer_);
     if (!counts_.needs_primes) return;

@@ -25,7 +25,7 @@ Verdict check_map(const Stage& stage, const Pattern& pattern, const Operand& map
   std::vector<Point> anchors = reference::sample_positions(size, std::min(windows - 1, most_rows));
   anchors.push_back(pattern.origin);
 
-  const reference::BruteForce truth{stage.picture(), pattern.pixels, job.method};
+  const reference::BruteForce truth{stage.picture(), pattern.pixels, job.method, pattern.mask};
   const bool approximate = job.match.engine == Engine::clfft;
   reference::Random random{3};
   double error = 0;
