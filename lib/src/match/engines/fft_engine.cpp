@@ -127,7 +127,11 @@ std::pair<cl_mem, int> FftScorer::weights_for(const JobBatch& batch, const Sum& 
     return {shared.buffer, 0};
   }
   if (kept_ == nullptr) {
-    transform_weights(chain_, tiling_, batch, sum, part, prime, weights_);
+    // A lone spectrum serves every block.
+    std::vector<int> key = key_of(batch.run, sum, part, prime);
+    key.push_back(batch.run.count);
+    if (std::exchange(in_weights_, key) != key)
+      transform_weights(chain_, tiling_, batch, sum, part, prime, weights_);
     return {weights_, 0};
   }
   const JobRun& run = run_of(offer_.runs, batch.run.first);

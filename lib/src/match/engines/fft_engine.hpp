@@ -52,6 +52,7 @@ class FftScorer : public SumScorer {
   Kept* kept_;
   BoxSums boxes_;
   cl_mem holes_ = nullptr;
+  std::vector<int> in_weights_;  // The key of the spectra that the next holds.
   cl_mem weights_ = nullptr;
   cl_mem work_ = nullptr;
   cl_mem spare_ = nullptr;
