@@ -8,7 +8,8 @@ target_compile_definitions(clbench PRIVATE CLPIX_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clbench PRIVATE clpix_cases clpix_imageio clpix_tool_common Threads::Threads)
 if(NOT MSVC)
   # The device is compared with the host code, which must be at its best in any type of build.
-  set_source_files_properties(host_code.cpp pictures.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(host_code.cpp pictures.cpp PROPERTIES
+    COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # The baselines are skipped, with a reason, where their libraries are missing.
