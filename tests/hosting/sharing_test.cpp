@@ -34,6 +34,8 @@ TEST(Sharing, OutOfOrderQueues) {
 }
 
 TEST(Sharing, EightThreadsStartOnAColdRuntime) {
+  // Made here, because the race detector cannot see this program guard its static variables.
+  ASSERT_FALSE(jobs().empty());
   const Queue shared = fresh_queue(staging_options());
   on_threads(8, [&](int i) {
     const Queue on = i < 3 ? shared : i < 6 ? Queue{shared.runtime()} : unordered_queue(runtime());
@@ -48,6 +50,7 @@ TEST(Sharing, TwoContextsOnTwoThreadsOutliveEachOther) {
   std::vector<Queue> queues{Queue{Runtime{"", runtime_options()}},
                             Queue{Runtime{"", runtime_options()}}};
   ASSERT_NE(queues[0].runtime().context(), queues[1].runtime().context());
+  ASSERT_FALSE(jobs().empty());
   on_threads(2, [&](int i) { expect_all_jobs_right(queues[i]); });
   queues.erase(queues.begin());
   expect_all_jobs_right(queues[0]);
