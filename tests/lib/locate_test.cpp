@@ -24,8 +24,8 @@ struct Parts {
   /// From the device and from the host, which must agree with each other and with the reference.
   Poses find(const LocatorOptions& options, const Pixels& seen = {}) const {
     const Guarded part{pattern}, selection{mask}, image{picture}, image_mask{seen};
-    const Poses found = Locator(queue(), Template{part, selection}, options)
-                            .locate(queue(), MaskedImage{image, image_mask}, {0.93});
+    Poses found = Locator(queue(), Template{part, selection}, options)
+                      .locate(queue(), MaskedImage{image, image_mask}, {0.93});
     const Poses by_host = Locator(queue(), MaskedHostImage{pattern, mask}, options)
                               .locate(queue(), MaskedHostImage{picture, seen}, {0.93});
     EXPECT_EQ(reference::difference(by_host, found, part_size, 0.002), "");

@@ -13,7 +13,17 @@ SIZE = (240, 320)
 
 @cache
 def photographs():
-    names = "camera astronaut coffee chelsea rocket coins brick grass gravel".split()
+    names = [
+        "camera",
+        "astronaut",
+        "coffee",
+        "chelsea",
+        "rocket",
+        "coins",
+        "brick",
+        "grass",
+        "gravel",
+    ]
     pictures = [getattr(data, name)() for name in names]
     return [
         255 * color.rgb2gray(p) if p.ndim == 3 else p.astype("f8") for p in pictures

@@ -183,8 +183,10 @@ class Tiler {
     const double of_templates = offer_.memory.kept != 0 ? 0
                                 : offer_.shares_weights ? counts_.template_spectra
                                                         : products;
-    const double transforms =
-        tiles * (forward + counts_.outputs) + (is_clfft() ? tiles : products == 1 ? 1 : blocks) * of_templates;
+    const double transforms = tiles * (forward + counts_.outputs) + (is_clfft()      ? tiles
+                                                                     : products == 1 ? 1
+                                                                                     : blocks) *
+                                                                        of_templates;
     const double samples = tender_.pixels_read(offer_.cut) * tender_.problem.samples.channels;
     const double time = samples * counts_.box_runs * counts_.boxes.terms * costs.pass() +
                         static_cast<double>(area(tiling.tile())) *
