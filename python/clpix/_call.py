@@ -1,44 +1,37 @@
 """Where one call runs: all on the host, or all on the device."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clpix import _arrays
-from clpix._arrays import PIXEL_TYPES
+from clpix import _arrays, _queues
 from clpix._device_image import DeviceImage, on_device, to_device
 from clpix._operands import Image, as_alike, as_mask, as_operand, channels, stacked
 from clpix._queues import Queue, as_queue
 
+if TYPE_CHECKING:
+    from clpix import _core
+
 # An image and its name, then its mask and that one's name. A mask with no name has been checked.
 Given = tuple[Any, str, Any, str | None]
+
+# The latest call with nothing on the device and no `out`. It has no state, so it can serve again.
+_on_host: "Call | None" = None
 
 
 def begin(queue: Any, out: Any, *given: Given) -> tuple["Call", list[Any], list[Any]]:
     """Starts a call on images that must be alike in type and channels. Returns it, the images, and
     each with its mask as the compiled module takes them."""
-    # For arrays that serve as they are, each step is a large share of a small call's time.
-    images: list[Any] = []
-    views, first = [], given[0][0]
-    for image, _, mask, _ in given:
-        if not (
-            mask is None
-            and type(image) is np.ndarray
-            and image.dtype is first.dtype
-            and image.dtype in PIXEL_TYPES
-            and (
-                image.ndim == first.ndim == 2
-                or image.shape[2:] == first.shape[2:] == (3,)
-            )
-            and image.size
-            and (image.flags.carray or _arrays.is_usable(image))
-        ):
-            break
-        images.append(image)
-        views.append((image, None))
-    else:
-        if out is None:
-            return Call(as_queue(queue)), images, views
+    global _on_host
+    call = _on_host
+    if (
+        call is not None
+        and out is None
+        and call.queue is (_queues._default if queue is None else queue)
+    ):
+        plain = call.core.as_they_are(np.ndarray, given)
+        if plain is not None:
+            return call, plain[0], plain[1]
 
     images = as_alike(*((image, name) for image, name, _, _ in given))
     masks = [
@@ -46,6 +39,8 @@ def begin(queue: Any, out: Any, *given: Given) -> tuple["Call", list[Any], list[
         for image, (_, _, mask, name) in zip(images, given)
     ]
     call = call_beside(queue, *images, *masks, out=out)
+    if out is None and not call._resident and call.queue._pyopencl is None:
+        _on_host = call
     return call, images, [(call.view(i), call.view(m)) for i, m in zip(images, masks)]
 
 
@@ -73,6 +68,9 @@ class Call:
     """
 
     __slots__ = ("_out", "_resident", "core", "queue")
+    queue: Queue
+    core: "_core.Queue"
+    _resident: tuple[DeviceImage, ...]
 
     def __init__(
         self,
@@ -131,6 +129,8 @@ class Call:
 
     def result(self, written: Image) -> Any:
         """What the caller gets, once the library has written to output()'s image."""
+        if self is _on_host:
+            return written
         for image in self._resident:
             if image.queue is not self.queue:
                 self.queue.finish()

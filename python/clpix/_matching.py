@@ -1,5 +1,6 @@
 """Template matching."""
 
+import functools
 from typing import Any, NamedTuple
 
 from clpix._arguments import (
@@ -35,6 +36,11 @@ class Match(NamedTuple):
     subpixel_x: float
     subpixel_y: float
     cover: float
+
+
+_as_match: Any = functools.partial(
+    tuple.__new__, Match
+)  # Match._make, with no step in Python.
 
 
 def match_template(
@@ -104,7 +110,7 @@ def find(
         (image, "image", image_mask, "image_mask"),
         (template, "template", mask, "mask"),
     )
-    return list(map(Match._make, call.core.find(views[0], views[1], options, search)))
+    return list(map(_as_match, call.core.find(views[0], views[1], options, search)))
 
 
 class Matcher(Templates):
@@ -160,7 +166,7 @@ class Matcher(Templates):
         """As `clpix.find`. With `per_template`, `top` and `overlap` apply to each one alone."""
         search = _find_options(top, threshold, overlap, subpixel, refine, per_template)
         call, matcher, _, views = self._start(image, image_mask, queue)
-        return list(map(Match._make, matcher.find(call.core, views, search)))
+        return list(map(_as_match, matcher.find(call.core, views, search)))
 
     def _prepare(self, call: Call, templates: list[Any]) -> Any:
         return call.core.matcher(templates, self._options)

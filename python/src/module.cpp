@@ -106,7 +106,7 @@ void bind_all(nb::module_& module) {
   });
 
   nb::class_<Caller> queue(module, "Queue");
-  queue.def("finish", finish);
+  queue.def("finish", finish).def_static("as_they_are", as_they_are);
   bind_operations(queue);
   bind_matching(module, queue);
   bind_locating(module, queue);

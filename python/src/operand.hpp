@@ -39,6 +39,11 @@ struct OnHost {
   }
 };
 
+/// The short way into a call, whose Python steps would be much of a small one's time. `given` holds
+/// what `begin` in _call.py is given. If those are exactly of `array_type`, with no masks, alike
+/// and fit for use as they are, this returns them and their pairs. Otherwise it returns None.
+nb::object as_they_are(nb::handle array_type, const nb::tuple& given);
+
 /// From a list of pairs on the host.
 std::vector<MaskedHostImage> host_templates(const nb::list& templates);
 

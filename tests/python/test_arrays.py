@@ -25,7 +25,17 @@ def in_region(array):
     return np.pad(array, [(1, 2), (3, 4)] + [(0, 0)] * (array.ndim - 2))[1:-2, 3:-4]
 
 
+def with_odd_pitch(array):
+    strides = array[0].nbytes + 1, *array[0].copy().strides
+    moved = np.ndarray(
+        array.shape, array.dtype, bytearray(2 * array.nbytes), 0, strides
+    )
+    moved[...] = array
+    return moved
+
+
 LAYOUTS = [
+    with_odd_pitch,
     np.asfortranarray,
     misaligned,
     read_only,
