@@ -19,7 +19,8 @@ void define(Command tool, Arguments& arguments) {
   tool.example("clprime");
   tool.example("clprime --ops gray,match --all-devices");
   tool.example("clprime export fleet.bundle");
-  tool.option("--ops", "LIST", prime.operations, "Only these of gray, add, minmax, lbp and match")
+  tool.option("--ops", "LIST", prime.operations,
+              "Only these of gray, add, minmax, lbp, match and locate")
       .comma_separated();
   add_priming_options(tool, prime);
   tool.action([&](const CommonOptions& common) { return run_prime(common, prime); });

@@ -35,7 +35,7 @@ struct RuntimeOptions {
 
 /// One of the programs that the library can ask for on a device.
 struct ProgramVariant {
-  std::string operation;  ///< gray, add, minmax, lbp or match.
+  std::string operation;  ///< gray, add, minmax, lbp, match or locate.
   ProgramSource source;
 };
 
