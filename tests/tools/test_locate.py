@@ -25,6 +25,22 @@ def near(poses, x, y, distance):
     return [p for p in poses if np.hypot(p["x"] - x, p["y"] - y) < distance]
 
 
+def is_outscored(scene, pose, score, found):
+    """By a pose elsewhere, to which an exhaustive search would lose it too."""
+    rows, columns = np.nonzero(
+        np.ones(scene.pattern.shape) if scene.mask is None else scene.mask
+    )
+    hull = cv2.convexHull(np.float32(np.stack([columns, rows], 1)))
+
+    def overlap(other):
+        poses = pose, [other[key] for key in ["x", "y", "angle", "scale"]]
+        a, b = (cv2.transform(hull, parts.matrix_of(scene.pattern, p)) for p in poses)
+        shared = cv2.intersectConvexConvex(a, b)[0]
+        return shared / (cv2.contourArea(a) + cv2.contourArea(b) - shared)
+
+    return any(p["score"] > score and overlap(p) > 0.25 for p in found)
+
+
 def test_it_finds_what_scores_above_the_threshold_and_each_once():
     wanted, lost = Counter(), []
     for seed in range(SCENES):
@@ -40,8 +56,10 @@ def test_it_finds_what_scores_above_the_threshold_and_each_once():
             score = parts.score_at(scene.picture, scene.pattern, pose, scene.mask)
             if score < scene.threshold + 0.05:
                 continue
-            wanted[scene.kind] += 1
             own = near(found, *pose[:2], 0.2 * min(scene.pattern.shape))
+            if not own and is_outscored(scene, pose, score, found):
+                continue
+            wanted[scene.kind] += 1
             # A symmetric part has several poses, but a wrong one scores less.
             if len(own) != 1 or own[0]["score"] < score - 0.02:
                 lost.append((seed, scene.kind, np.round([*pose, score], 2), len(own)))

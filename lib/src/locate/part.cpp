@@ -102,11 +102,11 @@ class Surveyor {
     return descent;
   }
 
- private:
   double kept(int level) const {
     return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
   }
 
+ private:
   bool can_serve(int level, bool is_forced) const {
     const Content& content = contents_[level];
     if (is_forced) return content.pixels >= least_pixels_if_forced && content.energy > 0;
@@ -223,17 +223,21 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   if (part.content.pixels == 0) reject("no pixel of " + name + " counts");
   if (!(part.content.energy > 0)) reject(name + " is flat, so nothing can match it");
   part.outline = outline_of(finest);
-  Surveyor surveyor(chain, part, std::move(finest), rim_for(format, part.content), options,
-                    buffer_of);
 
   const auto octave_of = [](double scale) {
     return static_cast<int>(std::lround(std::log2(scale)));
   };
   const Interval scales = options.scales;
-  for (int octave = octave_of(scales.low); octave <= octave_of(scales.high); ++octave) {
-    part.descents.push_back(
-        surveyor.descent(octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
-                                  std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
+  // Where the rim holds some of the energy it may be what tells the pose, so a second search has
+  // it.
+  for (const int rim : {rim_for(format, part.content), 0}) {
+    Surveyor surveyor(chain, part, finest, rim, options, buffer_of);
+    for (int octave = octave_of(scales.low); octave <= octave_of(scales.high); ++octave) {
+      part.descents.push_back(
+          surveyor.descent(octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
+                                    std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
+    }
+    if (surveyor.kept(0) > 0.97) break;
   }
   return part;
 }

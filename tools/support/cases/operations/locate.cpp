@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 
 #include "cases/description.hpp"
-
-// Poses differ between devices in their last bits, so none is pinned. The checks hold every device
-// to the true poses and to the reference's scores instead.
 
 namespace clpix::cases {
 namespace {
@@ -110,6 +108,17 @@ Prepare one_part(Size size, const LocatorOptions& options) {
   return [=](Stage& stage) { return locate(stage, size, 1, options, 0.95); };
 }
 
+/// Poses differ between devices in their last bits, so only two decimals are pinned.
+Prepare rounded(const Prepare& prepare) {
+  return [=](Stage& stage) {
+    Job job = prepare(stage);
+    job.value = [exact = job.value] {
+      return std::regex_replace(exact(), std::regex(R"((\.\d\d)\d+)"), "$1");
+    };
+    return job;
+  };
+}
+
 Prepare timed(Interval scales) {
   return [=](Stage& stage) {
     LocatorOptions options;
@@ -135,6 +144,11 @@ void describe_locate(Description& locate) {
                               Format::gray32f);
   locate.typical.emplace_back("from the host", one_part({16, 16}, holed), typical_size,
                               Format::gray8, Memory::ordinary);
+
+  locate.pins.push_back(
+      {0x1,
+       {{"u8", rounded(one_part({16, 16}, narrow)), typical_size, Format::bgr8},
+        {"f32", rounded(one_part({16, 16}, narrow)), typical_size, Format::gray32f}}});
 
   Case& large =
       locate.benchmark("locate", {"locate-large", timed({1, 1}), {4096, 3000}, Format::gray8},
