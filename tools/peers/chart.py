@@ -17,6 +17,7 @@ COLOURS = {
     "skimage": "#cc79a7",
     "cupy": "#009e73",
     "cucim": "#d55e00",
+    "ipp": "#56b4e9",
 }
 GAP = 0.8  # Between cases, in bars.
 
