@@ -146,7 +146,7 @@ void describe_locate(Description& locate) {
                               Format::gray8, Memory::ordinary);
 
   locate.pins.push_back(
-      {0x1,
+      {0xf73e513a24ab6cac,
        {{"u8", rounded(one_part({16, 16}, narrow)), typical_size, Format::bgr8},
         {"f32", rounded(one_part({16, 16}, narrow)), typical_size, Format::gray32f}}});
 
