@@ -19,6 +19,8 @@ add_test(NAME hosting.faults COMMAND hosting_tests --gtest_filter=*Faults*)
 add_test(NAME hosting.huge COMMAND hosting_tests --gtest_filter=Huge.*)
 set_tests_properties(hosting hosting.faults hosting.huge PROPERTIES
   LABELS hosting DEPENDS cache_priming)
+# It is long, and would otherwise run alone at the end.
+set_tests_properties(hosting.faults PROPERTIES COST 400)
 
 if(BUILD_SHARED_LIBS)
   add_test(NAME hosting.spy COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/spy-misses-nothing
