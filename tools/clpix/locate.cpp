@@ -101,10 +101,7 @@ void define_locate(const Command& tool) {
                  "Of the pyramid; 1 does not shrink the template (default: from the template)");
   command.option("--angle-step", "DEGREES", arguments->options.angle_step,
                  "Of the coarsest search (default: from the template)");
-  command.custom(
-      "--scratch-budget", "SIZE",
-      [arguments](Text text) { arguments->options.scratch_budget = parse_bytes(text); },
-      "The most device memory to work in, such as 512M");
+  add_scratch_budget_option(command, arguments->options.scratch_budget);
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

@@ -138,10 +138,7 @@ void define_match(const Command& tool) {
       "The map's windows: valid (default), same or full");
   command.option("--draw", "OUT", arguments->drawing,
                  "Write the picture with the hits outlined and scored");
-  command.custom(
-      "--scratch-budget", "SIZE",
-      [arguments](Text text) { arguments->options.scratch_budget = parse_bytes(text); },
-      "The most device memory to work in, such as 512M");
+  add_scratch_budget_option(command, arguments->options.scratch_budget);
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

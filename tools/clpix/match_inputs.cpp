@@ -117,6 +117,15 @@ Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& im
   return {std::move(static_cast<Raster&>(picture)), copy_of(file.mask), is_flat, std::nullopt};
 }
 
+std::vector<MaskedHostImage> views_of(const std::vector<Pattern>& patterns,
+                                      const std::vector<std::size_t>& chosen) {
+  std::vector<MaskedHostImage> views;
+  views.reserve(chosen.size());
+  for (const std::size_t i : chosen)
+    views.emplace_back(patterns[i].pixels.view(), patterns[i].mask.view());
+  return views;
+}
+
 MaskedHostImage searched(const Picture& image, const Raster& distance) {
   return {distance.empty() ? image.view() : distance.view(), image.valid.view()};
 }
@@ -126,6 +135,13 @@ void note_no_match(Session& session, const Picture& image) {
   const bool has_pages = session.reading().pages.has_value();
   session.note("no match was found in " +
                (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
+}
+
+void add_scratch_budget_option(const Command& command, std::size_t& budget) {
+  command.custom(
+      "--scratch-budget", "SIZE",
+      [&budget](const std::string& text) { budget = parse_bytes(text); },
+      "The most device memory to work in, such as 512M");
 }
 
 }  // namespace clpix::tools

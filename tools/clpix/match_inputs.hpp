@@ -39,10 +39,15 @@ struct Pattern {
 Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& image,
                    bool takes_off_mean);
 
+std::vector<MaskedHostImage> views_of(const std::vector<Pattern>& patterns,
+                                      const std::vector<std::size_t>& chosen);
+
 /// The image's valid pixels, or those of `distance` if that is not empty.
 MaskedHostImage searched(const Picture& image, const Raster& distance);
 
 /// Unless the output is JSON.
 void note_no_match(Session& session, const Picture& image);
+
+void add_scratch_budget_option(const Command& command, std::size_t& budget);
 
 }  // namespace clpix::tools

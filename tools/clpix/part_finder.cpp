@@ -22,10 +22,7 @@ PartFinder::PartFinder(Session& session, const std::vector<TemplateFile>& templa
   }
   session.step("preparing the templates");
   for (const auto& [colour, members] : by_colour) {
-    std::vector<MaskedHostImage> views;
-    for (const std::size_t i : members)
-      views.emplace_back(patterns[i].pixels.view(), patterns[i].mask.view());
-    groups_.push_back({colour, members, {session.queue(), views, options}});
+    groups_.push_back({colour, members, {session.queue(), views_of(patterns, members), options}});
   }
 }
 

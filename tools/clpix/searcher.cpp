@@ -5,18 +5,10 @@
 #include <tuple>
 
 #include "channels.hpp"
-#include "clpix/image.hpp"
 #include "masks.hpp"
 
 namespace clpix::tools {
 namespace {
-
-Image uploaded(const Queue& queue, const Raster& pixels) {
-  if (pixels.empty()) return {};
-  Image image(queue.runtime(), pixels.size(), pixels.format());
-  upload(queue, pixels.view(), image).wait();
-  return image;
-}
 
 double intersection_over_union(Rect a, Rect b) {
   const double width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
@@ -58,14 +50,7 @@ Searcher::Searcher(Session& session, const std::vector<TemplateFile>& templates,
   }
   session.step("preparing the templates");
   for (Group& group : groups_) {
-    std::vector<Image> images;
-    std::vector<Template> members;
-    for (const std::size_t i : group.members) {
-      const Image pixels = images.emplace_back(uploaded(session.queue(), patterns[i].pixels));
-      members.emplace_back(pixels,
-                           images.emplace_back(uploaded(session.queue(), patterns[i].mask)));
-    }
-    group.matcher.emplace(session.queue(), members, method, options);
+    group.matcher.emplace(session.queue(), views_of(patterns, group.members), method, options);
   }
 }
 

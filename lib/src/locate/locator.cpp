@@ -78,14 +78,12 @@ template <class View>
 std::vector<Pose> locate_in(const Queue& queue, const Runtime& runtime, const PartSet& set,
                             const Masked<View>& image, const LocateOptions& options,
                             const Progress& progress, const WaitList& wait) {
-  if (&Access::state(runtime) != &runtime_of(queue)) {
-    reject("the queue belongs to another runtime or context than the locator's");
-  }
+  expect_runtime(queue, runtime, "locator");
   expect_format(check_masked(queue, image, "image", "image's mask")[0], set.format);
   if (!(options.threshold >= 0 && options.threshold <= 1)) {
     reject("the threshold must be from 0 to 1");
   }
-  if (!(options.overlap >= 0 && options.overlap <= 1)) reject("the overlap must be from 0 to 1");
+  check_options(FindOptions{options.top, {}, options.overlap});
   Chain chain(queue, wait, "locate");
   return best_poses(find_poses(chain, set, read_as_floats(image, set.options.nodata),
                                image.image.size(), options.threshold, progress),

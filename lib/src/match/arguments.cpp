@@ -73,6 +73,11 @@ std::vector<Checked> check_templates(const Queue& queue,
   return check_each(queue, templates);
 }
 
+void expect_runtime(const Queue& queue, const Runtime& runtime, const char* owner) {
+  if (&Access::state(runtime) == &runtime_of(queue)) return;
+  reject(std::string("the queue belongs to another runtime or context than the ") + owner + "'s");
+}
+
 void expect_format(const Checked& image, Format of_template) {
   if (image.format() == of_template) return;
   reject("the image is " + to_string(image.format()) + " but the template is " +

@@ -26,6 +26,8 @@ std::vector<Checked> check_masked(const Queue& queue, const Masked<View>& given,
   return views;
 }
 
+/// `owner` names what was prepared on `runtime`.
+void expect_runtime(const Queue& queue, const Runtime& runtime, const char* owner);
 void expect_format(const Checked& image, Format of_template);
 /// Unless windows may overhang, the template must fit in the image.
 void expect_fit(const Checked& image, Size pattern, bool overhangs);

@@ -34,11 +34,6 @@ struct Call {
   Scene scene;
 };
 
-void expect_runtime(const Queue& queue, const Runtime& of_matcher) {
-  if (&Access::state(of_matcher) == &runtime_of(queue)) return;
-  reject("the queue belongs to another runtime or context than the matcher's");
-}
-
 template <class View>
 void check_maps(const Queue& queue, const std::vector<View>& maps, const std::vector<Size>& sizes,
                 Extent extent, const std::vector<Checked>& inputs) {
@@ -147,7 +142,7 @@ Event Matcher::match(const Queue& queue, const ImageView& image, const std::vect
 
 Event Matcher::match(const Queue& queue, const MaskedImage& image,
                      const std::vector<ImageView>& maps, const WaitList& wait) const {
-  expect_runtime(queue, runtime_);
+  expect_runtime(queue, runtime_, "matcher");
   const Call call(queue, *templates_, image, Goal::maps);
   check_maps(queue, maps, templates_->sizes, templates_->options.extent, call.inputs);
   std::vector<cl_mem> outputs(maps.size());
@@ -175,7 +170,7 @@ void Matcher::match(const Queue& queue, const ConstHostView& image,
 void Matcher::match(const Queue& queue, const MaskedHostImage& image,
                     const std::vector<HostView>& maps, const Progress& progress,
                     const WaitList& wait) const {
-  expect_runtime(queue, runtime_);
+  expect_runtime(queue, runtime_, "matcher");
   const TemplateSet& set = *templates_;
   Call call(queue, set, image, Goal::maps);
   check_maps(queue, maps, set.sizes, set.options.extent, call.inputs);
@@ -192,7 +187,7 @@ std::vector<Match> Matcher::find(const Queue& queue, const ImageView& image,
 
 std::vector<Match> Matcher::find(const Queue& queue, const MaskedImage& image,
                                  const FindOptions& options, const WaitList& wait) const {
-  expect_runtime(queue, runtime_);
+  expect_runtime(queue, runtime_, "matcher");
   return find_in(queue, *templates_, image, options, {}, wait);
 }
 
@@ -205,14 +200,14 @@ std::vector<Match> Matcher::find(const Queue& queue, const ConstHostView& image,
 std::vector<Match> Matcher::find(const Queue& queue, const MaskedHostImage& image,
                                  const FindOptions& options, const Progress& progress,
                                  const WaitList& wait) const {
-  expect_runtime(queue, runtime_);
+  expect_runtime(queue, runtime_, "matcher");
   return find_in(queue, *templates_, image, options, progress, wait);
 }
 
 Event Matcher::find_into(const Queue& queue, const MaskedImage& image, cl_mem hits,
                          std::size_t offset, const FindOptions& options,
                          const WaitList& wait) const {
-  expect_runtime(queue, runtime_);
+  expect_runtime(queue, runtime_, "matcher");
   const Call call(queue, *templates_, image, Goal::stack);
   check_options(options);
   if (options.top < 1 || options.top > most_device_hits) {
