@@ -2,8 +2,9 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The clpix authors" CACHE STRING "The maintainer that the package names")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Grayscale, addition, minimum and maximum, local binary patterns and template
-matching, with a disk cache of compiled programs. Libraries, headers and tools.")
+  "Template matching, also at any angle and scale, displacement fields, local
+binary patterns, grayscale, addition, minimum and maximum, with a disk cache
+of compiled programs. Libraries, headers and tools.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
