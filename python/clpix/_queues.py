@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class Device(NamedTuple):
     """An OpenCL device. `kind` is "discrete_gpu", "integrated_gpu", "cpu" or "other", `memory` is
-    in bytes, and `supported` is false below OpenCL 1.2."""
+    in bytes, and `supported` is false below OpenCL 1.2 or without 64-bit integers."""
 
     name: str
     kind: str
