@@ -42,6 +42,13 @@ INLINE void hold_in_vector_registers(int* words, int count) {
 #define IN_VECTOR_REGISTERS(value)
 #endif
 
+// Starts to bring an address into a CPU's cache. OpenCL's own prefetch() does nothing on PoCL.
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address))
+#else
+#define PREFETCH(address)
+#endif
+
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
 #if LANES == 1

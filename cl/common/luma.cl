@@ -13,15 +13,6 @@ enum { RED = 9798, GREEN = 19235, BLUE = 3735 };
 
 #if !GPU_SHAPES
 
-// Eight pixels, one to a word. Products of pairs of shorts are one instruction on most CPUs.
-INLINE int8 weigh_words(uint8 pixels, short16 outer_weights) {
-  const short16 outer = as_short16(pixels & 0x00ff00ff);
-  const int8 green = as_int8(pixels >> 8 & 0xff);
-  const int8 sum = convert_int8(outer.even) * convert_int8(outer_weights.even) +
-                   convert_int8(outer.odd) * convert_int8(outer_weights.odd);
-  return (sum + (GREEN * green + 16384)) >> 15;
-}
-
 // Of sixteen 8-bit pixels. It reads up to four bytes beyond them.
 INLINE uchar16 gray_of_16(global const uchar* in, bool blue_first, int channels) {
   uint4 words[4];
@@ -30,9 +21,8 @@ INLINE uchar16 gray_of_16(global const uchar* in, bool blue_first, int channels)
     const uchar16 bytes = LOOSE(uchar16, in + 4 * channels * i);
     words[i] = as_uint4(channels == 4 ? bytes : bytes.s0122345567889abb);
   }
-  const short16 weights = as_short16((int8)(blue_first ? RED << 16 | BLUE : BLUE << 16 | RED));
-  return convert_uchar16((int16)(weigh_words((uint8)(words[0], words[1]), weights),
-                                 weigh_words((uint8)(words[2], words[3]), weights)));
+  const int16 pixels = as_int16((uint16)(words[0], words[1], words[2], words[3]));
+  return convert_uchar16(WEIGHED(pixels & 255, pixels >> 8 & 255, pixels >> 16 & 255, blue_first));
 }
 
 #endif

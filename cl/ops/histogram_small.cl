@@ -75,12 +75,16 @@ histogram_small(global const uint4* picture, int width, int height, int channels
 
 INLINE void gray_line(global const uchar* in, local uchar* out, int width, bool blue_first,
                       int channels) {
-  int x = 0;
-  for (; x + 18 <= width; x += 16, in += 16 * channels) {
-    VECTOR_AT(out + x) = channels == 1 ? LOOSE(uchar16, in) : gray_of_16(in, blue_first, channels);
+  // A vector reads beyond its pixels, so two are left over. The last overlaps the one before.
+  const int end = width >= 18 ? width - 2 : 0;
+  for (int next = 0; next < end; next += 16) {
+    const int x = min(next, end - 16);
+    VECTOR_AT(out + x) = channels == 1 ? LOOSE(uchar16, in + x)
+                                       : gray_of_16(in + x * channels, blue_first, channels);
   }
+  in += end * channels;
 #pragma unroll 1
-  for (; x < width; ++x, in += channels) {
+  for (int x = end; x < width; ++x, in += channels) {
     out[x] = channels == 1 ? in[0] : WEIGHED(in[0], in[1], in[2], blue_first);
   }
 }

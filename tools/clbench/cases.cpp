@@ -28,7 +28,10 @@ std::vector<Case> gather_cases() {
                        "Boost.Compute: transform"),
               baseline("baselines", {"boost-minmax", boost_minmax_job, large_size, Format::gray16},
                        "Boost.Compute: minmax_element"),
-              baseline("baselines", {"clfft-64", clfft_job, full_hd, Format::gray32f}, bare)});
+              baseline("baselines", {"clfft-64", clfft_job, full_hd, Format::gray32f}, bare),
+              baseline("baselines",
+                       {"loop-lbp-small", loop_lbp_job, {463, 288}, Format::bgr8, Memory::ordinary},
+                       "plain C++ loops on one core")});
 
   // Group by group, in the order of their first cases.
   for (auto first = all.begin(); first != all.end();) {
@@ -94,6 +97,7 @@ const std::vector<Comparison>& all_comparisons() {
                                                    {"stream-25000", "stream-8000"},
                                                    {"add", "boost-add"},
                                                    {"minmax", "boost-minmax"},
+                                                   {"lbp-small", "loop-lbp-small"},
                                                    {"match-64", "clfft-64"},
                                                    {"match-large", "clfft-large"}};
   return comparisons;

@@ -9,5 +9,6 @@ Job copy_job(Stage& stage);
 Job boost_add_job(Stage& stage);
 Job boost_minmax_job(Stage& stage);
 Job clfft_job(Stage& stage);
+Job loop_lbp_job(Stage& stage);
 
 }  // namespace clpix::bench

@@ -94,7 +94,8 @@ int Binning::small_rows(const Chain& chain, const ViewShape& picture,
   if (chain.settings().gpu_shapes == 0) {
     if (picture.width() > STRIP_WIDTH || picture.height() > STRIP_WIDTH) return 0;
     const auto cores = static_cast<int>(std::max(chain.runtime().device.compute_units, 1U));
-    return std::clamp(divide_up(picture.height(), cores), 16, 256);
+    // The first of PoCL's threads to wake takes one group more than its share.
+    return std::clamp(divide_up(picture.height(), 2 * cores), 16, 256);
   }
   if (picture.height() > 1024 || picture.row_bytes() * picture.height() > mib) return 0;
   return std::clamp(static_cast<int>(STRIP_BYTES / picture.row_bytes()) - 2, 0, 4);
