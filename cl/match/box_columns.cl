@@ -1,4 +1,5 @@
-// Window sums without a mask on a GPU, first half: sums down each column of samples.
+// Window sums without a mask on a GPU, first half: sums down each column of samples, for the first
+// of every BOX_ROWS rows of windows.
 //
 // A work-item sums one window and then slides it down a chunk of rows. A tall window would make
 // that first sum the main cost, so the same kernel first sums every chunk as a band, and a window
@@ -8,7 +9,7 @@
 
 #if GPU_SHAPES
 
-#define TOGETHER 8  // Rows loaded together, so that many loads are in flight.
+#define TOGETHER BOX_ROWS  // Rows loaded together, so that many loads are in flight.
 
 // The terms of column x in up to TOGETHER rows from y, and 0 for the rest.
 INLINE void load_rows(TermImage image, int x, int y, int rows, int term, int* terms) {
@@ -21,7 +22,7 @@ INLINE void load_rows(TermImage image, int x, int y, int rows, int term, int* te
   for (int j = 0; j < TOGETHER; ++j) terms[j] = term_of(image, terms[j], term);
 }
 
-// Adds the rows from `first` to the end of the window at `top`, then writes `count` windows.
+// Adds the rows from `first` to the end of the window at `top`, then slides over `count` windows.
 INLINE void slide(TermImage image, int x, int term, long sum, int first, int top, int window,
                   int count, global uint* to, Planes planes, int digits) {
   int leaving[TOGETHER], entering[TOGETHER];
@@ -30,15 +31,13 @@ INLINE void slide(TermImage image, int x, int term, long sum, int first, int top
 #pragma unroll
     for (int j = 0; j < TOGETHER; ++j) sum += entering[j];
   }
-  for (int y = 0; y < count; y += TOGETHER) {
-    load_rows(image, x, top + y, count - 1 - y, term, leaving);
-    load_rows(image, x, top + y + window, count - 1 - y, term, entering);
-    global uint* row = to + y * planes.pitch;
+  store_long(to, planes.size, digits, sum);
+  for (int y = top; y + TOGETHER < top + count; y += TOGETHER) {
+    load_rows(image, x, y, TOGETHER, term, leaving);
+    load_rows(image, x, y + window, TOGETHER, term, entering);
 #pragma unroll
-    for (int j = 0; j < TOGETHER; ++j, row += planes.pitch) {
-      if (j < count - y) store_long(row, planes.size, digits, sum);
-      sum += entering[j] - leaving[j];
-    }
+    for (int j = 0; j < TOGETHER; ++j) sum += entering[j] - leaving[j];
+    store_long(to += planes.pitch, planes.size, digits, sum);
   }
 }
 
@@ -62,9 +61,9 @@ box_columns(TERM_IMAGE, uint8 boxes, int window, int chunk, int make_bands,
 
   const int term = box_field(boxes, z, BOX_TERM), digits = box_field(boxes, z, BOX_COLUMN_DIGITS);
   const int first = top + band_count * chunk;
-  const int count = make_bands ? 1 : min(chunk, planes.height - top);
+  const int count = make_bands ? 1 : min(chunk, planes.height * BOX_ROWS - top);
   out += box_field(boxes, z, BOX_COLUMN_PLANE) * planes.size +
-         (make_bands ? get_global_id(1) : top) * planes.pitch + x;
+         (make_bands ? get_global_id(1) : top / BOX_ROWS) * planes.pitch + x;
   // The two common terms get loops of their own, with no choice left inside.
   if (term == TERM_VALUE) {
     slide(image, x, TERM_VALUE, sum, first, top, window, count, out, planes, digits);

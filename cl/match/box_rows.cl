@@ -1,137 +1,196 @@
 // Window sums without a mask on a GPU, second half: sums of the column sums along each row.
 //
 // Each window is the one before it, plus the column that enters, less the one that leaves: a
-// running sum, which starts left of the row with empty windows. A group takes a row; the second
-// axis is the sum. Sums of one digit have a kernel of their own, in which the upper words drop out.
+// running sum, which starts on the left with empty windows. A group takes `length` windows of
+// BOX_ROWS rows. Only the first row has its column sums in memory; those of the rest follow from
+// the pixels, which are fewer bytes. Sums of one digit have a kernel of their own, in which the
+// upper words drop out. Axes: the sum, across, down.
 
-#include "match/planes.cl"
+#include "match/terms.cl"
 
 #if GPU_SHAPES
 
+#define RUN BOX_ROWS            // Adjacent windows that a work-item adds up, in local memory.
+#define RUNS (BOX_GROUP / RUN)  // In a row.
+#define SHARED_WORDS ((BOX_ROWS + 1) * BOX_GROUP * 33 / 32)  // For each digit.
+
+// One group's share of one sum.
 typedef struct {
-  global const uint* from;
-  global uint* to;
-  uint from_plane, to_plane;  // Sizes.
-  int step, channels;
-  bool wide, two_in, two_out;
-} Row;
+  int2 corner;  // Its first window.
+  int width;
+  TermImage image;          // From there on, at the sum's first channel,
+  global const uint* from;  // and so the column sums.
+  uint from_plane;          // The size of one.
+  int2 window;
+  int channels;
+  bool wide, two_in;
+} Rows;
 
-INLINE long sample_at(Row row, uint i) {
-  const int low = row.from[i];
-  if (!row.wide) return low;
-  const int high = row.from[i + (row.two_in ? row.from_plane : 0)];
-  return upsample(row.two_in ? high : high >> 31, (uint)low);
+INLINE Rows open_rows(TermImage image, uint8 boxes, uint index, int2 window, int length,
+                      global const uint* columns, Planes column_planes, Planes planes, bool wide) {
+  const int2 corner = (int2)(get_group_id(1) * length, get_group_id(2) * BOX_ROWS);
+  const int first = corner.x * image.params.channels + box_field(boxes, index, BOX_CHANNEL);
+  image.pixels.start = (global uchar*)(row_of(image.pixels, corner.y) + first);
+  image.params.height -= corner.y;
+  const Rows rows = {corner,
+                     min(planes.width - corner.x, length),
+                     image,
+                     columns + box_field(boxes, index, BOX_COLUMN_PLANE) * column_planes.size +
+                         get_group_id(2) * column_planes.pitch + first,
+                     column_planes.size,
+                     window,
+                     box_field(boxes, index, BOX_CHANNELS),
+                     wide,
+                     wide && box_field(boxes, index, BOX_COLUMN_DIGITS) > 1};
+  return rows;
 }
 
-INLINE void put_sum(Row row, int x, long sum) {
-  row.to[x] = sum;
-  if (row.two_out) row.to[x + row.to_plane] = sum >> 32;
+// Windows left of the first count only by their total, so one turn takes them all: a work-item adds
+// those from its own `x` back to this.
+INLINE int earliest(Rows rows, int x) {
+  return x < 0 ? 1 - rows.window.x : x;
 }
 
-#define ROW_GROUP 256
-#define ITEMS 8
-#define SHARED_WORDS ((ROW_GROUP * ITEMS + ROW_GROUP + 64) * 33 / 32)  // For each digit.
-
-// The padding keeps work-items that stride by ITEMS or by 16 on different banks.
-INLINE void put_shared(local uint* shared, Row row, uint i, long value) {
-  shared[i + i / 32] = value;
-  if (row.wide) shared[SHARED_WORDS + i + i / 32] = value >> 32;
+// Lets the compiler drop the upper words of narrow sums.
+INLINE long kept(Rows rows, long sum) {
+  return rows.wide ? sum : (int)sum;
 }
 
-INLINE long get_shared(local const uint* shared, Row row, uint i) {
-  return upsample(row.wide ? (int)shared[SHARED_WORDS + i + i / 32] : 0, shared[i + i / 32]);
+// A column of samples, from `row` down. Rows below the image serve only the planes' padding.
+INLINE void load_column(Rows rows, uint column, int row, int* samples) {
+  const TermImage image = rows.image;
+  const int steps = image.params.height - 1 - rows.window.y;
+  global const uchar* from =
+      (global const uchar*)(row_of(image.pixels, min(row, image.params.height - 1)) + column);
+#pragma unroll
+  for (int i = 0; i < BOX_ROWS - 1; ++i) {
+    samples[i] = *(global const raw*)from;
+    from += i < steps ? image.pixels.pitch : 0;
+  }
 }
 
-INLINE void sum_row(Row row, int window, int width, local uint* shared) {
-  const uint id = get_local_id(0), of_items = ROW_GROUP * ITEMS, of_sixteens = of_items + ROW_GROUP;
-  const uint of_group = of_sixteens + 16;
-  long carried = 0;
-  for (int first = 1 - window; first < width; first += ROW_GROUP * ITEMS) {
-    const int start = first + id;
-    long mine[ITEMS] = {0};
+INLINE long column_sum(Rows rows, uint column) {
+  const int low = rows.from[column];
+  return upsample(rows.two_in ? (int)rows.from[column + rows.from_plane] : low >> 31, (uint)low);
+}
+
+// Adds how the windows at x differ from those before them: the first itself, and the others by how
+// that changes from row to row. No load has a branch, so that all are in flight together.
+INLINE void add_changes(Rows rows, int term, int x, long* changes) {
+  const TermImage image = rows.image;
 #pragma unroll 1
-    for (int c = 0; c < row.channels; ++c) {
+  for (int c = 0; c < rows.channels; ++c) {
+    const uint entering = (x + rows.window.x - 1) * image.params.channels + c,
+               leaving = max(x - 1, 0) * image.params.channels + c;
+    int top_left[BOX_ROWS - 1], top_right[BOX_ROWS - 1], left[BOX_ROWS - 1], right[BOX_ROWS - 1];
+    load_column(rows, leaving, 0, top_left);
+    load_column(rows, entering, 0, top_right);
+    load_column(rows, leaving, rows.window.y, left);
+    load_column(rows, entering, rows.window.y, right);
+    const int leaves = x > 0 ? -1 : 0;
+    changes[0] =
+        kept(rows, changes[0] + column_sum(rows, entering) - (column_sum(rows, leaving) & leaves));
 #pragma unroll
-      for (int i = 0; i < ITEMS; ++i) {
-        // Beyond the row's end the last window is repeated, so that no load needs a branch.
-        const int x = min(start + i * ROW_GROUP, width - 1);
-        const long leaving = sample_at(row, max(x - 1, 0) * row.step + c);
-        mine[i] += sample_at(row, (x + window - 1) * row.step + c) - (leaving & -x >> 31);
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < ITEMS; ++i) put_shared(shared, row, i * ROW_GROUP + id, mine[i]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    // Three tiers of running sums: a work-item's own, sixteen work-items', and the group's.
-#pragma unroll
-    for (int i = 0; i < ITEMS; ++i) {
-      mine[i] = get_shared(shared, row, id * ITEMS + i) + (i > 0 ? mine[i - 1] : 0);
-    }
-    put_shared(shared, row, of_items + id, mine[ITEMS - 1]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (id < 16) {
-      long total = 0;
-#pragma unroll
-      for (int i = 0; i < 16; ++i) {
-        const long next = get_shared(shared, row, of_items + 16 * id + i);
-        put_shared(shared, row, of_items + 16 * id + i, total);
-        total += next;
-      }
-      put_shared(shared, row, of_sixteens + id, total);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (id <= 16) {
-      long total = 0;
-#pragma unroll 4
-      for (int i = 0; i < id; ++i) total += get_shared(shared, row, of_sixteens + i);
-      put_shared(shared, row, of_group + id, total);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    const long before = carried + get_shared(shared, row, of_group + id / 16) +
-                        get_shared(shared, row, of_items + id);
-    carried += get_shared(shared, row, of_group + 16);
-#pragma unroll
-    for (int i = 0; i < ITEMS; ++i) put_shared(shared, row, id * ITEMS + i, before + mine[i]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-    for (int i = 0; i < ITEMS; ++i) {
-      const int x = start + i * ROW_GROUP;
-      if (x >= 0 && x < width) put_sum(row, x, get_shared(shared, row, i * ROW_GROUP + id));
+    for (int i = 0; i < BOX_ROWS - 1; ++i) {
+      const int gained = term_of(image, right[i], term) - term_of(image, top_right[i], term),
+                lost = term_of(image, left[i], term) - term_of(image, top_left[i], term);
+      changes[i + 1] = kept(rows, changes[i + 1] + gained - (lost & leaves));
     }
   }
 }
 
-INLINE Row open_row(global const uint* columns, Planes column_planes, uint8 boxes, int step,
-                    global uint* out, Planes planes, bool wide) {
-  const uint y = get_group_id(0), index = get_group_id(1);
-  const Row row = {columns + box_field(boxes, index, BOX_COLUMN_PLANE) * column_planes.size +
-                       y * column_planes.pitch + box_field(boxes, index, BOX_CHANNEL),
-                   out + box_field(boxes, index, BOX_PLANE) * planes.size + y * planes.pitch,
-                   column_planes.size,
-                   planes.size,
-                   step,
-                   box_field(boxes, index, BOX_CHANNELS),
-                   wide,
-                   wide && box_field(boxes, index, BOX_COLUMN_DIGITS) > 1,
-                   wide && box_field(boxes, index, BOX_DIGITS) > 1};
-  return row;
+// The padding keeps work-items that stride by RUN or by RUNS on different banks.
+INLINE uint padded(uint i) {
+  return i + i / 32;
 }
 
-KERNEL(ROW_GROUP)
-box_rows_narrow(global const uint* columns, Planes column_planes, uint8 boxes, int step, int window,
-                global uint* out, Planes planes) {
+INLINE void put_shared(local uint* at, Rows rows, long value) {
+  at[0] = value;
+  if (rows.wide) at[SHARED_WORDS] = value >> 32;
+}
+
+INLINE long get_shared(local const uint* at, Rows rows) {
+  return upsample(rows.wide ? (int)at[SHARED_WORDS] : 0, at[0]);
+}
+
+// Replaces each work-item's values, one for each row, with running sums along the rows. Work-item
+// r carries row r's total from one call to the next.
+INLINE void run_along(Rows rows, long* values, long* carried, local uint* shared) {
+  const uint id = get_local_id(0);
+  local uint *column = shared + padded(id), *run = shared + padded(id * RUN),
+             *of_runs = shared + padded(BOX_ROWS * BOX_GROUP);
+#pragma unroll
+  for (int i = 0; i < BOX_ROWS; ++i) put_shared(column + padded(i * BOX_GROUP), rows, values[i]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  long total = 0;
+#pragma unroll
+  for (int i = 0; i < RUN; ++i) put_shared(run + i, rows, total += get_shared(run + i, rows));
+  put_shared(of_runs + padded(id), rows, total);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < BOX_ROWS) {
+    local uint* row = of_runs + padded(id * RUNS);
+#pragma unroll 16
+    for (int i = 0; i < RUNS; ++i) {
+      const long next = get_shared(row + i, rows);
+      put_shared(row + i, rows, *carried);
+      *carried = kept(rows, *carried + next);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+  for (int i = 0; i < BOX_ROWS; ++i) {
+    values[i] = get_shared(column + padded(i * BOX_GROUP), rows) +
+                get_shared(of_runs + id / RUN + padded(i * RUNS), rows);
+  }
+}
+
+INLINE void sum_rows(Rows rows, uint8 boxes, global uint* out, Planes planes, local uint* shared) {
+  const int id = get_local_id(0), term = box_field(boxes, get_group_id(0), BOX_TERM);
+  const int digits = rows.wide ? box_field(boxes, get_group_id(0), BOX_DIGITS) : 1;
+  out += box_field(boxes, get_group_id(0), BOX_PLANE) * planes.size + rows.corner.y * planes.pitch +
+         rows.corner.x;
+  long carried = 0;
+  for (int first = -box_lead(rows.window.x); first < rows.width; first += BOX_GROUP) {
+    long changes[BOX_ROWS] = {0};
+    const int last = min(first + id, rows.width - 1);
+#pragma unroll 1
+    for (int x = last; x >= earliest(rows, last); x -= BOX_GROUP) {
+      // The two common terms get code of their own, with no choice left inside.
+      if (term == TERM_VALUE) {
+        add_changes(rows, TERM_VALUE, x, changes);
+      } else if (term == TERM_SQUARE && sizeof(sample) < sizeof(float)) {
+        add_changes(rows, TERM_SQUARE, x, changes);
+      } else if (sizeof(sample) > 1) {
+        add_changes(rows, term, x, changes);
+      }
+    }
+    run_along(rows, changes, &carried, shared);
+    if (last != first + id || last < 0) continue;
+    global uint* to = out + last;
+    long sum = 0;
+#pragma unroll
+    for (int i = 0; i < BOX_ROWS; ++i, to += planes.pitch) {
+      store_long(to, planes.size, digits, sum += changes[i]);
+    }
+  }
+}
+
+KERNEL(BOX_GROUP)
+box_rows_narrow(TERM_IMAGE, uint8 boxes, int2 window, int length, global const uint* columns,
+                Planes column_planes, global uint* out, Planes planes) {
   local uint shared[SHARED_WORDS];
-  sum_row(open_row(columns, column_planes, boxes, step, out, planes, false), window, planes.width,
-          shared);
+  const Rows rows = open_rows(OPEN_TERM_IMAGE, boxes, get_group_id(0), window, length, columns,
+                              column_planes, planes, false);
+  sum_rows(rows, boxes, out, planes, shared);
 }
 
-KERNEL(ROW_GROUP)
-box_rows_wide(global const uint* columns, Planes column_planes, uint8 boxes, int step, int window,
-              global uint* out, Planes planes) {
+KERNEL(BOX_GROUP)
+box_rows_wide(TERM_IMAGE, uint8 boxes, int2 window, int length, global const uint* columns,
+              Planes column_planes, global uint* out, Planes planes) {
   local uint shared[2 * SHARED_WORDS];
-  sum_row(open_row(columns, column_planes, boxes, step, out, planes, true), window, planes.width,
-          shared);
+  const Rows rows = open_rows(OPEN_TERM_IMAGE, boxes, get_group_id(0), window, length, columns,
+                              column_planes, planes, true);
+  sum_rows(rows, boxes, out, planes, shared);
 }
 
 #endif

@@ -27,7 +27,7 @@ KERNEL(GROUP)
 round_to_digits(global const float* tile, int tile_width, float scale, global uint* out,
                 Planes planes, uint corner, SumPlanes sum) {
   out += sum.first * planes.size + corner;
-  const int2 first = first_place(planes, 1);
+  const int2 first = first_place(planes, 1, get_group_id(0));
   const int y = first.y;
   if (y >= planes.height) return;
   for (int x = first.x; x < planes.width; x += GPU_SHAPES ? COLUMN_STEP : 1) {

@@ -70,7 +70,7 @@ INLINE int2 piece_size(Job job, int4 piece) {
 INLINE void correlate(global const uint* terms, uint pitch, global const int* weights,
                       uint weight_pitch, int2 size, int2 windows, global uint* out, Planes planes,
                       bool accumulate, int digits) {
-  const int2 first = first_place(planes, ROWS);
+  const int2 first = first_place(planes, ROWS, get_group_id(0));
   if (first.y >= windows.y || size.y <= 0) return;
   for (int x = first.x; x < windows.x; x += COLUMN_STEP) {
     global uint* to = out + first.y * planes.pitch + x;
@@ -120,7 +120,7 @@ direct_columns(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes stage
                Planes columns, int digits, int rows) {
   const uint number = get_global_id(1);
   const Job job = JOB(number);
-  const int2 size = piece_size(job, piece), first = first_place(columns, rows);
+  const int2 size = piece_size(job, piece), first = first_place(columns, rows, get_group_id(0));
   const int2 windows = windows_of(batch, job).zw;
   if (first.y >= windows.y || size.y <= 0) return;
   for (int x = first.x; x < windows.x + size.x - 1; x += COLUMN_STEP) {
@@ -147,7 +147,7 @@ direct_rows(BATCH_OF_JOBS, int4 piece, global const uint* sums, Planes columns, 
   const uint number = get_global_id(1);
   const Job job = JOB(number);
   const int2 size = piece_size(job, piece), windows = windows_of(batch, job).zw;
-  const int2 first = first_place(planes, 1);
+  const int2 first = first_place(planes, 1, get_group_id(0));
   if (first.y >= windows.y || size.y <= 0) return;
   for (int x = first.x; x < windows.x; x += COLUMN_STEP) {
     global const uint* from = sums + number * digits * columns.size + first.y * columns.pitch + x;

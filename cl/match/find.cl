@@ -43,36 +43,86 @@ INLINE uint first_bucket(Search search, Job job) {
   return search.per_template ? job.index * search.buckets : 0;
 }
 
-KERNEL(GROUP)
+#if GPU_SHAPES
+#define BEST_GROUP 64  // Several columns share the cost of starting a work-item.
+
+// The best of a work-item's windows that beat those above and below. No candidate is better.
+INLINE Best likeliest(Map map, Search search, int4 cell) {
+  Best best = {0, 0, 0};
+  for (int x = cell.x + get_local_id(0); x < cell.z; x += BEST_GROUP) {
+    global const uchar* from = (global const uchar*)(row_of_scores(map, cell.y) + x);
+    from -= map.view.pitch;
+    uint keys[CELL_HEIGHT + 2];
+#pragma unroll
+    for (int i = 0; i < CELL_HEIGHT + 2; ++i, from += map.view.pitch) {
+      const bool inside = (i > 0 || cell.y > map.windows.y) && i <= map.windows.w - cell.y;
+      keys[i] = key_of(inside ? *(global const uint*)from : NAN_BITS, map.lower_is_better);
+    }
+#pragma unroll
+    for (int i = 1; i <= CELL_HEIGHT; ++i) {
+      const bool may_be = !search.peaks_only || (keys[i] > keys[i - 1] && keys[i] >= keys[i + 1]);
+      if (!may_be || i > cell.w - cell.y || keys[i] <= best.key) continue;
+      best.key = keys[i];
+      best.x = x;
+      best.y = cell.y + i - 1;
+    }
+  }
+  return best;
+}
+#else
+#define BEST_GROUP 1
+#endif
+
+INLINE void offer_candidates(Map map, Search search, int index, int4 cell, local uint* group_best) {
+  uint best = search.floor - 1;
+  for (int y = cell.y; y < cell.w; ++y) {
+    for (int x = cell.x + get_local_id(0); x < cell.z; x += BEST_GROUP) {
+      const uint key = key_of(row_of_scores(map, y)[x], map.lower_is_better);
+      if (key > best && is_candidate(map, search, index, x, y, key)) best = key;
+    }
+  }
+  if (best >= search.floor) atomic_max(group_best, best);
+}
+
+KERNEL(BEST_GROUP)
 find_best(BATCH_OF_JOBS, IMAGE(scores), Search search, global uint* cells, global uint* buckets) {
-  local uint group_best;
-  if (get_local_id(0) == 0) group_best = 0;
+  local uint group_best, most, confirmed;
+  if (get_local_id(0) == 0) group_best = most = confirmed = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   const int number = search.first_job + get_group_id(1);
   const Job job = JOB(number);
   const Map map = map_of(VIEW(scores), batch, job, number, search.lower_is_better);
-  const int4 cell = cell_of(search, batch, job);
-  uint best = search.floor - 1;
-  for (int y = cell.y; y < cell.w; ++y) {
-    for (int x = cell.x + get_local_id(0); x < cell.z; x += GROUP) {
-      const uint key = key_of(row_of_scores(map, y)[x], map.lower_is_better);
-      if (key > best && is_candidate(map, search, job.index, x, y, key)) best = key;
-    }
+  int4 cell = cell_of(search, batch, job);
+  IN_VECTOR_REGISTERS(cell);
+#if GPU_SHAPES
+  // Testing a window makes its neighbours wait, so the group first tests only the likeliest. That
+  // fails where a ridge rises out of the cell.
+  const Best own = likeliest(map, search, cell);
+  atomic_max(&most, own.key);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (own.key == most && own.key >= search.floor &&
+      is_candidate(map, search, job.index, own.x, own.y, own.key)) {
+    atomic_max(&confirmed, own.key);
   }
-  if (best >= search.floor) atomic_max(&group_best, best);
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  if (!GPU_SHAPES || (most >= search.floor && confirmed == 0)) {
+    offer_candidates(map, search, job.index, cell, &group_best);
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) != 0) return;
-  cells[own_cell()] = group_best;
+  const uint best = max(group_best, confirmed);
+  cells[own_cell()] = best;
   if (search.buckets == 0) return;
   const uint dealt = search.per_template ? get_group_id(0) : own_cell();
-  global uint* bucket = buckets + first_bucket(search, job) + dealt % search.buckets;
-  atomic_max(bucket, group_best);
+  atomic_max(buckets + first_bucket(search, job) + dealt % search.buckets, best);
 }
 
 KERNEL(GROUP)
 find_gather(BATCH_OF_JOBS, IMAGE(scores), Search search, global const uint* cells,
             global const uint* buckets, IMAGE(covers), global Record* list) {
   local uint worst_bucket;
+  const uint most = cells[own_cell()];
   const int number = search.first_job + get_group_id(1);
   const Job job = JOB(number);
   if (get_local_id(0) == 0) worst_bucket = search.buckets != 0 ? UINT_MAX : 0;
@@ -84,7 +134,7 @@ find_gather(BATCH_OF_JOBS, IMAGE(scores), Search search, global const uint* cell
   if (worst != UINT_MAX) atomic_min(&worst_bucket, worst);
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint bar = max(worst_bucket, search.floor);
-  if (cells[own_cell()] < bar) return;
+  if (most < bar) return;
 
   const Map map = map_of(VIEW(scores), batch, job, number, search.lower_is_better);
   const int4 cell = cell_of(search, batch, job);

@@ -19,18 +19,27 @@ INLINE size_t tile_start(Tiles tiles, size_t tile) {
   return tile * band_stride(tiles) << (tiles.log_height - 4);
 }
 
+// The squares on either side of the diagonal of a square of 2 `side` change places. Each step is
+// one instruction for each vector.
+INLINE void swap_corners(uint16* square, int side) {
+#pragma unroll
+  for (int pair = 0; pair < 8; ++pair) {
+    const int i = pair + pair / side * side;
+    const uint16 a = square[i], b = square[i + side];
+    uint16 upper, lower;
+#pragma unroll
+    for (int k = 0; k < 16; ++k) {
+      LANE(uint, upper, k) = k & side ? LANE(uint, b, k ^ side) : LANE(uint, a, k);
+      LANE(uint, lower, k) = k & side ? LANE(uint, b, k) : LANE(uint, a, k ^ side);
+    }
+    square[i] = upper;
+    square[i + side] = lower;
+  }
+}
+
 INLINE void transpose(uint16* square) {
 #pragma unroll
-  for (int round = 0; round < 4; ++round) {
-    uint16 next[16];
-#pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      next[i] = (uint16)(square[2 * i].even, square[2 * i + 1].even);
-      next[i + 8] = (uint16)(square[2 * i].odd, square[2 * i + 1].odd);
-    }
-#pragma unroll
-    for (int i = 0; i < 16; ++i) square[i] = next[i];
-  }
+  for (int side = 8; side > 0; side /= 2) swap_corners(square, side);
 }
 
 static void transpose_in_place(global uint16* at) {
@@ -59,22 +68,23 @@ INLINE void top_level(global uint16* line, size_t stride, uint length, Field fie
 }
 
 // Two levels on `length` points from `start`, which are block `block` of the first of them.
+// In the first block, two of the three twiddles are 1.
 INLINE void two_levels(global uint16* line, size_t stride, uint start, uint length, uint block,
-                       global const Factor* twiddles, Field field, bool inverse) {
+                       bool is_first, global const Factor* twiddles, Field field, bool inverse) {
   const Factor whole = twiddles[block], left = twiddles[2 * block], right = twiddles[2 * block + 1];
   const size_t one = place(length / 4, stride), two = place(length / 2, stride);
   for (uint i = start; i < start + length / 4; ++i) {
     global uint16* at = line + place(i, stride);
     uint16 a = at[0], b = at[one], c = at[two], d = at[one + two];
     if (!inverse) {
-      butterfly(&a, &c, whole, false, field, false);
-      butterfly(&b, &d, whole, false, field, false);
+      butterfly(&a, &c, whole, is_first, field, false);
+      butterfly(&b, &d, whole, is_first, field, false);
     }
-    butterfly(&a, &b, left, false, field, inverse);
+    butterfly(&a, &b, left, is_first, field, inverse);
     butterfly(&c, &d, right, false, field, inverse);
     if (inverse) {
-      butterfly(&a, &c, whole, false, field, true);
-      butterfly(&b, &d, whole, false, field, true);
+      butterfly(&a, &c, whole, is_first, field, true);
+      butterfly(&b, &d, whole, is_first, field, true);
     }
     at[0] = a;
     at[one] = b;
@@ -88,8 +98,9 @@ static void transform(global uint16* line, size_t stride, int log_length,
   if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, false);
   for (int level = log_length % 2; level < log_length; level += 2) {
     const uint length = 1 << (log_length - level);
-    for (uint block = 0; block < 1 << level; ++block) {
-      two_levels(line, stride, block * length, length, block, twiddles, field, false);
+    two_levels(line, stride, 0, length, 0, true, twiddles, field, false);
+    for (uint block = 1; block < 1 << level; ++block) {
+      two_levels(line, stride, block * length, length, block, false, twiddles, field, false);
     }
   }
 }
@@ -98,8 +109,9 @@ static void transform_back(global uint16* line, size_t stride, int log_length,
                            global const Factor* twiddles, Field field) {
   for (int level = log_length - 2; level >= 0; level -= 2) {
     const uint length = 1 << (log_length - level);
-    for (uint block = 0; block < 1 << level; ++block) {
-      two_levels(line, stride, block * length, length, block, twiddles, field, true);
+    two_levels(line, stride, 0, length, 0, true, twiddles, field, true);
+    for (uint block = 1; block < 1 << level; ++block) {
+      two_levels(line, stride, block * length, length, block, false, twiddles, field, true);
     }
   }
   if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, true);
@@ -116,6 +128,10 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles
   const int2 corner = tile_corner(tiles, get_global_id(1)) + (int2)(0, 16 * get_global_id(0));
   global uint16* line =
       data + tile_start(tiles, get_global_id(1)) + get_global_id(0) * band_stride(tiles);
+  if (corner.y >= image.params.height) {
+    for (int x = 0; x < 1 << tiles.log_width; ++x) line[x] = 0;
+    return;
+  }
   for (int x = 0; x < 1 << tiles.log_width; x += 16) {
     for (int y = 0; y < 16; ++y) {
       intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), params.term);
@@ -131,31 +147,47 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles
 
 #else
 
-// `from` and `to` may be one buffer, and STEP_FORWARD changes `from`. The jobs share `from`.
-// `weights` holds a tile's spectrum for each, from `first_weights` on.
+// Each square of a column lies in a page of its own, and a CPU does not read ahead into those by
+// itself. `at` is in row y.
+INLINE void read_ahead(global const uint16* at, int count, int y, Tiles tiles) {
+  const int squares = 8;
+  if (y + 16 * squares >= 1 << tiles.log_height) return;
+  for (int i = 0; i < count; ++i) PREFETCH(at + squares * band_stride(tiles) + i);
+}
+
+static void transform_columns(global uint16* line, Tiles tiles, global const Factor* twiddles,
+                              Field field) {
+  const size_t stride = band_stride(tiles);
+  const int height = 1 << tiles.log_height;
+  for (int y = 0; y < height; y += 16) {
+    global uint16* square = line + place(y, stride);
+    read_ahead(square, 16, y, tiles);
+    if (y < tiles.live_in) {
+      transpose_in_place(square);
+    } else {
+      for (int i = 0; i < 16; ++i) square[i] = 0;
+    }
+  }
+  transform(line, stride, tiles.log_height, twiddles, field);
+}
+
+// `from` and `weights` are the factors. `from` and `to` may be one buffer, and STEP_FORWARD changes
+// `from`.
 KERNEL(1)
-ntt_middle(global uint16* from, global uint16* to, global const uint16* weights, int first_weights,
+ntt_middle(global uint16* from, global uint16* to, global const uint16* weights, Factors factors,
            Tiles tiles, int steps, global const Factor* forward, global const Factor* backward,
            Field field) {
   const size_t stride = band_stride(tiles), column = 16 * get_global_id(0);
   const int height = 1 << tiles.log_height;
-  from += tile_start(tiles, get_global_id(1)) + column;
-  to += tile_start(tiles, get_global_id(2) * tiles.count + get_global_id(1)) + column;
-  weights += tile_start(tiles, first_weights + get_global_id(2));
-  if (steps & STEP_FORWARD) {
-    for (int y = 0; y < height; y += 16) {
-      global uint16* square = from + place(y, stride);
-      if (y < tiles.live_in) {
-        transpose_in_place(square);
-      } else {
-        for (int i = 0; i < 16; ++i) square[i] = 0;
-      }
-    }
-    transform(from, stride, tiles.log_height, forward, field);
-  }
+  const size_t tile = get_global_id(1), job = get_global_id(2);
+  from += tile_start(tiles, job * factors.first_per_job + tile) + column;
+  to += tile_start(tiles, job * tiles.count + tile) + column;
+  weights += tile_start(tiles, factors.second_start + job * factors.second_per_job) + column;
+  if (steps & STEP_FORWARD) transform_columns(from, tiles, forward, field);
   for (int y = 0; y < height; ++y) {
     const size_t at = place(y, stride);
-    const uint16 value = steps & STEP_MULTIPLY ? product(from[at], weights[column + at], field)
+    if (steps & STEP_MULTIPLY) read_ahead(weights + at, 1, y, tiles);
+    const uint16 value = steps & STEP_MULTIPLY ? product(from[at], weights[at], field)
                                                : below_p(below_twice(from[at], field), field);
     to[at] = steps & STEP_ACCUMULATE ? below_twice(value + to[at], field) : value;
   }

@@ -67,7 +67,7 @@ INLINE void exchange(uint* points, Pass pass, bool to_spread, local uint* shared
 INLINE void lower_levels(uint* points, Pass pass, global const Factor* twiddles, Field field,
                          bool inverse) {
   const uint block = (pass.block << (pass.levels - 4)) + pass.part;
-  run_levels(points, 4, 8 - pass.levels, twiddles, block, NESTED, field, inverse);
+  run_levels(points, 4, (int2)(8 - pass.levels, 4), twiddles, block, NESTED, field, inverse);
 }
 
 INLINE void finish_forward(uint* points, global uint* data, Tiles tiles, Pass pass,
@@ -115,7 +115,7 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint* data, Tiles tiles, 
   uint points[16];
 #pragma unroll
   for (int i = 0; i < 16; ++i) points[i] = residue_of(terms[i], field);
-  run_levels(points, 4, 0, twiddles, 0, TOPMOST, field, false);
+  run_levels(points, 4, (int2)(0, 4), twiddles, 0, TOPMOST, field, false);
   finish_forward(points, data, tiles, pass, twiddles, field, shared);
 }
 
@@ -128,7 +128,7 @@ ntt_columns(global uint* data, Tiles tiles, int levels, global const Factor* twi
   const Pass pass = locate(tiles, 0, levels);
   uint points[16];
   move_points(points, data, tiles, pass, true, false);
-  run_levels(points, 4, 0, twiddles, pass.block, NESTED, field, false);
+  run_levels(points, 4, (int2)(0, 4), twiddles, pass.block, NESTED, field, false);
   finish_forward(points, data, tiles, pass, twiddles, field, shared);
 }
 
@@ -143,11 +143,11 @@ ntt_store(global uint* data, Tiles tiles, int low, int levels, global const Fact
   lower_levels(points, pass, twiddles, field, true);
   exchange(points, pass, true, shared);
   if (low + levels < tiles.log_height) {
-    run_levels(points, 4, 0, twiddles, pass.block, NESTED, field, true);
+    run_levels(points, 4, (int2)(0, 4), twiddles, pass.block, NESTED, field, true);
     move_points(points, data, tiles, pass, true, true);
     return;
   }
-  run_levels(points, 4, 0, twiddles, 0, TOPMOST, field, true);
+  run_levels(points, 4, (int2)(0, 4), twiddles, 0, TOPMOST, field, true);
   const uint tile = get_group_id(2), job = tile < tiles.count ? 0 : tile / tiles.count;
   const int2 corner = tile_corner(tiles, tile - job * tiles.count);
   if (pass.column >= min(tiles.step_x, planes.width - corner.x)) return;

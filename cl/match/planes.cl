@@ -3,11 +3,21 @@
 #include "common/common.cl"
 #include "shared/sums.h"
 
+// The group's place and its job, for a launch with those two axes. Groups start in order, so the
+// jobs take turns at each place, and find what they share in the cache.
+INLINE uint2 jobs_in_turn() {
+  const uint jobs = get_num_groups(1);
+  if (jobs == 1) return (uint2)(get_group_id(0), 0);
+  const uint turn = get_group_id(1) * get_num_groups(0) + get_group_id(0), place = turn / jobs;
+  return (uint2)(place, turn - place * jobs);
+}
+
 // A work-item takes `rows` rows of a plane: one column of them on a GPU, and all on a CPU. This is
-// where it starts, and it goes on in steps of COLUMN_STEP.
+// where those of `group` start, and they go on in steps of COLUMN_STEP.
 #define COLUMN_STEP (GPU_SHAPES ? 1 << 30 : LANES)
-INLINE int2 first_place(Planes planes, int rows) {
-  const uint item = get_global_id(0), across = items_across(planes.width, planes.pitch);
+INLINE int2 first_place(Planes planes, int rows, uint group) {
+  const uint item = group * GROUP + get_local_id(0);
+  const uint across = items_across(planes.width, planes.pitch);
   return GPU_SHAPES ? (int2)(item % across, item / across * rows) : (int2)(0, item * rows);
 }
 

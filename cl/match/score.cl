@@ -1,5 +1,5 @@
 // From sums to scores. Everything stays an exact integer until one conversion to float; means are
-// taken off by multiplying through with the pixel count. The second axis is the job.
+// taken off by multiplying through with the pixel count.
 //
 // The host defines WIDE as 0 only where no sum has three digits and the centred ones fit 64 bits.
 // With PARTIAL, each window has its own count of pixels and its own sums of the template's terms.
@@ -26,19 +26,18 @@ typedef struct {
 
 // The windows that a work-item scores at once: side by side on a CPU, and on a GPU one above the
 // other, which keeps its loads and stores in whole lines at any alignment.
-#define LANES_DOWN (GPU_SHAPES ? LANES : 1)
-
 typedef struct {
   global const uint* at;  // In the first plane.
   Planes planes;
   global const long* totals;
+  int job;
 } Windows;
 
 INLINE uintv digit_of(Windows windows, SumPlanes sum, int i) {
   uintv digit = 0;
   if (i >= sum.digits) return digit;
   global const uint* from =
-      windows.at + (start_of(sum, windows.planes, get_global_id(1)) + i * windows.planes.size);
+      windows.at + (start_of(sum, windows.planes, windows.job) + i * windows.planes.size);
 #if GPU_SHAPES
 #pragma unroll
   for (int lane = 0; lane < LANES; ++lane, from += windows.planes.pitch) {
@@ -59,14 +58,16 @@ INLINE Digits digits_of(Windows windows, SumPlanes sum) {
 
 // `room` is the columns and rows from `at` on.
 INLINE void store_scores(View map, int2 at, int2 room, floatv scores) {
+  global uint* first = (global uint*)row_of(map, at.y) + at.x;
 #if GPU_SHAPES
   const uintv bits = as_uintv(scores);
+  global uchar* to = (global uchar*)first;
 #pragma unroll
-  for (int lane = 0; lane < LANES; ++lane) {
-    if (lane < room.y) row_of(map, at.y + lane)[at.x] = LANE(uint, bits, lane);
+  for (int lane = 0; lane < LANES; ++lane, to += map.pitch) {
+    if (lane < room.y) *(global uint*)to = LANE(uint, bits, lane);
   }
 #else
-  store_digits(row_of(map, at.y) + at.x, as_uintv(scores), room.x);
+  store_digits(first, as_uintv(scores), room.x);
 #endif
 }
 
@@ -82,6 +83,10 @@ INLINE longv upper_part(Digits d, SumPlanes sum, Primes primes) {
   return to_longv(second) + top_digit(third, primes.p2, sum.form) * (long)primes.p1;
 }
 
+INLINE longv from_residues(Digits d, SumPlanes sum, Primes primes) {
+  return to_longv(d.low) + upper_part(d, sum, primes) * (long)primes.p0;
+}
+
 // For sums that fit 64 bits, as all do but the products of floats.
 INLINE longv value_of(Digits d, SumPlanes sum, Primes primes) {
   if (sum.form == FORM_BINARY) {
@@ -89,7 +94,7 @@ INLINE longv value_of(Digits d, SumPlanes sum, Primes primes) {
     return as_longv(to_ulongv(d.middle) << 32 | to_ulongv(d.low));
   }
   if (sum.digits == 1) return top_digit(d.low, primes.p0, sum.form);
-  return to_longv(d.low) + upper_part(d, sum, primes) * (long)primes.p0;
+  return from_residues(d, sum, primes);
 }
 
 INLINE longv sum_of(Windows windows, SumPlanes sum, Primes primes) {
@@ -99,6 +104,11 @@ INLINE longv sum_of(Windows windows, SumPlanes sum, Primes primes) {
 INLINE longv channel_sum(Windows windows, SumPlanes values, int channel, Primes primes) {
   values.first += channel * values.digits;
   return sum_of(windows, values, primes);
+}
+
+// Of two channels' sums, which unless WIDE fit an int.
+INLINE Wide product_of_sums(longv a, longv b) {
+  return WIDE ? wide_product(a, b) : widen(to_longv(to_intv(a)) * to_longv(to_intv(b)));
 }
 
 // Takes the means off three sums. `first` is the window's sum of channel 0.
@@ -112,8 +122,8 @@ INLINE void centre(Wide* product, Wide* image, Wide* pattern, uintv pixels, long
     const longv i = c == 0 ? first : channel_sum(windows, scoring.of_image.values, c, primes);
     const longv t = PARTIAL ? channel_sum(windows, scoring.of_template.values, c, primes)
                             : (longv)windows.totals[TOTAL_VALUES + c];
-    *product = wide_difference(*product, wide_product(i, t));
-    *image = wide_difference(*image, wide_product(i, i));
+    *product = wide_difference(*product, product_of_sums(i, t));
+    *image = wide_difference(*image, product_of_sums(i, i));
     *pattern = wide_difference(*pattern, wide_product(t, t));
   }
 }

@@ -72,16 +72,17 @@ INLINE floatv score_at(Windows windows, Cover cover, Job job, Scoring scoring, P
 
 // With a ceiling, it leaves the windows that a coarser unit has scored already.
 KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats) {
-  const int number = get_global_id(1), ceiling = scoring.unit.ceiling;
+  const uint2 turn = jobs_in_turn();
+  const int number = turn.y, ceiling = scoring.unit.ceiling;
   const Job job = JOB(number);
   const int template_field = field_of(job.stats.max_abs_bits);
   const int image_field =
       scoring.unit.field != 0 ? scoring.unit.field : field_of(image_stats->max_abs_bits);
-  const int2 end = windows_of(batch, job).zw, first = first_place(planes, 1);
+  const int2 end = windows_of(batch, job).zw, first = first_place(planes, 1, turn.x);
   if (first.y >= end.y || (ceiling != 0 && template_field > ceiling)) return;
   for (int x = first.x; x < end.x; x += COLUMN_STEP) {
     const Windows windows = {sums + first.y * planes.pitch + x, planes,
-                             totals + (first_total + number) * TOTALS};
+                             totals + (first_total + number) * TOTALS, number};
     const int2 at = (int2)(x, number * batch.map_rows + first.y), room = end - (int2)(x, first.y);
     const Cover cover = cover_of(windows, scoring, job, primes);
     const floatv score = score_at(windows, cover, job, scoring, primes,

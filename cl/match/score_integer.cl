@@ -1,6 +1,6 @@
 // Scores of integer images.
 
-#include "match/score.cl"
+#include "match/integer_formulas.cl"
 
 INLINE longv squares_of(Windows windows, Digits low, SideSums side, Primes primes) {
   const longv squares = value_of(low, side.squares, primes);
@@ -8,50 +8,60 @@ INLINE longv squares_of(Windows windows, Digits low, SideSums side, Primes prime
   return squares + (sum_of(windows, side.high_squares, primes) << SPLIT);
 }
 
-// Unless WIDE, the upper halves go unused and the compiler drops them.
-INLINE floatv score_at(Windows windows, Cover cover, Scoring scoring, Primes primes) {
+INLINE Sums sums_at(Windows windows, Scoring scoring, Primes primes) {
   const Digits of_products = digits_of(windows, scoring.products);
   const Digits of_squares = digits_of(windows, scoring.of_image.squares);
   const Digits of_values = digits_of(windows, scoring.of_image.values);
-  const longv products = value_of(of_products, scoring.products, primes);
-  const longv squares = squares_of(windows, of_squares, scoring.of_image, primes);
-  const longv template_squares =
-      PARTIAL ? squares_of(windows, digits_of(windows, scoring.of_template.squares),
-                           scoring.of_template, primes)
-              : (longv)windows.totals[TOTAL_SQUARES];
-  Measures m = {(floatv)0, (floatv)0, (floatv)0, (floatv)0, (intv)0};
-  if (scoring.method == SQDIFF || scoring.method == SQDIFF_NORMED) {
-    const longv distance =
-        as_longv(as_ulongv(squares) + as_ulongv(template_squares) - 2 * as_ulongv(products));
-    m.distance = to_floatv(distance < 0 ? (longv)0 : distance);  // Only clFFT goes below.
-    if (scoring.method == SQDIFF) return m.distance;
-  }
-  Wide product = widen(products), image = widen(squares), pattern = widen(template_squares);
-  if (is_centred(scoring.method)) {
-    centre(&product, &image, &pattern, cover.pixels,
-           value_of(of_values, scoring.of_image.values, primes), windows, scoring, primes);
-  }
-  m.product = WIDE ? wide_to_float(product) : to_floatv(as_longv(product.low));
-  m.image_energy = WIDE ? wide_to_float(image) : to_floatv(as_longv(image.low));
-  m.template_energy = WIDE ? wide_to_float(pattern) : to_floatv(as_longv(pattern.low));
-  const longv high_bits = WIDE ? (product.high ^ image.high) | (product.high ^ pattern.high) : 0;
-  m.identical =
-      where_zero(as_longv((product.low ^ image.low) | (product.low ^ pattern.low)) | high_bits);
-  return score_of(m, scoring.method, cover.per_pixel, 0);
+  const Sums sums = {value_of(of_products, scoring.products, primes),
+                     squares_of(windows, of_squares, scoring.of_image, primes),
+                     value_of(of_values, scoring.of_image.values, primes),
+                     PARTIAL ? squares_of(windows, digits_of(windows, scoring.of_template.squares),
+                                          scoring.of_template, primes)
+                             : (longv)0};
+  return sums;
 }
 
-KERNEL(GROUP) score(SCORE_ARGUMENTS) {
-  const int number = get_global_id(1);
+// A work-item takes `rows` rows.
+INLINE void score_rows(BATCH_OF_JOBS, global const uint* sums, Planes planes, Scoring scoring,
+                       Primes primes, global const long* totals, View map, View covers, int rows,
+                       bool is_usual) {
+  const uint2 turn = jobs_in_turn();
+  const int number = turn.y;
   const Job job = JOB(number);
-  const int2 end = windows_of(batch, job).zw, first = first_place(planes, LANES_DOWN);
-  if (first.y >= end.y) return;
-  for (int x = first.x; x < end.x; x += COLUMN_STEP) {
-    const Windows windows = {sums + first.y * planes.pitch + x, planes,
-                             totals + (first_total + number) * TOTALS};
+  // Backwards, because the cache holds the sums that were written last.
+  const int2 first = first_place(planes, rows, get_num_groups(0) - 1 - turn.x);
+  const int2 end = min(windows_of(batch, job).zw, (int2)(INT_MAX, first.y + rows));
+  Windows windows = {sums + first.y * planes.pitch + first.x, planes, totals + number * TOTALS,
+                     number};
+  map.start += (ulong)number * batch.map_rows * map.pitch;
+  covers.start += (ulong)number * batch.map_rows * covers.pitch;
+  const Wide energy = energy_of(windows.totals, scoring, job);
+  const int2 step = GPU_SHAPES ? (int2)(0, LANES) : (int2)(LANES, 0);
+#pragma unroll 1
+  for (int2 at = first; at.x < end.x && at.y < end.y; at += step) {
+    if (!is_usual) IN_VECTOR_REGISTERS(scoring);
+    IN_VECTOR_REGISTERS(primes);
     const Cover cover = cover_of(windows, scoring, job, primes);
-    store_result(VIEW(map), VIEW(covers), (int2)(x, number * batch.map_rows + first.y),
-                 end - (int2)(x, first.y), score_at(windows, cover, scoring, primes), cover,
-                 scoring, job);
-    if (GPU_SHAPES) break;
+    const floatv scores =
+        score_of_sums(sums_at(windows, scoring, primes), windows, cover, scoring, primes, energy);
+    store_result(map, covers, at, end - at, scores, cover, scoring, job);
+    windows.at += step.y * planes.pitch + step.x;
   }
 }
+
+KERNEL(GROUP) score(SCORE_ARGUMENTS, int rows) {
+  score_rows(batch, jobs, sums, planes, scoring, primes, totals + first_total * TOTALS, VIEW(map),
+             VIEW(covers), rows, false);
+}
+
+#if !WIDE && !PARTIAL
+// For the host's is_usual(), with few choices left inside.
+KERNEL(GROUP) score_usual(SCORE_ARGUMENTS, int rows) {
+  scoring.method = CCOEFF_NORMED;
+  scoring.channels = scoring.of_image.values.digits = 1;
+  scoring.present.digits = scoring.of_image.high_squares.digits = 0;
+  scoring.of_image.squares.form = scoring.of_image.values.form = FORM_BINARY;
+  score_rows(batch, jobs, sums, planes, scoring, primes, totals + first_total * TOTALS, VIEW(map),
+             VIEW(covers), rows, true);
+}
+#endif

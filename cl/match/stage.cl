@@ -12,7 +12,7 @@ stage_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint* 
   TermImage image = OPEN_TERM_IMAGE;
   if (of_template) image = template_piece(image, job, piece);
   const int2 corner = of_template ? (int2)0 : (int2)(job.left, job.top) + piece.xy;
-  const int2 first = first_place(planes, STAGED_ROWS);
+  const int2 first = first_place(planes, STAGED_ROWS, get_group_id(0));
   if (first.y >= planes.height) return;
   out += get_global_id(1) * planes.size + first.y * planes.pitch;
   for (int x = first.x; x < planes.width; x += COLUMN_STEP) {
@@ -37,7 +37,7 @@ stage_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint* 
 KERNEL(GROUP) blank_holes(TERM_IMAGE, int2 corner, IMAGE(out), Planes extent) {
   const int channel = get_global_id(1), channels = params.channels;
   const TermImage image = at_channel(OPEN_TERM_IMAGE, channel);
-  const int2 first = first_place(extent, 1);
+  const int2 first = first_place(extent, 1, get_group_id(0));
   if (first.y >= extent.height) return;
   global uint* row = ROW(uint, out, first.y) + channel;
   const int hole = sizeof(sample) == sizeof(float) ? NAN_BITS : HOLE;

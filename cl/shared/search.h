@@ -10,11 +10,8 @@ enum { CELL_WIDTH = 256, GPU_CELL_HEIGHT = 8, CPU_CELL_HEIGHT = 32 };
 
 // A score as a key that orders as an unsigned number: the best highest, and NaN as 0.
 SHARED_FUNCTION uint key_of(uint bits, bool lower_is_better) {
-  const uint magnitude = bits & 0x7fffffff;
-  const bool above_zero = (bits == magnitude) != lower_is_better;
-  return magnitude > INFINITY_BITS ? 0
-         : above_zero              ? 0x80000000 + magnitude
-                                   : 0x80000000 - magnitude;
+  const uint sign = 0x80000000, merit = lower_is_better ? bits ^ sign : bits;
+  return (bits & ~sign) > INFINITY_BITS ? 0 : merit >= sign ? 0 - merit : merit + sign;
 }
 
 SHARED_FUNCTION uint bits_of_key(uint key, bool lower_is_better) {

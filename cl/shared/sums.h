@@ -92,6 +92,14 @@ enum {
   CPU_CLFFT_RUN = 4096,  // Elements for each work-item of the steps around clFFT.
 };
 
+// On a GPU, a group makes window sums this many across and down at a time.
+enum { BOX_GROUP = 256, BOX_ROWS = 8 };
+
+// How far left of its first window a group starts, so that its stores are aligned.
+SHARED_FUNCTION int box_lead(int window_width) {
+  return window_width > BOX_GROUP ? BOX_GROUP : (window_width + 30) / 32 * 32;
+}
+
 // The window sums of a template with no mask are described by a word each, in fields of four bits.
 enum {
   BOX_TERM = 0,

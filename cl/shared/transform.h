@@ -8,6 +8,8 @@ SHARED_BEGIN
 enum {
   LONGEST_TRANSFORM_LOG2 = 13,
   PLAIN_TWIDDLES = 1 << (LONGEST_TRANSFORM_LOG2 - 1),  // The table's transposed part follows these.
+  COLUMN_PASS_LEVELS = 8,                              // The most that a GPU takes in one pass.
+  MOST_SPARE_LEVELS = 3,  // The twiddles of more would crowd the middle pass's registers.
   // With CPU shapes a row of a tile has this many spare points, which keeps a column from falling
   // into the same cache sets.
   SPARE_COLUMNS = 16,
@@ -34,9 +36,23 @@ typedef struct {
   int step_x, step_y;  // From tile to tile in the image, and the valid outputs of each.
   int live_in;         // Lines of a tile that are not all zero: columns on a GPU, else rows.
   int live_out;        // Lines that hold outputs.
+  int middle_levels;   // On a GPU, the lowest levels of the columns, which the middle pass takes.
 } Tiles;
 
 // What the middle pass does, in this order. Without a product it keeps the spectrum, below p.
 enum { STEP_FORWARD = 1, STEP_MULTIPLY = 2, STEP_ACCUMULATE = 4, STEP_INVERSE = 8 };
+
+// The middle pass multiplies two factors, of which only the first may still need its forward step.
+// Each is a buffer of tiles.
+typedef struct {
+  int first_per_job, second_per_job;  // Tiles from one job's to the next's.
+  int second_start;
+} Factors;
+
+// Only where they save a second pass over the columns.
+SHARED_FUNCTION int middle_levels_for(int log_width, int log_height) {
+  const int beyond = log_height - COLUMN_PASS_LEVELS, spare = LONGEST_TRANSFORM_LOG2 - log_width;
+  return beyond > 0 && beyond <= spare && spare <= MOST_SPARE_LEVELS ? beyond : 0;
+}
 
 SHARED_END

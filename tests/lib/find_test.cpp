@@ -63,6 +63,18 @@ TEST(Find, MapsFullOfTies) {
   check_find(queue(), coarse, TemplateList{crop(coarse, {0, 0}, {2, 2})}, Method::ccoeff, searches);
 }
 
+// The best window of each cell of the search lies at its right edge, and is no peak.
+TEST(Find, PeaksOnASlope) {
+  const Pixels image = noise({900, 30}, Format::gray16, 11, {0, 40});
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) {
+      reference::row<std::uint16_t>(image, y)[x] += 50 * x + (x % 97 == 0 ? 90 : 0);
+    }
+  }
+  check_find(queue(), image, TemplateList{flat({1, 1}, Format::gray16, 1)}, Method::ccorr,
+             {find_options(1), find_options(3), find_options(12, 0.9), find_options(0)});
+}
+
 TEST(Find, HitsInCornersAndInTinyMaps) {
   for (const Size size : {Size{8, 8}, Size{9, 8}, Size{8, 200}, Size{200, 8}, Size{140, 75}}) {
     const Pixels image = noise(size, Format::gray16s, 6);

@@ -92,7 +92,7 @@ class TileSides : CallWatcher {
   TileSides& operator=(const TileSides&) = delete;
   ~TileSides() override { watch_calls(nullptr); }
 
-  std::set<int> widths, heights;
+  std::set<int> widths, heights, middle_levels;
 
  private:
   void passing(const void* argument, std::size_t bytes) override {
@@ -104,6 +104,7 @@ class TileSides : CallWatcher {
     if (name.data() != std::string("ntt_middle")) return;
     widths.insert(1 << tiles_.log_width);
     heights.insert(1 << tiles_.log_height);
+    middle_levels.insert(tiles_.middle_levels);
   }
 
   detail::Tiles tiles_{};
@@ -134,6 +135,50 @@ TEST(MatchProperty, EveryTransformLengthOnEachAxis) {
 
 TEST(MatchProperty, DirectAgreesOnLongThinTemplates) {
   check_every_transform_length({Engine::fft, Engine::direct});
+}
+
+TEST(MatchProperty, ColumnLevelsInTheMiddlePass) {
+  const TileSides seen;
+  for (const Size size : {Size{4096, 512}, Size{1024, 1024}, Size{1024, 2048}}) {
+    const Pixels image = noise(size, Format::gray8, size.height);
+    const Size part{size.width / 2 + 1, size.height / 2 + 1};
+    check_match(queue(), {image, crop(image, {3, 2}, part), Method::ccorr}, {Engine::fft});
+  }
+  EXPECT_EQ(seen.middle_levels, (std::set{1, 2, 3}));
+}
+
+// On a GPU they start afresh along each row, and from bands of rows where the window is tall.
+TEST(MatchProperty, WindowSumsAcrossGroupsAndBands) {
+  const std::array<std::pair<Size, Size>, 5> sizes{{{{1, 2}, {1500, 10}},
+                                                    {{33, 1}, {1500, 9}},
+                                                    {{258, 3}, {1600, 3}},
+                                                    {{2, 161}, {5, 310}},
+                                                    {{3, 1030}, {4, 1300}}}};
+  for (const Format format : {Format::gray8, Format::gray16s, Format::bgr8, Format::gray32f}) {
+    for (const auto& [part, size] : sizes) {
+      const Pixels image = noise(size, format, part.width);
+      check_match(queue(), {image, crop(image, {1, 0}, part)}, {Engine::fft, Engine::direct});
+    }
+  }
+}
+
+TEST(MatchProperty, TemplatesWhoseSpectraAreNeverStored) {
+  const Pixels image = noise({250, 60}, Format::bgr16, 5);
+  TemplateList templates;
+  for (int i = 0; i < 24; ++i) templates.add(crop(image, {3 * i, i}, {130, 33}));
+  struct : CallWatcher {
+    void passing(const void* argument, std::size_t bytes) override {
+      const detail::Factors swapped{1, 0, 0};
+      saw_swap |= bytes == sizeof swapped && std::memcmp(argument, &swapped, bytes) == 0;
+    }
+    bool saw_swap = false;
+  } watcher;
+  // The budget is too small to keep them all.
+  const Matcher matcher = templates.matcher(queue(), Method::ccoeff, {Engine::fft, 4 * megabyte});
+  watch_calls(&watcher);
+  templates.maps(queue(), matcher, Method::ccoeff, image);
+  watch_calls(nullptr);
+  EXPECT_TRUE(watcher.saw_swap);
 }
 
 TEST(MatchProperty, TemplatesLargerThanTheBudgetAreTakenInPieces) {

@@ -55,8 +55,8 @@ std::string define_results(const Settings&) {
 const Recipe gather_recipe{"match-gather", "match", "match/gather.cl", Elements::none, 1};
 const Recipe survey_recipe{"match-survey", "match", "match/survey.cl", Elements::pixels, 1};
 const Recipe stage_recipe{"match-stage", "match", "match/stage.cl", Elements::pixels, 1};
-const Recipe load_recipe{"match-load", "match", "match/load.cl", Elements::pixels, 1};
-const Recipe load_holes_recipe{"match-load-holes", "match", "match/load.cl", Elements::none, 1};
+const Recipe load_recipe{"match-load", "match", "match/load.cl", Elements::pixels, 1, score_options<false, false>};
+const Recipe load_holes_recipe{"match-load-holes", "match", "match/load.cl", Elements::none, 1, score_options<false, false>};
 const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1};
 const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements::none, 1};
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};

@@ -13,9 +13,11 @@ namespace {
 /// The rows that one work-item slides over, and the bands that it starts from.
 struct Chunks {
   Chunks(int window, int outputs)
-      : rows(window > 512 ? 64 : 32),
+      : rows(window > 1024 ? 128
+             : window > 96 ? 64
+                           : 32),
         count(divide_up(outputs, rows)),
-        bands_per_window(window > 96 ? window / rows : 0),
+        bands_per_window(window > 160 ? window / rows : 0),
         bands(bands_per_window == 0 ? 0 : count + bands_per_window - 1) {}
 
   int rows;
@@ -49,6 +51,20 @@ struct Boxes {
   bool wide = false;
 };
 
+/// How a GPU's groups share the rows of windows.
+struct RowGroups {
+  RowGroups(int window, const Planes& planes, std::size_t sums) {
+    // Each sums its first window from nothing, so it takes several times that window's width.
+    const int lead = box_lead(window), least = std::max(4 * std::min(window, planes.width), 640);
+    length = round_up<int>(least + lead, BOX_GROUP) - lead;
+    grid = {BOX_GROUP * sums, divide_up<std::size_t>(planes.width, length),
+            divide_up<std::size_t>(planes.height, BOX_ROWS)};
+  }
+
+  int length;
+  Grid grid;
+};
+
 /// The CPU kernel's row of columns, with room on both sides for whole vectors.
 int row_longs(int width) {
   return round_up(width, 16) + 48;
@@ -78,7 +94,8 @@ void BoxWorkspace::add_buffers(Footprint& memory, const Tender& tender, Size blo
     return;
   }
   const int width = reach.width * tender.problem.samples.channels;
-  columns_bytes = memory.add(plane_bytes({width, block.height}, column_planes));
+  columns_bytes =
+      memory.add(plane_bytes({width, divide_up<int>(block.height, BOX_ROWS)}, column_planes));
   const bool has_bands = Chunks(tallest, block.height).bands != 0;
   bands_bytes = memory.add(
       has_bands ? plane_bytes({width, (block.height + tallest) / 32 + 1}, 2 * terms) : 0);
@@ -96,7 +113,8 @@ Planes BoxSums::sum_columns(const TermImage& image, int rows, int window, const 
   const int width = image.pixels.width() * channels_of(image.pixels.format());
   const auto items = static_cast<std::size_t>(width);
   const Chunks chunks(window, rows);
-  const Planes bands = planes_for({width, chunks.bands}), planes = planes_for({width, rows});
+  const Planes bands = planes_for({width, chunks.bands}),
+               planes = planes_for({width, divide_up<int>(rows, BOX_ROWS)});
   if (chunks.bands != 0) {
     cl_uint8 of_bands{};
     for (cl_uint i = 0; i < count; ++i) {
@@ -120,19 +138,34 @@ void BoxSums::enqueue(const TermImage& whole, Size window, const SumTarget& to) 
   Planes planes = to.planes;
   planes.width = image.pixels.width() - window.width + 1;
   planes.height = std::min(planes.height, image.pixels.height() - window.height + 1);
+  const cl_int2 sides{{window.width, window.height}};
   if (chain_.settings().gpu_shapes == 0) {
     const int chunk = std::max(divide_up(planes.height, most_chunks_), 1);
     chain_.run(chain_.kernel(load_variant(image), "box_sums"),
                {static_cast<std::size_t>(divide_up(planes.height, chunk)), boxes.count},
-               image.term(0, TERM_VALUE), boxes.of_rows, cl_int2{{window.width, window.height}},
-               chunk, columns_, row_longs(image.pixels.width()), to.buffer, planes);
+               image.term(0, TERM_VALUE), boxes.of_rows, sides, chunk, columns_,
+               row_longs(image.pixels.width()), to.buffer, planes);
     return;
   }
   const Planes column_planes =
       sum_columns(image, planes.height, window.height, boxes.of_columns, boxes.terms);
-  Kernel& kernel = chain_.kernel(ntt_recipe, boxes.wide ? "box_rows_wide" : "box_rows_narrow");
-  chain_.run(kernel, {kernel.group_size * planes.height, boxes.count}, columns_, column_planes,
-             boxes.of_rows, channels_of(image.pixels.format()), window.width, to.buffer, planes);
+  Kernel& kernel =
+      chain_.kernel(load_variant(image), boxes.wide ? "box_rows_wide" : "box_rows_narrow");
+  const RowGroups groups(window.width, planes, boxes.count);
+  chain_.run(kernel, groups.grid, image.term(0, TERM_VALUE), boxes.of_rows, sides, groups.length,
+             columns_, column_planes, to.buffer, planes);
+}
+
+void BoxSums::score(const TermImage& image, Size window, const SumTarget& to,
+                    const ScoreArguments& arguments) const {
+  Boxes boxes(to.sums, window.height);
+  boxes.of_rows.s[1] = boxes.of_rows.s[boxes.count - 1];
+  const Planes column_planes =
+      sum_columns(image, to.planes.height, window.height, boxes.of_columns, boxes.terms);
+  const RowGroups groups(window.width, to.planes, 1);
+  chain_.run(chain_.kernel(load_variant(image), "box_scores"), groups.grid, arguments,
+             image.term(0, TERM_VALUE), boxes.of_rows, cl_int2{{window.width, window.height}},
+             groups.length, columns_, column_planes);
 }
 
 }  // namespace clpix::detail

@@ -10,6 +10,8 @@ struct BoxWorkspace {
   void include(const std::vector<Sum>& sums, Size pattern);
   void add_buffers(Footprint& memory, const Tender& tender, Size block, Size reach);
 
+  /// One kernel finishes the sums and scores them: see cl/match/box_scores.cl.
+  bool are_scored = false;
   int terms = 0;
   int sums_at_once = 0;
   int column_planes = 0;
@@ -25,6 +27,9 @@ class BoxSums {
 
   /// Writes the sums that are boxes, for the windows that lie within `image`.
   void enqueue(const TermImage& image, Size window, const SumTarget& to) const;
+  /// Instead, where they `are_scored`. The products must be ready.
+  void score(const TermImage& image, Size window, const SumTarget& to,
+             const ScoreArguments& arguments) const;
 
  private:
   Planes sum_columns(const TermImage& image, int rows, int window, const cl_uint8& columns,

@@ -79,12 +79,17 @@ void FftScorer::enqueue_sums(const Block& block, const JobBatch& batch, const Su
   const TemplateShape& shape = batch.run.shape;
   // The sums of a masked template overwrite the boxes.
   if (const Size wanted = shape.masked ? Size{} : shape.size;
-      std::exchange(boxed_, wanted) != wanted) {
+      std::exchange(boxed_, wanted) != wanted && !offer_.boxes.are_scored) {
     boxes_.enqueue(image_, shape.size, to);
   }
   for (const Sum& sum : to.sums) {
     if (!sum.is_box) correlate(block, batch, sum, to);
   }
+}
+
+bool FftScorer::enqueue_scores(const SumTarget& to, const ScoreArguments& arguments) {
+  if (offer_.boxes.are_scored) boxes_.score(image_, boxed_, to, arguments);
+  return offer_.boxes.are_scored;
 }
 
 void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& sum,
@@ -93,7 +98,7 @@ void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& 
   for (int prime = 0; prime < sum.planes.digits; ++prime) {
     Transform transform(chain_, tiling_, block.size(), prime);
     for (const PieceChannel& part : parts) {
-      const auto [weights, first_weights] = weights_for(batch, sum, part, prime);
+      const Weights weights = weights_for(batch, sum, part, prime);
       cl_int steps = STEP_MULTIPLY;
       if (!part.first) steps |= STEP_ACCUMULATE;
       if (part.last) steps |= STEP_INVERSE;
@@ -107,7 +112,7 @@ void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& 
                        part.image_channel, sum.image_term, from);
         steps |= STEP_FORWARD;
       }
-      transform.middle(from, work_, steps, weights, first_weights, batch.count());
+      transform.middle(from, work_, steps, weights);
     }
     SumPlanes digit = sum.planes;
     digit.first += prime;
@@ -115,16 +120,20 @@ void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& 
   }
 }
 
-/// A buffer with the batch's spectra, and the number of the first in it.
-std::pair<cl_mem, int> FftScorer::weights_for(const JobBatch& batch, const Sum& sum,
-                                              const PieceChannel& part, int prime) {
+Weights FftScorer::weights_for(const JobBatch& batch, const Sum& sum, const PieceChannel& part,
+                               int prime) {
   if (offer_.shares_weights) {
     Shared& shared = shared_weights_[{sum.template_term, part.template_channel, prime}];
     if (shared.buffer == nullptr)
       shared.buffer = chain_.scratch(offer_.tile_bytes * offer_.cut.jobs);
     if (!std::exchange(shared.is_current, true))
       transform_weights(chain_, tiling_, batch, sum, part, prime, shared.buffer);
-    return {shared.buffer, 0};
+    return {shared.buffer, 0, batch.count()};
+  }
+  if (offer_.fuses_weights) {
+    Transform(chain_, tiling_, batch.count(), prime)
+        .load(batch, part.piece, part.template_channel, sum.template_term, weights_);
+    return {weights_, 0, batch.count(), {part.piece.width, part.piece.height}};
   }
   if (kept_ == nullptr) {
     // A lone spectrum serves every block.
@@ -132,10 +141,11 @@ std::pair<cl_mem, int> FftScorer::weights_for(const JobBatch& batch, const Sum& 
     key.push_back(batch.run.count);
     if (std::exchange(in_weights_, key) != key)
       transform_weights(chain_, tiling_, batch, sum, part, prime, weights_);
-    return {weights_, 0};
+    return {weights_, 0, batch.count()};
   }
   const JobRun& run = run_of(offer_.runs, batch.run.first);
-  return {kept_->buffers.at(key_of(run, sum, part, prime))(), batch.run.first - run.first};
+  return {kept_->buffers.at(key_of(run, sum, part, prime))(), batch.run.first - run.first,
+          batch.count()};
 }
 
 cl_mem FftScorer::shared_spectra(Transform& transform, int channel, Term term, int prime) {

@@ -15,6 +15,8 @@ struct FftOffer : SumOffer {
   /// The image's spectra are kept for all sums and templates of a block.
   bool shares_spectra = false;
   bool shares_weights = false;  ///< And those of a batch's templates for all its sums.
+  /// Each spectrum of a template would serve one tile, so the middle pass makes it as it goes.
+  bool fuses_weights = false;
   BoxWorkspace boxes;
   std::size_t tile_bytes = 0;     ///< One template spectrum. 0: no sum needs a prime.
   std::size_t spectra_bytes = 0;  ///< One of the image's, for a whole block.
@@ -43,9 +45,9 @@ class FftScorer : public SumScorer {
   };
 
   void enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) final;
+  bool enqueue_scores(const SumTarget& to, const ScoreArguments& arguments) final;
   void transform_templates(const ScorerSetup& setup);
-  std::pair<cl_mem, int> weights_for(const JobBatch& batch, const Sum& sum,
-                                     const PieceChannel& part, int prime);
+  Weights weights_for(const JobBatch& batch, const Sum& sum, const PieceChannel& part, int prime);
   cl_mem shared_spectra(Transform& transform, int channel, Term term, int prime);
 
   const FftOffer& offer_;

@@ -81,6 +81,18 @@ struct WorkCounts {
   BoxWorkspace boxes;
 };
 
+/// Templates that share their boxes are better off with those in memory.
+bool suits_box_scores(const Tender& tender, const std::vector<Sum>& sums) {
+  const SampleEncoding& samples = tender.problem.samples;
+  const auto is_plain_box = [&](const Sum& sum) {
+    return sum.is_box && (sum.planes.digits == 1 || element_of(samples.format) != Element::u8) &&
+           (sum.image_term == TERM_VALUE || sum.image_term == TERM_SQUARE);
+  };
+  return tender.gpu_shapes() && tender.job_count() == 1 && samples.channels == 1 &&
+         sums.size() > 1 && std::all_of(sums.begin(), sums.end() - 1, is_plain_box) &&
+         sums.back().planes.digits < 3 && !samples.needs_wide_scores(tender.runs[0].shape.pixels);
+}
+
 class Tiler {
  public:
   Tiler(Tender& tender, Engine engine, const std::function<void(FftOffer&)>& more,
@@ -89,6 +101,8 @@ class Tiler {
     offer_.engine = engine;
     offer_.parts_maps = true;
     offer_.boxes = counts_.boxes;
+    offer_.boxes.are_scored =
+        engine == Engine::fft && suits_box_scores(tender, counts_.kinds.front());
     offer_.runs = tender.runs;
   }
 
@@ -125,18 +139,21 @@ class Tiler {
         share && !keep && !is_clfft() && counts_.products > counts_.template_spectra;
     const std::size_t points = area(offer_.tiling.tile());
     // A batch's tiles are one axis of a launch, and are best kept within the device's cache.
+    // Where none fits that, a few together still read what they share only once.
     const std::size_t most_points = tender_.wanted_points();
     const std::size_t map_points = std::max(points, area(tender_.frame.map));
-    const auto most_jobs =
-        static_cast<int>(share && !is_clfft() ? std::min<std::size_t>(most_points / 4 / map_points,
-                                                                      counts_.longest_run)
-                                              : 1);
+    const auto most_jobs = static_cast<int>(
+        share && !is_clfft()
+            ? std::min<std::size_t>(std::max<std::size_t>(most_points / 4 / map_points, 4),
+                                    counts_.longest_run)
+            : 1);
     if (!tender_.fit(offer_, offer_.tiling.step, points, std::min(most_points, 60000 * points),
                      most_jobs, [&] { add_buffers(keep); })) {
       return false;
     }
     const SampleEncoding& samples = tender_.problem.samples;
     const Tiling& tiling = offer_.tiling;
+    offer_.fuses_weights = share && !keep && !offer_.shares_weights && area(offer_.cut.tiles) == 1;
     offer_.kept_form = {tiling.log_width,    tiling.log_height, tiling.piece.width,
                         tiling.piece.height, samples.partial,   samples.has_holes,
                         samples.tiered};
@@ -193,9 +210,9 @@ class Tiler {
                             (transforms * costs.transform(tiling.log_width, tiling.log_height) +
                              tiles * products * costs.pass() / 2);
 
-    const int column_passes = tender_.gpu_shapes() && tiling.log_height > 8 ? 2 : 1;
-    const double of_jobs =
-        (counts_.outputs + of_templates) * column_passes + products + of_templates;
+    const int column_passes = costs.column_passes(tiling.log_width, tiling.log_height);
+    const double of_jobs = (counts_.outputs + of_templates) * column_passes + products +
+                           (offer_.fuses_weights ? 0 : of_templates);
     const double launches =
         is_clfft() ? 10 * transforms
                    : blocks * (2 * counts_.box_runs + forward * column_passes +

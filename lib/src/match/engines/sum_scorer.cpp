@@ -31,6 +31,14 @@ const Recipe& recipe_for(const SampleEncoding& samples, const JobBatch& batch,
   return wide ? score_wide_recipe : score_recipe;
 }
 
+/// The default method on one channel, with no holes and the windows' sums in binary.
+bool is_usual(const Recipe& recipe, const Scoring& scoring) {
+  const SideSums& side = scoring.of_image;
+  return &recipe == &score_recipe && scoring.method == static_cast<int>(Method::ccoeff_normed) &&
+         scoring.channels == 1 && scoring.present.digits == 0 && side.high_squares.digits == 0 &&
+         side.values.form == FORM_BINARY;
+}
+
 }  // namespace
 
 void SumOffer::add_sum_buffers(const std::vector<std::vector<Sum>>& kinds) {
@@ -72,6 +80,15 @@ Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums,
   return scoring;
 }
 
+// On a GPU, more rows share the cost of starting a work-item, if that leaves enough of them.
+int SumScorer::rows_per_item(Variant variant, std::size_t windows) const {
+  if (chain_.settings().gpu_shapes == 0 || samples_.is_float) return 1;
+  const int lanes = lanes_of(variant, chain_.settings());
+  const std::size_t filling =
+      std::size_t{2048} * std::max(chain_.runtime().device.compute_units, 1U);
+  return lanes * static_cast<int>(std::clamp<std::size_t>(windows / lanes / filling, 1, 8));
+}
+
 // Small batches of one size are totalled ahead, in one launch.
 int SumScorer::make_totals(const Block& block, const JobBatch& batch) {
   const int first = batch.run.first, unit = block.image.unit.field;
@@ -93,18 +110,23 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
   const int first_total = make_totals(block, batch);
   enqueue_sums(block, batch, to);
 
-  const Variant variant{recipe_for(samples_, batch, to.sums.back())};
-  const int rows = chain_.settings().gpu_shapes != 0 ? lanes_of(variant, chain_.settings()) : 1;
-  Kernel& kernel = chain_.kernel(variant, samples_.is_float ? "score_float" : "score");
+  const Recipe& recipe = recipe_for(samples_, batch, to.sums.back());
+  const Variant variant{recipe};
   const auto launch = [&](int skipped, std::size_t jobs, const ImageView& map) {
     Batch params = batch.params;
     params.start += skipped;
+    const Scoring scoring = scoring_for(block, to.sums, skipped);
+    const ScoreArguments arguments(params, batch.table, planes_, to.planes, scoring,
+                                   garner_constants(), totals_, first_total + skipped, map,
+                                   target.covers);
+    if (enqueue_scores(to, arguments)) return;
+    Kernel& kernel = chain_.kernel(variant, samples_.is_float           ? "score_float"
+                                            : is_usual(recipe, scoring) ? "score_usual"
+                                                                        : "score");
+    const int rows = rows_per_item(variant, area(block.size()) * jobs);
     const Grid grid = plane_grid(chain_, to.planes, rows, jobs);
-    const std::tuple arguments(params, batch.table, planes_, to.planes,
-                               scoring_for(block, to.sums, skipped), garner_constants(), totals_,
-                               first_total + skipped, map, target.covers);
     samples_.is_float ? chain_.run(kernel, grid, arguments, block.image.stats)
-                      : chain_.run(kernel, grid, arguments);
+                      : chain_.run(kernel, grid, arguments, rows);
   };
   if (target.maps.empty()) launch(0, batch.count(), target.scores);
   for (std::size_t i = 0; i < target.maps.size(); ++i)

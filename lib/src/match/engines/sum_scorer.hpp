@@ -2,6 +2,7 @@
 #pragma once
 
 #include "match/engines/engine.hpp"
+#include "shared/transform.h"
 
 namespace clpix::detail {
 
@@ -23,6 +24,10 @@ struct SumTarget {
   Planes planes;
 };
 
+/// What SCORE_ARGUMENTS stands for in a kernel.
+using ScoreArguments = std::tuple<Batch, cl_mem, cl_mem, Planes, Scoring, Primes, cl_mem, cl_int,
+                                  ImageView, ImageView>;
+
 class SumScorer : public Scorer {
  public:
   void score(const Block& block, const JobBatch& batch, const ScoreTarget& target) final;
@@ -30,6 +35,8 @@ class SumScorer : public Scorer {
  protected:
   SumScorer(const ScorerSetup& setup, const SumOffer& offer);
   virtual void enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) = 0;
+  /// May score the batch in a way of its own.
+  virtual bool enqueue_scores(const SumTarget&, const ScoreArguments&) { return false; }
 
   Chain& chain_;
   const SampleEncoding& samples_;
@@ -38,6 +45,7 @@ class SumScorer : public Scorer {
   /// As if the batch began with its job number `skipped`.
   Scoring scoring_for(const Block& block, const std::vector<Sum>& sums, int skipped) const;
 
+  int rows_per_item(Variant variant, std::size_t windows) const;
   /// Returns the number of the batch's first in `totals_`.
   int make_totals(const Block& block, const JobBatch& batch);
 

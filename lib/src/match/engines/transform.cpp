@@ -30,7 +30,15 @@ Transform::Transform(Chain& chain, const Tiling& tiling, int prime, bool mirrore
       field_(prime_field(primes.at(prime))),
       roots_(twiddles(chain.runtime(), prime, mirrored)),
       inverse_roots_(twiddles(chain.runtime(), prime, !mirrored)),
-      tiles_{tiling.log_width, tiling.log_height, 1, 1, 0, 0, 0, 0} {}
+      tiles_{tiling.log_width,
+             tiling.log_height,
+             1,
+             1,
+             0,
+             0,
+             0,
+             0,
+             middle_levels_for(tiling.log_width, tiling.log_height)} {}
 
 Transform::Transform(Chain& chain, const Tiling& tiling, Size outputs, int prime)
     : Transform(chain, tiling, prime, false) {
@@ -54,6 +62,12 @@ int Transform::live_lines(Size extent) const {
   return round_up(std::max(lines, 1), gpu_ ? static_cast<int>(gpu_group) : cpu_lanes);
 }
 
+int Transform::lower_levels() const {
+  return tiles_.log_height - tiles_.middle_levels > COLUMN_PASS_LEVELS
+             ? divide_up(tiles_.log_height, 2)
+             : 0;
+}
+
 Grid Transform::column_grid(int columns, int levels, std::size_t jobs) const {
   return {static_cast<std::size_t>(columns >> (12 - levels)) * gpu_group,
           std::size_t{1} << (tiles_.log_height - levels), count() * jobs};
@@ -69,10 +83,10 @@ void Transform::load_from(const TermImage& image, Size extent, cl_mem data,
                data, tiles_, roots_, field_);
     return;
   }
-  const int low = lower_levels(), high = tiles_.log_height - low;
+  const int low = lower_levels() + tiles_.middle_levels, high = tiles_.log_height - low;
   chain_.run(kernel, column_grid(tiles_.live_in, high), source..., data, tiles_, low, high, roots_,
              field_);
-  if (low == 0) return;
+  if (lower_levels() == 0) return;
   chain_.run(chain_.kernel(ntt_recipe, "ntt_columns"), column_grid(tiles_.live_in, low), data,
              tiles_, low, roots_, field_);
 }
@@ -87,12 +101,22 @@ void Transform::load(const JobBatch& batch, Rect piece, int channel, Term term, 
             batch.jobs(), as_int4(piece));
 }
 
-void Transform::middle(cl_mem from, cl_mem to, cl_int steps, cl_mem weights, int first_weights,
-                       std::size_t jobs) {
-  const Grid grid = gpu_ ? Grid{(count() << (tiles_.log_width + tiles_.log_height)) / 32, jobs}
-                         : Grid{(std::size_t{1} << tiles_.log_width) / cpu_lanes, count(), jobs};
-  chain_.run(chain_.kernel(ntt_recipe, "ntt_middle"), grid, from, to, weights, first_weights,
-             tiles_, steps, roots_, inverse_roots_, field_);
+void Transform::middle(cl_mem from, cl_mem to, cl_int steps, const Weights& weights) {
+  const std::size_t jobs = weights.jobs;
+  cl_mem second = weights.buffer, forward = roots_;
+  Factors factors{0, 1, weights.first};
+  if (weights.unfinished != Size{}) {
+    std::swap(from, second);
+    factors = {1, 0, 0};
+    steps |= STEP_FORWARD;
+    forward = inverse_roots_;
+    tiles_.live_in = live_lines(weights.unfinished);
+  }
+  const Grid grid =
+      gpu_ ? Grid{jobs * gpu_group, count() << (tiles_.log_width + tiles_.log_height - 13)}
+           : Grid{(std::size_t{1} << tiles_.log_width) / cpu_lanes, count(), jobs};
+  chain_.run(chain_.kernel(ntt_recipe, "ntt_middle"), grid, from, to, second, factors, tiles_,
+             steps, forward, inverse_roots_, field_);
 }
 
 void Transform::store(cl_mem data, const SumTarget& to, const SumPlanes& digit, std::size_t jobs) {
@@ -110,7 +134,8 @@ void Transform::store(cl_mem data, const SumTarget& to, const SumPlanes& digit, 
                result);
   };
   if (lower_levels() != 0) undo(0, lower_levels());
-  undo(lower_levels(), tiles_.log_height - lower_levels());
+  const int low = lower_levels() + tiles_.middle_levels;
+  undo(low, tiles_.log_height - low);
 }
 
 }  // namespace clpix::detail

@@ -16,6 +16,16 @@ struct Tiling {
   Size tile() const { return {1 << log_width, 1 << log_height}; }
 };
 
+/// A tile for each job of a batch.
+struct Weights {
+  cl_mem buffer = nullptr;
+  int first = 0;
+  std::size_t jobs = 1;
+  /// Unless empty, they hold pieces of this size that have had only the first pass. The image
+  /// must then be one tile, whose spectrum is ready.
+  Size unfinished = {};
+};
+
 class Transform {
  public:
   /// Over the tiles that give `outputs`, modulo primes[prime].
@@ -27,9 +37,7 @@ class Transform {
   /// The first pass. It also notes how much of the tiles is not zero, for middle().
   void load(const TermImage& image, int channel, Term term, cl_mem data);
   void load(const JobBatch& batch, Rect piece, int channel, Term term, cl_mem data);
-  /// For each of `jobs`, whose spectra start at number `first_weights` of `weights`.
-  void middle(cl_mem from, cl_mem to, cl_int steps, cl_mem weights = nullptr, int first_weights = 0,
-              std::size_t jobs = 1);
+  void middle(cl_mem from, cl_mem to, cl_int steps, const Weights& weights = {});
   void store(cl_mem data, const SumTarget& to, const SumPlanes& digit, std::size_t jobs);
 
  private:
@@ -39,8 +47,8 @@ class Transform {
   /// Of the lines of a tile, those that `extent` reaches.
   int live_lines(Size extent) const;
   Grid column_grid(int columns, int levels, std::size_t jobs = 1) const;
-  /// A GPU takes at most eight levels of the columns in one pass. These are left for a second.
-  int lower_levels() const { return tiles_.log_height > 8 ? tiles_.log_height / 2 : 0; }
+  /// The levels of the columns that a GPU leaves for a second pass.
+  int lower_levels() const;
   std::size_t count() const { return static_cast<std::size_t>(tiles_.count); }
 
   Chain& chain_;

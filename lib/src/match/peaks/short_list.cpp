@@ -91,13 +91,15 @@ bool ShortList::end() {
 }
 
 void ShortList::enqueue(const Step& step, const Portion& portion) {
-  Kernel& best = chain_.kernel(find_recipe, "find_best");
-  const Grid grid{best.group_size * cell_count(size_of(portion.search), chain_.settings()),
-                  static_cast<std::size_t>(portion.jobs)};
-  const std::tuple arguments(step.batch.jobs(), step.target.scores, portion.search, cells_,
-                             buckets_);
-  chain_.run(best, grid, arguments);
-  chain_.run(chain_.kernel(find_recipe, "find_gather"), grid, arguments, step.target.covers, list_);
+  const auto run = [&](const char* name, const auto&... more) {
+    Kernel& kernel = chain_.kernel(find_recipe, name);
+    const Grid grid{kernel.group_size * cell_count(size_of(portion.search), chain_.settings()),
+                    static_cast<std::size_t>(portion.jobs)};
+    chain_.run(kernel, grid, step.batch.jobs(), step.target.scores, portion.search, cells_,
+               buckets_, more...);
+  };
+  run("find_best");
+  run("find_gather", step.target.covers, list_);
 }
 
 void ShortList::step_through(const Step& step, const Portion& whole) {

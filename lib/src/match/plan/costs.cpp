@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "shared/transform.h"
+
 namespace clpix::detail {
 
 // The GPU's figures are an H100's and the CPU's are PoCL's on AVX2. Only their ratios matter, and
@@ -18,10 +20,15 @@ FusedRates Costs::fused(Products products) const {
   return {400, 0.07, products == PRODUCTS_PORTABLE ? 0.011 : 0.0033, 0.7, 0.7};
 }
 
+int Costs::column_passes(int log_width, int log_height) const {
+  const int levels = log_height - middle_levels_for(log_width, log_height);
+  return gpu_shapes_ && levels > COLUMN_PASS_LEVELS ? 2 : 1;
+}
+
 double Costs::transform(int log_width, int log_height) const {
   double passes = 2;
   if (gpu_shapes_) {
-    passes = log_height > 8 ? 2.2 : 1.3;
+    passes = column_passes(log_width, log_height) > 1 ? 2.2 : 1.3;
   } else if (log_width + log_height > 21) {
     passes = 4;  // Beyond the caches.
   }

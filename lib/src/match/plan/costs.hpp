@@ -23,6 +23,8 @@ class Costs {
   double units() const { return units_; }
   FusedRates fused(Products products) const;
   double launch() const { return rates_.launch; }
+  /// Of a transform, one way, beside the middle pass.
+  int column_passes(int log_width, int log_height) const;
   /// For each point of a transform, one way.
   double transform(int log_width, int log_height) const;
   /// For each product of the direct engine, by the digits of its sum.

@@ -86,6 +86,8 @@ void describe_holes(Description& holes) {
   reference::set_pixel(with_outlier, {12, 7}, 1e9);
   holes.tiny.emplace_back("by fft", masked_map(crop, Method::ccoeff, with_cover(0.3, Engine::fft)),
                           size, Format::gray8);
+  holes.tiny.emplace_back("deep", masked_map(crop, Method::sqdiff, with_cover(0.3, Engine::fft)),
+                          size, Format::gray16);
   holes.tiny.emplace_back("with an outlier",
                           masked_map(crop, Method::sqdiff, with_cover(0.3, Engine::direct)),
                           with_outlier);

@@ -151,6 +151,8 @@ void add_tests(Description& match) {
                           Format::gray16);
   match.tiny.emplace_back("masked", maps_by(exact, {{3, 2, 4, 3}, true}, Method::ccoeff),
                           Size{14, 9}, Format::bgr8);
+  match.tiny.emplace_back("in colour", maps_by({Engine::fft}, {{3, 2, 4, 3}}, Method::ccoeff),
+                          Size{14, 9}, Format::bgr8);
   const Pixels spoiled = reference::noise({14, 9}, Format::gray32f, 15);
   reference::set_pixel(spoiled, {12, 7}, std::nan(""));
   match.tiny.emplace_back("with a NaN", maps_by(exact, {{3, 2, 4, 3}}, Method::sqdiff_normed),

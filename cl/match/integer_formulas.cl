@@ -1,0 +1,48 @@
+// From the sums of an integer image's window to its score.
+
+#include "match/score.cl"
+
+// The template's energy, as score_of() takes it, for windows that it covers whole.
+INLINE Wide energy_of(global const long* totals, Scoring scoring, Job job) {
+  Wide energy = widen(totals[TOTAL_SQUARES]);
+  if (!is_centred(scoring.method)) return energy;
+  energy = wide_times(energy, job.pixels);
+#pragma unroll 1
+  for (int c = 0; c < scoring.channels; ++c) {
+    energy =
+        wide_difference(energy, wide_product(totals[TOTAL_VALUES + c], totals[TOTAL_VALUES + c]));
+  }
+  return energy;
+}
+
+// Sums beside those that centre() reads itself.
+typedef struct {
+  longv products, squares, first_values;
+  longv template_squares;  // Of a partial window.
+} Sums;
+
+// Unless WIDE, the upper halves go unused and the compiler drops them.
+INLINE floatv score_of_sums(Sums sums, Windows windows, Cover cover, Scoring scoring, Primes primes,
+                            Wide energy) {
+  const longv products = sums.products, squares = sums.squares;
+  const longv template_squares = PARTIAL ? sums.template_squares : as_longv(energy.low);
+  Measures m = {(floatv)0, (floatv)0, (floatv)0, (floatv)0, (intv)0};
+  if (scoring.method == SQDIFF || scoring.method == SQDIFF_NORMED) {
+    const longv distance =
+        as_longv(as_ulongv(squares) + as_ulongv(template_squares) - 2 * as_ulongv(products));
+    m.distance = to_floatv(distance < 0 ? (longv)0 : distance);  // Only clFFT goes below.
+    if (scoring.method == SQDIFF) return m.distance;
+  }
+  Wide product = widen(products), image = widen(squares), pattern = widen(template_squares);
+  if (is_centred(scoring.method)) {
+    centre(&product, &image, &pattern, cover.pixels, sums.first_values, windows, scoring, primes);
+  }
+  if (!PARTIAL) pattern = energy;
+  m.product = WIDE ? wide_to_float(product) : to_floatv(as_longv(product.low));
+  m.image_energy = WIDE ? wide_to_float(image) : to_floatv(as_longv(image.low));
+  m.template_energy = WIDE ? wide_to_float(pattern) : to_floatv(as_longv(pattern.low));
+  const longv high_bits = WIDE ? (product.high ^ image.high) | (product.high ^ pattern.high) : 0;
+  m.identical =
+      where_zero(as_longv((product.low ^ image.low) | (product.low ^ pattern.low)) | high_bits);
+  return score_of(m, scoring.method, cover.per_pixel, 0);
+}
