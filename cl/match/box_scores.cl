@@ -32,9 +32,8 @@ INLINE void load_products(global const uint* from, Planes planes, SumPlanes sum,
 // `values` and `squares` are as run_along() leaves them.
 INLINE void score_column(const long* products, const long* values, const long* squares,
                          Windows windows, Scoring scoring, int method, Primes primes, Job job,
-                         float* scores) {
+                         Wide energy, float* scores) {
   scoring.method = method;
-  const Wide energy = energy_of(windows.totals, scoring, job);
   const Cover cover = {job.pixels, job.per_pixel, -1};
   Sums sums = {0, 0, 0, 0};
 #pragma unroll
@@ -64,6 +63,7 @@ box_scores(SCORE_ARGUMENTS, TERM_IMAGE, uint8 boxes, int2 window, int length,
   const int id = get_local_id(0), width = of_values.width;
   const Job job = JOB(0);
   const Windows windows = {sums, planes, totals + first_total * TOTALS, 0};
+  const Wide energy = energy_of(windows.totals, scoring, job);
 
   long carried_values = 0, carried_squares = 0;
   for (int first = -box_lead(window.x); first < width; first += BOX_GROUP) {
@@ -82,12 +82,14 @@ box_scores(SCORE_ARGUMENTS, TERM_IMAGE, uint8 boxes, int2 window, int length,
     load_products(sums + corner.y * planes.pitch + corner.x + last, planes, scoring.products,
                   primes, products);
     float scores[BOX_ROWS];
-    // The usual method gets code of its own, where there are registers to spare.
+    // The usual method gets code of its own and keeps its energy, where there are registers to
+    // spare.
     if (!WIDE_SQUARES && scoring.method == CCOEFF_NORMED) {
-      score_column(products, values, squares, windows, scoring, CCOEFF_NORMED, primes, job, scores);
+      score_column(products, values, squares, windows, scoring, CCOEFF_NORMED, primes, job, energy,
+                   scores);
     } else {
       score_column(products, values, squares, windows, scoring, scoring.method, primes, job,
-                   scores);
+                   energy_of(windows.totals, scoring, job), scores);
     }
     global uchar* to = (global uchar*)(ROW(float, map, corner.y) + corner.x + last);
 #pragma unroll

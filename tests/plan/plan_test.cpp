@@ -77,6 +77,22 @@ TEST(Plan, TinyTemplatesGoDirectAndLargeOnesThroughOneTile) {
   EXPECT_EQ(fft_offer(large).tiling.piece, (Size{4000, 4000}));
 }
 
+// Each is an H100's faster engine by a fifth or more.
+TEST(Plan, MatrixProductsYieldToTransformsOnlyOnLargeImages) {
+  DeviceInfo device = firepro();
+  device.compute_units = 132;
+  Settings settings = choose_settings(device, {}, {});
+  settings.products = PRODUCTS_MATRIX;
+  const auto engine_for = [&](Size image, int side) {
+    Problem problem = problem_of(image, {{side, side}}, Format::gray8);
+    problem.samples = {Format::gray8, Method::ccoeff_normed};
+    return make_plan(problem, device, settings).stages.at(0).offer->engine;
+  };
+  EXPECT_EQ(engine_for({1920, 1080}, 64), Engine::fused);
+  EXPECT_EQ(engine_for({8000, 8000}, 28), Engine::fused);
+  EXPECT_EQ(engine_for({8000, 8000}, 65), Engine::fft);
+}
+
 TEST(Plan, TemplatesTogetherNeverCostMuchMoreThanApart) {
   std::mt19937 random(3);
   for (int round = 0; round < 60; ++round) {

@@ -217,8 +217,10 @@ class Tiler {
         is_clfft() ? 10 * transforms
                    : blocks * (2 * counts_.box_runs + forward * column_passes +
                                of_jobs * tender_.batches(offer_) / tender_.job_count());
-    return time + launches * costs.launch() +
-           offer_.scoring_time(tender_, plane_count(counts_.kinds.back(), 1));
+    const std::vector<Sum>& sums = counts_.kinds.back();
+    const int planes_read =
+        offer_.boxes.are_scored ? sums.back().planes.digits : plane_count(sums, 1);
+    return time + launches * costs.launch() + offer_.scoring_time(tender_, planes_read);
   }
 
   Tender& tender_;
