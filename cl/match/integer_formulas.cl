@@ -21,9 +21,43 @@ typedef struct {
   longv template_squares;  // Of a partial window.
 } Sums;
 
+// Without AVX-512, a CPU multiplies longs in parts and converts them one by one. Doubles that hold
+// the same whole numbers give the same bits in half the instructions.
+#if !GPU_SHAPES && !WIDE && defined(cl_khr_fp64)
+#define HAS_DOUBLES
+
+INLINE double16 as_whole_double(long16 value) {  // Below 2^51 in size.
+  return as_double16(value + as_long(0x1.8p52)) - 0x1.8p52;
+}
+
+INLINE Measures centred_in_doubles(Sums sums, Windows windows, double pixels, Scoring scoring,
+                                   Primes primes, long energy) {
+  double16 product = as_whole_double(sums.products) * pixels;
+  double16 image = as_whole_double(sums.squares) * pixels;
+#pragma unroll 1
+  for (int c = 0; c < scoring.channels; ++c) {
+    const double16 values = as_whole_double(
+        c == 0 ? sums.first_values : channel_sum(windows, scoring.of_image.values, c, primes));
+    product -= values * (double)windows.totals[TOTAL_VALUES + c];
+    image -= values * values;
+  }
+  const double16 off = product - (double)energy, apart = product - image;
+  const Measures m = {convert_float16(product), convert_float16(image), (float16)(float)energy,
+                      (float16)0, convert_float16(off * off + apart * apart) == 0};
+  return m;
+}
+#endif
+
 // Unless WIDE, the upper halves go unused and the compiler drops them.
 INLINE floatv score_of_sums(Sums sums, Windows windows, Cover cover, Scoring scoring, Primes primes,
                             Wide energy) {
+#ifdef HAS_DOUBLES
+  if (is_centred(scoring.method) && scoring.fits_doubles) {
+    return score_of(
+        centred_in_doubles(sums, windows, cover.pixels.s0, scoring, primes, energy.low.s0),
+        scoring.method, cover.per_pixel, 0);
+  }
+#endif
   const longv products = sums.products, squares = sums.squares;
   const longv template_squares = PARTIAL ? sums.template_squares : as_longv(energy.low);
   Measures m = {(floatv)0, (floatv)0, (floatv)0, (floatv)0, (intv)0};

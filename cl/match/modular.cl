@@ -63,7 +63,8 @@ INLINE uintv residue_of(intv term, Field f) {
 INLINE void butterfly(uintv* x, uintv* y, Factor w, bool by_one, Field f, bool inverse) {
   if (inverse) {
     const uintv difference = *x - *y + f.twice;
-    *x = lesser(*x + *y + f.minus_twice, f.twice);
+    // A GPU adds three words at once.
+    *x = GPU_SHAPES ? lesser(*x + *y + f.minus_twice, f.twice) : below_twice(*x + *y, f);
     *y = by_one ? below_twice(difference, f) : times(difference, w, f);
     return;
   }

@@ -19,36 +19,40 @@ INLINE size_t tile_start(Tiles tiles, size_t tile) {
   return tile * band_stride(tiles) << (tiles.log_height - 4);
 }
 
-// The squares on either side of the diagonal of a square of 2 `side` change places. Each step is
-// one instruction for each vector.
-INLINE void swap_corners(uint16* square, int side) {
+// Four columns of eight rows. The loads put the halves in their places, so that each later step is
+// one instruction.
+INLINE void read_columns(global const uint4* from, uint8* columns) {
+  uint8 rows[4];
 #pragma unroll
-  for (int pair = 0; pair < 8; ++pair) {
-    const int i = pair + pair / side * side;
-    const uint16 a = square[i], b = square[i + side];
-    uint16 upper, lower;
+  for (int i = 0; i < 4; ++i) rows[i] = (uint8)(from[4 * i], from[4 * i + 16]);
+  const uint16 upper = (uint16)(rows[0], rows[1]), lower = (uint16)(rows[2], rows[3]);
+  const uint16 left = (uint16)(upper.s08194c5d, lower.s08194c5d);
+  const uint16 right = (uint16)(upper.s2a3b6e7f, lower.s2a3b6e7f);
+  columns[0] = left.s018945cd;
+  columns[1] = left.s23ab67ef;
+  columns[2] = right.s018945cd;
+  columns[3] = right.s23ab67ef;
+}
+
+// Two squares of 8 by 8, or one twice, are turned over and change places.
+INLINE void swap_squares(global uint8* a, global uint8* b) {
+  uint8 of_a[8], of_b[8];
+  read_columns((global const uint4*)a, of_a);
+  read_columns((global const uint4*)a + 1, of_a + 4);
+  read_columns((global const uint4*)b, of_b);
+  read_columns((global const uint4*)b + 1, of_b + 4);
 #pragma unroll
-    for (int k = 0; k < 16; ++k) {
-      LANE(uint, upper, k) = k & side ? LANE(uint, b, k ^ side) : LANE(uint, a, k);
-      LANE(uint, lower, k) = k & side ? LANE(uint, b, k) : LANE(uint, a, k ^ side);
-    }
-    square[i] = upper;
-    square[i + side] = lower;
+  for (int i = 0; i < 8; ++i) {
+    a[2 * i] = of_b[i];
+    b[2 * i] = of_a[i];
   }
 }
 
-INLINE void transpose(uint16* square) {
-#pragma unroll
-  for (int side = 8; side > 0; side /= 2) swap_corners(square, side);
-}
-
-static void transpose_in_place(global uint16* at) {
-  uint16 square[16];
-#pragma unroll
-  for (int i = 0; i < 16; ++i) square[i] = at[i];
-  transpose(square);
-#pragma unroll
-  for (int i = 0; i < 16; ++i) at[i] = square[i];
+static void transpose_in_place(global uint16* square) {
+  global uint8* at = (global uint8*)square;
+  swap_squares(at, at);
+  swap_squares(at + 1, at + 16);
+  swap_squares(at + 17, at + 17);
 }
 
 // Point i of a line whose squares lie `stride` vectors apart.
@@ -67,11 +71,17 @@ INLINE void top_level(global uint16* line, size_t stride, uint length, Field fie
   }
 }
 
+// Word by word, so that each goes straight from memory into all lanes.
+INLINE Factor factor_at(global const Factor* at) {
+  return (Factor)(((global const uint*)at)[0], ((global const uint*)at)[1]);
+}
+
 // Two levels on `length` points from `start`, which are block `block` of the first of them.
 // In the first block, two of the three twiddles are 1.
 INLINE void two_levels(global uint16* line, size_t stride, uint start, uint length, uint block,
                        bool is_first, global const Factor* twiddles, Field field, bool inverse) {
-  const Factor whole = twiddles[block], left = twiddles[2 * block], right = twiddles[2 * block + 1];
+  const Factor whole = factor_at(twiddles + block), left = factor_at(twiddles + 2 * block),
+               right = factor_at(twiddles + 2 * block + 1);
   const size_t one = place(length / 4, stride), two = place(length / 2, stride);
   for (uint i = start; i < start + length / 4; ++i) {
     global uint16* at = line + place(i, stride);
@@ -93,28 +103,47 @@ INLINE void two_levels(global uint16* line, size_t stride, uint start, uint leng
   }
 }
 
+// Two levels on the blocks of 2^log_block points that start among those from `start` to before
+// `end`. Undoing takes the blocks that end there.
+INLINE void blocks_at(global uint16* line, size_t stride, int log_block, uint start, uint end,
+                      global const Factor* twiddles, Field field, bool inverse) {
+  const uint length = 1 << log_block, slack = inverse ? 0 : length - 1;
+  const uint last = (end + slack) >> log_block;
+  uint block = (start + slack) >> log_block;
+  if (block == 0 && last > 0) {
+    two_levels(line, stride, 0, length, block++, true, twiddles, field, inverse);
+  }
+  for (; block < last; ++block) {
+    two_levels(line, stride, block * length, length, block, false, twiddles, field, inverse);
+  }
+}
+
+// A line goes depth first, in runs that fit the nearest cache. The last two levels get code of
+// their own, in which no loop has to start for each block.
+#define RUN_POINTS 256
+
 static void transform(global uint16* line, size_t stride, int log_length,
                       global const Factor* twiddles, Field field) {
-  if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, false);
-  for (int level = log_length % 2; level < log_length; level += 2) {
-    const uint length = 1 << (log_length - level);
-    two_levels(line, stride, 0, length, 0, true, twiddles, field, false);
-    for (uint block = 1; block < 1 << level; ++block) {
-      two_levels(line, stride, block * length, length, block, false, twiddles, field, false);
+  const uint length = 1 << log_length, run = length < RUN_POINTS ? length : RUN_POINTS;
+  if (log_length % 2 != 0) top_level(line, stride, length, field, false);
+  for (uint start = 0; start < length; start += run) {
+    for (int log_block = log_length & ~1; log_block > 2; log_block -= 2) {
+      blocks_at(line, stride, log_block, start, start + run, twiddles, field, false);
     }
+    blocks_at(line, stride, 2, start, start + run, twiddles, field, false);
   }
 }
 
 static void transform_back(global uint16* line, size_t stride, int log_length,
                            global const Factor* twiddles, Field field) {
-  for (int level = log_length - 2; level >= 0; level -= 2) {
-    const uint length = 1 << (log_length - level);
-    two_levels(line, stride, 0, length, 0, true, twiddles, field, true);
-    for (uint block = 1; block < 1 << level; ++block) {
-      two_levels(line, stride, block * length, length, block, false, twiddles, field, true);
+  const uint length = 1 << log_length, run = length < RUN_POINTS ? length : RUN_POINTS;
+  for (uint start = 0; start < length; start += run) {
+    blocks_at(line, stride, 2, start, start + run, twiddles, field, true);
+    for (int log_block = 4; log_block <= log_length; log_block += 2) {
+      blocks_at(line, stride, log_block, start, start + run, twiddles, field, true);
     }
   }
-  if (log_length % 2 != 0) top_level(line, stride, 1 << log_length, field, true);
+  if (log_length % 2 != 0) top_level(line, stride, length, field, true);
 }
 
 #ifdef TERM_IMAGE

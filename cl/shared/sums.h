@@ -80,6 +80,7 @@ typedef struct {
   int method, channels;
   int counted_channels;  // That `present` covers.
   uint least_cover;      // Of a partial window, in units of 2^-32.
+  int fits_doubles;      // The centred sums, and each step to them, are below 2^51.
   FloatUnit unit;
   SumPlanes products, present, oversized;
   SideSums of_image, of_template;

@@ -257,6 +257,17 @@ TEST(MatchProperty, FloatSumsThatNeedAThirdPrime) {
   }
 }
 
+// A CPU centres small sums in doubles. Nearly flat pictures would show one lost bit.
+TEST(MatchProperty, ScoresOnBothSidesOfWhatDoublesHold) {
+  for (const Format format : {Format::gray16, Format::bgr16}) {
+    for (const int side : {29, 37, 39, 55, 101}) {
+      const Pixels image = noise({side + 18, side + 2}, format, side, {65534, 65535});
+      for (const Method method : {Method::ccoeff, Method::ccoeff_normed})
+        check_match(queue(), {image, crop(image, {2, 1}, {side, side}), method});
+    }
+  }
+}
+
 TEST(MatchProperty, ScoresOnBothSidesOfSixtyFourBits) {
   for (const int height : {255, 256, 363}) {
     check_extreme_sums({256, height}, Format::gray16, {0, UINT16_MAX});

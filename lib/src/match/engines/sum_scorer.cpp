@@ -115,7 +115,8 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
   const auto launch = [&](int skipped, std::size_t jobs, const ImageView& map) {
     Batch params = batch.params;
     params.start += skipped;
-    const Scoring scoring = scoring_for(block, to.sums, skipped);
+    Scoring scoring = scoring_for(block, to.sums, skipped);
+    scoring.fits_doubles = samples_.centred_sums_reach(51, batch.run.shape.pixels) ? 0 : 1;
     const ScoreArguments arguments(params, batch.table, planes_, to.planes, scoring,
                                    garner_constants(), totals_, first_total + skipped, map,
                                    target.covers);

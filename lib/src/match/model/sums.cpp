@@ -39,9 +39,9 @@ std::uint64_t SampleEncoding::most_samples() const {
   return is_float ? std::uint64_t{1} << 28 : (std::uint64_t{1} << 31) - 1;
 }
 
-bool SampleEncoding::needs_wide_scores(std::uint64_t pixels) const {
+bool SampleEncoding::centred_sums_reach(int bits, std::uint64_t pixels) const {
   const double largest_total = static_cast<double>(pixels) * static_cast<double>(bound);
-  return is_centred(method) && largest_total * largest_total * channels >= std::ldexp(1.0, 62);
+  return is_centred(method) && largest_total * largest_total * channels >= std::ldexp(1.0, bits);
 }
 
 std::vector<Sum> list_sums(const SampleEncoding& samples, const TemplateShape& shape,

@@ -31,8 +31,9 @@ struct SampleEncoding {
 
   /// The most that a template may have while all sums stay within their types.
   std::uint64_t most_samples() const;
-  /// Whether the centred sums of a template of this many pixels can outgrow 64 bits.
-  bool needs_wide_scores(std::uint64_t pixels) const;
+  /// Whether the centred sums of a template of this many pixels can reach 2^bits.
+  bool centred_sums_reach(int bits, std::uint64_t pixels) const;
+  bool needs_wide_scores(std::uint64_t pixels) const { return centred_sums_reach(62, pixels); }
   /// Those in which TERM_PRESENT is counted. The loader finds holes in whole pixels.
   int counted_channels() const { return has_holes ? 1 : channels; }
 };
