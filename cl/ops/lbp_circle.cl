@@ -89,7 +89,11 @@ INLINE void fill_tile(Place corner, int spread_x, int spread_y) {
 
 // Takes the top bit of `verdict`, which says that a sample is below the centre.
 INLINE uintv with_bit(uintv bits, uintv verdict) {
+#if GPU_SHAPES
   return to_uintv(upsample(bits, verdict) >> 31);  // Two shifts would be too much for Oclgrind.
+#else
+  return bits << 1 | verdict >> 31;
+#endif
 }
 
 #ifdef SAMPLE_F32
