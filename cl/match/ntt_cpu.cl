@@ -60,14 +60,18 @@ INLINE size_t place(uint i, size_t stride) {
   return i / 16 * stride + i % 16;
 }
 
-// The top level, whose twiddle is 1.
-INLINE void top_level(global uint16* line, size_t stride, uint length, Field field, bool inverse) {
-  for (uint i = 0; i < length / 2; ++i) {
-    global uint16 *low = line + place(i, stride), *high = line + place(i + length / 2, stride);
-    uint16 a = *low, b = *high;
+// The top level, whose twiddle is 1, on the square at `start` and the one half a line on. Only
+// lines with an odd number of levels take it by itself.
+INLINE void top_level(global uint16* line, size_t stride, uint start, int log_length, Field field,
+                      bool inverse) {
+  if (log_length % 2 == 0) return;
+  global uint16 *low = line + place(start, stride),
+                *high = low + place(1 << (log_length - 1), stride);
+  for (uint i = 0; i < 16; ++i) {
+    uint16 a = low[i], b = high[i];
     butterfly(&a, &b, (Factor)0, true, field, inverse);
-    *low = a;
-    *high = b;
+    low[i] = a;
+    high[i] = b;
   }
 }
 
@@ -118,32 +122,28 @@ INLINE void blocks_at(global uint16* line, size_t stride, int log_block, uint st
   }
 }
 
-// A line goes depth first, in runs that fit the nearest cache. The last two levels get code of
-// their own, in which no loop has to start for each block.
-#define RUN_POINTS 256
-
-static void transform(global uint16* line, size_t stride, int log_length,
-                      global const Factor* twiddles, Field field) {
-  const uint length = 1 << log_length, run = length < RUN_POINTS ? length : RUN_POINTS;
-  if (log_length % 2 != 0) top_level(line, stride, length, field, false);
-  for (uint start = 0; start < length; start += run) {
-    for (int log_block = log_length & ~1; log_block > 2; log_block -= 2) {
-      blocks_at(line, stride, log_block, start, start + run, twiddles, field, false);
-    }
-    blocks_at(line, stride, 2, start, start + run, twiddles, field, false);
-  }
+// A line goes depth first, in runs that fit the nearest cache.
+INLINE uint run_length(int log_length) {
+  return 1 << (log_length < 8 ? log_length : 8);
 }
 
-static void transform_back(global uint16* line, size_t stride, int log_length,
-                           global const Factor* twiddles, Field field) {
-  const uint length = 1 << log_length, run = length < RUN_POINTS ? length : RUN_POINTS;
-  for (uint start = 0; start < length; start += run) {
-    blocks_at(line, stride, 2, start, start + run, twiddles, field, true);
-    for (int log_block = 4; log_block <= log_length; log_block += 2) {
-      blocks_at(line, stride, log_block, start, start + run, twiddles, field, true);
-    }
+// The last two levels get code of their own, in which no loop has to start for each block.
+INLINE void transform_run(global uint16* line, size_t stride, int log_length, uint start,
+                          global const Factor* twiddles, Field field) {
+  const uint end = start + run_length(log_length);
+  for (int log_block = log_length & ~1; log_block > 2; log_block -= 2) {
+    blocks_at(line, stride, log_block, start, end, twiddles, field, false);
   }
-  if (log_length % 2 != 0) top_level(line, stride, length, field, true);
+  blocks_at(line, stride, 2, start, end, twiddles, field, false);
+}
+
+INLINE void transform_run_back(global uint16* line, size_t stride, int log_length, uint start,
+                               global const Factor* twiddles, Field field) {
+  const uint end = start + run_length(log_length);
+  blocks_at(line, stride, 2, start, end, twiddles, field, true);
+  for (int log_block = 4; log_block <= log_length; log_block += 2) {
+    blocks_at(line, stride, log_block, start, end, twiddles, field, true);
+  }
 }
 
 #ifdef TERM_IMAGE
@@ -157,11 +157,12 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles
   const int2 corner = tile_corner(tiles, get_global_id(1)) + (int2)(0, 16 * get_global_id(0));
   global uint16* line =
       data + tile_start(tiles, get_global_id(1)) + get_global_id(0) * band_stride(tiles);
+  const int width = 1 << tiles.log_width;
   if (corner.y >= image.params.height) {
-    for (int x = 0; x < 1 << tiles.log_width; ++x) line[x] = 0;
+    for (int x = 0; x < width; ++x) line[x] = 0;
     return;
   }
-  for (int x = 0; x < 1 << tiles.log_width; x += 16) {
+  for (int x = 0; x < width; x += 16) {
     for (int y = 0; y < 16; ++y) {
       intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), params.term);
       if (mask_pitch != 0 || params.term == TERM_PRESENT) {
@@ -170,34 +171,30 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles
       line[x + y] = residue_of(term, field);
     }
     transpose_in_place(line + x);
+    if (x >= width / 2) top_level(line, 16, x - width / 2, tiles.log_width, field, false);
   }
-  transform(line, 16, tiles.log_width, twiddles, field);
+  for (int x = 0; x < width; x += run_length(tiles.log_width)) {
+    transform_run(line, 16, tiles.log_width, x, twiddles, field);
+  }
 }
 
 #else
 
 // Each square of a column lies in a page of its own, and a CPU does not read ahead into those by
 // itself. `at` is in row y.
-INLINE void read_ahead(global const uint16* at, int count, int y, Tiles tiles) {
-  const int squares = 8;
+INLINE void read_ahead(global const uint16* at, int count, int y, int squares, Tiles tiles) {
   if (y + 16 * squares >= 1 << tiles.log_height) return;
   for (int i = 0; i < count; ++i) PREFETCH(at + squares * band_stride(tiles) + i);
 }
 
-static void transform_columns(global uint16* line, Tiles tiles, global const Factor* twiddles,
-                              Field field) {
-  const size_t stride = band_stride(tiles);
-  const int height = 1 << tiles.log_height;
-  for (int y = 0; y < height; y += 16) {
-    global uint16* square = line + place(y, stride);
-    read_ahead(square, 16, y, tiles);
-    if (y < tiles.live_in) {
-      transpose_in_place(square);
-    } else {
-      for (int i = 0; i < 16; ++i) square[i] = 0;
-    }
+static void open_square(global uint16* line, int y, Tiles tiles) {
+  global uint16* square = line + place(y, band_stride(tiles));
+  read_ahead(square, 16, y, 4, tiles);
+  if (y < tiles.live_in) {
+    transpose_in_place(square);
+  } else {
+    for (int i = 0; i < 16; ++i) square[i] = 0;
   }
-  transform(line, stride, tiles.log_height, twiddles, field);
 }
 
 // `from` and `weights` are the factors. `from` and `to` may be one buffer, and STEP_FORWARD changes
@@ -212,17 +209,27 @@ ntt_middle(global uint16* from, global uint16* to, global const uint16* weights,
   from += tile_start(tiles, job * factors.first_per_job + tile) + column;
   to += tile_start(tiles, job * tiles.count + tile) + column;
   weights += tile_start(tiles, factors.second_start + job * factors.second_per_job) + column;
-  if (steps & STEP_FORWARD) transform_columns(from, tiles, forward, field);
-  for (int y = 0; y < height; ++y) {
-    const size_t at = place(y, stride);
-    if (steps & STEP_MULTIPLY) read_ahead(weights + at, 1, y, tiles);
-    const uint16 value = steps & STEP_MULTIPLY ? product(from[at], weights[at], field)
-                                               : below_p(below_twice(from[at], field), field);
-    to[at] = steps & STEP_ACCUMULATE ? below_twice(value + to[at], field) : value;
+  for (int y = 0; y < height / 2 && (steps & STEP_FORWARD); y += 16) {
+    open_square(from, y, tiles);
+    open_square(from, y + height / 2, tiles);
+    top_level(from, stride, y, tiles.log_height, field, false);
   }
-  if (steps & STEP_INVERSE) {
-    transform_back(to, stride, tiles.log_height, backward, field);
-    for (int y = 0; y < tiles.live_out; y += 16) transpose_in_place(to + place(y, stride));
+  const int run = run_length(tiles.log_height);
+  for (int start = 0; start < height; start += run) {
+    if (steps & STEP_FORWARD) transform_run(from, stride, tiles.log_height, start, forward, field);
+    for (int y = start; y < start + run; ++y) {
+      const size_t at = place(y, stride);
+      if (steps & STEP_MULTIPLY) read_ahead(weights + at, 1, y, 8, tiles);
+      const uint16 value = steps & STEP_MULTIPLY ? product(from[at], weights[at], field)
+                                                 : below_p(below_twice(from[at], field), field);
+      to[at] = steps & STEP_ACCUMULATE ? below_twice(value + to[at], field) : value;
+    }
+    if (steps & STEP_INVERSE)
+      transform_run_back(to, stride, tiles.log_height, start, backward, field);
+  }
+  for (int y = 0; y < tiles.live_out && (steps & STEP_INVERSE); y += 16) {
+    if (y < height / 2) top_level(to, stride, y, tiles.log_height, field, true);
+    transpose_in_place(to + place(y, stride));
   }
 }
 
@@ -236,10 +243,14 @@ ntt_store(global uint16* data, Tiles tiles, global const Factor* twiddles, Field
   if (rows <= 0) return;
   global uint16* line =
       data + tile_start(tiles, get_global_id(1)) + get_global_id(0) * band_stride(tiles);
-  transform_back(line, 16, tiles.log_width, twiddles, field);
+  const int width = 1 << tiles.log_width;
+  for (int x = 0; x < width; x += run_length(tiles.log_width)) {
+    transform_run_back(line, 16, tiles.log_width, x, twiddles, field);
+  }
   out += start_of(digit, planes, get_global_id(1) / tiles.count) + (corner.y + top) * planes.pitch +
          corner.x;
   for (int x = 0; x < columns; x += 16) {
+    if (x < width / 2) top_level(line, 16, x, tiles.log_width, field, true);
     transpose_in_place(line + x);
     for (int y = 0; y < rows; ++y) {
       store_digits(out + y * planes.pitch + x, below_p(times(line[x + y], scale, field), field),
