@@ -55,4 +55,10 @@ SHARED_FUNCTION int middle_levels_for(int log_width, int log_height) {
   return beyond > 0 && beyond <= spare && spare <= MOST_SPARE_LEVELS ? beyond : 0;
 }
 
+// The levels of the columns that a GPU leaves for a second pass.
+SHARED_FUNCTION int lower_levels_for(int log_width, int log_height) {
+  const int levels = log_height - middle_levels_for(log_width, log_height);
+  return levels > COLUMN_PASS_LEVELS ? (log_height + 1) / 2 : 0;
+}
+
 SHARED_END

@@ -91,7 +91,7 @@ TEST(Work, ASearchForMoreHitsDoesNotScoreAgain) {
   const Matcher matcher{own, image.region({9, 9, 64, 64}), Method::ccoeff_normed, {Engine::fft}};
   EXPECT_LT(matcher.find(own, image, find_options(20, 0)).size(), 20U);
   EXPECT_GT(launches["find_best"], 1);
-  EXPECT_EQ(launches["score_usual"] + launches["box_scores"], 1);
+  EXPECT_EQ(launches["score"] + launches["score_usual"] + launches["box_scores"], 1);
 }
 
 TEST(Work, ANonsenseCountFromTheDeviceIsAnError) {

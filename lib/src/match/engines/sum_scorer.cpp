@@ -84,8 +84,8 @@ Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums,
 int SumScorer::rows_per_item(Variant variant, std::size_t windows) const {
   if (chain_.settings().gpu_shapes == 0 || samples_.is_float) return 1;
   const int lanes = lanes_of(variant, chain_.settings());
-  const std::size_t filling =
-      std::size_t{2048} * std::max(chain_.runtime().device.compute_units, 1U);
+  const auto filling =
+      static_cast<std::size_t>(Costs(chain_.runtime().device, true).filling_windows());
   return lanes * static_cast<int>(std::clamp<std::size_t>(windows / lanes / filling, 1, 8));
 }
 
@@ -111,7 +111,6 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
   enqueue_sums(block, batch, to);
 
   const Recipe& recipe = recipe_for(samples_, batch, to.sums.back());
-  const Variant variant{recipe};
   const auto launch = [&](int skipped, std::size_t jobs, const ImageView& map) {
     Batch params = batch.params;
     params.start += skipped;
@@ -121,10 +120,10 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
                                    garner_constants(), totals_, first_total + skipped, map,
                                    target.covers);
     if (enqueue_scores(to, arguments)) return;
-    Kernel& kernel = chain_.kernel(variant, samples_.is_float           ? "score_float"
-                                            : is_usual(recipe, scoring) ? "score_usual"
-                                                                        : "score");
-    const int rows = rows_per_item(variant, area(block.size()) * jobs);
+    Kernel& kernel = chain_.kernel(recipe, samples_.is_float           ? "score_float"
+                                           : is_usual(recipe, scoring) ? "score_usual"
+                                                                       : "score");
+    const int rows = rows_per_item(recipe, area(block.size()) * jobs);
     const Grid grid = plane_grid(chain_, to.planes, rows, jobs);
     samples_.is_float ? chain_.run(kernel, grid, arguments, block.image.stats)
                       : chain_.run(kernel, grid, arguments, rows);

@@ -62,12 +62,6 @@ int Transform::live_lines(Size extent) const {
   return round_up(std::max(lines, 1), gpu_ ? static_cast<int>(gpu_group) : cpu_lanes);
 }
 
-int Transform::lower_levels() const {
-  return tiles_.log_height - tiles_.middle_levels > COLUMN_PASS_LEVELS
-             ? divide_up(tiles_.log_height, 2)
-             : 0;
-}
-
 Grid Transform::column_grid(int columns, int levels, std::size_t jobs) const {
   return {static_cast<std::size_t>(columns >> (12 - levels)) * gpu_group,
           std::size_t{1} << (tiles_.log_height - levels), count() * jobs};

@@ -47,8 +47,7 @@ class Transform {
   /// Of the lines of a tile, those that `extent` reaches.
   int live_lines(Size extent) const;
   Grid column_grid(int columns, int levels, std::size_t jobs = 1) const;
-  /// The levels of the columns that a GPU leaves for a second pass.
-  int lower_levels() const;
+  int lower_levels() const { return lower_levels_for(tiles_.log_width, tiles_.log_height); }
   std::size_t count() const { return static_cast<std::size_t>(tiles_.count); }
 
   Chain& chain_;

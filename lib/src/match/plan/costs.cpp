@@ -21,8 +21,7 @@ FusedRates Costs::fused(Products products) const {
 }
 
 int Costs::column_passes(int log_width, int log_height) const {
-  const int levels = log_height - middle_levels_for(log_width, log_height);
-  return gpu_shapes_ && levels > COLUMN_PASS_LEVELS ? 2 : 1;
+  return gpu_shapes_ && lower_levels_for(log_width, log_height) != 0 ? 2 : 1;
 }
 
 double Costs::transform(int log_width, int log_height) const {

@@ -33,7 +33,7 @@ class Costs {
   double pass() const { return rates_.pass / units_; }
   /// For each byte of a streamed image.
   double upload() const { return rates_.upload; }
-  /// The windows that keep the direct engine's work-items all busy.
+  /// The windows that keep all work-items busy.
   double filling_windows() const { return units_ * (gpu_shapes_ ? 2048 : 64); }
   /// The most products in one launch, which a slow GPU does in well under a second. A display's
   /// watchdog resets the driver after two.
