@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(clpix VERSION 0.2.0 DESCRIPTION "Fast, exact image operations on OpenCL buffers" LANGUAGES CXX)
+project(clpix VERSION 0.3.0 DESCRIPTION "Fast, exact image operations on OpenCL buffers" LANGUAGES CXX)
 
 option(CLPIX_BUILD_TOOLS "Build clpix, clbench and clprime" ${PROJECT_IS_TOP_LEVEL})
 option(CLPIX_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -18,8 +18,8 @@ endfunction()
 function(clpix_configure_library target)
   clpix_configure_target(${target})
   set_target_properties(${target} PROPERTIES
-    VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
-    SOVERSION 1  # Rises whenever the layout of a public type changes.
+    VERSION 2.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+    SOVERSION 2  # Rises whenever the layout of a public type changes.
     WINDOWS_EXPORT_ALL_SYMBOLS ON)
   if(BUILD_SHARED_LIBS AND UNIX AND NOT APPLE)
     set(script ${PROJECT_SOURCE_DIR}/cmake/exports.map)

@@ -33,14 +33,13 @@ std::optional<cl_int> build_cached(const BuildCall& call) {
   if (options.find(cache::stamp_option) != std::string::npos) return std::nullopt;
 
   std::optional<cl_int> status;
-  const auto compile = [&](const std::string& given, cache::Form form) {
+  const auto compile = [&](const std::string& given) {
     const bool stamped = given != options;
-    const cl_int outcome = layer().builder.driver().translate(
-        program, {call.devices, call.devices + call.device_count},
-        stamped ? given.c_str() : call.options, form);
-    if (form == cache::Form::executable) status = outcome;
+    status =
+        layer().builder.driver().build(program, {call.devices, call.devices + call.device_count},
+                                       stamped ? given.c_str() : call.options);
     if (stamped) layer().registry.set_build(program, nullptr, options);
-    check(outcome, "building the program");
+    check(*status, "building the program");
     check(next.clRetainProgram(program), "clRetainProgram");
     return layer().builder.driver().own(program);
   };

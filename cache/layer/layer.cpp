@@ -14,21 +14,12 @@ constexpr cl_layer_info layer_name = 0x4241;  // Older headers lack CL_LAYER_NAM
 Layer* instance = nullptr;
 
 cache::Driver driver_for(const cl_icd_dispatch& next) {
-  return {next.clGetPlatformInfo,
-          next.clGetDeviceInfo,
-          next.clGetContextInfo,
-          next.clGetProgramInfo,
-          next.clGetProgramBuildInfo,
-          next.clCreateProgramWithSource,
-          next.clCreateProgramWithBinary,
-          next.clBuildProgram,
-          next.clCompileProgram,
-          next.clLinkProgram,
-          next.clReleaseProgram,
-          next.clCreateKernel,
-          next.clGetKernelInfo,
-          next.clGetKernelWorkGroupInfo,
-          next.clReleaseKernel};
+  return {
+      next.clGetPlatformInfo,         next.clGetDeviceInfo,       next.clGetContextInfo,
+      next.clGetProgramInfo,          next.clGetProgramBuildInfo, next.clCreateProgramWithSource,
+      next.clCreateProgramWithBinary, next.clBuildProgram,        next.clLinkProgram,
+      next.clReleaseProgram,          next.clCreateKernel,        next.clGetKernelInfo,
+      next.clGetKernelWorkGroupInfo,  next.clReleaseKernel};
 }
 
 CacheOptions cache_options() {

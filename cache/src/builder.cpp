@@ -7,6 +7,7 @@
 #include "includes.hpp"
 #include "lasting.hpp"
 #include "lock.hpp"
+#include "pocl_cache.hpp"
 #include "vendors.hpp"
 
 namespace clpix::cache {
@@ -52,18 +53,22 @@ class Builder::Job {
       full_keys_.push_back(program_key(driver_, device, request_.source, includes_));
       keys_.push_back(lasting(full_keys_.back()));
     }
-    if (Program program = load()) return program;
+    if (Program program = from_either_cache()) return program;
     const std::list<CompileLock> locks = take_locks();
-    if (Program program = load()) return program;
+    if (Program program = from_either_cache()) return program;
 
     if (rejected_) builder_.count(&CacheStatistics::rejected);
     if (builder_.options_.log) tell(LogLevel::info, "is being compiled: " + miss_reason());
-    // The entries that failed to load may be primed, which this build is not.
-    if (short_of_memory_ && purpose_ == Purpose::use) return compile();
-    if (Program program = compile_through_objects()) return program;
     Program program = compile();
-    save(program.get(),
-         [&](std::size_t i) { return extract(built(program.get(), i), purpose_, note()); });
+    // The entries that failed to load may be primed, which this build is not.
+    if (short_of_memory_ && purpose_ == Purpose::use) return program;
+    if (may_leave_to_driver()) leave_receipt(receipt());
+    // With an entry already, it has been compiled before, and so the driver's cache does not last.
+    if (may_leave_to_driver() && !has_entries()) {
+      save_placeholders(program.get());
+    } else {
+      save_binaries(program.get());
+    }
     return program;
   }
 
@@ -102,37 +107,37 @@ class Builder::Job {
   }
 
   Program compile() {
-    Program program = request_.compile(options_, Form::executable);
-    count_compile();
+    Program program = request_.compile(options_);
+    builder_.count(&CacheStatistics::compiled);
+    compiled_ = true;
     return program;
   }
 
-  void count_compile() {
-    builder_.count(&CacheStatistics::compiled);
-    compiled_ = true;
+  bool may_leave_to_driver() const {
+    return purpose_ == Purpose::use && has_cheaper_cache(driver_, request_.devices[0]);
   }
 
-  /// Null where that does not pay or does not work. The plain build then reports any mistake.
-  Program compile_through_objects() {
-    std::vector<std::string> objects;
-    Program program = driver_.own(nullptr);
-    try {
-      if (purpose_ != Purpose::use || !stores_objects(driver_, request_.devices[0], options_)) {
-        return program;
-      }
-      store_.open_folder();
-      const Program object = request_.compile(options_, Form::object);
-      for (std::size_t i = 0; i < keys_.size(); ++i) {
-        objects.push_back(encode_object({built(object.get(), i).binary()}));
-      }
-      // As a later process will, so that it finds what the driver goes on to compile for this one.
-      program = load_stored(driver_, request_.context, request_.devices,
-                            {objects.begin(), objects.end()}, options_);
-    } catch (const Error&) {
-      return program;
+  std::string receipt() const {
+    Key all{{"options", options_}};
+    for (const Key& key : full_keys_) all = joined(std::move(all), key);
+    return digest(all);
+  }
+
+  bool has_entries() const {
+    return std::all_of(lookups_.begin(), lookups_.end(),
+                       [](const Lookup& lookup) { return lookup.entry.has_value(); });
+  }
+
+  Program from_either_cache() {
+    if (Program program = load()) return program;
+    if (rejected_ || !may_leave_to_driver() || !has_receipt(receipt())) return driver_.own(nullptr);
+    Program program = request_.compile(options_);
+    builder_.count(&CacheStatistics::driver_cached);
+    tell(LogLevel::debug, "was served by the driver's own cache");
+    if (!has_entries()) save_placeholders(program.get());
+    for (const Lookup& lookup : lookups_) {
+      if (lookup.entry && !lookup.in_system_folder) os::touch(lookup.file);
     }
-    count_compile();
-    save(program.get(), [&](std::size_t i) { return Entry{{}, {}, objects[i], {}, false}; });
     return program;
   }
 
@@ -148,7 +153,6 @@ class Builder::Job {
     for (const Lookup& lookup : lookups_) {
       if (!serves(lookup)) return driver_.own(nullptr);
       const Entry& entry = *lookup.entry;
-      if (is_object(lookup) != is_object(lookups_[0])) return driver_.own(nullptr);
       const bool use_code = !entry.machine_code.empty() && machine_code_allowed();
       fastest.emplace_back(use_code ? entry.machine_code : entry.content);
       plain.emplace_back(entry.content);
@@ -159,43 +163,12 @@ class Builder::Job {
     if (!program) program = try_binaries(plain);
     if (!program) return program;
     record_use(code_refused);
-    if (is_object(lookups_[0])) {
-      try_to_store([&] { count_link(program.get()); });
+    if (released_object(lookups_[0].entry->content)) {
+      save_binaries(program.get());
     } else if (std::chrono::steady_clock::now() - start > slow_load) {
       complete_entries(program.get());
     }
     return program;
-  }
-
-  static bool is_object(const Lookup& lookup) {
-    return decode_object(lookup.entry->content).has_value();
-  }
-
-  /// An object that keeps being loaded gives way to the executable, which loads much faster.
-  void count_link(cl_program program) {
-    for (std::size_t i = 0; i < keys_.size(); ++i) {
-      if (is_repeat(i) || lookups_[i].in_system_folder) continue;
-      std::optional<CompileLock> lock;
-      try {
-        lock.emplace(os::Path{lookups_[i].file}.replace_extension(lock_extension),
-                     std::chrono::steady_clock::now(), [] { return false; });
-      } catch (const Error&) {
-        continue;  // The folder is read-only, or someone else is writing this entry.
-      }
-      const Lookup now = store_.find(keys_[i]);
-      if (!now.entry || now.entry->content != lookups_[i].entry->content) continue;
-      StoredObject object = decode_object(now.entry->content).value_or(StoredObject{});
-      Entry entry = *now.entry;
-      if (++object.links < most_links) {
-        entry.content = encode_object(object);
-      } else {
-        tell(LogLevel::info, "is in frequent use, so its entry is being made faster to load");
-        Entry executable = extract(built(program, i), Purpose::use, note());
-        entry.content = std::move(executable.content);
-        entry.complete = executable.complete;
-      }
-      put(entry);
-    }
   }
 
   /// Whether an earlier device has the same entry.
@@ -204,7 +177,8 @@ class Builder::Job {
   }
 
   bool serves(const Lookup& lookup) const {
-    return lookup.entry && (purpose_ == Purpose::use || is_primed(*lookup.entry));
+    return lookup.entry && !lookup.entry->is_placeholder() &&
+           (purpose_ == Purpose::use || is_primed(*lookup.entry));
   }
 
   void record_use(bool code_refused) {
@@ -276,25 +250,41 @@ class Builder::Job {
   std::string miss_reason() const {
     for (std::size_t i = 0; i < keys_.size(); ++i) {
       if (serves(lookups_[i])) continue;
-      if (lookups_[i].entry) return "its entry leaves the driver a second compile";
+      if (lookups_[i].entry) {
+        return purpose_ == Purpose::priming ? "its entry leaves the driver work to do"
+                                            : "the driver's own cache has lost it";
+      }
       if (!lookups_[i].problems.empty()) return listed(lookups_[i].problems);
       return store_.explain_absence(request_.source.name, keys_[i], false);
     }
-    return refused_.empty() ? "its devices' entries are of different kinds"
-                            : "the driver refused the stored binary";
+    return "the driver refused the stored binary";
   }
 
-  void try_to_store(const std::function<void()>& action) {
+  bool try_to_store(const std::function<void()>& action) {
     try {
       action();
+      return true;
     } catch (const std::exception& error) {
       if (purpose_ == Purpose::priming) throw;
       builder_.warn(std::string{"a compiled program was not cached: "} + error.what());
+      return false;
     }
   }
 
-  void save(cl_program program, const std::function<Entry(std::size_t)>& entry_for_device) {
-    try_to_store([&] {
+  void save_binaries(cl_program program) {
+    if (save(program, [&](std::size_t i) { return extract(built(program, i), purpose_, note()); }))
+      builder_.count(&CacheStatistics::stored);
+  }
+
+  /// A device that has an entry keeps it.
+  void save_placeholders(cl_program program) {
+    save(program, [&](std::size_t i) {
+      return lookups_[i].entry.value_or(Entry{{}, {}, {}, {}, /*complete=*/false});
+    });
+  }
+
+  bool save(cl_program program, const std::function<Entry(std::size_t)>& entry_for_device) {
+    return try_to_store([&] {
       store_.open_folder();  // Before asking for binaries, which makes some drivers compile more.
       if (hash_includes(request_.source) != includes_) {
         throw Error{ErrorKind::io, "an included file changed while it was being compiled"};
@@ -304,10 +294,9 @@ class Builder::Job {
         Entry entry = entry_for_device(i);
         entry.name = label(program);
         entry.key = keys_[i];
-        entry.build_options = options_;
+        if (!entry.build_options) entry.build_options = options_;
         put(entry);
       }
-      builder_.count(&CacheStatistics::stored);
     });
   }
 
@@ -365,6 +354,7 @@ std::optional<std::string> Builder::explain(cl_device_id device,
   }
   const Key key = program_key(driver_, device, source, includes);
   const Lookup lookup = store_.find(key);
+  if (lookup.entry && lookup.entry->is_placeholder()) return "it is left to the driver's own cache";
   if (lookup.entry) return std::nullopt;
   return lookup.problems.empty() ? store_.explain_absence(source.name, lasting(key), true)
                                  : listed(lookup.problems);

@@ -15,21 +15,11 @@ Key settings_key(const Driver& driver, cl_device_id device, const std::string& n
 }  // namespace
 
 Driver cache::loader() {
-  return {clGetPlatformInfo,
-          clGetDeviceInfo,
-          clGetContextInfo,
-          clGetProgramInfo,
-          clGetProgramBuildInfo,
-          clCreateProgramWithSource,
-          clCreateProgramWithBinary,
-          clBuildProgram,
-          clCompileProgram,
-          clLinkProgram,
-          clReleaseProgram,
-          clCreateKernel,
-          clGetKernelInfo,
-          clGetKernelWorkGroupInfo,
-          clReleaseKernel};
+  return {clGetPlatformInfo,         clGetDeviceInfo,       clGetContextInfo,
+          clGetProgramInfo,          clGetProgramBuildInfo, clCreateProgramWithSource,
+          clCreateProgramWithBinary, clBuildProgram,        clLinkProgram,
+          clReleaseProgram,          clCreateKernel,        clGetKernelInfo,
+          clGetKernelWorkGroupInfo,  clReleaseKernel};
 }
 
 struct ProgramCache::State : Builder {

@@ -54,24 +54,20 @@ Devices Driver::devices_of(cl_context context) const {
                                   CL_CONTEXT_DEVICES);
 }
 
-cl_int Driver::translate(cl_program program, const Devices& devices, const char* options,
-                         Form form) const {
-  const auto count = static_cast<cl_uint>(devices.size());
-  const cl_device_id* const list = devices.empty() ? nullptr : devices.data();
-  return form == Form::executable ? build_program(program, count, list, options, nullptr, nullptr)
-                                  : compile_program(program, count, list, options, 0, nullptr,
-                                                    nullptr, nullptr, nullptr);
+cl_int Driver::build(cl_program program, const Devices& devices, const char* options) const {
+  return build_program(program, static_cast<cl_uint>(devices.size()),
+                       devices.empty() ? nullptr : devices.data(), options, nullptr, nullptr);
 }
 
 Program Driver::compile(cl_context context, const Devices& devices, const std::string& name,
-                        const std::string& text, const std::string& options, Form form) const {
+                        const std::string& text, const std::string& options) const {
   const std::string action = "building " + name;
   const char* characters = text.c_str();
   const std::size_t length = text.size();
   cl_int status = CL_SUCCESS;
   Program program = own(create_with_source(context, 1, &characters, &length, &status));
   check(status, action.c_str());
-  status = translate(program.get(), devices, options.c_str(), form);
+  status = build(program.get(), devices, options.c_str());
   try {
     check(status, action.c_str());
   } catch (const Error& error) {
@@ -84,7 +80,7 @@ Program Driver::load(cl_context context, const Devices& devices,
                      const std::vector<std::string_view>& binaries,
                      const std::string& options) const {
   Program program = from_binaries(*this, context, devices, binaries);
-  check(translate(program.get(), devices, options.c_str(), Form::executable), "clBuildProgram");
+  check(build(program.get(), devices, options.c_str()), "clBuildProgram");
   return program;
 }
 

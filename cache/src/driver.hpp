@@ -41,9 +41,6 @@ T query_value(const char* action, Query query, Arguments... arguments) {
   return value;
 }
 
-/// How far a source is taken: by clBuildProgram, or only by clCompileProgram.
-enum class Form { executable, object };
-
 /// What a kernel asks of whoever launches it.
 struct KernelShape {
   std::string name;
@@ -66,7 +63,6 @@ struct Driver {
   decltype(&clCreateProgramWithSource) create_with_source;
   decltype(&clCreateProgramWithBinary) create_with_binary;
   decltype(&clBuildProgram) build_program;
-  decltype(&clCompileProgram) compile_program;
   decltype(&clLinkProgram) link_program;
   decltype(&clReleaseProgram) release_program;
   decltype(&clCreateKernel) create_kernel;
@@ -79,12 +75,11 @@ struct Driver {
   std::string platform_text(cl_device_id device, cl_platform_info name) const;
   Devices devices_of(cl_context context) const;
 
-  /// Takes a program from source to `form`, and returns the driver's status.
-  cl_int translate(cl_program program, const Devices& devices, const char* options,
-                   Form form) const;
-  /// The same from a text. A failure throws with the compiler's log.
+  /// Returns the driver's status.
+  cl_int build(cl_program program, const Devices& devices, const char* options) const;
+  /// Builds from a text. A failure throws with the compiler's log.
   Program compile(cl_context context, const Devices& devices, const std::string& name,
-                  const std::string& text, const std::string& options, Form form) const;
+                  const std::string& text, const std::string& options) const;
   /// Builds from one binary for each device. Throws if the driver refuses any.
   Program load(cl_context context, const Devices& devices,
                const std::vector<std::string_view>& binaries, const std::string& options) const;

@@ -8,9 +8,6 @@ namespace {
 constexpr Envelope entry_envelope{"CLPIXENT", 1, "a clpix cache entry"};
 constexpr Envelope bundle_envelope{"CLPIXBUN", 1, "a clpix bundle"};
 
-// A release that knows no objects passes this to the driver, which refuses it.
-constexpr std::string_view object_magic = "CLPIXOBJ";
-
 // Comparing two keys takes quadratic time.
 constexpr std::uint64_t max_key_fields = 256;
 
@@ -31,18 +28,11 @@ Entry read_head(Reader& reader) {
 
 }  // namespace
 
-std::string encode_object(const StoredObject& object) {
-  std::string content{object_magic};
-  put_number(content, object.links);
-  return content += object.binary;
-}
-
-std::optional<StoredObject> decode_object(std::string_view content) {
-  constexpr std::size_t head_bytes = object_magic.size() + number_bytes;
-  if (content.size() < head_bytes) return std::nullopt;
-  Reader reader{content};
-  if (reader.bytes(object_magic.size()) != object_magic) return std::nullopt;
-  return StoredObject{content.substr(head_bytes), reader.number()};
+std::optional<std::string_view> released_object(std::string_view content) {
+  constexpr std::string_view magic = "CLPIXOBJ";
+  constexpr std::size_t head_bytes = magic.size() + number_bytes;
+  if (content.size() < head_bytes || content.substr(0, magic.size()) != magic) return std::nullopt;
+  return content.substr(head_bytes);
 }
 
 std::string file_name(const Key& key) {
@@ -69,6 +59,10 @@ Entry decode_entry(std::string_view file) {
   entry.complete = reader.number() != 0;
   reader.expect_end();
   return entry;
+}
+
+bool starts_a_bundle(std::string_view start) {
+  return start.substr(0, bundle_envelope.magic.size()) == bundle_envelope.magic;
 }
 
 bool is_entry_of_other_version(std::string_view file) {

@@ -21,20 +21,17 @@ struct Entry {
   bool complete = true;      ///< False if priming could spare the driver some work.
   /// What the driver was given when it built the content. The first release did not record them.
   std::optional<std::string> build_options = std::nullopt;
+
+  /// It only records that the program has been built, and left to the driver's own cache.
+  bool is_placeholder() const { return content.empty() && !complete; }
 };
 
 // So that a stray huge file cannot exhaust the application's memory.
 constexpr std::size_t largest_entry = std::size_t{1} << 30;
 
-/// Content that is a compiled object, which each load must link.
-struct StoredObject {
-  std::string_view binary;
-  std::uint64_t links = 0;  ///< How often it has been loaded.
-};
-
-std::string encode_object(const StoredObject& object);
-/// Nothing for any other content.
-std::optional<StoredObject> decode_object(std::string_view content);
+/// The driver's binary, if the content is a compiled object that must be linked. Release 0.2 stored
+/// those on PoCL. The first load puts an executable in the place of one.
+std::optional<std::string_view> released_object(std::string_view content);
 
 constexpr std::string_view program_extension = ".program";
 constexpr std::string_view settings_extension = ".settings";
@@ -49,6 +46,7 @@ bool is_entry_of_other_version(std::string_view file);
 /// The name and key from the start of a file, unverified: good only for messages.
 Entry peek_entry(std::string_view start);
 
+bool starts_a_bundle(std::string_view start);
 /// Writes a bundle of entry files that have these sizes. `entry_file` gives one at a time.
 void write_bundle(const std::vector<std::uint64_t>& sizes,
                   const std::function<std::string(std::size_t)>& entry_file,

@@ -18,7 +18,7 @@ using Path = std::filesystem::path;
 /// In UTF-8. Empty if unset, or if the process runs with privileges that its caller lacks.
 std::string environment(const char* name);
 
-/// An empty value unsets it. No other thread may be using the environment.
+/// An empty value unsets it. Other threads may be reading the environment meanwhile.
 void set_environment(const char* name, const std::string& value);
 
 /// What separates the folders in a variable such as PATH.

@@ -15,10 +15,14 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <list>
 #include <utility>
 
 #include "clpix/error.hpp"
 #include "os.hpp"
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
 
 namespace clpix::cache::os {
 namespace {
@@ -118,12 +122,22 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+// setenv() may free the list that another thread is reading. So this makes a new list, and keeps
+// the old ones for good.
 void set_environment(const char* name, const std::string& value) {
-  if (value.empty()) {
-    unsetenv(name);
-  } else {
-    setenv(name, value.c_str(), 1);
+  struct Version {
+    std::string variable;
+    std::vector<char*> list;
+  };
+  static auto* const versions = new std::list<Version>;
+  const std::string start = std::string{name} + "=";
+  Version& next = versions->emplace_back(Version{start + value, {}});
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    if (std::strncmp(*variable, start.c_str(), start.size()) != 0) next.list.push_back(*variable);
   }
+  if (!value.empty()) next.list.push_back(next.variable.data());
+  next.list.push_back(nullptr);
+  __atomic_store_n(&environ, next.list.data(), __ATOMIC_RELEASE);
 }
 
 Path user_cache_folder() {

@@ -26,8 +26,8 @@ Request make_request(const Driver& driver, cl_context context, const ProgramSour
     require(device != nullptr, "a device is null");
     if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
   }
-  return {context, devices, source, [=, &driver, &source](const std::string& options, Form form) {
-            return driver.compile(context, devices, name, source.text, options, form);
+  return {context, devices, source, [=, &driver, &source](const std::string& options) {
+            return driver.compile(context, devices, name, source.text, options);
           }};
 }
 

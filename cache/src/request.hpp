@@ -21,7 +21,7 @@ struct Request {
   Devices devices;
   const ProgramSource& source;
   /// Builds from source with these options, or throws.
-  std::function<Program(const std::string&, Form)> compile;
+  std::function<Program(const std::string&)> compile;
   /// False: a source that includes nothing gets only the caller's options.
   bool always_stamped = true;
 };

@@ -42,7 +42,10 @@ os::Path replaceable(const os::Path& file) {
     fail("write", file, "it is not a regular file");
   }
   const os::Path target = fs::read_symlink(file, error);
-  return error ? file : replaceable(file.parent_path() / target);
+  if (!error) return replaceable(file.parent_path() / target);
+  const std::string start = os::read_file(file, os::Origin::anyone, number_bytes).value_or("");
+  if (!start.empty() && !starts_a_bundle(start)) fail("write", file, "it exists, and is no bundle");
+  return file;
 }
 
 /// A file that is removed with this object.
@@ -76,6 +79,7 @@ CacheEntry Upkeep::describe(const Entry& entry) const {
   info.options = printable(value_of(entry.key, "options"));
   info.is_settings = is_settings(entry.key);
   info.primed = entry.complete;
+  info.is_placeholder = entry.is_placeholder();
   info.has_machine_code = !entry.machine_code.empty();
   info.misfit =
       info.is_settings ? misfit(lasting(entry.key), cards_) : misfit(entry.key, machines_);
@@ -146,11 +150,19 @@ std::vector<CacheEntry> Upkeep::export_bundle(const os::Path& file) const {
 // A bundle begins with its length, so the entries are measured first and read again one by one.
 std::optional<std::vector<CacheEntry>> Upkeep::try_export(const os::Path& file) const {
   std::vector<CacheEntry> exported;
+  std::size_t placeholders = 0;
   visit_entries([&](const StoredFile&, CacheEntry& info, std::optional<Entry>& entry) {
+    placeholders += info.is_placeholder ? 1 : 0;
+    if (info.is_placeholder) return;
     if (entry) return exported.push_back(std::move(info));
     const std::string why = info.damage.empty() ? info.file + ": " + info.misfit : info.damage;
     say(log_, LogLevel::warning, "left out of the bundle: " + why);
   });
+  if (placeholders != 0) {
+    say(log_, LogLevel::warning,
+        "left out of the bundle: " + std::to_string(placeholders) +
+            " of the programs, which only the driver's own cache holds; prime before you export");
+  }
   if (exported.empty()) {
     throw Error{ErrorKind::io, store_.folder().u8string() + " holds nothing to export"};
   }

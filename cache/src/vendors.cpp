@@ -1,12 +1,14 @@
 #include "vendors.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "hash.hpp"
 #include "mesa.hpp"
 #include "os.hpp"
 #include "pocl.hpp"
+#include "pocl_cache.hpp"
 #include "ptx.hpp"
 
 namespace clpix::cache {
@@ -20,7 +22,7 @@ constexpr const char* pocl_launches_variable = "POCL_BINARY_SPECIALIZE_WG";
 constexpr cl_device_info compute_capability_major = 0x4000;
 constexpr cl_device_info compute_capability_minor = 0x4001;
 
-/// Appends to a comma-separated variable for as long as it lives.
+/// Appends to a comma-separated variable for as long as it lives. Threads take turns.
 class ExtendedVariable {
  public:
   ExtendedVariable(const char* name, const std::set<std::string>& items)
@@ -34,14 +36,20 @@ class ExtendedVariable {
   ~ExtendedVariable() { os::set_environment(name_, before_); }
 
  private:
+  static inline std::mutex turn_;
+  std::lock_guard<std::mutex> lock_{turn_};
   const char* name_;
   std::string before_;
 };
 
+bool is_pocl(const Driver& driver, cl_device_id device) {
+  return driver.platform_text(device, CL_PLATFORM_NAME) == pocl_platform;
+}
+
 /// PoCL compiles a kernel again for each kind of launch. Those with a required work-group size and
 /// no global offset can be foreseen. A binary holds the kinds that a variable lists when it is
 /// first asked for; there is no other way short of running the kernel.
-Entry extract_pocl(const BuiltProgram& built, Purpose purpose, const Note& note) {
+Entry extract_pocl(const BuiltProgram& built, const Note& note) {
   const std::vector<KernelShape> kernels = built.driver.kernels(built.program, built.device);
   std::set<std::string> launches;
   for (const KernelShape& kernel : kernels) {
@@ -49,13 +57,9 @@ Entry extract_pocl(const BuiltProgram& built, Purpose purpose, const Note& note)
     for (const std::size_t side : kernel.required_group) size += std::to_string(side) + "-";
     if (kernel.required_group[0] != 0) launches.insert(size + "goffs0");
   }
+  std::optional<ExtendedVariable> listed_launches;
+  if (!launches.empty()) listed_launches.emplace(pocl_launches_variable, launches);
   Entry entry;
-  if (purpose == Purpose::use) {
-    entry.content = built.binary();
-    entry.complete = launches.empty();
-    return entry;
-  }
-  const ExtendedVariable listed_launches{pocl_launches_variable, launches};
   entry.content = built.binary();
   for (const KernelShape& kernel : kernels) {
     if (serve_small_grids(entry.content, kernel.name)) continue;
@@ -100,20 +104,13 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
 
 }  // namespace
 
-// Before PoCL gives an executable's binary it compiles every kernel for groups of any size, and no
-// launch uses that code. Its linker refuses the one option that a launch depends on.
-bool stores_objects(const Driver& driver, cl_device_id device, const std::string& options) {
-  if (driver.platform_text(device, CL_PLATFORM_NAME) != pocl_platform) return false;
-  const auto type = query_value<cl_device_type>("querying the device", driver.device_info, device,
-                                                CL_DEVICE_TYPE);
-  return (type & CL_DEVICE_TYPE_CPU) != 0 &&
-         options.find("-cl-denorms-are-zero") == std::string::npos &&
-         os::environment("POCL_EXTRA_BUILD_FLAGS").empty();
+bool has_cheaper_cache(const Driver& driver, cl_device_id device) {
+  return is_pocl(driver, device) && pocl_cache_is_on();
 }
 
 Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note) {
   const std::string platform = built.driver.platform_text(built.device, CL_PLATFORM_NAME);
-  if (platform == pocl_platform) return extract_pocl(built, purpose, note);
+  if (platform == pocl_platform) return extract_pocl(built, note);
 
   Entry entry;
   entry.content = built.binary();
@@ -148,18 +145,20 @@ Program load_stored(const Driver& driver, cl_context context, const Devices& dev
   std::vector<std::string> copies;
   std::size_t objects = 0;
   for (const std::string_view binary : binaries) {
-    const std::optional<StoredObject> object = decode_object(binary);
+    const std::optional<std::string_view> object = released_object(binary);
     objects += object ? 1 : 0;
-    copies.emplace_back(object ? object->binary : binary);
+    copies.emplace_back(object.value_or(binary));
   }
   for (std::size_t i = 0; i < devices.size(); ++i) {
     set_device_name(copies[i], driver.device_text(devices[i], CL_DEVICE_NAME));
   }
   // With its own cache off, PoCL removes a program's folder when the program is released, and
   // anyone else who has loaded the same binary aborts.
-  const std::string pocl_cache = os::environment("POCL_KERNEL_CACHE");
-  if (!pocl_cache.empty() && pocl_cache[0] != '1') {
+  if (!pocl_cache_is_on()) {
     for (std::string& copy : copies) set_unpacking_folder(copy, "_CLPIX_" + random_digits());
+  }
+  if (objects != 0 && objects != copies.size()) {
+    throw Error{ErrorKind::unsupported, "its devices' entries are of different kinds"};
   }
   const std::vector<std::string_view> views{copies.begin(), copies.end()};
   return objects != 0 ? driver.link(context, devices, views)

@@ -12,7 +12,7 @@ namespace clpix::cache {
 
 enum class Purpose {
   use,      ///< An application is waiting for the program.
-  priming,  ///< Only the entry matters, and no other thread is at work.
+  priming,  ///< Only the entry matters.
 };
 
 struct BuiltProgram {
@@ -28,12 +28,8 @@ struct BuiltProgram {
 
 using Note = std::function<void(const std::string&)>;
 
-/// Whether an application should store a compiled object, because it would wait long for the
-/// binary of an executable.
-bool stores_objects(const Driver& driver, cl_device_id device, const std::string& options);
-
-/// After so many loads, linking an object has taken about as long as getting that binary does.
-constexpr std::uint64_t most_links = 8;
+/// Whether the driver has a cache of its own that costs an application less than getting a binary.
+bool has_cheaper_cache(const Driver& driver, cl_device_id device);
 
 /// An entry without its name and key. `note` hears why the driver is left some work after all.
 Entry extract(const BuiltProgram& built, Purpose purpose, const Note& note);

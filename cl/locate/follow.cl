@@ -64,6 +64,11 @@ INLINE float4 means_of(global const Candidate* candidate) {
   return (float4)(candidate->mean_0, candidate->mean_1, candidate->mean_2, candidate->mean_3);
 }
 
+// How far from their mean the part's own pixels cannot lie.
+INLINE float limit_of(global const Candidate* candidate, float range) {
+  return candidate->gain > 0 ? candidate->gain * range : INFINITY;
+}
+
 // The model `t`, with its slopes, is fitted to `g` at points (u, v), the farthest at 1.
 INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, floatv g, floatv u,
                        floatv v, floatv weight) {
@@ -134,7 +139,8 @@ INLINE float4 moved(float4 pose, float4 step, Following how) {
 
 // The sums of one channel, with the image less `level`.
 INLINE void measure(floatv* sums, LEVEL(image), global const float* points, Following how,
-                    int channel, float level, int2 origin, float4 pose, bool by_image) {
+                    int channel, float level, float limit, int2 origin, float4 pose,
+                    bool by_image) {
   global const float* plane = origin_of(image, image_shape, channel);
   global const float* values = points + 3 * channel * how.points;
   const float2 turn = turn_of(pose);
@@ -147,7 +153,7 @@ INLINE void measure(floatv* sums, LEVEL(image), global const float* points, Foll
     floatv across = -FLOATS_AT(values + POINT_SLOPE_X * how.points + i);
     floatv down = -FLOATS_AT(values + POINT_SLOPE_Y * how.points + i);
     if (how.by_spline) {
-      g = spline(plane, image_shape.pitch, at) - level;
+      g = spline_within(plane, image_shape.pitch, at, level, limit);
     } else {
       g = bilinear(plane, image_shape.pitch, at) - level;
     }
@@ -192,7 +198,8 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
   float4 best = pose, means = means_of(mine), last_step = 0;
   float score = 0, best_score = 0, pace = 1;
   float4 settled = pose;
-  float settled_score = 0;
+  float settled_score = 0, gain = 0;
+  const float limit = limit_of(mine, how.range);
   bool by_image = false, is_done = false;
   for (int round = 0, rounds = how.steps; !is_done || (how.climbs && !by_image); ++round) {
     if (is_done) {
@@ -212,7 +219,7 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
       floatv lanes[PAIRS];
 #pragma unroll
       for (int i = 0; i < PAIRS; ++i) lanes[i] = 0;
-      measure(lanes, image, image_shape, points, how, c, level, origin, pose, by_image);
+      measure(lanes, image, image_shape, points, how, c, level, limit, origin, pose, by_image);
       float sums[PAIRS];
       ADD_ACROSS_TEAM(lanes, sums, PAIRS, shared);
       weight = max(sums[PAIR(ONE, ONE)], 1e-9f);
@@ -238,6 +245,7 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
     if (score > best_score) {
       best = pose;
       best_score = score;
+      gain = sqrt(contrast) / sqrt(by_image ? fit[PAIR(G, G)] : fit[PAIR(T, T)]);
     }
     if (score < best_score - (by_image ? 1e-6f : slack_at(pose, best, best_score, how))) {
       is_done = by_image && (round >= rounds || distance_between(pose, best, how) < 0.1f);
@@ -278,6 +286,7 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
   mine->angle = pose.z;
   mine->scale = pose.w;
   mine->score = score;
+  mine->gain = gain;
   mine->mean_0 = means.x;
   mine->mean_1 = means.y;
   mine->mean_2 = means.z;
@@ -288,7 +297,8 @@ follow(LEVEL(image), global const float* points, Following how, global Candidate
 // of one channel, and they lie by candidate, then by channel. Its work-items form a compact patch,
 // which meets few rows of the image at any angle.
 KERNEL(TEAM)
-score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, global const Candidate* candidates,
+score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, float range,
+            global const int2* core_rows, global const Candidate* candidates,
             global float* results) {
   local float shared[SHARED_FLOATS(POSED_SUMS)];
   const int id = get_local_id(0), channel = get_global_id(1);
@@ -300,6 +310,7 @@ score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, global const Can
   const float2 levels =
       (float2)(of_channel(pattern_means, channel), of_channel(means_of(mine), channel));
   global const float* plane = origin_of(image, image_shape, channel);
+  const float limit = limit_of(mine, range);
   floatv lanes[POSED_SUMS];
 #pragma unroll
   for (int i = 0; i < POSED_SUMS; ++i) lanes[i] = 0;
@@ -309,11 +320,14 @@ score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, global const Can
     if (!ANY(t == t)) continue;
     const Place place = posed(image_shape, origin, pose.xy, turn,
                               to_floatv(x + LANE_INDEX) - centre.x, y - centre.y);
-    floatv g = spline(plane, image_shape.pitch, place);
+    floatv g = spline_within(plane, image_shape.pitch, place, levels.y, limit);
     const floatv both = t * 0 + g;
     t = both == both ? t - levels.x : (floatv)0;
-    g = both == both ? g - levels.y : (floatv)0;
-    lanes[POSED_N] += both == both ? (floatv)1 : (floatv)0;
+    g = both == both ? g : (floatv)0;
+    const floatv counted = both == both ? (floatv)1 : (floatv)0;
+    const intv column = x + LANE_INDEX;
+    lanes[POSED_N] += counted;
+    lanes[POSED_CORE] += column >= core_rows[y].x && column <= core_rows[y].y ? counted : (floatv)0;
     lanes[POSED_T] += t;
     lanes[POSED_G] += g;
     lanes[POSED_TT] += t * t;

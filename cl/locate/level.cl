@@ -128,3 +128,16 @@ INLINE floatv spline(global const float* plane, int pitch, Place at) {
   if (ANY(sum != sum)) sum = sum == sum ? sum : bilinear(plane, pitch, at);
   return sum;
 }
+
+// spline(), less `level`. An extreme pixel rings through its 36 neighbours, and would outweigh the
+// part beside it. So the nearest pixel stands in for a value that is over `limit` both from that
+// and from `level`.
+INLINE floatv spline_within(global const float* plane, int pitch, Place at, float level,
+                            float limit) {
+  const floatv value = spline(plane, pitch, at) - level;
+  if (!ANY(fabs(value) > limit)) return value;
+  const intv step =
+      (at.across < 0.5f ? (intv)0 : (intv)1) + (at.down < 0.5f ? (intv)0 : (intv)pitch);
+  const floatv nearest = gathered(plane, at.index + step) - level;
+  return min(fabs(value), fabs(value - nearest)) > limit ? nearest : value;
+}

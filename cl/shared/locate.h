@@ -41,11 +41,13 @@ typedef struct {
   float dx, dy, angle, scale;
   float score;
   float mean_0, mean_1, mean_2, mean_3;  // Of the image under it, roughly, by channel.
+  float gain;  // The image's contrast there over the template's, or 0 if that is not known yet.
 } Candidate;
 
 typedef struct {
   int points;
   float radius;  // Of the farthest point.
+  float range;   // Of the template's values.
   float least_weight;
   float low_angle, high_angle, low_scale, high_scale;
   int by_spline;
@@ -55,7 +57,8 @@ typedef struct {
   float tolerance;  // A step below this is the last.
 } Following;
 
-// The sums that `score_poses` writes: t is the template and g the image.
-enum { POSED_N, POSED_T, POSED_G, POSED_TT, POSED_GG, POSED_TG, POSED_SUMS };
+// The sums that `score_poses` writes: t is the template and g the image. N counts the pixels, and
+// CORE those of them that lie in the part's core.
+enum { POSED_N, POSED_CORE, POSED_T, POSED_G, POSED_TT, POSED_GG, POSED_TG, POSED_SUMS };
 
 SHARED_END

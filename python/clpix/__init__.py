@@ -54,3 +54,13 @@ __all__ = [
     "shifts",
     "to_device",
 ]
+
+__version__: str
+
+
+def __getattr__(name: str) -> str:
+    if name != "__version__":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import metadata  # Slow to import.
+
+    return metadata.version(__name__)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import threading
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ class DeviceImage:
     """An image, or a stack of them, in device memory. `to_device` makes one.
 
     Calls that are given one return one, without waiting for the device. Slices with a step of 1
-    are regions of the same memory. Pickling it copies its pixels.
+    are regions of the same memory. Pickling it copies its pixels, and so does `copy`, on the same
+    queue.
     """
 
     shape: tuple[int, ...]
@@ -120,6 +122,12 @@ class DeviceImage:
     def __reduce__(self) -> Any:
         return _restored, (self.get(),)
 
+    def __copy__(self) -> DeviceImage:
+        return _uploaded(self.get(), self.queue)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> DeviceImage:
+        return self.__copy__()
+
     def __repr__(self) -> str:
         return (
             f"<clpix.DeviceImage {self.shape} {self.dtype} on {self.queue.device.name}>"
@@ -166,13 +174,42 @@ class DeviceImage:
 def to_device(pixels: ArrayLike, *, queue: Any = None) -> DeviceImage:
     """Copy an image, a mask or a stack to the device, converting its type by the usual rule."""
     array = _arrays.as_pixels(_arrays.as_array(pixels, "pixels"), "pixels")
-    return _restored(array, queue)
+    return _uploaded(array, queue)
 
 
-def _restored(array: Array, queue: Any = None) -> DeviceImage:
+def _uploaded(array: Array, queue: Any) -> DeviceImage:
     image = DeviceImage(array.shape, array.dtype, queue=queue)
     image.set(array)
     return image
+
+
+class _Unpickled(DeviceImage):
+    """It goes to the default queue's device when it is first used there. An error while unpickling
+    would kill a worker of a multiprocessing pool, whose parent then waits for ever."""
+
+    _lock = threading.Lock()
+
+    def __init__(self, pixels: Array) -> None:
+        self.shape, self.dtype, self._pixels = pixels.shape, pixels.dtype, pixels
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("queue", "_buffer", "_offset", "_strides", "_pyopencl"):
+            raise AttributeError(name)
+        queue = as_queue(None)
+        with self._lock:
+            if "_pixels" in vars(self):
+                vars(self).update(vars(_uploaded(self._pixels, queue)))
+                del self._pixels
+        return vars(self)[name]
+
+    def get(self) -> Array:
+        pixels = vars(self).get("_pixels")
+        return super().get() if pixels is None else pixels.copy()
+
+
+def _restored(pixels: Array) -> DeviceImage:
+    """Pickles name this function."""
+    return _Unpickled(pixels)
 
 
 def on_device(value: Any) -> DeviceImage | None:

@@ -37,8 +37,8 @@ class Locator(Templates):
 
     `angles`, in degrees, and `scales` are each (least, greatest), or one number. `levels` limits
     the pyramid's depth and `angle_step` sets the coarsest search's; both follow from the template
-    by default. The rest is as for `Matcher`, and a locator too serves any thread and any queue, and
-    can be pickled.
+    by default. With no `min_cover`, a part must be seen but the blank around it need not. The rest
+    is as for `Matcher`, and a locator too serves any thread and any queue, and can be pickled.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Locator(Templates):
         scales: Interval = 1,
         *,
         mask: Any = None,
-        min_cover: float = 1,
+        min_cover: float | None = None,
         nodata: float | None = None,
         levels: int | None = None,
         angle_step: float | None = None,
@@ -58,7 +58,7 @@ class Locator(Templates):
         options = (
             _interval("angles", angles),
             _interval("scales", scales),
-            real("min_cover", min_cover),
+            _share("min_cover", min_cover),
             real_or_none("nodata", nodata),
             0 if levels is None else whole("levels", levels, 1),
             real_or_none("angle_step", angle_step) or 0.0,
@@ -103,7 +103,7 @@ def locate(
     overlap: float = 0.25,
     mask: Any = None,
     image_mask: Any = None,
-    min_cover: float = 1,
+    min_cover: float | None = None,
     nodata: float | None = None,
     levels: int | None = None,
     angle_step: float | None = None,
@@ -134,6 +134,12 @@ def locate(
         image_mask=image_mask,
         queue=queue,
     )
+
+
+def _share(name: str, value: float | None) -> float:
+    if value is not None and real(name, value) == 0:
+        raise ValueError(f"{name} must be above 0, or None")
+    return float(value or 0)
 
 
 def _interval(name: str, value: Interval) -> tuple[float, float]:

@@ -22,8 +22,20 @@ def prime(device: str | None, jobs: int | None) -> Iterator[bool]:
     )
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
         # The longest compiles are last in the list.
-        yield from pool.map(_prime_one, repeat(device), reversed(range(count)))
+        yield from pool.map(
+            _prime_one, repeat(device), repeat(_identity(queue)), reversed(range(count))
+        )
 
 
-def _prime_one(device: str | None, program: int) -> bool:
-    return Queue(device)._runtime.prime(program)
+def _identity(queue: Queue) -> str:
+    device = queue.device
+    return f"{device.name} of {device.platform} {device.driver}"
+
+
+def _prime_one(device: str | None, wanted: str, program: int) -> bool:
+    queue = Queue(device)
+    if _identity(queue) != wanted:
+        raise RuntimeError(
+            f"a worker process found {_identity(queue)} in the place of {wanted}"
+        )
+    return queue._runtime.prime(program)

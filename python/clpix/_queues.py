@@ -31,10 +31,14 @@ class Device(NamedTuple):
 
 
 class CacheStatistics(NamedTuple):
-    """How many programs a process has compiled for a device, and loaded from the disk cache."""
+    """How many programs a process has compiled for a device, and loaded from the disk cache.
+
+    `driver_cached` counts those that PoCL's own cache served instead.
+    """
 
     compiled: int
     loaded: int
+    driver_cached: int
 
 
 def devices() -> list[Device]:
@@ -148,11 +152,13 @@ def build_program(
     _loader.check_process()
     with _lock:
         runtime = _runtime_in(context, context.devices[0])
+    # PyOpenCL lets every program include its headers, such as pyopencl-complex.h.
+    headers = os.path.join(os.path.dirname(pyopencl.__file__), "cl")
     program = runtime.build_program(
         name,
         source,
         options if isinstance(options, str) else " ".join(options),
-        [os.fspath(folder) for folder in include_directories],
+        [os.fspath(folder) for folder in (*include_directories, headers)],
     )
     return pyopencl.Program.from_int_ptr(program, retain=False)
 

@@ -29,6 +29,7 @@ FindOptions options_of(const FindTuple& given) {
 nb::list list_of(const std::vector<Match>& hits) {
   nb::list list;
   for (const Match& hit : hits) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
     list.append(nb::make_tuple(hit.x, hit.y, hit.score, hit.template_index, hit.subpixel_x,
                                hit.subpixel_y, hit.cover));
   }

@@ -74,7 +74,7 @@ bool prime(const Owned<Runtime>& runtime, std::size_t program) {
 
 auto cache_statistics(const Owned<Runtime>& runtime) {
   const CacheStatistics statistics = runtime->cache().statistics();
-  return std::pair(statistics.compiled, statistics.loaded);
+  return std::tuple(statistics.compiled, statistics.loaded, statistics.driver_cached);
 }
 
 void finish(Caller& caller) {

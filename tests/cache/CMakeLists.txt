@@ -19,7 +19,7 @@ set_target_properties(fake_ptx_compiler PROPERTIES
 
 add_executable(cache_tests
   concurrency_test.cpp damage_test.cpp fake_driver.cpp folder_test.cpp key_test.cpp
-  machine_code_test.cpp mesa_test.cpp object_test.cpp process.cpp released_test.cpp scale_test.cpp
+  machine_code_test.cpp mesa_test.cpp pocl_test.cpp process.cpp released_test.cpp scale_test.cpp
   upkeep_test.cpp)
 set_source_files_properties(released_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CLPIX_RELEASED_FILES="${PROJECT_SOURCE_DIR}/tests/released")

@@ -16,6 +16,7 @@ def run(tmp_path):
         }
         environment["CLPIX_CACHE_DIR"] = tmp_path / "cache"
         environment["CLPIX_CACHE_SYSTEM_DIRS"] = tmp_path / "system"
+        environment["POCL_CACHE_DIR"] = tmp_path / "pocl"
         environment["PATH"] = os.pathsep.join(
             [os.environ.get("CLPIX_BIN", ""), os.environ["PATH"]]
         )

@@ -32,6 +32,9 @@ class DriverSetup : public testing::Environment {
 
 class RealDriver : public ScratchTest {
  protected:
+  /// PoCL has started, and keeps its cache. Ours then stores binaries at once, as on other drivers.
+  RealDriver() { set_variable("POCL_KERNEL_CACHE", "0"); }
+
   static ProgramSource source(int value) {
     return {"reverse", kernel_text, "-DVALUE=" + std::to_string(value), {}};
   }
@@ -62,30 +65,30 @@ TEST_F(RealDriver, ALoadedProgramRuns) {
 }
 
 TEST_F(RealDriver, StoringCompilesNoKernelAndNeitherDoesASecondRun) {
+  set_variable("POCL_KERNEL_CACHE", "1");
   // PoCL leaves a library for each compile of a kernel.
   const auto libraries = [] { return files_in(DriverSetup::cache(), ".so").size(); };
   const std::size_t before = libraries();
   const std::size_t for_a_launch = platform_name(device) == "Portable Computing Language" ? 1 : 0;
   const OwnedKernel kernel = build(source(7), context);
-  EXPECT_EQ(done.stored, 1U) << log();
+  EXPECT_EQ(done.stored, 1 - for_a_launch) << log();
   EXPECT_EQ(libraries(), before);
   EXPECT_EQ(value_in(kernel.get(), device), 7);
   EXPECT_EQ(libraries(), before + for_a_launch);
   EXPECT_EQ(value_in(build(source(7), make_context({device})).get(), device), 7);
-  EXPECT_EQ(done.loaded, 1U);
+  EXPECT_EQ(for_a_launch != 0 ? done.driver_cached : done.loaded, 1U);
   EXPECT_EQ(libraries(), before + for_a_launch);
 }
 
 TEST_F(RealDriver, AProgramInFrequentUseKeepsRunning) {
+  set_variable("POCL_KERNEL_CACHE", "1");
   const OwnedContext shared = make_context(devices);
   for (int i = 0; i < 12; ++i) {
-    const OwnedKernel kernel = build(source(4), shared);
+    const OwnedKernel kernel = build(source(8), shared);
     EXPECT_EQ(done.compiled, i == 0 ? 1U : 0U);
-    for (cl_device_id each : devices) EXPECT_EQ(value_in(kernel.get(), each), 4);
+    for (cl_device_id each : devices) EXPECT_EQ(value_in(kernel.get(), each), 8);
   }
   EXPECT_FALSE(mentions(log(), "warning"));
-  for (const fs::path& file : files_in(folder))
-    EXPECT_FALSE(mentions(read_bytes(file), "CLPIXOBJ"));
 }
 
 TEST_F(RealDriver, DamageOfTheRightLengthNeverReachesIt) {

@@ -111,11 +111,10 @@ cl_int program_info(cl_program handle, cl_uint name, size_t room, void* value, s
   std::vector<std::size_t> sizes;
   for (cl_device_id device : program.devices) {
     std::string code = state->gives_binaries ? program.code[device] : "";
-    if (program.is_object && !code.empty()) code.insert(0, object_mark);
     if (name == CL_PROGRAM_BINARIES) code.copy(static_cast<char**>(value)[sizes.size()], npos);
     sizes.push_back(code.size());
   }
-  if (name == CL_PROGRAM_BINARIES && !program.is_object) ++state->executables_given;
+  if (name == CL_PROGRAM_BINARIES) ++state->executables_given;
   return name == CL_PROGRAM_BINARIES ? CL_SUCCESS : reply.list(sizes);
 }
 
@@ -168,19 +167,12 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
   return CL_SUCCESS;
 }
 
-cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* devices,
-                       const char* options, cl_uint, const cl_program*, const char**,
-                       void (*)(cl_program, void*), void*) {
-  fake_of(handle).is_object = true;
-  return build_program(handle, count, devices, options, nullptr, nullptr);
-}
-
 cl_program link_program(cl_context, cl_uint, const cl_device_id*, const char*, cl_uint,
                         const cl_program* inputs, void (*)(cl_program, void*), void*,
                         cl_int* status) {
   FakeProgram program = fake_of(*inputs);
   *status = CL_LINK_PROGRAM_FAILURE;
-  if (!std::exchange(program.is_object, false) || !state->links) return nullptr;
+  if (!std::exchange(program.is_object, false)) return nullptr;
   return handle_for(std::move(program), status);
 }
 
@@ -215,6 +207,10 @@ cl_int release_kernel(cl_kernel) {
 
 }  // namespace
 
+std::string fake_object(const std::string& executable) {
+  return std::string{object_mark} += executable;
+}
+
 FakeTest::FakeTest() {
   state = &fake;
 }
@@ -225,9 +221,9 @@ FakeTest::~FakeTest() {
 }
 
 cache::Driver FakeTest::driver() {
-  return {platform_info,   device_info,   context_info,  program_info,    build_info,
-          from_source,     from_binary,   build_program, compile_program, link_program,
-          release_program, create_kernel, kernel_info,   group_info,      release_kernel};
+  return {platform_info, device_info, context_info,  program_info,  build_info,
+          from_source,   from_binary, build_program, link_program,  release_program,
+          create_kernel, kernel_info, group_info,    release_kernel};
 }
 
 ProgramSource FakeTest::source(int number) {

@@ -26,7 +26,6 @@ struct FakeDriver {
   std::function<bool(const std::string& binary)> refuses;
   cl_int refusal = CL_INVALID_BINARY;
   bool gives_binaries = true;
-  bool links = true;
   bool cubins_lose_arguments = false;
 
   std::atomic<int> compiles = 0;
@@ -35,6 +34,9 @@ struct FakeDriver {
   std::string last_binary;  ///< The last that it was given.
   std::string last_options;
 };
+
+/// The binary of the same program, compiled but not linked.
+std::string fake_object(const std::string& executable);
 
 class FakeTest : public ScratchTest {
  protected:

@@ -24,6 +24,7 @@ class LayerSetup : public testing::Environment {
     ASSERT_NE(std::getenv("OPENCL_LAYERS"), nullptr) << "OPENCL_LAYERS must name the layer";
     setenv("CLPIX_CACHE_DIR", cache().c_str(), 1);
     setenv("CLPIX_LAYER_LOG", "1", 1);
+    setenv("POCL_KERNEL_CACHE", "0", 1);  // Or it would be left to keep the programs.
     setenv("POCL_DEVICES", "pthread basic", 1);
     test_devices();
   }

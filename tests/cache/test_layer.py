@@ -24,12 +24,17 @@ HOSTS = {
 @pytest.mark.parametrize(
     "host", os.environ.get("CLPIX_LAYER_HOSTS", " ".join(HOSTS)).split()
 )
-def test_a_second_run_compiles_nothing(run, tmp_path, host):
+@pytest.mark.parametrize("pocl_cache, served", [(0, "was loaded"), (1, "own cache")])
+def test_a_second_run_compiles_nothing(run, tmp_path, host, pocl_cache, served):
     command, expected = HOSTS[host]
 
     def log_of_run():
         result = run(
-            *command, OPENCL_LAYERS=LAYER, CLPIX_LAYER_LOG=1, PYOPENCL_NO_CACHE=1
+            *command,
+            OPENCL_LAYERS=LAYER,
+            CLPIX_LAYER_LOG=1,
+            PYOPENCL_NO_CACHE=1,
+            POCL_KERNEL_CACHE=pocl_cache,
         )
         np.testing.assert_allclose(
             np.array(result.stdout.split(), float), expected, atol=1e-4
@@ -40,7 +45,7 @@ def test_a_second_run_compiles_nothing(run, tmp_path, host):
     entries = list(tmp_path.glob("cache/*.program"))
     assert len(entries) == programs > 0
     second = log_of_run()
-    assert second.count("clpix layer:") == second.count("was loaded") == programs
+    assert second.count("clpix layer:") == second.count(served) == programs
 
     entries[0].write_bytes(entries[0].read_bytes()[:-100] + bytes(100))
     assert "is damaged" in log_of_run()
@@ -73,8 +78,9 @@ def test_processes_share_entries_whether_or_not_pocl_has_its_own_cache(
         return result.stderr.count("is being compiled")
 
     with ThreadPoolExecutor(4) as pool:
-        compiles = [sum(pool.map(one, [round_number] * 4)) for round_number in range(2)]
-    assert compiles == [len(list(tmp_path.glob("cache/*.program"))), 0]
+        compiles = [sum(pool.map(one, [round_number] * 4)) for round_number in range(3)]
+    programs = len(list(tmp_path.glob("cache/*.program")))
+    assert compiles == [programs, programs * driver_cache, 0]
 
 
 def test_the_layer_is_silent_and_needs_no_folder(run):
@@ -93,7 +99,7 @@ def test_the_layer_may_be_named_twice(run, tmp_path):
 
 
 def test_a_loader_can_unload_the_layer_and_start_it_again(run):
-    result = run("cache_unloading_host", LAYER, CLPIX_LAYER_LOG=1)
+    result = run("cache_unloading_host", LAYER, CLPIX_LAYER_LOG=1, POCL_KERNEL_CACHE=0)
     assert result.stdout.split() == ["3", "3"]
     assert result.stderr.count("being compiled") == result.stderr.count("loaded") == 1
 

@@ -128,7 +128,7 @@ TEST_F(Upkeep, ImportReadsAPipe) {
 }
 
 TEST_F(Upkeep, ImportKeepsAPrimedEntryOverOneThatIsNot) {
-  device.platform = "Portable Computing Language";
+  device.platform = "NVIDIA CUDA";
   run();
   export_and_forget();
   EXPECT_TRUE(prime(source(), options()));
@@ -156,7 +156,7 @@ TEST_F(Upkeep, AFailedExportLosesNothing) {
   const auto refusal = [&](const fs::path& file) {
     return error_of([&] { upkeep().export_bundle(file); });
   };
-  write_bytes(bundle, "old");
+  write_bytes(bundle, "CLPIXBUN, old");
   EXPECT_TRUE(mentions(refusal(bundle), "nothing to export"));
   run();
   ASSERT_EQ(mkfifo((root / "pipe").c_str(), 0600), 0);
@@ -164,7 +164,7 @@ TEST_F(Upkeep, AFailedExportLosesNothing) {
   EXPECT_TRUE(mentions(refusal(root / "absent/bundle"), "absent/bundle: No such file"));
   const WriteHook full_disk{[] { return ENOSPC; }};
   EXPECT_TRUE(mentions(refusal(bundle), bundle.string() + ": No space left"));
-  EXPECT_EQ(read_bytes(bundle), "old");
+  EXPECT_EQ(read_bytes(bundle), "CLPIXBUN, old");
   EXPECT_TRUE(files_in(root, ".partial").empty());
 }
 

@@ -183,8 +183,14 @@ def test_startup_reaches_each_cache_state_and_leaves_nothing(tmp_path):
     assert list(states) == ["nothing", "driver", "bundle", "both"]
     programs = states["nothing"]["compiled"]
     assert programs > 0
-    counts = [(state["compiled"], state["loaded"]) for state in states.values()]
-    assert counts == [(programs, 0), (programs, 0), (0, programs), (0, programs)]
+    assert states["bundle"]["loaded"] == programs
+    assert states["driver"]["compiled"] + states["driver"]["driver_cached"] == programs
+    assert states["both"]["loaded"] + states["both"]["driver_cached"] == programs
+    series = startup["series"]
+    assert [run["compiled"] for run in series["with"]] == [programs] + [0] * 11
+    assert [run["compiled"] for run in series["without"]] == [programs] * 12
+    assert series["wiped"][2]["loaded"] == programs
+    assert all(run["processor_ms"] > 0 for runs in series.values() for run in runs)
     assert list(tmp_path.glob("clbench*")) == []
 
 

@@ -35,5 +35,9 @@ target_include_directories(opencv_tests SYSTEM PRIVATE ${CLPIX_OPENCV_INCLUDE_DI
 target_link_libraries(opencv_tests PRIVATE clpix_test_support ${CLPIX_OPENCV_CORE_LIBRARY})
 target_compile_options(opencv_tests PRIVATE -O0)
 add_test(NAME hosting.opencv COMMAND opencv_tests)
-set_tests_properties(hosting.opencv PROPERTIES
+# OpenCV then copies a Mat to the device, as it does on a GPU.
+add_test(NAME hosting.opencv-copying COMMAND opencv_tests)
+set_tests_properties(hosting.opencv hosting.opencv-copying PROPERTIES
   LABELS hosting DEPENDS cache_priming ENVIRONMENT OPENCV_OPENCL_DEVICE=:ALL:)
+set_property(TEST hosting.opencv-copying APPEND PROPERTY
+  ENVIRONMENT OPENCV_OPENCL_ENABLE_MEM_USE_HOST_PTR=0)

@@ -98,6 +98,37 @@ TEST(OpencvViews, AUmatOnAnotherQueueGoesByTheHost) {
   EXPECT_TRUE(equal(sum, cv::Mat(3, 4, CV_8UC1, 255)));
 }
 
+TEST(OpencvViews, AnyMixtureOfMatsAndUmatsMayHoldItsOwnSum) {
+  const Queue on = opencv::make_queue(runtime_options());
+  for (int choice = 0; choice < 12; ++choice) {
+    std::array<cv::Mat, 3> mats;
+    std::array<cv::UMat, 3> umats;
+    std::vector<cv::_InputOutputArray> arrays;
+    const int output = choice / 4;  // Either input, or an array of the other's kind.
+    for (int i = 0; i < 3; ++i) {
+      arrays.push_back((choice >> (i % 2) & 1) != (i == 2 ? 1 : 0)
+                           ? cv::_InputOutputArray{umats.at(i)}
+                           : cv::_InputOutputArray{mats.at(i)});
+      cv::Mat(64, 64, CV_8UC1, cv::Scalar(i + 1)).copyTo(arrays[i]);
+    }
+    opencv::add(on, arrays[0], arrays[1], arrays[output]);
+    for (int i = 0; i < 3; ++i) {
+      EXPECT_TRUE(equal(arrays[i], cv::Mat(64, 64, CV_8UC1, cv::Scalar(i == output ? 3 : i + 1))))
+          << choice;
+    }
+  }
+}
+
+TEST(OpencvViews, ARegionOfAMatReceivesScoresBesideItsTemplate) {
+  const Queue on = opencv::make_queue(runtime_options());
+  const cv::Mat image = random_mat(CV_32FC1), sheet = random_mat(CV_32FC1, 60, 50);
+  const cv::Mat part = sheet(cv::Rect(0, 50, 8, 6));
+  cv::Mat expected, scores = sheet(cv::Rect(0, 0, 43, 35));
+  opencv::matchTemplate(on, image, part, expected, 0);
+  opencv::matchTemplate(on, image.getUMat(cv::ACCESS_READ).clone(), part, scores, 0);
+  EXPECT_TRUE(equal(sheet(cv::Rect(0, 0, 43, 35)), expected));
+}
+
 TEST(OpencvViews, WhatIsNoImageIsRefused) {
   const cv::Mat image = random_mat(CV_8UC1);
   cv::Mat result;

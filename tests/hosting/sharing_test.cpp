@@ -46,6 +46,21 @@ TEST(Sharing, EightThreadsStartOnAColdRuntime) {
   });
 }
 
+// It hung Intel's CPU runtime, where clFinish runs the tasks of other threads' queues.
+TEST(Sharing, ThreadsFinishOutOfOrderQueues) {
+  const Queue shared = unordered_queue(runtime());
+  on_threads(6, [&](int i) {
+    const Queue on = i < 2 ? shared : unordered_queue(runtime());
+    const Guarded image{flat({256, 256}, Format::gray16, 0)};
+    const Image other{runtime(), {256, 256}, Format::gray16};
+    for (int round = 0; round < 2000; ++round) {
+      add(on, image, 1, other, {add(on, image, 1, image)});
+      on.finish();
+    }
+    EXPECT_TRUE(same(image.read(), flat({256, 256}, Format::gray16, 2000)));
+  });
+}
+
 TEST(Sharing, TwoContextsOnTwoThreadsOutliveEachOther) {
   std::vector<Queue> queues{Queue{Runtime{"", runtime_options()}},
                             Queue{Runtime{"", runtime_options()}}};

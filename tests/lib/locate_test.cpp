@@ -45,7 +45,7 @@ struct Parts {
   Poses poses;
 };
 
-LocatorOptions within(Interval angles, Interval scales = {1, 1}, double min_cover = 1) {
+LocatorOptions within(Interval angles, Interval scales = {1, 1}, double min_cover = 0) {
   return {angles, scales, min_cover};
 }
 
@@ -104,6 +104,73 @@ TEST(Locate, PartsOverEdgesAndHolesNeedALowerCover) {
   EXPECT_TRUE(parts.find(within({0, 50}), seen).empty());
   EXPECT_EQ(parts.fault(parts.find(within({0, 50}, {1, 1}, 0.5), seen)), "");
   EXPECT_EQ(parts.find(within({0, 50}, {1, 1}, 0.7), seen).size(), 2U);
+}
+
+TEST(Locate, OnlyTheBlankAroundAPartMayOverhangByDefault) {
+  const Pixels part = clouds(part_size, Format::gray8, 1),
+               pattern = flat({64, 54}, Format::gray8, 9);
+  reference::paste(part, pattern, {12, 12});
+  const Locator lenient{queue(), MaskedHostImage{pattern}};
+  const Locator strict{queue(), MaskedHostImage{pattern}, within({-180, 180}, {1, 1}, 1)};
+  for (const double angle : {0.0, 21.0, 45.0, -110.0}) {
+    const Position corner = reference::posed({0, 0, 0, angle}, 20, 15);
+    const Position other = reference::posed({0, 0, 0, angle}, 20, -15);
+    for (const double hidden : {0.0, 14.0}) {
+      const Pose pose{0, std::max(std::abs(corner.x), std::abs(other.x)) - hidden, 50, angle};
+      const Pixels picture = flat({90, 100}, Format::gray8, 9);
+      reference::place_part(pattern, pose, picture);
+      const Poses found = lenient.locate(queue(), MaskedHostImage{picture}, {0.9});
+      EXPECT_EQ(reference::difference(found, Poses(hidden == 0 ? 1 : 0, pose), part_size, 0.15),
+                "");
+      EXPECT_TRUE(found.empty() || found[0].cover < 0.95);
+      EXPECT_TRUE(strict.locate(queue(), MaskedHostImage{picture}, {0.9}).empty());
+    }
+  }
+}
+
+TEST(Locate, InterlockedPartsDoNotOverlap) {
+  const Pixels frame = flat(part_size, Format::gray8, 1);
+  reference::fill(frame.region({4, 4, 32, 22}), 0);
+  const Parts parts{{80, 70}, Format::gray8, {{0, 35, 31, 10}, {0, 43, 38, 14}}, frame};
+  const Locator locator{queue(), MaskedHostImage{parts.pattern, frame}, within({0, 20})};
+  const Poses found = locator.locate(queue(), MaskedHostImage{parts.picture}, {0.75});
+  ASSERT_EQ(reference::difference(found, parts.poses, part_size, 1), "");
+  EXPECT_EQ(best_poses(found, {0, 0, 0.02}).size(), 1U);
+  // Without their masks, their outlines decide.
+  Poses solid = found;
+  for (Pose& pose : solid) pose.shape = nullptr;
+  EXPECT_EQ(best_poses(solid, {}).size(), 1U);
+  solid[1] = found[1];
+  EXPECT_EQ(best_poses(solid, {0, 0, 0.3}).size(), 2U);
+}
+
+TEST(Locate, AnExtremePixelBesideAPartChangesNothing) {
+  for (const double extreme : {-3.4e38, 1e20, 1e12, -1e6, -9999.0}) {
+    for (const double distance : {1.3, 2.5}) {
+      const Parts parts{{70, 70}, Format::gray32f, {{0, 35.2, 35.7, 20}}};
+      const Position at = reference::posed(parts.poses[0], 5, 14.5 + distance);
+      const Point pixel{static_cast<int>(std::lround(at.x)), static_cast<int>(std::lround(at.y))};
+      reference::set_pixel(parts.picture, pixel, extreme);
+      const Poses found = Locator(queue(), MaskedHostImage{parts.pattern}, within({0, 30}))
+                              .locate(queue(), MaskedHostImage{parts.picture}, {0.93});
+      EXPECT_EQ(parts.fault(found), "") << extreme;
+    }
+  }
+}
+
+TEST(Locate, ExactCropsReachAThresholdOfOne) {
+  const Pixels picture = clouds({120, 100}, Format::gray16, 4);
+  Random random{22};
+  for (int i = 0; i < 12; ++i) {
+    const Size size{random.between(16, 60), random.between(16, 60)};
+    const Point corner{random.between(0, 60), random.between(0, 40)};
+    const Poses found =
+        Locator(queue(), MaskedHostImage{reference::crop(picture, corner, size)}, within({-9, 14}))
+            .locate(queue(), MaskedHostImage{picture}, {1});
+    const Pose pose{0, corner.x + (size.width - 1) / 2.0, corner.y + (size.height - 1) / 2.0};
+    ASSERT_EQ(reference::difference(found, {pose}, size, 0.01), "");
+    EXPECT_EQ(found[0].score, 1);
+  }
 }
 
 TEST(Locate, NodataDoesNotCount) {
@@ -193,7 +260,7 @@ TEST(Locate, BadInputIsNamed) {
   EXPECT_TRUE(refuses(pattern, within({0, not_a_number}), "angles must be"));
   EXPECT_TRUE(refuses(pattern, within({}, {2, 1}), "scales is empty"));
   EXPECT_TRUE(refuses(pattern, within({}, {1, 100}), "0.125 to 8"));
-  EXPECT_TRUE(refuses(pattern, within({}, {1, 1}, 0), "least cover"));
+  EXPECT_TRUE(refuses(pattern, within({}, {1, 1}, -1), "least cover"));
   EXPECT_TRUE(refuses(pattern, {{0, 360}, {1, 1}, 1, {}, 0, 1e-9}, "million trials"));
   EXPECT_TRUE(refuses(pattern.region({0, 0, 3, 3}), {}, "too small"));
   EXPECT_TRUE(refuses(flat(part_size, Format::gray8, 9), {}, "flat"));

@@ -41,7 +41,7 @@ def expect_working_tools(prefix, folder):
 
 def test_find_package(prefix, tmp_path):
     build = check_find_package(prefix, tmp_path)
-    assert "libclpix.so.1 " in run("ldd", build / "match")
+    assert "libclpix.so.2 " in run("ldd", build / "match")
     assert not re.search(r"libclpix\.so|clFFT", run("ldd", build / "own_kernel"))
 
 
@@ -93,7 +93,7 @@ def test_no_package_file_names_the_checkout_or_the_build(prefix):
             assert f"{place}/" not in file.read_text(), file
 
 
-@pytest.mark.parametrize("library", ["libclpix.so.1", "libclpix_cache.so.1"])
+@pytest.mark.parametrize("library", ["libclpix.so.2", "libclpix_cache.so.2"])
 def test_only_the_api_is_exported(prefix, library):
     headers = "".join(file.read_text() for file in prefix.glob("include/clpix/*.hpp"))
     declared = set(re.findall(r"\w+", headers)) - {"detail", "State"}

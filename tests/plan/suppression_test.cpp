@@ -49,7 +49,8 @@ TEST(Suppression, KeepsWhatComparingEveryPairKeeps) {
       };
       if (std::none_of(expected.begin(), expected.end(), hides)) expected.push_back(candidate);
     }
-    suppress(hits, sizes, options);
+    Pacer pacer;
+    suppress(hits, sizes, options, pacer);
     ASSERT_TRUE(std::equal(hits.begin(), hits.end(), expected.begin(), expected.end(),
                            [](const Match& a, const Match& b) { return a.score == b.score; }))
         << "round " << round;
@@ -64,7 +65,8 @@ TEST(Suppression, ALargeTemplateDoesNotMakeSmallHitsQuadratic) {
     options.top = 0;
     options.overlap = overlap;
     std::vector<Match> hits = scattered(20'000, sizes, 1000, random);
-    EXPECT_LT(suppress(hits, sizes, options), 30 * 20'000U) << overlap;
+    Pacer pacer;
+    EXPECT_LT(suppress(hits, sizes, options, pacer), 30 * 20'000U) << overlap;
   }
 }
 

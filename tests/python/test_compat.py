@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from skimage import data, feature
-from support import noise, python
+from support import assert_same, noise, python
 
 from clpix.compat import opencv, skimage
 
@@ -202,3 +202,30 @@ def test_the_errors_of_scikit_image(call, error):
     for library in (feature, skimage):
         with pytest.raises(error):
             call(library)
+
+
+def test_the_points_may_be_a_product_of_floats(random):
+    image = noise(random, (20, 20))
+    assert_same(
+        skimage.local_binary_pattern(image, 8 * 1.5, 1.5),
+        skimage.local_binary_pattern(image, 12, 1.5),
+    )
+
+
+@pytest.mark.parametrize(
+    "cv2_is, place",
+    [
+        ("None", "(8, 0)"),
+        ("version('5.1.0')", "(8, 0)"),
+        ("version('4.6.0')", "(0, 8)"),
+    ],
+)
+def test_one_axis_lies_as_in_the_opencv_that_is_installed(cv2_is, place):
+    script = f"""
+import sys, types, numpy as np
+version = lambda text: types.SimpleNamespace(__version__=text)
+sys.modules["cv2"] = {cv2_is}
+from clpix.compat.opencv import minMaxLoc
+print(minMaxLoc(np.arange(9, dtype=np.float32))[3])
+"""
+    assert python("-c", script) == place + "\n"

@@ -1,5 +1,6 @@
 """Device images, queues and PyOpenCL."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -163,3 +164,23 @@ def test_pyopencl_programs_go_through_the_cache(queue, tmp_path):
     assert statistics().compiled <= compiled + 1 and statistics().loaded > loaded
     with pytest.raises(RuntimeError, match="undeclared_thing"):
         clpix.build_program(queue.context, "kernel void k() { undeclared_thing++; }")
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_stays_on_its_queue(duplicate):
+    theirs = cl.CommandQueue(cl.create_some_context(interactive=False))
+    image = clpix.to_device(np.ones((3, 4), np.uint8), queue=theirs)
+    twin = duplicate(image)
+    clpix.add(twin, image, out=twin)
+    assert twin.queue is image.queue
+    assert (twin.get().max(), image.get().max()) == (2, 1)
+
+
+def test_a_program_may_include_pyopencls_headers():
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
+    source = """#include <pyopencl-complex.h>
+        kernel void square(global cfloat_t* z) { *z = cfloat_mul(*z, *z); }"""
+    number = cl.array.to_device(queue, np.complex64([1 + 2j]))
+    clpix.build_program(context, source).square(queue, (1,), None, number.data)
+    assert number.get()[0] == -3 + 4j

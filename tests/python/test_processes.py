@@ -3,8 +3,10 @@
 import os
 import runpy
 import signal
+import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -72,6 +74,24 @@ def test_ctrl_c_stops_a_call_half_way():
     assert clpix.find(image[:50, :50], part, "sqdiff")[0].score == 1600
 
 
+def test_ctrl_c_is_heard_while_the_host_sorts_out_hits(random):
+    """The handler runs wherever Ctrl-C would be heard, and all but the launches are host work."""
+    image = noise(random, (1500, 1500))
+    matcher = clpix.Matcher(image[:33, :33])
+    matcher.find(image, top=1)
+    heard = []
+    before = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.thread_time()))
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        heard.append(time.thread_time())
+        assert len(matcher.find(image, top=None, overlap=0.99)) > 200_000
+        heard.append(time.thread_time())
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert np.diff(heard).max() < max(0.3, (heard[-1] - heard[0]) / 4)
+
+
 def test_python_exits_cleanly_while_daemon_threads_call():
     script = """
 import itertools, threading, numpy as np, clpix
@@ -113,6 +133,76 @@ def test_a_fork_works_before_the_first_call_and_is_an_error_after_it():
     assert len(late) == 3 and all('get_context("spawn")' in line for line in late)
 
 
+def test_a_fork_after_pyopencl_is_an_error_and_no_hang():
+    script = """
+import multiprocessing, numpy as np, pyopencl as cl, pyopencl.array
+queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+cl.array.to_device(queue, np.ones(9)).get()
+def work(pixels):
+    import clpix
+    return clpix.minmax(pixels).max
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.apply_async(work, [[[1]]]).get(60)
+"""
+    said = python("-W", "ignore", "-c", script, status=1)
+    assert "RuntimeError" in said and '"spawn"' in said
+
+
+def test_a_device_image_in_a_forked_pool_kills_no_worker():
+    script = """
+import multiprocessing, numpy as np, clpix
+early = multiprocessing.get_context("fork").Pool(1)
+image = clpix.to_device(np.full((4, 4), 7, np.uint8))
+late = multiprocessing.get_context("fork").Pool(1)
+print(early.apply_async(clpix.minmax, [image]).get(60).max)
+print(late.apply_async(np.asarray, [image]).get(60).max(), flush=True)
+late.apply_async(clpix.minmax, [image]).get(60)
+"""
+    said = python("-W", "ignore", "-c", script, status=1)
+    assert said.startswith("7.0\n7\n") and 'get_context("spawn")' in said
+
+
+CUTTING_LOADER = """
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+extern "C" int clGetPlatformIDs(unsigned room, void* list, unsigned* count) {
+  static char* const first = strtok(getenv("OCL_ICD_FILENAMES"), ":");
+  auto next = dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), "clGetPlatformIDs");
+  return reinterpret_cast<decltype(&clGetPlatformIDs)>(next)(room, list, count);
+}
+"""
+
+
+def test_children_get_the_list_of_drivers_that_khronos_loader_cuts():
+    Path("loader.cpp").write_text(CUTTING_LOADER)
+    compiler = os.environ.get("CXX", "c++")
+    subprocess.run(
+        [compiler, "-shared", "-fPIC", "loader.cpp", "-oloader.so"], check=True
+    )
+    script = "import clpix, os; clpix.devices(); os.system('echo $OCL_ICD_FILENAMES')"
+    variables = {
+        "LD_PRELOAD": os.path.abspath("loader.so"),
+        "OCL_ICD_FILENAMES": "a:b:c",
+    }
+    assert python("-c", script, **variables) == "a:b:c\n"
+
+
+def test_a_priming_worker_refuses_another_device():
+    script = """
+import os
+from clpix import Queue, _priming
+Queue()
+os.environ["POCL_DEVICES"] = "basic"
+next(_priming.prime("Portable", 1))
+"""
+    assert "in the place of" in python("-c", script, status=1)
+
+
+def test_the_version_is_the_projects():
+    assert f"VERSION {clpix.__version__} " in (ROOT / "CMakeLists.txt").read_text()
+
+
 def test_with_no_driver_the_first_call_says_what_to_install(tmp_path):
     script = "import clpix; print('imported', flush=True); clpix.minmax([[1]])"
     (tmp_path / "libOpenCL.so.1").touch()
@@ -152,10 +242,11 @@ def test_dask_gives_the_hits_of_one_call_and_compiles_each_program_once(
     matcher = clpix.Matcher(part)
     expected = matcher.find(mosaic.compute(), top=None, threshold=0.8)
     monkeypatch.setenv("CLPIX_CACHE_DIR", os.fspath(tmp_path / "cache"))
+    monkeypatch.setenv("POCL_CACHE_DIR", os.fspath(tmp_path / "pocl"))
     with Client(n_workers=2, threads_per_worker=2, dashboard_address=None) as client:
         hits = example["find_in_chunks"](matcher, mosaic, part.shape, 0.8)
         workers = client.run(lambda: clpix.default_queue().cache_statistics()).values()
     assert len(hits) == 40 and hits == expected
     stored = len(list(Path("cache").glob("*.program")))
     assert sum(worker.compiled for worker in workers) == stored > 0
-    assert sum(worker.loaded for worker in workers) > 0
+    assert sum(worker.loaded + worker.driver_cached for worker in workers) > 0

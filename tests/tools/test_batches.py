@@ -86,8 +86,8 @@ def test_a_second_file_gives_its_page_or_serves_all(stack):
     clpix("add", halves, "out.npy", "--image", halves, "--pages", "1-4")
     assert_same(opened("out.npy"), stack[1:] // 2 * 2)
     dark = saved("dark.png", stack[0] // 2)
-    clpix("add", halves, "out.npy", "--image", dark, "--pages", "all")
-    assert_same(opened("out.npy"), stack // 2 + stack[0] // 2)
+    clpix("add", halves, "all.npy", "--image", dark, "--pages", "all")
+    assert_same(opened("all.npy"), stack // 2 + stack[0] // 2)
 
 
 def test_a_stack_that_fails_half_way_writes_nothing(stack):
@@ -207,56 +207,6 @@ def test_band_and_gray_serve_the_templates_too():
     assert_same(opened("b.png"), gray)
 
 
-@pytest.mark.parametrize(
-    "line, lost",
-    [
-        ("add s.tif s.tif --scalar -100", "its other pages"),
-        ("add s.tif link.tif --scalar -100", "its other pages"),
-        ("add - s.tif --scalar -100", "its other pages"),
-        ("add s.tif s.tif --scalar 1 --pages 0-3", "its other pages"),
-        ("add s.tif s.tif --scalar 1 --pages 1-", "its other pages"),
-        ("add a.png s.tif --image s.tif", "its other pages"),
-        ("add a.png s.tif --image s.tif --pages all", "its other pages"),
-        ("gray a.png a.png --region 0,0,5,5", "outside the region"),
-        ("gray rgba.png rgba.png", "alpha"),
-        ("add rgba.png rgba.png --scalar 1 --band 0", "other bands"),
-        ("add rgba.png rgba.png --scalar 1 --gray", "colours"),
-        ("add f8.npy f8.npy --scalar 1", "precision"),
-        ("add film.png film.png --scalar 1", "later frames"),
-        ("add geo.tif geo.tif --scalar 1", "georeferencing"),
-        ("lbp u2.npy u2.npy", "depth"),
-        ("match u2.npy u2.npy --draw u2.npy", "its depth"),
-        ("match a.png t.png --draw t.png", "cannot replace"),
-        ("match a.png t.png --map a.png", "cannot replace"),
-    ],
-)
-def test_an_input_is_never_replaced_with_less(stack, line, lost):
-    saved("a.png", noise())
-    saved("rgba.png", noise(channels=4))
-    saved("f8.npy", noise("f8"))
-    saved("u2.npy", noise("u2"))
-    pages = [Image.fromarray(page) for page in stack]
-    pages[0].save("film.png", save_all=True, append_images=pages[1:])
-    tifffile.imwrite("geo.tif", noise(), extratags=[(33922, "d", 6, [0] * 6, False)])
-    Path("link.tif").symlink_to("s.tif")
-    before = {path: path.read_bytes() for path in Path().iterdir()}
-    with open("s.tif") as stdin:
-        assert lost in clpix(*line.split(), status=1, stdin=stdin).stderr
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
-def test_whole_inputs_can_be_replaced(stack, folder):
-    expected = np.clip(stack.astype(int) - 100, 0, 255).astype("u1")
-    os.rename("s.tif", "in/s.tif")
-    result = clpix("add", "in", "in", "--scalar", -50, status=1)
-    assert "its other pages" in result.stderr
-    assert_same(tifffile.imread("in/s.tif"), stack)
-    clpix("add", "in", "in", "--scalar", -50, "--pages", "all")
-    clpix("add", "in/s.tif", "in/s.tif", "--scalar", -50, "--pages", "all")
-    assert_same(tifffile.imread("in/s.tif"), expected)
-    assert_same(opened("in/f2.npy"), expected[1])
-
-
 def terrain():
     heights = np.float32(800) + noise("f4") / 4
     heights[:, :6] = -9999
@@ -271,6 +221,13 @@ def test_nodata_is_left_out_of_minmax(absent):
     result = clpix("minmax", "a.tif", "--json")
     assert json.loads(result.stdout)["min"] == terrain()[:, 6:].min()
     assert "nodata value" in result.stderr
+
+
+@pytest.mark.parametrize("tag", ["-3.402823e+38", "-3.40282e+38", "-3.4028235e+38"])
+@pytest.mark.parametrize("pixel", [np.finfo("f4").min, -3.40282e38])
+def test_a_tag_with_few_digits_names_the_least_float(tag, pixel):
+    write_tagged("a.tif", np.where(terrain() < 0, np.float32(pixel), terrain()), tag)
+    assert clpix_json("minmax", "a.tif")["min"] == terrain()[:, 6:].min()
 
 
 def test_the_nodata_option_overrides_the_tag():
@@ -304,10 +261,13 @@ def test_add_leaves_nodata_and_its_tag():
     assert "only in a .tif" in clpix("add", "a.tif", "b.npy", "--scalar", 5).stderr
 
 
-def test_a_sum_that_becomes_nodata_gets_a_note():
+def test_a_valid_pixel_never_becomes_nodata():
     write_tagged("a.tif", np.uint8([[0, 9, 200]]), 0)
-    assert "will pass for" in clpix("add", "a.tif", "b.tif", "--scalar", -10).stderr
-    assert "will pass for" not in clpix("add", "a.tif", "b.tif", "--scalar", 9).stderr
+    clpix("add", "a.tif", "b.tif", "--scalar", -10)
+    assert tifffile.imread("b.tif").tolist() == [[0, 1, 190]]
+    write_tagged("c.tif", np.uint8([[[0, 0, 0], [0, 0, 2]]]), 0, photometric="rgb")
+    clpix("gray", "c.tif", "d.tif")
+    assert tifffile.imread("d.tif").tolist() == [[0, 1]]
 
 
 def test_a_colour_is_nodata_only_if_every_channel_is():
@@ -321,8 +281,13 @@ def test_a_colour_is_nodata_only_if_every_channel_is():
 def test_nodata_is_left_out_of_histograms():
     write_tagged("a.tif", terrain(), -9999)
     beside_codes = clpix_json("lbp", "a.tif", "codes.npy")["histogram"]
-    expected = np.bincount(opened("codes.npy")[:, 6:].ravel(), minlength=256).tolist()
+    expected = np.bincount(opened("codes.npy")[:, 7:].ravel(), minlength=256).tolist()
     assert beside_codes == clpix_json("lbp", "a.tif")["histogram"] == expected
+    heights = noise("f4")
+    heights[20, 30] = -9999
+    write_tagged("a.tif", heights, -9999)
+    counts = clpix_json("lbp", "a.tif", "--radius", 2.5)["histogram"]
+    assert sum(counts) == heights.size - 7 * 7
 
 
 def test_nodata_is_masked_in_a_template():

@@ -23,7 +23,7 @@ def test_gray_input_passes_through_with_a_note():
 
 
 def test_a_file_can_replace_itself_in_silence():
-    result = clpix("gray", saved("a.png", noise(channels=3)), "a.png")
+    result = clpix("gray", saved("a.png", noise(channels=3)), "a.png", "--force")
     assert (result.stdout, result.stderr) == ("", "")
     assert_same(opened("a.png"), cv2.cvtColor(noise(channels=3), cv2.COLOR_RGB2GRAY))
 
@@ -46,14 +46,17 @@ def test_scalars_as_people_type_them(words, added):
 
 def test_adding_with_alpha():
     rgba = noise(channels=4) // 2
-    assert "alpha" in clpix("add", saved("a.png", rgba), "b.png", "--scalar", 9).stderr
-    assert_same(opened("b.png"), rgba + 9)
-    clpix("add", "a.png", "b.png", "--scalar", "1,2,3")
-    assert_same(opened("b.png"), rgba + np.uint8([1, 2, 3, 0]))
-    clpix("add", "a.png", "b.png", "--image", saved("rgb.png", rgba[..., :3]))
-    assert_same(opened("b.png"), rgba * np.uint8([2, 2, 2, 1]))
-    clpix("add", "rgb.png", "b.png", "--image", "a.png")
-    assert_same(opened("b.png"), rgba[..., :3] * 2)
+    saved("a.png", rgba)
+    saved("rgb.png", rgba[..., :3])
+    for line, expected in [
+        ("a.png --scalar 9", rgba + np.uint8([9, 9, 9, 0])),
+        ("a.png --scalar 1,2,3", rgba + np.uint8([1, 2, 3, 0])),
+        ("a.png --scalar 1,2,3,4", rgba + np.uint8([1, 2, 3, 4])),
+        ("a.png --image rgb.png", rgba * np.uint8([2, 2, 2, 1])),
+        ("rgb.png --image a.png", rgba[..., :3] * 2),
+    ]:
+        clpix("add", *line.split(), "b.png", "--force")
+        assert_same(opened("b.png"), expected)
 
 
 @pytest.mark.parametrize(
@@ -235,7 +238,7 @@ def test_the_examples_in_the_help_run(command):
     for example in examples:
         for name in re.findall(r"\w+\.(?:png|jpg|tif)", example):
             saved(name, noise(channels=3))
-        clpix(*shlex.split(example)[1:])
+        clpix(*shlex.split(example)[1:], "--force")
 
 
 @pytest.mark.parametrize(
@@ -250,11 +253,15 @@ def test_odd_names_stay_valid_json(name, shown):
     assert clpix_json("minmax", name)["input"] == shown
 
 
-def test_a_second_process_compiles_nothing():
+@pytest.mark.parametrize("pocl_cache", ["0", "1"])
+def test_a_second_process_compiles_nothing(pocl_cache, monkeypatch):
+    monkeypatch.setenv("POCL_CACHE_DIR", os.path.abspath("pocl"))
+    monkeypatch.setenv("POCL_KERNEL_CACHE", pocl_cache)
     words = ["gray", saved("a.png", noise(channels=3)), "b.png", "--cache-dir", "fresh"]
-    first = clpix_json(*words)["cache"]
-    assert first["compiled"] > 0 and first["loaded"] == 0
-    assert clpix_json(*words)["cache"] == {"compiled": 0, "loaded": first["compiled"]}
+    first, second = (clpix_json(*words, "--force")["cache"] for _ in range(2))
+    assert first["compiled"] > 0 == first["loaded"] == first["driver_cached"]
+    assert second["compiled"] == 0
+    assert second["loaded"] + second["driver_cached"] == first["compiled"]
 
 
 def test_progress_on_a_terminal_and_nothing_left_after_a_signal():

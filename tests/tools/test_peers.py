@@ -105,8 +105,8 @@ def test_add(dtype, scalar):
     second = deepened(picture("coffee.png")[:300, :451], dtype)
     clpix("add", saved("a.npy", first), "sum.npy", "--image", saved("b.npy", second))
     assert_same(opened("sum.npy"), cv2.add(first, second))
-    clpix("add", "a.npy", "sum.npy", "--scalar", ",".join(map(str, scalar)))
-    assert_same(opened("sum.npy"), cv2.add(first, (*map(float, scalar), 0.0)))
+    clpix("add", "a.npy", "more.npy", "--scalar", ",".join(map(str, scalar)))
+    assert_same(opened("more.npy"), cv2.add(first, (*map(float, scalar), 0.0)))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4"])

@@ -405,6 +405,15 @@ def test_gif(mode, options, interlace):
     assert_reads("a.gif", expected, transparent=zero_alphas(expected))
 
 
+def test_the_background_of_a_gif_is_in_its_global_palette():
+    screen = (
+        b"GIF89a" + struct.pack("<HHBBB", 3, 1, 0x80, 1, 0) + bytes([0, 0, 0, 9, 8, 7])
+    )
+    frame = b"," + struct.pack("<HHHHB", 1, 0, 1, 1, 0x80) + bytes([1, 2, 3, 4, 5, 6])
+    Path("a.gif").write_bytes(screen + frame + b"\x02\x02\x44\x01\x00;")
+    assert_reads("a.gif", np.uint8([[[9, 8, 7], [1, 2, 3], [9, 8, 7]]]))
+
+
 @pytest.mark.parametrize("name, channels", [("a.gif", 1), ("a.webp", 3)])
 def test_the_first_frame_of_an_animation(name, channels):
     first, *rest = [Image.fromarray(noise("u1", channels, seed=s)) for s in [1, 2, 3]]

@@ -1,5 +1,6 @@
 """TIFF in the forms that microscopes and scanners write."""
 
+import io
 import itertools
 
 import numpy as np
@@ -95,7 +96,9 @@ def test_packed_samples(bits, per_byte):
     "pixels", [noise("u1"), noise("u2"), noise("i2"), noise() > 127]
 )
 def test_white_is_zero(pixels):
-    tifffile.imwrite("a.tif", pixels, photometric="miniswhite")
+    tifffile.imwrite(
+        "a.tif", pixels, photometric="miniswhite", metadata=None, software="A scanner"
+    )
     assert_reads(
         "a.tif", (~pixels).astype("u1") * 255 if pixels.dtype == bool else ~pixels
     )
@@ -244,3 +247,52 @@ def test_a_palette_with_alpha():
     picture.save("a.tif")
     expected = np.dstack([palette[stored[..., 0]], stored[..., 1]])
     assert_reads("a.tif", expected, transparent=zero_alphas(expected))
+
+
+@pytest.mark.parametrize("options", [{}, {"metadata": None}, {"software": "Ours"}])
+def test_a_boolean_array_reads_back_as_it_was_written(options):
+    mask = noise() > 99
+    tifffile.imwrite("a.tif", mask, **options)
+    assert_reads("a.tif", mask.astype("u1") * 255)
+
+
+@pytest.mark.parametrize("truncated", [(True, True), (True, False), (False, True)])
+def test_each_series_may_be_truncated(truncated):
+    stack = np.stack([noise("u2", seed=seed) for seed in range(7)])
+    with tifffile.TiffWriter("a.tif") as file:
+        for series, truncate in zip((stack[:2], stack[2:]), truncated):
+            file.write(series, photometric="minisblack", truncate=truncate)
+    run("convert_picture", "a.tif", "a.npy", "--pages")
+    np.testing.assert_array_equal(np.load("a.npy"), stack)
+
+
+@pytest.mark.parametrize("shared_tables", [False, True])
+def test_a_jpeg_in_a_tiff_may_be_padded_but_not_damaged(shared_tables):
+    stream = io.BytesIO()
+    Image.fromarray(noise(size=(32, 48))).save(stream, "JPEG")
+    whole = stream.getvalue()
+    expected = np.asarray(Image.open(stream))
+
+    def write(jpeg):
+        tags = []
+        if shared_tables:
+            start, frame = jpeg.index(b"\xff\xdb"), jpeg.index(b"\xff\xc0")
+            tables = b"\xff\xd8" + jpeg[start:frame] + b"\xff\xd9"
+            jpeg, tags = jpeg[:start] + jpeg[frame:], [(347, 7, None, tables, True)]
+        options = {
+            "shape": (32, 48),
+            "dtype": "u1",
+            "tile": (32, 48),
+            "extratags": tags,
+        }
+        tifffile.imwrite("a.tif", iter([jpeg]), compression="zlib", **options)
+        with tifffile.TiffFile("a.tif", mode="r+b") as file:
+            file.pages[0].tags["Compression"].overwrite(7)
+
+    padded_header = whole.replace(b"\xff\xda", bytes(9) + b"\xff\xda")
+    for jpeg in (whole, whole[:-2] + bytes(99) + whole[-2:], padded_header):
+        write(jpeg)
+        assert_reads("a.tif", expected)
+    for jpeg in (whole[:-2] + bytes(range(99)), padded_header[:-300]):
+        write(jpeg + whole[-2:])
+        assert_refused("a.tif", "damaged")

@@ -100,7 +100,7 @@ def test_drawing(pair):
     "words, status, cause",
     [
         (["--out", "f.txt"], 2, ".csv or .npy"),
-        (["--draw", "a.png"], 1, "cannot replace"),
+        (["--draw", "a.png"], 1, "--force"),
         (["--mask", "small.png"], 1, "same size"),
         (["--region", "0,0,20,20"], 1, "fit"),
     ],

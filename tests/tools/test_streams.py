@@ -15,13 +15,13 @@ from support import assert_same, clpix, noise, opened, run, saved
 @pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
 def test_an_output_never_takes_the_place_of_a_closed_stream(closed):
     saved("x.png", noise())
-    run("sh", "-c", f"clpix gray x.png x.png --verbose {closed}")
+    run("sh", "-c", f"clpix gray x.png x.png --force --verbose {closed}")
     assert_same(opened("x.png"), noise())
 
 
 def test_a_result_for_a_closed_stdout_is_a_failure_and_spoils_no_file():
     saved("x.png", noise())
-    result = run("sh", "-c", "clpix gray x.png x.png --json >&-", status=1)
+    result = run("sh", "-c", "clpix gray x.png x.png --force --json >&-", status=1)
     assert "standard output" in result.stderr
     assert_same(opened("x.png"), noise())
 
@@ -49,7 +49,7 @@ def test_a_tiff_into_a_pipe(pages):
     [
         ("match in NAME", 0),
         ("match in NAME --json", 0),
-        ("gray NAME NAME", 0),
+        ("gray NAME NAME --force", 0),
         ("minmax NAME.missing", 1),
         ("gray NAME NAME/a.png", 1),
         ("minmax NAME NAME", 2),

@@ -25,12 +25,13 @@ def within(inner, outer):
     return outer["ts"] <= inner["ts"] + rounding and end(inner) <= end(outer) + rounding
 
 
-def test_compiles_then_loads():
+def test_compiles_then_loads(monkeypatch):
+    monkeypatch.setenv("POCL_CACHE_DIR", os.path.abspath("pocl"))
     words = ["gray", saved("a.png", noise(channels=3)), "b.png", "--trace", "t.json"]
     clpix(*words, "--cache-dir", "fresh")
     assert of("compile") and not of("cache load")
     assert "is being compiled" in Path("t.json").read_text()
-    clpix(*words, "--cache-dir", "fresh")
+    clpix(*words, "--cache-dir", "fresh", "--force")
     assert of("cache load") and not of("compile")
 
 

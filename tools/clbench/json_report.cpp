@@ -91,9 +91,14 @@ Json json_of(const Ratio& ratio) {
 }
 
 Json json_of(const FirstResult& state) {
-  return {{"cached", state.state},      {"first_ms", state.first_ms},
-          {"warm_ms", state.warm_ms},   {"context_ms", state.context_ms},
-          {"compiled", state.compiled}, {"loaded", state.loaded}};
+  return {{"cached", state.state},
+          {"first_ms", state.first_ms},
+          {"warm_ms", state.warm_ms},
+          {"context_ms", state.context_ms},
+          {"compiled", state.compiled},
+          {"loaded", state.loaded},
+          {"driver_cached", state.driver_cached},
+          {"processor_ms", state.processor_ms}};
 }
 
 Json json_of(const SideTimes& times) {
@@ -166,6 +171,8 @@ void print_json(const Report& report) {
   if (!report.worth.empty()) out["worth"] = json_of(report.worth);
   if (report.startup) {
     out["startup"] = {{"data", report.startup->data}, {"states", json_of(report.startup->states)}};
+    for (const RunSeries& series : report.startup->series)
+      out["startup"]["series"][series.name] = json_of(series.runs);
   }
   if (report.sweep) {
     const ShiftSweep& shifts = report.sweep->shifts;

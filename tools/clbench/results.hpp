@@ -96,14 +96,23 @@ struct FirstResult {
   std::string state;
   double context_ms = 0;
   double first_ms = 0;
+  double processor_ms = 0;  ///< Of the first result.
   double warm_ms = 0;
   std::uint64_t compiled = 0;
   std::uint64_t loaded = 0;
+  std::uint64_t driver_cached = 0;
+};
+
+/// New processes, one after the other, that begin with nothing cached.
+struct RunSeries {
+  std::string name;
+  std::vector<FirstResult> runs;
 };
 
 struct Startup {
   std::string data;
   std::vector<FirstResult> states;
+  std::vector<RunSeries> series;
 };
 
 struct SideTimes {

@@ -1,5 +1,7 @@
 // The time to the first result in a new process. Both caches, ours and the driver's, are pointed
 // at temporary folders, so the user's own stay as they are.
+#include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -14,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* result_name = "first-result";
+constexpr int series_runs = 12, wiped_runs = 3;
 
 /// What moves the disk caches of NVIDIA, PoCL, Mesa, Intel's GPU driver and AMD's compiler.
 constexpr const char* driver_cache_variables[] = {"CUDA_CACHE_PATH", "POCL_CACHE_DIR",
@@ -34,7 +37,7 @@ class Workspace {
     fs::remove_all(root_, ignored);
   }
 
-  std::string path(const char* name) const { return (root_ / name).u8string(); }
+  std::string path(const std::string& name) const { return (root_ / name).u8string(); }
 
  private:
   fs::path root_;
@@ -51,9 +54,13 @@ CacheOptions only_in(const std::string& folder) {
 void carry_by_bundle(const Runtime& runtime, const std::string& used, const std::string& bundle,
                      const std::string& imported) {
   const ProgramCache cache{only_in(used)};
-  for (const ProgramVariant& variant : runtime.variants()) {
-    if (cache.why_missing(variant.source, runtime.device().id)) continue;
-    cache.prime(runtime.context(), variant.source, runtime.device().id);
+  const std::vector<CacheEntry> entries = CacheFolder{only_in(used)}.list();
+  for (const auto& [operation, source] : runtime.variants()) {
+    const auto is_it = [&source = source](const CacheEntry& entry) {
+      return entry.name == source.name && entry.options == source.options;
+    };
+    if (std::any_of(entries.begin(), entries.end(), is_it))
+      cache.prime(runtime.context(), source, runtime.device().id);
   }
   CacheFolder{only_in(used)}.export_bundle(bundle);
   CacheFolder{only_in(imported)}.import_bundle(bundle);
@@ -79,28 +86,38 @@ std::vector<std::string> child_command(const Session& session, const std::string
 
 Startup study_startup(const Session& session, const std::string& program, const Case& job) {
   const Case fitting = measure_or_throw(session, *session.rig(), job).job;
-  Startup startup{describe_data(fitting), {}};
   const Workspace space;
-  const auto run = [&](const std::string& state, const char* ours, const char* drivers) {
+  // With no folder of ours, the process does without clpix's cache.
+  const auto run = [&](const std::string& state, const char* ours, const std::string& drivers) {
     session.progress.set_label("first result, cache state " + state);
     std::vector<std::string> command = child_command(session, program, fitting);
-    command.insert(command.end(),
-                   {"--cache-dir", space.path(ours), "--first-result", space.path(drivers)});
-    FirstResult& result = startup.states.emplace_back();
-    result.state = state;
-    if (!tools::run_process(command) ||
-        !(std::ifstream{fs::u8path(space.path(drivers)) / result_name} >> result.context_ms >>
-          result.first_ms >> result.warm_ms >> result.compiled >> result.loaded)) {
+    command.insert(command.end(), {"--first-result", space.path(drivers)});
+    if (ours != nullptr) command.insert(command.end(), {"--cache-dir", space.path(ours)});
+    FirstResult result{state};
+    const bool ran = tools::run_process(command);
+    std::ifstream file{fs::u8path(space.path(drivers)) / result_name};
+    std::string device;
+    file >> result.context_ms >> result.first_ms >> result.processor_ms >> result.warm_ms >>
+        result.compiled >> result.loaded >> result.driver_cached >> std::ws;
+    if (!ran || !std::getline(file, device))
       throw std::runtime_error("the new process for the cache state " + state + " failed");
-    }
+    if (device != session.runtime.device().name)
+      throw std::runtime_error("the new process ran on another device, " + device);
+    return result;
   };
-  run("nothing", "used", "driver");
-  run("driver", "empty", "driver");
-  run("both", "used", "driver");
+
+  Startup startup{describe_data(fitting), {}, {{"without", {}}, {"with", {}}, {"wiped", {}}}};
+  std::vector<FirstResult>& with = startup.series[1].runs;
+  for (int i = 0; i < series_runs; ++i) {
+    startup.series[0].runs.push_back(run("without", nullptr, "driver-alone"));
+    with.push_back(run(i == 0 ? "nothing" : "both", "used", "driver"));
+    if (i >= wiped_runs) continue;
+    startup.series[2].runs.push_back(run("wiped", "kept", "wiped-" + std::to_string(i)));
+  }
+  const FirstResult driver = run("driver", "empty", "driver");
   carry_by_bundle(session.runtime, space.path("used"), space.path("bundle"),
                   space.path("imported"));
-  run("bundle", "imported", "other-driver");
-  std::swap(startup.states[2], startup.states[3]);
+  startup.states = {with.front(), driver, run("bundle", "imported", "other-driver"), with.back()};
   return startup;
 }
 
@@ -109,6 +126,7 @@ void first_result(const std::string& folder, const std::string& device, RuntimeO
   fs::create_directories(fs::u8path(folder));
   for (const char* variable : driver_cache_variables) tools::set_environment(variable, folder);
   options.cache.system_directories.emplace();
+  options.cache.enabled = !options.cache.directory.empty();
 
   std::unique_ptr<Rig> rig;
   const double context_ms = elapsed_ms([&] {
@@ -117,14 +135,17 @@ void first_result(const std::string& folder, const std::string& device, RuntimeO
   TimedStage stage{*rig, job};
   const Job work = job.prepare(stage);
   const auto run = [&] { work.run(stage.queue(), {}).wait(); };
+  const std::clock_t start = std::clock();
   const double first_ms = elapsed_ms(run);
+  const double processor_ms = 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   const Verdict verdict = work.check();
   if (!verdict.fault.empty()) throw std::runtime_error("wrong result: " + verdict.fault);
 
   const CacheStatistics programs = rig->runtime().cache().statistics();
   std::ofstream{fs::u8path(folder) / result_name}
-      << context_ms << ' ' << first_ms << ' ' << elapsed_ms(run) << ' ' << programs.compiled << ' '
-      << programs.loaded << '\n';
+      << context_ms << ' ' << first_ms << ' ' << processor_ms << ' ' << elapsed_ms(run) << ' '
+      << programs.compiled << ' ' << programs.loaded << ' ' << programs.driver_cached << ' '
+      << rig->runtime().device().name << '\n';
 }
 
 }  // namespace clpix::bench

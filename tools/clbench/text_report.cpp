@@ -143,14 +143,30 @@ void print_worth(const Report& report) {
 }
 
 void print_startup(const Startup& startup) {
-  std::vector<Row> rows{{"cached", "first result", "warm", "context", "compiled", "loaded"}};
+  std::vector<Row> rows{
+      {"cached", "first result", "warm", "context", "compiled", "loaded", "driver cached"}};
   for (const FirstResult& state : startup.states) {
     rows.push_back({state.state, figure(state.first_ms), figure(state.warm_ms),
                     figure(state.context_ms), std::to_string(state.compiled),
-                    std::to_string(state.loaded)});
+                    std::to_string(state.loaded), std::to_string(state.driver_cached)});
   }
   print_table(
       "A new process, " + startup.data + ": ms after the context and the upload, of one run each",
+      rows, 1);
+
+  rows = {{"run"}};
+  for (const RunSeries& series : startup.series) {
+    Row& row = rows.emplace_back(Row{series.name});
+    for (const FirstResult& run : series.runs) {
+      if (rows[0].size() == row.size()) rows[0].push_back(std::to_string(row.size()));
+      row.push_back(figure(run.processor_ms));
+    }
+    row.resize(rows[0].size());
+  }
+  print_table(
+      "Processor ms of the first result, run after run: without clpix's cache, with it, and with "
+      "it "
+      "while\nthe driver's is wiped each time",
       rows, 1);
 }
 

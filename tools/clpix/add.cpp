@@ -1,6 +1,5 @@
 #include "clpix/add.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <memory>
 
@@ -19,14 +18,10 @@ struct AddArguments {
   std::string image;
 };
 
-Scalar scalar_for(Session& session, const Picture& picture, const std::vector<double>& values) {
-  if (values.size() == 1) {
-    if (picture.has_alpha && picture.channels() == 4 && values[0] != 0) {
-      session.note("the value is added to the alpha of " + named(picture) +
-                   " too; give three values to leave it alone");
-    }
-    return values[0];
-  }
+Scalar scalar_for(const Picture& picture, const std::vector<double>& values) {
+  if (values.size() == 1 && picture.has_alpha && picture.channels() == 4)
+    return {values[0], values[0], values[0], 0};
+  if (values.size() == 1) return values[0];
   if (values.size() == 3 && picture.channels() == 3) return {values[0], values[1], values[2]};
   if (values.size() == 3 && picture.channels() == 4 && picture.has_alpha)
     return {values[0], values[1], values[2], 0};
@@ -80,23 +75,14 @@ void add_picture(Session& session, Picture& sum, const Picture& second) {
   if (!sum.nodata) sum.nodata = second.nodata;
 }
 
-void restore_nodata(Session& session, Picture& sum) {
-  if (!sum.nodata) return;
-  fill_outside(sum, sum.valid, *sum.nodata);
-  const auto absent = [](const Raster& mask) {
-    return std::count(mask.data(), mask.data() + mask.pixel_count(), 0);
-  };
-  if (absent(differing_pixels(sum, sum.data_channels(), *sum.nodata)) == absent(sum.valid)) return;
-  session.note("some sums of " + named(sum) + " equal its nodata value, " +
-               exact_text(*sum.nodata) + ", and will pass for nodata");
-}
-
 int run(const AddArguments& arguments, Session& session) {
   if (arguments.scalar.empty() && arguments.image.empty())
     throw UsageError("say what to add: --scalar or --image");
   Batch batch(session, arguments.input);
-  Output& output = batch.output(arguments.output);
-  Companion addend(session, arguments.image, Role::second_input);
+  OutputKind kind;
+  kind.is_positional = true;
+  Output& output = batch.output(arguments.output, kind);
+  Companion addend(session, batch, arguments.image, Role::second_input);
   return batch.run([&](Picture& sum) {
     const Picture* second = addend.is_given() ? &addend.beside(sum) : nullptr;
     if (second != nullptr) fit_palette(session, sum, second->element());
@@ -106,11 +92,11 @@ int run(const AddArguments& arguments, Session& session) {
     if (second != nullptr) {
       add_picture(session, sum, *second);
     } else {
-      const Scalar scalar = scalar_for(session, sum, arguments.scalar);
+      const Scalar scalar = scalar_for(sum, arguments.scalar);
       session.step("adding");
       add(session.queue(), sum.view(), scalar, sum.view());
     }
-    restore_nodata(session, sum);
+    restore_nodata(sum);
     output.write(sum, sum);
     return Result{};
   });
@@ -131,7 +117,7 @@ void define_add(const Command& tool) {
   const Option scalar = command.custom(
       "--scalar", "V[,V...]",
       [arguments](const std::string& text) { arguments->scalar = parse_numbers(text); },
-      "One value for all channels, or one each in RGB order");
+      "One value for all channels but alpha, or one each in RGB order");
   command.option("--image", "FILE", arguments->image, "A picture of the same size and depth")
       .excludes(scalar);
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });

@@ -30,7 +30,9 @@ Batch::Batch(Session& session, std::string input)
       input_(std::move(input)),
       is_folder_(is_folder(input_)),
       files_(is_folder_ ? pictures_in(session, input_) : std::vector{input_}),
-      names_(is_folder_ ? files_ : std::vector<std::string>()) {}
+      names_(is_folder_ ? files_ : std::vector<std::string>()) {
+  for (const std::string& file : files_) session.inputs().add(file);
+}
 
 Output& Batch::output(const std::string& path, const OutputKind& kind) {
   return outputs_.emplace_back(session_, names_, path, kind);
@@ -55,7 +57,6 @@ int Batch::run(const Operation& operation) {
       print_error(naming(files_[index], cause));
       ++failed;
     }
-    session_.inputs().erase({Role::input, files_[index]});
   }
   report.end();
   if (failed == 0) return exit_success;
@@ -102,13 +103,18 @@ void Batch::run_file(std::size_t index, const Operation& operation, Report& repo
   }
 }
 
-Companion::Companion(Session& session, std::string path, Role role)
-    : session_(session), path_(std::move(path)), role_(role) {}
+Companion::Companion(Session& session, const Batch& batch, std::string path, Role role)
+    : session_(session), path_(std::move(path)), role_(role) {
+  if (!is_given()) return;
+  for (const std::string& file : batch.files()) session.inputs().add(path_beside(file));
+}
+
+std::string Companion::path_beside(const std::string& input) const {
+  return is_folder(path_) ? (fs::u8path(path_) / fs::u8path(input).filename()).u8string() : path_;
+}
 
 const Picture& Companion::beside(const Picture& picture) {
-  const std::string path =
-      is_folder(path_) ? (fs::u8path(path_) / fs::u8path(picture.path).filename()).u8string()
-                       : path_;
+  const std::string path = path_beside(picture.path);
   if (path != opened_) {
     file_ = session_.open(path, role_);
     opened_ = path;

@@ -22,6 +22,8 @@ class Batch {
 
   Batch(Session& session, std::string input);
 
+  const std::vector<std::string>& files() const { return files_; }
+
   /// The operation must write every output once for each picture.
   Output& output(const std::string& path, const OutputKind& kind = {});
 
@@ -44,13 +46,15 @@ class Batch {
 /// gives the page of the same number, and a folder the file of the same name.
 class Companion {
  public:
-  Companion(Session& session, std::string path, Role role);
+  Companion(Session& session, const Batch& batch, std::string path, Role role);
 
   bool is_given() const { return !path_.empty(); }
   /// Throws unless it has the size of `picture`. It is kept until another is needed.
   const Picture& beside(const Picture& picture);
 
  private:
+  std::string path_beside(const std::string& input) const;
+
   Session& session_;
   std::string path_;
   Role role_;

@@ -4,7 +4,6 @@
 
 #include "clpix/grayscale.hpp"
 #include "common/printable.hpp"
-#include "masks.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -34,7 +33,6 @@ void turn_gray(Session& session, Picture& picture) {
   Raster gray(picture.size(), picture.element(), 1);
   grayscale(session.queue(), picture.view(), gray.view());
   picture.pixels() = std::move(gray);
-  if (picture.nodata) fill_outside(picture, picture.valid, *picture.nodata);
 }
 
 void fit_palette(Session& session, Picture& picture, Element other) {

@@ -12,7 +12,7 @@ std::string named(const Picture& picture);
 
 Picture copy_of(const Picture& picture);
 
-/// Leaves a gray picture as it is. Nodata pixels stay nodata.
+/// Leaves a gray picture as it is.
 void turn_gray(Session& session, Picture& picture);
 
 /// A palette's 16-bit colours become 8 bits beside a picture of that depth, as in other programs.

@@ -3,6 +3,7 @@
 #include "batch.hpp"
 #include "channels.hpp"
 #include "commands.hpp"
+#include "masks.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -14,7 +15,9 @@ struct GrayArguments {
 
 int run(const GrayArguments& arguments, Session& session) {
   Batch batch(session, arguments.input);
-  Output& output = batch.output(arguments.output);
+  OutputKind kind;
+  kind.is_positional = true;
+  Output& output = batch.output(arguments.output, kind);
   return batch.run([&](Picture& picture) {
     output.require(picture.size(), make_format(picture.element()));
     session.queue();  // A wrong --device is an error even if there is nothing to do.
@@ -22,6 +25,7 @@ int run(const GrayArguments& arguments, Session& session) {
     if (picture.channels() == 1 && !session.reading().gray && !reading.band && !reading.region)
       session.note(named(picture) + " is gray already");
     turn_gray(session, picture);
+    restore_nodata(picture);
     output.write(picture, picture);
     return Result{};
   });

@@ -8,6 +8,7 @@
 #include "channels.hpp"
 #include "clpix/image.hpp"
 #include "commands.hpp"
+#include "masks.hpp"
 #include "results.hpp"
 
 namespace clpix::tools {
@@ -68,8 +69,14 @@ bool wants_histogram(const LbpArguments& arguments, Session& session) {
   return false;
 }
 
-HistogramOptions without_nodata(HistogramOptions options, const Picture& picture) {
-  if (!picture.valid.empty()) options.mask = ConstHostView(picture.valid.view());
+/// The codes that saw no nodata, at their centre or among their samples.
+Raster counted_codes(const Picture& picture, const LbpPattern& pattern) {
+  return eroded(picture.valid,
+                pattern.is_square() ? 1 : static_cast<int>(std::ceil(pattern.radius())));
+}
+
+HistogramOptions with_mask(HistogramOptions options, const Raster& mask) {
+  if (!mask.empty()) options.mask = ConstHostView(mask.view());
   return options;
 }
 
@@ -87,9 +94,10 @@ std::vector<double> write_codes(const LbpArguments& arguments, Session& session,
   upload(queue, picture.view(), gray).wait();
   const Event coded = lbp(queue, gray, codes, pattern);
   std::vector<double> counts;
-  if (wanted)
-    counts =
-        histogram(queue, codes, pattern, without_nodata(arguments.histogram, picture), {coded});
+  if (wanted) {
+    counts = histogram(queue, codes, pattern,
+                       with_mask(arguments.histogram, counted_codes(picture, pattern)), {coded});
+  }
   const Raster result(codes.size(), codes.format());
   download(queue, codes, result.view(), {coded}).wait();
   output.write(result);
@@ -100,14 +108,14 @@ int run(const LbpArguments& arguments, Session& session) {
   const HistogramOptions& options = arguments.histogram;
   Batch batch(session, arguments.input);
   OutputKind kind;
-  kind.is_exact = true;
+  kind.is_exact = kind.is_positional = true;
   Output* output = arguments.output.empty() ? nullptr : &batch.output(arguments.output, kind);
   return batch.run([&](Picture& picture) {
     std::vector<double> counts;
     if (output == nullptr) {
       session.step("computing patterns");
       counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(),
-                             without_nodata(options, picture));
+                             with_mask(options, counted_codes(picture, arguments.pattern())));
     } else {
       counts =
           write_codes(arguments, session, picture, *output, wants_histogram(arguments, session));

@@ -32,10 +32,8 @@ Interval parse_range(const std::string& text) {
 
 int run(const LocateArguments& arguments, Session& session) {
   Batch batch(session, arguments.image);
-  OutputKind kind;
-  kind.may_replace_input = false;
-  Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing, kind);
-  Companion image_mask(session, arguments.image_mask, Role::input_mask);
+  Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing);
+  Companion image_mask(session, batch, arguments.image_mask, Role::input_mask);
   const auto templates = read_templates(session, arguments.templates, arguments.mask);
   std::map<Format, PartFinder> finders;
 

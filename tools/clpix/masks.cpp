@@ -45,7 +45,8 @@ void add_min_cover_option(const Command& command, double& min_cover) {
       throw UsageError("'" + text + "' is not a share above 0 and at most 1");
   };
   command.custom("--min-cover", "F", parse,
-                 "The least share of a window that must lie on pixels that count (default: 1)");
+                 "The least share of a window that must lie on pixels that count (default: " +
+                     std::string(min_cover == 0 ? "the part, but not the blank around it)" : "1)"));
 }
 
 Raster both(Raster a, const Raster& b) {
@@ -61,13 +62,44 @@ bool selects_nothing(const Raster& mask) {
   return !mask.empty() && std::none_of(mask.data(), mask.data() + mask.pixel_count(), set);
 }
 
-void fill_outside(Picture& picture, const Raster& mask, double value) {
+Raster eroded(const Raster& mask, int reach) {
+  Raster result = copy_of(mask);
+  // Each sweep counts the steps since the last pixel that was not selected.
+  const auto sweep = [reach](std::uint8_t pixel, int& steps) {
+    steps = pixel == 0 ? 0 : std::min(steps + 1, reach + 1);
+    return steps <= reach;
+  };
+  for (const bool along_rows : {true, false}) {
+    const Raster before = copy_of(result);
+    for (const bool forwards : {true, false}) {
+      std::vector<int> steps(along_rows ? mask.height() : mask.width(), reach);
+      for (int j = 0; j < mask.height(); ++j) {
+        for (int i = 0; i < mask.width(); ++i) {
+          const int x = forwards ? i : mask.width() - 1 - i;
+          const int y = forwards ? j : mask.height() - 1 - j;
+          if (sweep(before.row(y)[x], steps[along_rows ? y : x])) result.row(y)[x] = 0;
+        }
+      }
+    }
+  }
+  return result;
+}
+
+void restore_nodata(Picture& picture) {
+  if (!picture.nodata) return;
   with_type(picture.element(), [&, channels = picture.data_channels()](auto type) {
     using T = decltype(type);
-    const T sample = as_sample<T>(value).value_or(0);
-    for (std::size_t i = 0; i < mask.pixel_count(); ++i) {
-      if (mask.data()[i] == 0)
-        std::fill_n(picture.data<T>() + i * picture.channels(), channels, sample);
+    const std::optional<T> nodata = as_sample<T>(*picture.nodata);
+    if (!nodata) return;
+    T next = *nodata > 0 ? *nodata - 1 : *nodata + 1;
+    if constexpr (std::is_floating_point_v<T>) next = std::nextafter(*nodata, *nodata > 0 ? 0 : 1);
+    for (std::size_t i = 0; i < picture.pixel_count(); ++i) {
+      T* pixel = picture.data<T>() + i * picture.channels();
+      if (!picture.valid.empty() && picture.valid.data()[i] == 0) {
+        std::fill_n(pixel, channels, *nodata);
+      } else if (std::count(pixel, pixel + channels, *nodata) == channels) {
+        std::fill_n(pixel, channels, next);
+      }
     }
   });
 }

@@ -19,7 +19,11 @@ Raster both(Raster a, const Raster& b);
 
 bool selects_nothing(const Raster& mask);
 
-/// Gives every channel but alpha this value, in the pixels that the mask does not select.
-void fill_outside(Picture& picture, const Raster& mask, double value);
+/// The pixels that have none but selected ones within `reach` rows and columns.
+Raster eroded(const Raster& mask, int reach);
+
+/// Before a result is written: the pixels that are not valid get the nodata value, and valid ones
+/// that have come to equal it get the next value.
+void restore_nodata(Picture& picture);
 
 }  // namespace clpix::tools

@@ -64,7 +64,7 @@ int run(const MatchArguments& arguments, Session& session) {
   Batch batch(session, arguments.image);
   MatchOutputs outputs(session, batch, arguments.map, arguments.drawing, arguments.templates.size(),
                        arguments.options.extent);
-  Companion image_mask(session, arguments.image_mask, Role::input_mask);
+  Companion image_mask(session, batch, arguments.image_mask, Role::input_mask);
   const bool may_overhang = arguments.options.min_cover < 1;
   if (arguments.map.empty() && arguments.options.extent != Extent::valid)
     session.note("--extent shapes only the --map; --min-cover lets hits overhang the picture");

@@ -17,7 +17,6 @@ MatchOutputs::MatchOutputs(Session& session, Batch& batch, const std::string& ma
     : session_(session), extent_(extent) {
   for (std::size_t i = 0; i < templates && !map.empty(); ++i) {
     OutputKind kind;
-    kind.may_replace_input = false;
     if (templates > 1) kind.suffix = "-" + std::to_string(i);
     maps_.push_back(&batch.output(map, kind));
   }

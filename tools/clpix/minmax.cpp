@@ -16,7 +16,7 @@ struct MinMaxArguments {
 
 int run(const MinMaxArguments& arguments, Session& session) {
   Batch batch(session, arguments.input);
-  Companion mask_file(session, arguments.mask, Role::input_mask);
+  Companion mask_file(session, batch, arguments.mask, Role::input_mask);
   return batch.run([&](Picture& picture) {
     const Raster mask = counted_pixels(session, picture, mask_file);
     turn_gray(session, picture);

@@ -20,16 +20,6 @@ std::string with_suffix(const std::string& path, const std::string& suffix) {
   return path.substr(0, path.size() - extension.size()) + suffix + extension;
 }
 
-/// What the input holds and such a result does not, or an empty string.
-std::string loss(const InputFile& input, std::size_t pages, Size size, Format format) {
-  if (pages < input.pages) return "its other pages";
-  if (!input.left_out.empty()) return input.left_out;
-  if (size != input.size) return "some of its pixels";
-  if (element_bytes(element_of(format)) < element_bytes(input.element)) return "its depth";
-  if (input.has_fourth_channel && channels_of(format) != 4) return "its alpha or fourth channel";
-  return {};
-}
-
 }  // namespace
 
 OutputNames::OutputNames(const std::vector<std::string>& inputs) {
@@ -50,7 +40,7 @@ void OutputNames::claim(const std::string& path, const std::string& input) {
     throw UsageError("two outputs name the same file, " + in_quotes(path));
   if (inputs_.count(file) != 0 && file != resolved(input)) {
     throw Error(ErrorKind::io, "the result of " + in_quotes(input) + " would replace the input " +
-                                   in_quotes(path));
+                                   in_quotes(path) + ", which not even --force allows");
   }
 }
 
@@ -87,14 +77,15 @@ void Output::create_in_folder(const std::string& name) {
 }
 
 void Output::create(const std::string& path) {
-  names_.claim(path, input_);
+  names_.claim(path_ = path, input_);
+  spare_files();
   if (kind_.is_table) {
     if (!is_writable(path))
       throw UsageError("cannot write " + in_quotes(path) + ": it must end in .csv or .npy");
-    table_.emplace(path_ = path);
+    table_.emplace(path);
     return;
   }
-  file_.emplace(path_ = path);
+  file_.emplace(path);
   if (kind_.is_exact && file_->is_lossy())
     file_->fail("JPEG is lossy and would change the values; use .png, .tif or .npy");
 }
@@ -130,36 +121,24 @@ void Output::require(Size size, Format format) {
     if (stack_) file_->expect_pages(*stack_);
   }
   file_->require(size, format);
-  spare_inputs(size, format);
+  spare_files();
 }
 
 OutputFile& Output::table() {
   if (!table_)
     create_in_folder(names_.stem_of(input_) + (extension_.empty() ? ".csv" : extension_));
-  spare_inputs({}, {});
+  spare_files();
   return *table_;
 }
 
-void Output::spare_inputs(Size size, Format format) const {
-  const auto fail = [this](const std::string& cause) {
-    throw Error(ErrorKind::io, "cannot write " + in_quotes(path_) + ": it is an input, " + cause);
-  };
-  const fs::path target = fs::u8path(path_);
+void Output::spare_files() const {
   std::error_code ignored;
-  if (!fs::is_regular_file(target, ignored)) return;
-  for (const auto& [use, input] : session_.inputs()) {
-    const auto& [role, name] = use;
-    if (!fs::equivalent(fs::u8path(name == "-" ? "/dev/stdin" : name), target, ignored)) continue;
-    // A second input that serves many files is still needed.
-    const bool is_operand =
-        role == Role::input || (role == Role::second_input && !names_.for_folder());
-    if (!is_operand || !kind_.may_replace_input)
-      fail("which this result cannot replace; choose another name");
-    const std::string lost = loss(input, stack_.value_or(1), size, format);
-    if (lost.empty()) continue;
-    fail("and replacing it would lose " + lost + "; choose another name" +
-         (lost == "its other pages" ? ", or give --pages all" : ""));
-  }
+  if (session_.is_forced() || !fs::is_regular_file(fs::u8path(path_), ignored)) return;
+  const bool is_input = session_.inputs().holds(path_);
+  if (!is_input && !kind_.is_positional) return;
+  throw Error(ErrorKind::io, "cannot write " + in_quotes(path_) + ": it " +
+                                 (is_input ? "is an input" : "exists") +
+                                 "; choose another name, or give --force to replace it");
 }
 
 void Output::write(const Raster& pixels, const Marks& marks) {
@@ -171,6 +150,7 @@ void Output::write(const Raster& pixels, const Marks& marks) {
 }
 
 void Output::close() {
+  spare_files();                // One may have appeared during the work.
   if (table_) table_->close();  // A picture file closes with its last page.
 }
 

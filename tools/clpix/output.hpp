@@ -14,7 +14,8 @@ namespace clpix::tools {
 
 struct OutputKind {
   bool is_exact = false;  ///< Its numbers mean something, so it may not be a JPEG.
-  bool may_replace_input = true;
+  /// No flag names it. A shell's wildcard may have put any file in its place.
+  bool is_positional = false;
   bool is_table = false;    ///< A .csv or .npy file of records, and no picture.
   std::string suffix = {};  ///< Goes before the extension.
 };
@@ -42,7 +43,7 @@ class Output {
   Output(Session& session, OutputNames& names, const std::string& path, OutputKind kind);
 
   /// Call require() before the work on each picture. It throws if the format cannot hold the
-  /// result, or if that would replace an input with less than it held.
+  /// result, or if that would replace a file that only --force lets it replace.
   void require(Size size, Format format);
   void write(const Raster& pixels, const Marks& marks = {});
   bool holds(Element element) const;
@@ -63,7 +64,7 @@ class Output {
   void create(const std::string& path);
   void create_in_folder(const std::string& name);
   std::string name_in_folder(Size size, Format format) const;
-  void spare_inputs(Size size, Format format) const;
+  void spare_files() const;
 
   Session& session_;
   OutputNames& names_;

@@ -48,7 +48,9 @@ void Report::add_common_members(const std::string& input, const std::vector<std:
   json_->member("input", input);
   json_->member("outputs", outputs);
   json_->member("device", runtime.device().name);
-  json_->member("cache", {{"compiled", cache.compiled}, {"loaded", cache.loaded}});
+  json_->member("cache", {{"compiled", cache.compiled},
+                          {"loaded", cache.loaded},
+                          {"driver_cached", cache.driver_cached}});
 }
 
 void Report::add_failure(const std::string& input, std::size_t page, const std::string& cause) {

@@ -29,6 +29,7 @@ ReadOptions options_for(Role role, ReadOptions options) {
 std::unique_ptr<PictureReader> Session::open(const std::string& path, Role role) {
   if (path == "-" && std::exchange(has_read_stdin_, true))
     throw UsageError("only one file can come from the standard input");
+  inputs_.add(path);
   step("reading " + path);
   ReadOptions options = options_for(role, reading_.file);
   options.note = [this](const std::string& text) { note(text); };
@@ -40,13 +41,7 @@ std::unique_ptr<PictureReader> Session::open(const std::string& path, Role role)
 
 Picture Session::read(PictureReader& file, std::size_t page, Role role) {
   Picture picture = file.read(page);
-  if (reading_.gray && !is_mask(role) && picture.channels() > 1) {
-    if (picture.left_out.empty()) picture.left_out = "its colours";
-    turn_gray(*this, picture);
-  }
-  const bool has_fourth_channel = !picture.opacity.empty() || picture.data_channels() == 4;
-  inputs_[{role, picture.path}] = {file.page_count(), picture.size(), picture.element(),
-                                   has_fourth_channel, picture.left_out};
+  if (reading_.gray && !is_mask(role)) turn_gray(*this, picture);
   return picture;
 }
 
@@ -86,9 +81,11 @@ void Session::end_steps() {
 
 void set_operation(const Command& command, std::function<int(Session&)> run) {
   const auto reading = std::make_shared<Reading>();
+  const auto force = std::make_shared<bool>(false);
+  command.flag("--force", *force, "Let an output replace an input, and OUT an existing file");
   add_reading_options(command, *reading);
-  command.action([reading, run = std::move(run)](const CommonOptions& common) {
-    Session session(common, *reading);
+  command.action([reading, force, run = std::move(run)](const CommonOptions& common) {
+    Session session(common, *reading, *force);
     return run(session);
   });
 }

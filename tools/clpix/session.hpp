@@ -2,13 +2,13 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 
 #include "common/console.hpp"
+#include "input_files.hpp"
 #include "reading.hpp"
 
 namespace clpix::tools {
@@ -22,30 +22,21 @@ enum class Role {
   pattern_mask,  ///< None.
 };
 
-/// What an output would have to equal to take an input's place.
-struct InputFile {
-  std::size_t pages;
-  Size size;
-  Element element;
-  bool has_fourth_channel;  ///< Of data, or of an alpha that is not all opaque.
-  std::string left_out;
-};
-
-using InputFiles = std::map<std::pair<Role, std::string>, InputFile>;
-
 /// One run of one operation.
 class Session {
  public:
-  Session(const CommonOptions& common, const Reading& reading)
-      : common_(common), reading_(reading) {}
+  Session(const CommonOptions& common, const Reading& reading, bool is_forced)
+      : common_(common), reading_(reading), is_forced_(is_forced) {}
 
   bool wants_json() const { return common_.json; }
   const Reading& reading() const { return reading_; }
+  /// With --force, outputs may replace any file.
+  bool is_forced() const { return is_forced_; }
 
   std::unique_ptr<PictureReader> open(const std::string& path, Role role);
   Picture read(PictureReader& file, std::size_t page, Role role);
   Picture read(const std::string& path, Role role) { return read(*open(path, role), 0, role); }
-  /// The files that have been read.
+  /// The files that have been read, or will be.
   InputFiles& inputs() { return inputs_; }
 
   /// Opens the device on first use, so that bad files are refused before any driver loads.
@@ -64,6 +55,7 @@ class Session {
  private:
   const CommonOptions& common_;
   const Reading& reading_;
+  bool is_forced_;
   std::optional<Queue> queue_;
   std::optional<ProgressDisplay> display_;
   bool shows_batch_ = false;
@@ -72,7 +64,8 @@ class Session {
   std::set<std::string> notes_;
 };
 
-/// Makes `run`, which returns the exit status, the command's action, and adds the reading options.
+/// Makes `run`, which returns the exit status, the command's action. Adds --force and the reading
+/// options.
 void set_operation(const Command& command, std::function<int(Session&)> run);
 
 }  // namespace clpix::tools

@@ -71,11 +71,11 @@ int run(const ShiftsArguments& arguments, Session& session) {
   options.refine = !arguments.whole_pixels;
   const bool swapped = second_is_the_series(arguments, session);
   Batch batch(session, swapped ? arguments.second : arguments.first);
-  Companion partner(session, swapped ? arguments.first : arguments.second, Role::second_input);
-  Companion mask_file(session, arguments.mask, Role::input_mask);
+  Companion partner(session, batch, swapped ? arguments.first : arguments.second,
+                    Role::second_input);
+  Companion mask_file(session, batch, arguments.mask, Role::input_mask);
+  Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing);
   OutputKind kind;
-  kind.may_replace_input = false;
-  Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing, kind);
   kind.is_table = true;
   Output* table = arguments.field.empty() ? nullptr : &batch.output(arguments.field, kind);
   FieldWriter field_writer;

@@ -12,6 +12,7 @@
 #include "commands.hpp"
 #include "common/console.hpp"
 #include "common/json.hpp"
+#include "common/printable.hpp"
 #include "common/spelling.hpp"
 #include "os/os.hpp"
 #include "os/workers.hpp"
@@ -70,6 +71,19 @@ Json failure(const std::exception& error) {
           {"wrong_call", dynamic_cast<const UsageError*>(&error) != nullptr}};
 }
 
+std::string identity_of(const DeviceInfo& device) {
+  return printable(device.name + " of " + device.platform + " " + device.driver);
+}
+
+/// Each worker lists the devices anew, and a driver may fail to load in one of them.
+Runtime runtime_on(const Json& planned, const RuntimeOptions& options) {
+  Runtime runtime(std::to_string(planned["index"].get<unsigned>()), options);
+  const std::string wanted = planned["identity"], found = identity_of(runtime.device());
+  if (found == wanted) return runtime;
+  throw Error(ErrorKind::no_device,
+              "a worker process found " + found + " in the place of " + wanted);
+}
+
 class Priming {
  public:
   Priming(const CommonOptions& common, const PrimeRequest& request)
@@ -91,7 +105,6 @@ class Priming {
   }
 
   Json prime(const Json& device) {
-    const std::string index = std::to_string(device["index"].get<unsigned>());
     const std::string name = device["name"];
     std::size_t programs = 0;
     std::size_t compiled = 0;
@@ -99,7 +112,7 @@ class Priming {
     std::size_t evicted = 0;
     std::optional<ProgressDisplay> progress;  // It has a thread, so it must come after the fork.
     spread(
-        device["jobs"], [&](const Worker& worker) { compile_share(worker, index); },
+        device["jobs"], [&](const Worker& worker) { compile_share(worker, device); },
         [&](const Json& news) {
           programs = news["programs"];
           compiled += news.value("compiled", 0U);
@@ -111,7 +124,7 @@ class Priming {
     progress.reset();
     if (evicted != 0 && compiled + loaded == programs) {
       spread(
-          1, [&](const Worker&) { require_all_present(index); }, [](const Json&) {});
+          1, [&](const Worker&) { require_all_present(device); }, [](const Json&) {});
     }
     return {{"index", device["index"]}, {"name", name},
             {"programs", programs},     {"compiled", compiled},
@@ -176,7 +189,10 @@ class Priming {
                                        devices[i].global_memory / memory_per_job);
       if (!files_.empty()) jobs = std::min<std::uint64_t>(jobs, files_.size());
       jobs = std::clamp<std::uint64_t>(jobs, 1, most_jobs);
-      worker.send(json_text({{"index", i}, {"name", devices[i].name}, {"jobs", jobs}}));
+      worker.send(json_text({{"index", i},
+                             {"name", devices[i].name},
+                             {"identity", identity_of(devices[i])},
+                             {"jobs", jobs}}));
     }
   }
 
@@ -184,12 +200,12 @@ class Priming {
     return files_.empty() ? library_sources(runtime, request_.operations) : files_;
   }
 
-  void compile_share(const Worker& worker, const std::string& device) const {
+  void compile_share(const Worker& worker, const Json& device) const {
     RuntimeOptions options = common_.runtime_options();
     options.cache.log = [&](LogLevel level, const std::string& note) {
       worker.send(json_text({{"level", level}, {"note", note}}));
     };
-    const Runtime runtime(device, options);
+    const Runtime runtime = runtime_on(device, options);
     const std::vector<ProgramSource> all = sources(runtime);
     worker.send(json_text({{"programs", all.size()}}));
     for (std::size_t i = 0; (i = worker.next_ticket()) < all.size();) {
@@ -208,8 +224,8 @@ class Priming {
     }
   }
 
-  void require_all_present(const std::string& device) const {
-    const Runtime runtime(device, common_.runtime_options());
+  void require_all_present(const Json& device) const {
+    const Runtime runtime = runtime_on(device, common_.runtime_options());
     for (const ProgramSource& source : sources(runtime)) {
       if (!runtime.cache().why_missing(source, runtime.device().id)) continue;
       throw Error(

@@ -57,7 +57,8 @@ std::size_t count_with(const Entries& entries, std::string CacheEntry::*problem)
 
 std::string title(const CacheEntry& entry) {
   if (entry.is_settings) return entry.name + " (settings)";
-  return entry.options.empty() ? entry.name : entry.name + " " + entry.options;
+  return entry.name + (entry.options.empty() ? "" : " " + entry.options) +
+         (entry.is_placeholder ? " (left to the driver's own cache)" : "");
 }
 
 void print_report(const CacheFolder& folder, const Entries& entries) {
@@ -74,6 +75,7 @@ void print_report(const CacheFolder& folder, const Entries& entries) {
                     {"bytes", entry.bytes},
                     {"unused_seconds", entry.unused_for.count()},
                     {"primed", entry.primed},
+                    {"placeholder", entry.is_placeholder},
                     {"machine_code", entry.has_machine_code},
                     {"damage", or_null(entry.damage)},
                     {"misfit", or_null(entry.misfit)}});

@@ -43,9 +43,11 @@ struct CacheStatistics {
   std::uint64_t uncacheable = 0;  ///< Compiled, and of a kind that cannot be cached safely.
   std::uint64_t rejected = 0;     ///< Compiled, because an entry was damaged or refused.
   std::uint64_t evicted = 0;      ///< Removed to keep within the size limit.
+  /// Neither compiled nor loaded: built from source, and served by the driver's own cache.
+  std::uint64_t driver_cached = 0;
 };
 
-/// Copies share their state. Every member but prime() may be called from several threads.
+/// Copies share their state. Every member may be called from several threads.
 class CLPIX_API ProgramCache {
  public:
   explicit ProgramCache(CacheOptions options = {});
@@ -56,8 +58,7 @@ class CLPIX_API ProgramCache {
 
   /// Makes sure that the writable folder holds the program, in the form that leaves the driver
   /// least to do. Returns whether that took a compile. Unlike build(), it throws if it cannot
-  /// store. On PoCL it changes an environment variable for a while, so no other thread may be at
-  /// work.
+  /// store.
   bool prime(cl_context context, const ProgramSource& source, cl_device_id device) const;
 
   /// Why build() would compile, such as `driver changed from "1.0" to "2.0"`. Nothing if it has

@@ -26,6 +26,8 @@ struct CacheEntry {
   std::string damage;  ///< What is wrong with the file. Empty if nothing is.
   std::string misfit;  ///< Why none of the devices can use it. Empty if one can.
   std::string platform;
+  /// It holds no binary, as the program was left to the driver's own cache. Bundles leave it out.
+  bool is_placeholder = false;
 };
 
 /// Damaged entries, what killed writers left, and programs beyond the size limit always go.
@@ -54,7 +56,8 @@ class CLPIX_API CacheFolder {
   Pruned prune(const PruneOptions& options = {}) const;
 
   /// Writes every sound entry into one file, which appears whole or not at all. Returns them.
-  /// A symbolic link stays, and the file is written where it leads.
+  /// A symbolic link stays, and the file is written where it leads. It replaces no file but a
+  /// bundle.
   std::vector<CacheEntry> export_bundle(const std::string& file) const;
   /// Adds a bundle's entries, misfits too: the folder may be meant for another machine. Returns
   /// them. A damaged bundle adds nothing. A bundle is code that will run, so trust its maker.

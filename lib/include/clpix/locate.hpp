@@ -11,7 +11,8 @@
 namespace clpix {
 namespace detail {
 class PartSet;
-}
+class Shape;
+}  // namespace detail
 
 /// Both ends are in it.
 struct Interval {
@@ -23,7 +24,9 @@ struct LocatorOptions {
   /// In degrees. It may pass 180, as from 170 to 190, and spans at most 360.
   Interval angles = {-180, 180};
   Interval scales = {1, 1};  ///< Within 1/8 to 8.
-  double min_cover = 1;      ///< Below 1, parts may overhang the image or lie over its holes.
+  /// The share of a template's pixels that must meet pixels that count. 0: the part must be seen,
+  /// but not the blank around it.
+  double min_cover = 0;
   std::optional<double> nodata = {};
   /// The levels of a template's pyramid, at most: 1 searches at its own resolution. 0: as each
   /// template's content allows.
@@ -36,8 +39,8 @@ struct LocatorOptions {
 struct LocateOptions {
   double threshold = 0.7;  ///< The least score, from 0 to 1.
   std::size_t top = 0;     ///< The most poses to return; 0 for no limit.
-  /// A pose is dropped if its shape overlaps a better one's by more than this (intersection over
-  /// union).
+  /// A pose is dropped if its selected pixels overlap a better one's by more than this
+  /// (intersection over union).
   double overlap = 0.25;
 };
 
@@ -56,8 +59,10 @@ struct Pose {
   float cover = 1;
   /// The outer corners of the template's top-left, top-right, bottom-right and bottom-left pixels.
   std::array<Position, 4> corners = {};
-  /// Its shape: the convex hull of the template's selected pixels, posed, and clockwise as seen.
+  /// The convex hull of the template's selected pixels, posed, and clockwise as seen.
   std::vector<Position> outline = {};
+  /// Those pixels, which best_poses() lays between the corners. Null if they fill the outline.
+  std::shared_ptr<const detail::Shape> shape = {};
 };
 
 /// Ranks the poses of several calls together, and applies `top` and `overlap` to them as a call

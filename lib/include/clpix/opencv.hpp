@@ -1,12 +1,12 @@
-// An adapter for OpenCV's Mat and UMat. It copies no pixels, and only the programs that include it
-// need OpenCV, of which they link opencv_core alone. Failures are clpix::Error.
+// An adapter for OpenCV's Mat and UMat. Only the programs that include it need OpenCV, of which
+// they link opencv_core alone. Failures are clpix::Error.
 #pragma once
 
 #include "clpix/clpix.hpp"  // First: it chooses the version of the OpenCL header.
 
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
-#include <type_traits>
+#include <optional>
 
 namespace clpix::opencv {
 namespace detail {
@@ -77,29 +77,61 @@ inline ImageView view(const cv::UMat& image, cv::AccessFlag access = cv::ACCESS_
 
 namespace detail {
 
-/// An argument of a call, kept alive even if the call's output replaces it.
-template <class Array>
-struct Argument {
-  auto read() const {
-    if constexpr (std::is_same_v<Array, cv::UMat>) {
-      return view(array, cv::ACCESS_READ);
-    } else {
-      return ConstHostView{view(array)};
-    }
-  }
-  auto written() const { return view(array); }
+// An argument of a call. It is kept alive even if the call's output replaces it.
 
-  Array array;
+class HostArgument {
+ public:
+  explicit HostArgument(cv::InputArray array) : pixels_(array.getMat()) {}
+
+  ConstHostView read() const { return view(pixels_); }
+  template <class Work>
+  void write(const Work& work) const {
+    work(view(pixels_));
+  }
+
+ private:
+  cv::Mat pixels_;
 };
 
-/// Gives `work` a function that makes an Argument of any array: on the device if `first` is a UMat
+/// A Mat is copied to the device or from it here. OpenCV's own getUMat() would write an input's
+/// copy back too, over a result that has taken its place.
+class DeviceArgument {
+ public:
+  DeviceArgument(const Queue& queue, cv::InputArray array) : queue_(queue) {
+    if (array.isUMat()) {
+      resident_ = array.getUMat();
+    } else if (!array.empty()) {
+      on_host_ = array.getMat();
+      copy_.emplace(queue.runtime(), view(on_host_).size(), format_of(on_host_.type()));
+    }
+  }
+
+  ImageView read() const {
+    if (!copy_) return view(resident_, cv::ACCESS_READ);
+    upload(queue_, view(on_host_), *copy_).wait();
+    return *copy_;
+  }
+  template <class Work>
+  void write(const Work& work) const {
+    const Event done = work(copy_ ? ImageView{*copy_} : view(resident_));
+    if (copy_) download(queue_, *copy_, view(on_host_), {done}).wait();
+  }
+
+ private:
+  const Queue& queue_;
+  cv::UMat resident_;
+  cv::Mat on_host_;
+  std::optional<Image> copy_;
+};
+
+/// Gives `work` a function that makes an argument of any array: on the device if `first` is a UMat
 /// and the queue is this thread's of OpenCV, and else on the host.
 template <class Work>
 auto in_place_of(const Queue& queue, cv::InputArray first, const Work& work) {
   if (first.isUMat() && cv::ocl::useOpenCL() && queue.get() == cv::ocl::Queue::getDefault().ptr()) {
-    return work([](cv::InputArray array) { return Argument<cv::UMat>{array.getUMat()}; });
+    return work([&](cv::InputArray array) { return DeviceArgument{queue, array}; });
   }
-  return work([](cv::InputArray array) { return Argument<cv::Mat>{array.getMat()}; });
+  return work([](cv::InputArray array) { return HostArgument{array}; });
 }
 
 }  // namespace detail
@@ -111,7 +143,8 @@ inline void add(const Queue& queue, cv::InputArray a, cv::InputArray b, cv::Outp
   detail::in_place_of(queue, a, [&](const auto& argument) {
     const auto first = argument(a), second = argument(b);
     sum.create(a.size(), a.type());
-    clpix::add(queue, first.read(), second.read(), argument(sum).written());
+    argument(sum).write(
+        [&](const auto& to) { return clpix::add(queue, first.read(), second.read(), to); });
   });
 }
 
@@ -122,7 +155,8 @@ inline void add(const Queue& queue, cv::InputArray a, const cv::Scalar& b, cv::O
   detail::in_place_of(queue, a, [&](const auto& argument) {
     const auto first = argument(a);
     sum.create(a.size(), a.type());
-    clpix::add(queue, first.read(), addend, argument(sum).written());
+    argument(sum).write(
+        [&](const auto& to) { return clpix::add(queue, first.read(), addend, to); });
   });
 }
 
@@ -155,8 +189,10 @@ inline void matchTemplate(const Queue& queue, cv::InputArray image, cv::InputArr
   detail::in_place_of(queue, image, [&](const auto& argument) {
     const auto scene = argument(image), part = argument(pattern), selection = argument(mask);
     scores.create(size.height, size.width, CV_32FC1);
-    match_template(queue, scene.read(), {part.read(), selection.read()}, argument(scores).written(),
-                   static_cast<Method>(method));
+    argument(scores).write([&](const auto& to) {
+      return match_template(queue, scene.read(), {part.read(), selection.read()}, to,
+                            static_cast<Method>(method));
+    });
   });
 }
 

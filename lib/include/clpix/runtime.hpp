@@ -28,8 +28,9 @@ struct RuntimeOptions {
   Tuning tuning;
   /// Called with the name and the event of each kernel as it is enqueued, for profiling.
   std::function<void(const char* kernel, cl_event)> trace;
-  /// Called likewise, but turns no profiling on. It may wait for the event, and may throw to cancel
-  /// the call that is running on its thread, whose output is then undefined.
+  /// Called likewise, but turns no profiling on; and now and then with a call's latest event,
+  /// during long work on the host. It may wait for the event, and may throw to cancel the call that
+  /// is running on its thread, whose output is then undefined.
   std::function<void(cl_event)> checkpoint = {};
 };
 

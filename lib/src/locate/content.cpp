@@ -93,7 +93,14 @@ Content measure_content(const HostLevel& level) {
   double changes = 0, pairs = 0;
   for (int c = 0; c < level.shape.channels; ++c) {
     double sum = 0;
-    for_each_pixel(level, [&](int x, int y) { sum += *level.at(x, y, c); });
+    float least = HUGE_VALF, most = -HUGE_VALF;
+    for_each_pixel(level, [&](int x, int y) {
+      const float value = *level.at(x, y, c);
+      sum += value;
+      least = std::min(least, value);
+      most = std::max(most, value);
+    });
+    content.range = std::max<double>(content.range, most - least);
     const double mean = sum / count;
     content.means.at(c) = static_cast<float>(mean);
     for_each_pixel(level, [&](int x, int y) {
@@ -109,6 +116,42 @@ Content measure_content(const HostLevel& level) {
   const bool is_known = pairs > 0 && content.energy > 0;
   content.roughness = is_known ? changes / pairs / (2 * content.energy / count) : 1;
   return content;
+}
+
+// A quarter of a blank ground's pixels are taken to show its noise, which is rarely six times as
+// strong. An edge is stronger than that, and has 15% of the strongest ones' slope. One with 60% is
+// an edge whatever the noise, as in a texture that has no blank.
+Edges::Edges(const HostLevel& level) : level_(level) {
+  std::minstd_rand random;  // NOLINT(cert-msc*): every Locator must find the same edges.
+  std::vector<float> sample;
+  for (int i = 0; i < 4096; ++i) {
+    const int x = static_cast<int>(random() % level.shape.width);
+    const float value = strength(x, static_cast<int>(random() % level.shape.height));
+    if (!std::isnan(value)) sample.push_back(value);
+  }
+  if (sample.empty()) return;
+  std::sort(sample.begin(), sample.end());
+  const float noise = sample[sample.size() / 4], strong = sample[sample.size() * 99 / 100];
+  least_strength_ = std::clamp(6 * 6 * noise, 0.15F * 0.15F * strong, 0.6F * 0.6F * strong);
+}
+
+float Edges::strength(int x, int y) const {
+  const LevelShape& shape = level_.shape;
+  const std::ptrdiff_t left = x > 0 ? -1 : 0, right = x + 1 < shape.width ? 1 : 0;
+  const std::ptrdiff_t up = y > 0 ? -shape.pitch : 0, down = y + 1 < shape.height ? shape.pitch : 0;
+  float sum = 0;
+  for (int c = 0; c < shape.channels; ++c) {
+    const float* at = level_.at(x, y, c);
+    const auto column = [&](std::ptrdiff_t i) { return at[i + up] + 2 * at[i] + at[i + down]; };
+    const auto row = [&](std::ptrdiff_t i) { return at[i + left] + 2 * at[i] + at[i + right]; };
+    const float across = column(right) - column(left), along = row(down) - row(up);
+    sum += across * across + along * along;
+  }
+  return sum;
+}
+
+bool Edges::is_at(int x, int y) const {
+  return !std::isnan(*level_.at(x, y)) && !(strength(x, y) <= least_strength_);
 }
 
 HostLevel without_rim(const HostLevel& level) {

@@ -28,12 +28,28 @@ struct Content {
   double energy = 0;  ///< The sum of squares about the means.
   /// The score that the level loses against itself a pixel further on: 0 if smooth, 1 for noise.
   double roughness = 0;
+  double range = 0;   ///< From the least value to the greatest, in the widest channel.
   double radius = 1;  ///< Of the farthest pixel, and at least 1.
 
   double variance() const { return energy / static_cast<double>(pixels); }
 };
 
 Content measure_content(const HostLevel& level);
+
+/// Tells the pixels at which a level changes from those of a blank ground, which may be noisy. The
+/// rim of a mask is an edge too.
+class Edges {
+ public:
+  explicit Edges(const HostLevel& level);
+  bool is_at(int x, int y) const;
+
+ private:
+  /// Of Sobel's gradient, squared. NaN beside a pixel that does not count.
+  float strength(int x, int y) const;
+
+  const HostLevel& level_;
+  float least_strength_ = 0;
+};
 
 /// Without the pixels that touch one that does not count.
 HostLevel without_rim(const HostLevel& level);

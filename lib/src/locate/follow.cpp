@@ -26,7 +26,8 @@ Candidate candidate_of(const Lead& lead, int level, double ratio) {
           lead.means[0],
           lead.means[1],
           lead.means[2],
-          lead.means[3]};
+          lead.means[3],
+          lead.gain};
 }
 
 Lead lead_of(const Candidate& found, int level, double ratio) {
@@ -36,7 +37,8 @@ Lead lead_of(const Candidate& found, int level, double ratio) {
           found.scale / ratio,
           found.score,
           1,
-          {found.mean_0, found.mean_1, found.mean_2, found.mean_3}};
+          {found.mean_0, found.mean_1, found.mean_2, found.mean_3},
+          found.gain};
 }
 
 /// How far apart two poses put a point at `radius` from the centre, at most.
@@ -72,7 +74,8 @@ Following following(const Hunt& hunt, const Rung& rung) {
   return {
       rung.points.count,
       static_cast<float>(rung.content.radius),
-      static_cast<float>(hunt.set.least_rough_cover() * static_cast<double>(rung.content.pixels)),
+      static_cast<float>(hunt.part.content.range),
+      static_cast<float>(hunt.part.least_rough_cover() * static_cast<double>(rung.content.pixels)),
       angle(options.angles.low, -1e6F),
       angle(options.angles.high, 1e6F),
       static_cast<float>(options.scales.low * rung.ratio()),
@@ -112,9 +115,14 @@ std::vector<Lead> step_down(Chain& chain, const Hunt& hunt, const Rung& rung,
   return kept;
 }
 
+/// 1 only if it is all.
+float share_of(double count, std::size_t all) {
+  const double share = count / static_cast<double>(all);
+  return share < 1 ? std::min(static_cast<float>(share), 1 - FLT_EPSILON / 2) : 1;
+}
+
 /// From the sums of one candidate's strips.
-void set_score(const float* sums, int channels, std::size_t strips, std::size_t pixels,
-               Lead& lead) {
+void set_score(const float* sums, int channels, std::size_t strips, const Part& part, Lead& lead) {
   double of_template = 0, of_image = 0, of_both = 0, rounding = 0;
   for (int c = 0; c < channels; ++c) {
     std::array<double, POSED_SUMS> all{};
@@ -124,13 +132,12 @@ void set_score(const float* sums, int channels, std::size_t strips, std::size_t 
     of_image += all[POSED_GG] - all[POSED_G] * all[POSED_G] / count;
     of_both += all[POSED_TG] - all[POSED_T] * all[POSED_G] / count;
     rounding += 1e-6 * all[POSED_TT];
-    const double cover = all[POSED_N] / static_cast<double>(pixels);
-    lead.cover = cover < 1 ? std::min(static_cast<float>(cover), 1 - FLT_EPSILON / 2) : 1;
+    lead.cover = share_of(all[POSED_N], part.content.pixels);
+    lead.seen = share_of(all[POSED_CORE], part.core.pixels);
   }
   const bool is_flat = of_template <= rounding || of_image <= 0;
-  lead.score = is_flat
-                   ? NAN
-                   : static_cast<float>(std::min(of_both / std::sqrt(of_template * of_image), 1.0));
+  const double score = is_flat ? NAN : of_both / std::sqrt(of_template * of_image);
+  lead.score = score > 1 - score_error ? 1 : static_cast<float>(score);
 }
 
 void score(Chain& chain, const Hunt& hunt, std::vector<Lead>& leads) {
@@ -143,10 +150,10 @@ void score(Chain& chain, const Hunt& hunt, std::vector<Lead>& leads) {
     cl_mem results = chain.scratch(count * each * sizeof(float));
     chain.run(kernel, {strips * kernel.group_size, static_cast<std::size_t>(channels), count},
               hunt.image[0].arguments(), part.levels[0].arguments(), as_float4(part.content.means),
-              batch, results);
+              static_cast<float>(part.content.range), part.core.rows, batch, results);
     const std::vector<float> sums = chain.fetch<float>(results, count * each);
     for (std::size_t i = 0; i < count; ++i) {
-      set_score(&sums[i * each], channels, strips, part.content.pixels, leads[first + i]);
+      set_score(&sums[i * each], channels, strips, part, leads[first + i]);
     }
   };
   in_batches(chain, hunt, leads, 0, 1, area(part.size) * channels,
@@ -162,7 +169,8 @@ std::vector<Lead> follow(Chain& chain, const Hunt& hunt, std::vector<Lead> leads
   score(chain, hunt, leads);
   const auto falls_short = [&](const Lead& lead) {
     return !(lead.score >= static_cast<float>(hunt.threshold) &&
-             lead.cover >= static_cast<float>(hunt.set.options.min_cover));
+             lead.cover >= static_cast<float>(hunt.part.core.least_cover) &&
+             lead.seen >= static_cast<float>(hunt.part.core.least_seen));
   };
   leads.erase(std::remove_if(leads.begin(), leads.end(), falls_short), leads.end());
   return leads;

@@ -27,7 +27,8 @@ LocatorOptions checked(LocatorOptions options) {
   if (!(options.angle_step >= 0 && options.angle_step <= 360)) {
     reject("the angle step must be from 0 to 360 degrees");
   }
-  check_options(Method::ccoeff_normed, {Engine::automatic, 0, options.min_cover});
+  if (options.min_cover != 0)
+    check_options(Method::ccoeff_normed, {Engine::automatic, 0, options.min_cover});
   if (angles.high - angles.low == 360) angles = {-180, 180};
   return options;
 }

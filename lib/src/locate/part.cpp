@@ -22,6 +22,9 @@ constexpr double most_trials = 1 << 20;
 /// A template's coarse pixel must owe little to what lies beyond its edge, which is unknown.
 constexpr float least_template_weight = 0.9F;
 
+/// With no `min_cover`.
+constexpr double least_seen_of_part = 0.98, least_cover_with_blank = 0.5;
+
 using BufferOf = std::function<cl_mem(std::size_t)>;
 
 HostLevel fetch_level(Chain& chain, const Level& level, Position centre = {}) {
@@ -51,6 +54,19 @@ int rim_for(Format format, const Content& content) {
   if (element_of(format) != Element::u8) return 2;
   const double deviations = UINT8_MAX / std::sqrt(content.variance() / channels_of(format));
   return deviations < 10 ? 0 : deviations < 25 ? 1 : 2;
+}
+
+/// An edge shows on both its sides, so the part ends a pixel inside the convex hull of its edges.
+/// Empty if that leaves nothing.
+Outline hull_of_part(const HostLevel& level) {
+  const Edges edges(level);
+  const std::vector<cl_int2> rows =
+      rows_within(outline_of(level, [&](int x, int y) { return edges.is_at(x, y); }), level);
+  return outline_of(level, [&](int x, int y) {
+    const auto holds = [&](int row) { return x > rows[row].s[0] && x < rows[row].s[1]; };
+    return y > 0 && y + 1 < level.shape.height && holds(y - 1) && holds(y) && holds(y + 1) &&
+           !std::isnan(*level.at(x, y));
+  });
 }
 
 /// The middles of equal cells of at most `step`. Their number is odd, so the range's own is one.
@@ -182,7 +198,8 @@ class Surveyor {
 double Rung::least_score(double threshold) const {
   const double square = threshold * threshold;
   const double aligned = threshold * std::sqrt(kept / (kept * square + 1 - square));
-  const double least = aligned * std::max(1 - misfit * content.roughness, 0.3) - points.error;
+  const double least =
+      aligned * std::max(1 - misfit * content.roughness, 0.3) - points.error - score_error;
   return std::max(least, 0.25 * threshold);
 }
 
@@ -211,6 +228,35 @@ cl_mem PartSet::keep(Chain& chain, std::size_t bytes) {
       allocate(chain.runtime().context(), chain.runtime().device, bytes))();
 }
 
+Core PartSet::core_of(Chain& chain, const Part& part, const HostLevel& level) {
+  Core core{part.outline, nullptr, 0, options.min_cover, options.min_cover};
+  if (options.min_cover == 0) {
+    Outline hull = hull_of_part(level);
+    if (!hull.empty()) core.outline = std::move(hull);
+  }
+  std::vector<cl_int2> rows = rows_within(core.outline, level);
+  for (int y = 0; y < level.shape.height; ++y) {
+    for (int x = rows[y].s[0]; x <= rows[y].s[1]; ++x)
+      core.pixels += std::isnan(*level.at(x, y)) ? 0 : 1;
+  }
+  rows.resize(round_up<std::size_t>(rows.size(), SCORED_ROWS));
+  core.rows = keep(chain, rows.size() * sizeof(cl_int2));
+  chain.send(std::move(rows), core.rows);
+  if (options.min_cover != 0) return core;
+
+  core.least_seen = least_seen_of_part;
+  core.least_cover = std::max(least_seen_of_part * static_cast<double>(core.pixels) /
+                                  static_cast<double>(part.content.pixels),
+                              least_cover_with_blank);
+  for (const Position outer : part.outline) {
+    double nearest = HUGE_VAL;
+    for (const Position inner : core.outline)
+      nearest = std::min(nearest, std::hypot(outer.x - inner.x, outer.y - inner.y));
+    core.margin = std::max(core.margin, nearest);
+  }
+  return core;
+}
+
 Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& name) {
   Part part;
   part.size = pixels.pixels.size();
@@ -222,7 +268,9 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   part.content = measure_content(finest);
   if (part.content.pixels == 0) reject("no pixel of " + name + " counts");
   if (!(part.content.energy > 0)) reject(name + " is flat, so nothing can match it");
-  part.outline = outline_of(finest);
+  part.outline = outline_of(finest, [&](int x, int y) { return !std::isnan(*finest.at(x, y)); });
+  if (part.content.pixels < area(part.size)) part.shape = std::make_shared<const Shape>(finest);
+  part.core = core_of(chain, part, finest);
 
   const auto octave_of = [](double scale) {
     return static_cast<int>(std::lround(std::log2(scale)));

@@ -7,6 +7,9 @@
 
 namespace clpix::detail {
 
+/// What sums of floats, and a pose that is a thousandth of a pixel off, may cost a score.
+constexpr double score_error = 5e-5;
+
 /// A list of a template's points on the device.
 struct Points {
   cl_mem buffer = nullptr;
@@ -39,11 +42,23 @@ struct Descent {
   std::vector<Rung> rungs;  ///< The last refines.
 };
 
+/// The pixels of a template that must be seen: all, or those within the convex hull of its edges.
+struct Core {
+  Outline outline;
+  cl_mem rows = nullptr;  ///< As rows_within() gives them.
+  std::size_t pixels = 0;
+  double least_seen = 1;   ///< The share of those that must meet pixels that count.
+  double least_cover = 1;  ///< The same of all the template's pixels.
+  double margin = 0;       ///< No pixel lies further outside.
+};
+
 struct Part {
   Size size;
   Pyramid levels;
   Content content;  ///< Of level 0.
   Outline outline;
+  std::shared_ptr<const Shape> shape;  ///< As in a Pose.
+  Core core;
   std::vector<Descent> descents;
 
   Position centre(int level) const {
@@ -51,6 +66,8 @@ struct Part {
   }
   /// From the centre to the outline, at most.
   double radius() const { return content.radius + 1; }
+  /// Coarse levels tell the cover only roughly.
+  double least_rough_cover() const { return 0.7 * core.least_cover; }
 };
 
 class PartSet {
@@ -60,8 +77,8 @@ class PartSet {
           Format its_format, const LocatorOptions& its_options);
 
   bool turns_fully() const { return options.angles.high - options.angles.low >= 360; }
-  /// Coarse levels tell the cover only roughly.
-  double least_rough_cover() const { return 0.7 * options.min_cover; }
+  /// Whether the core of a part may overhang the image.
+  bool overhangs() const { return options.min_cover > 0 && options.min_cover < 1; }
 
   Format format;
   LocatorOptions options;
@@ -72,6 +89,7 @@ class PartSet {
 
  private:
   cl_mem keep(Chain& chain, std::size_t bytes);
+  Core core_of(Chain& chain, const Part& part, const HostLevel& level);
   Part prepare(Chain& chain, const TermImage& pixels, const std::string& name);
 
   std::vector<cl::Buffer> buffers_;

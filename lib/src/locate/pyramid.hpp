@@ -2,6 +2,7 @@
 // (x, y) * 2^n.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -30,8 +31,9 @@ std::vector<std::size_t> level_floats(Size size, int channels, const std::vector
 
 struct PyramidOptions {
   std::vector<int> margins;
-  float gain = 1;          ///< Multiplies floats.
-  float least_weight = 0;  ///< Of the pixels that count, for a coarser one to count.
+  float gain = 1;             ///< Multiplies floats.
+  float least_weight = 0;     ///< Of the pixels that count, for a coarser one to count.
+  float largest = HUGE_VALF;  ///< Of the floats that count, after the gain.
 };
 
 Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions& options,

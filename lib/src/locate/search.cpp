@@ -74,10 +74,10 @@ class Searcher {
   }
 
  private:
-  /// Their positions are the level's. For full cover a part must lie inside, as far as a coarse
-  /// pose can tell. For less, it must touch the image.
+  /// Their positions are the level's. A part's core must lie inside, as far as a coarse pose can
+  /// tell. One that may overhang must touch the image.
   std::vector<Trial> list_trials(TrialRange range, Rect positions) const {
-    const bool overhangs = hunt_.set.options.min_cover < 1;
+    const bool overhangs = hunt_.set.overhangs();
     const double doubt = overhangs ? 0 : 2.5;
     std::vector<Trial> trials;
     for (int s = 0; s < range.scales; ++s) {
@@ -86,7 +86,7 @@ class Searcher {
         const double scale = hunt_.descent.trial_scales[range.first_scale + s];
         Position low{HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL};
         for (const Position point :
-             posed(hunt_.part.outline, {}, angle, std::ldexp(scale, -rung_.image_level))) {
+             posed(hunt_.part.core.outline, {}, angle, std::ldexp(scale, -rung_.image_level))) {
           low = {std::min(low.x, point.x), std::min(low.y, point.y)};
           high = {std::max(high.x, point.x), std::max(high.y, point.y)};
         }
@@ -149,7 +149,7 @@ class Searcher {
                {items_for(chain_, block.pitch, divide_up(block.height, rows)), count},
                level_.arguments(), block, table, taps, points,
                static_cast<float>(rung_.least_score(hunt_.threshold)),
-               static_cast<float>(hunt_.set.least_rough_cover()), scores);
+               static_cast<float>(hunt_.part.least_rough_cover()), scores);
     chain_.run(chain_.kernel(search_recipe, "list_peaks"),
                {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_slack,
                list);

@@ -14,6 +14,8 @@ struct Lead {
   float score = 0;
   float cover = 1;
   std::array<float, 4> means = {};
+  float gain = 0;  ///< As in a Candidate.
+  float seen = 1;  ///< The cover of the part's core.
 };
 
 /// One descent through one tile.

@@ -14,6 +14,10 @@ namespace {
 /// and those that blur into it.
 constexpr int most_drift = 3, blur_reach = 4;
 
+/// In units of the templates' largest value. A larger pixel is a mark for missing data, such as
+/// -3.4e38, and does not count. Sums of its square would overflow.
+constexpr float largest_pixel = 0x1p52F;
+
 /// Each tile searches the centres in its core, and holds a halo for the parts around them.
 struct TileLayout {
   TileLayout(const PartSet& set, Size image, bool is_on_host) : core(image) {
@@ -21,8 +25,12 @@ struct TileLayout {
       for (const Descent& descent : part.descents) {
         const std::size_t level = descent.search.image_level;
         margins.resize(std::max(margins.size(), level + 1));
-        if (set.options.min_cover == 1) continue;
-        margins[level] = std::max(margins[level], 2 * search_reach(part, descent));
+        // Half of the least margin is to spare.
+        const double blank =
+            std::ldexp(part.core.margin * descent.scales.high, -static_cast<int>(level));
+        margins[level] =
+            std::max(margins[level], set.overhangs() ? 2 * search_reach(part, descent)
+                                                     : static_cast<int>(blank) - LEVEL_MARGIN / 2);
       }
       reach = std::max(reach, static_cast<int>(part.radius() * set.options.scales.high) + 1);
     }
@@ -83,6 +91,7 @@ Pose pose_of(const PartSet& set, std::size_t index, const Lead& lead, Rect tile)
   const Outline corners = at_pose({{-x, -y}, {x, -y}, {x, y}, {-x, y}});
   std::copy(corners.begin(), corners.end(), pose.corners.begin());
   pose.outline = at_pose(part.outline);
+  pose.shape = part.shape;
   return pose;
 }
 
@@ -111,7 +120,8 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
   std::size_t hunts = 0, done = 0;
   for (const Part& part : set.parts) hunts += part.descents.size() * area(tiles);
   const PyramidOptions levels{layout.margins, set.gain,
-                              static_cast<float>(set.options.min_cover / 3)};
+                              static_cast<float>((set.overhangs() ? set.options.min_cover : 1) / 3),
+                              largest_pixel};
   chain.limit_scratch(set.budget, true);
 
   std::vector<Pose> poses;

@@ -40,8 +40,7 @@ Event in_background(Chain& chain, const Event& ready, const std::vector<cl_mem>&
     chain.after(done);
     return chain.end();
   } catch (const Error&) {
-    cl_event event = done.get();
-    clWaitForEvents(1, &event);  // The caller may free the host memory next.
+    quirks::wait_for(done.get());  // The caller may free the host memory next.
     throw;
   }
 }

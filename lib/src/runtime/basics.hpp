@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "clpix/error.hpp"
@@ -45,5 +46,28 @@ T query(Getter getter, Handle handle, cl_uint property, const char* action) {
   check(getter(handle, property, sizeof(T), &value, nullptr), action);  // NOLINT(*-sizeof-*)
   return value;
 }
+
+/// Counts the steps of long work on the host, and calls a function every few milliseconds' worth.
+class Pacer {
+ public:
+  Pacer() = default;
+  explicit Pacer(std::function<void()> checkpoint) : checkpoint_(std::move(checkpoint)) {}
+
+  void step() {
+    if (++steps_ % (1U << 16) == 0 && checkpoint_) checkpoint_();
+  }
+  /// A comparison that takes a step each time.
+  template <class Less>
+  auto paced(const Less& less) {
+    return [this, less](const auto& a, const auto& b) {
+      step();
+      return less(a, b);
+    };
+  }
+
+ private:
+  std::function<void()> checkpoint_;
+  unsigned steps_ = 0;
+};
 
 }  // namespace clpix::detail

@@ -55,7 +55,7 @@ Chain::Chain(RuntimeState& runtime, cl::CommandQueue queue)
 Chain::~Chain() {
   if (cl_event last = last_.get();
       last != nullptr && uses_host_memory_ && std::uncaught_exceptions() > exceptions_) {
-    clWaitForEvents(1, &last);
+    quirks::wait_for(last);
   }
   return_scratch(0);
 }
@@ -195,8 +195,7 @@ void Chain::keep_for_last_command(const std::shared_ptr<const void>& data) {
   try {
     runtime_.keep_until(last_, data);
   } catch (const std::exception&) {
-    cl_event sent = last_.get();
-    clWaitForEvents(1, &sent);  // The data is about to be freed.
+    quirks::wait_for(last_.get());  // The data is about to be freed.
     throw;
   }
 }

@@ -49,7 +49,12 @@ class Chain {
       launch(kernel, grid);
     }
     if (runtime_.trace) runtime_.trace(kernel.name, last_.get());
-    if (runtime_.checkpoint) runtime_.checkpoint(last_.get());
+    checkpoint();
+  }
+
+  /// Lets the caller cancel. Long work on the host calls it now and then.
+  void checkpoint() const {
+    if (runtime_.checkpoint && last_.get() != nullptr) runtime_.checkpoint(last_.get());
   }
 
   /// Adds any command. `call` takes OpenCL's last three arguments and returns its status.

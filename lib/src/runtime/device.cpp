@@ -8,6 +8,7 @@
 
 #include "runtime/basics.hpp"
 #include "runtime/describe.hpp"
+#include "runtime/quirks.hpp"
 
 namespace clpix {
 namespace {
@@ -134,7 +135,7 @@ bool is_supported(const DeviceInfo& device) {
 
 std::vector<DeviceInfo> list_devices() {
   cl_uint count = 0;
-  const cl_int status = clGetPlatformIDs(0, nullptr, &count);
+  const cl_int status = detail::quirks::count_platforms(count);
   if (status != platform_not_found) check(status, "listing platforms");
   if (count == 0) return {};
   std::vector<cl_platform_id> platforms(count);

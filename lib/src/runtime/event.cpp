@@ -22,8 +22,7 @@ Event::~Event() {
 void Event::wait() const {
   if (event_ == nullptr) return;
   const char* const action = "waiting for the device";
-  detail::quirks::sleep_before_waiting(event_);
-  const cl_int waited = clWaitForEvents(1, &event_);
+  const cl_int waited = detail::quirks::wait_for(event_);
   // A failed command has its own status, which says more; some drivers report only that one.
   const auto outcome =
       detail::query<cl_int>(clGetEventInfo, event_, CL_EVENT_COMMAND_EXECUTION_STATUS, action);

@@ -7,8 +7,20 @@
 #endif
 
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 
 namespace clpix::detail {
+
+bool is_forked_process() {
+  constexpr unsigned forked_without_exec = 0x40;
+  std::string line, field;
+  std::getline(std::ifstream{"/proc/self/stat"}, line, '\0');
+  // The flags are the seventh field after the program's name, which may hold anything.
+  std::istringstream fields{line.substr(line.rfind(')') + 1)};
+  for (int i = 0; i < 7; ++i) fields >> field;
+  return (std::strtoul(field.c_str(), nullptr, 10) & forked_without_exec) != 0;
+}
 
 #ifdef _WIN32
 

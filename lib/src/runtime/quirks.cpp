@@ -2,12 +2,16 @@
 
 #include <array>
 #include <cstdlib>
+#include <ctime>
 #include <future>
 #include <string_view>
+#include <thread>
+#include <utility>
 
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/describe.hpp"
+#include "runtime/os_process.hpp"
 
 namespace clpix::detail::quirks {
 namespace {
@@ -49,6 +53,16 @@ void CL_CALLBACK keep_promise(cl_event /*event*/, cl_int /*status*/, void* promi
   owned->set_value();
 }
 
+void sleep_before_waiting(cl_event event) {
+  cl_command_queue queue = intel_unordered_queue(event);
+  if (queue == nullptr || clFlush(queue) != CL_SUCCESS) return;
+  auto promise = std::make_unique<std::promise<void>>();
+  const std::future<void> ended = promise->get_future();
+  if (clSetEventCallback(event, CL_COMPLETE, keep_promise, promise.get()) != CL_SUCCESS) return;
+  static_cast<void>(promise.release());  // The callback has it.
+  ended.wait();
+}
+
 }  // namespace
 
 bool needs_gpu_shapes(const DeviceInfo& device) {
@@ -67,20 +81,62 @@ bool needs_one_thread(const DeviceInfo& device) {
   return device.platform == "Oclgrind";
 }
 
+cl_int count_platforms(cl_uint& count) {
+  std::vector<std::pair<char*, std::string>> lists;
+  for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_LAYERS"}) {
+    if (char* list = std::getenv(name)) lists.emplace_back(list, list);
+  }
+  const cl_int status = clGetPlatformIDs(0, nullptr, &count);
+  for (const auto& [list, whole] : lists) {
+    for (std::size_t i = 0; i < whole.size(); ++i) {
+      if (list[i] == '\0') list[i] = whole[i];
+    }
+  }
+  return status;
+}
+
+// The parent may not have started the driver at all, and only a command can tell. If that never
+// ends, its handles are left alone, since releasing them would wait for it.
+void expect_running_driver(cl_context context, const DeviceInfo& device) {
+  if (device.kind != DeviceKind::cpu || !is_forked_process()) return;
+  const auto ended = std::make_shared<std::promise<void>>();
+  std::thread([ended, context, id = device.id] {
+    cl_command_queue queue = clCreateCommandQueue(context, id, 0, nullptr);
+    cl_mem word = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof(cl_uint), nullptr, nullptr);
+    const cl_uint zero = 0;
+    clEnqueueFillBuffer(queue, word, &zero, sizeof zero, 0, sizeof zero, 0, nullptr, nullptr);
+    clFinish(queue);
+    clReleaseMemObject(word);
+    clReleaseCommandQueue(queue);
+    ended->set_value();
+  }).detach();
+  const std::future<void> answer = ended->get_future();
+  // A driver that is only busy with the application's kernels uses processor time.
+  for (std::clock_t before = std::clock();
+       answer.wait_for(std::chrono::seconds{2}) != std::future_status::ready;) {
+    const std::clock_t now = std::clock();
+    if (now - std::exchange(before, now) > CLOCKS_PER_SEC / 5) continue;
+    throw Error(ErrorKind::no_device,
+                device.name +
+                    " runs no command, because this process was forked after its parent had used "
+                    "OpenCL, and drivers do not survive that. Start workers anew (in Python, with "
+                    "the start method \"spawn\"), or fork before the first use of OpenCL.");
+  }
+}
+
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device) {
   const cl_int status =
       is_rusticl(device) ? clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr) : CL_SUCCESS;
   return status != CL_SUCCESS ? status : clFinish(queue);
 }
 
-void sleep_before_waiting(cl_event event) {
-  cl_command_queue queue = intel_unordered_queue(event);
-  if (queue == nullptr || clFlush(queue) != CL_SUCCESS) return;
-  auto promise = std::make_unique<std::promise<void>>();
-  const std::future<void> ended = promise->get_future();
-  if (clSetEventCallback(event, CL_COMPLETE, keep_promise, promise.get()) != CL_SUCCESS) return;
-  static_cast<void>(promise.release());  // The callback has it.
-  ended.wait();
+cl_int wait_for(cl_event event) noexcept {
+  try {
+    sleep_before_waiting(event);
+  } catch (const std::exception&) {
+    return clWaitForEvents(1, &event);  // With no memory for a promise, that is still a wait.
+  }
+  return clWaitForEvents(1, &event);
 }
 
 cl_mem try_to_wrap(cl_context context, cl_mem_flags access, const void* host, std::size_t bytes) {

@@ -33,14 +33,24 @@ bool shares_struct_arguments(const DeviceInfo& device);
 /// Oclgrind runs a command on whichever thread waits for it, and aborts if two do so at once.
 bool needs_one_thread(const DeviceInfo& device);
 
-/// Blocks until the queue is empty. Mesa 22 waits only for commands that have not been flushed
-/// yet, so it is given one.
+/// clGetPlatformIDs, for the number of platforms. At its first call Khronos's loader, which CUDA
+/// ships, cuts its lists of files at the first colon, in the process's own environment. Child
+/// processes would see only the first driver, so this mends the lists.
+cl_int count_platforms(cl_uint& count);
+
+/// Throws if the driver was started by the process that this one was forked from. A CPU's driver
+/// has then lost its threads: it accepts commands, and never runs them.
+void expect_running_driver(cl_context context, const DeviceInfo& device);
+
+/// Blocks until an in-order queue is empty. Mesa 22 waits only for commands that have not been
+/// flushed yet, so it is given one.
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
 
 /// On Intel's CPU runtime a thread that waits for an out-of-order queue runs the tasks of all
-/// queues meanwhile, and can deadlock with any other that waits. There this sleeps until the event
-/// has ended, so that clWaitForEvents has nothing left to do. Elsewhere it returns at once.
-void sleep_before_waiting(cl_event event);
+/// queues meanwhile, and can deadlock with any other that waits. So this is clWaitForEvents, but
+/// there it first sleeps until the event has ended. The library waits for such queues in no other
+/// way.
+cl_int wait_for(cl_event event) noexcept;
 
 /// A buffer over host memory, or null if the driver refuses it and the memory must be copied.
 /// Intel's GPU driver refuses what lies inside one of its own allocations, as a HostImage does.

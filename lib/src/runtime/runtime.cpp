@@ -37,6 +37,7 @@ Runtime::Runtime(const std::string& device, const RuntimeOptions& options) {
   cl_int status = CL_SUCCESS;
   cl::Context context(clCreateContext(properties.data(), 1, &info.id, nullptr, nullptr, &status));
   check(status, ("creating a context on " + info.name).c_str());
+  quirks::expect_running_driver(context(), info);
   state_ = std::make_shared<RuntimeState>(std::move(context), std::move(info), options);
 }
 
@@ -53,6 +54,7 @@ Runtime::Runtime(cl_context context, cl_device_id device, const RuntimeOptions& 
   }
   DeviceInfo info = describe(device);
   expect_supported(info);
+  quirks::expect_running_driver(context, info);
   state_ =
       std::make_shared<RuntimeState>(cl::Context(cl::retained(context)), std::move(info), options);
 }
@@ -118,7 +120,11 @@ const Runtime& Queue::runtime() const {
 }
 
 void Queue::finish() const {
-  check(quirks::finish_queue(get(), runtime().device()), "finishing the queue");
+  const char* const action = "finishing the queue";
+  if (state_->in_order) return check(quirks::finish_queue(get(), runtime().device()), action);
+  cl_event marker = nullptr;
+  check(clEnqueueMarkerWithWaitList(get(), 0, nullptr, &marker), action);
+  Event::adopt(marker).wait();
 }
 
 }  // namespace clpix

@@ -4,6 +4,7 @@
 
 #include "runtime/basics.hpp"
 #include "runtime/host_visible.hpp"
+#include "runtime/quirks.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -30,10 +31,7 @@ RuntimeState::RuntimeState(cl::Context owned_context, DeviceInfo info,
 
 RuntimeState::~RuntimeState() {
   tasks_.clear();  // Joins them.
-  for (const auto& entry : kept_) {
-    cl_event event = entry.first.get();
-    clWaitForEvents(1, &event);
-  }
+  for (const auto& entry : kept_) quirks::wait_for(entry.first.get());
   if (timeline != nullptr) timeline->collect(true);
 }
 

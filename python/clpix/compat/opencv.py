@@ -121,7 +121,19 @@ def _mat(value: Any, name: str) -> Array:
         value.size > 0 and 1 <= value.ndim <= 3,
         f"{name} is no image: its shape is {value.shape}",
     )
-    return np.asarray(value)[(..., None, None)[: 4 - value.ndim]]
+    array = np.asarray(value)
+    if array.ndim == 1 and _lays_vectors_as_rows():
+        array = array[None]
+    return array[(..., None, None)[: 4 - array.ndim]]
+
+
+@functools.cache
+def _lays_vectors_as_rows() -> bool:
+    """OpenCV 4 makes a column of an array with one axis, and OpenCV 5 a row."""
+    try:
+        return not importlib.import_module("cv2").__version__.startswith(("3.", "4."))
+    except ImportError:
+        return True
 
 
 def _selection(mask: Array) -> Array:

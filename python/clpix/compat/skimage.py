@@ -52,14 +52,14 @@ def match_template(
 
 
 def local_binary_pattern(
-    image: Any, P: int, R: float, method: str = "default"
+    image: Any, P: float, R: float, method: str = "default"
 ) -> Array:
     """As `skimage.feature.local_binary_pattern`, for up to 32 points: the codes, as float64.
 
     `method` is "default", "ror", "uniform", "nri_uniform" or "var".
     """
     pixels = narrowed(_checked(image, (2,)))
-    return clpix.lbp(pixels, P, R, _MAPPINGS[method.lower()]).astype(np.float64)
+    return clpix.lbp(pixels, int(P), R, _MAPPINGS[method.lower()]).astype(np.float64)
 
 
 def _checked(image: Any, dimensions: tuple[int, ...]) -> Array:

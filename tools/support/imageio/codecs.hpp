@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "common/output_file.hpp"
 #include "imageio/raster.hpp"
@@ -43,6 +44,10 @@ Decoded read_pnm(Source& source);
 Decoded read_webp(Source& source);
 std::unique_ptr<Pages> open_npy(Source& source);
 std::unique_ptr<Pages> open_tiff(Source& source);
+
+/// Throws where read_jpeg() would, for a JPEG that lies in a TIFF, from the source's position up to
+/// `end`. Its `tables` may be stored apart.
+void check_jpeg(Source& source, std::string_view tables, std::uint64_t end);
 
 class PageWriter {
  public:

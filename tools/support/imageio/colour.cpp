@@ -71,7 +71,6 @@ void cmyk_to_rgb(Source& source, Raster& pixels, bool inverted, std::uint32_t la
     subtract_inks<std::uint16_t>(pixels, inverted, largest);
   }
   pixels.keep_channels(pixels.channels() - 1);
-  source.leave_out("its CMYK inks");
   source.note("is in CMYK, which was converted to RGB without a colour profile");
 }
 

@@ -2,7 +2,6 @@
 #include <gif_lib.h>
 
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "imageio/codecs.hpp"
@@ -22,7 +21,7 @@ class GifReader {
   Decoded read() {
     if (!next_frame()) source_.fail("it holds no picture");
     Decoded result{read_frame(), control_.TransparentColor != NO_TRANSPARENT_COLOR};
-    if (next_frame()) source_.leave_out("its later frames", "is animated");
+    if (next_frame()) source_.note("is animated: clpix ignores its later frames");
     while (skip_frame()) continue;  // To see whether the file is whole.
     return result;
   }
@@ -84,12 +83,12 @@ class GifReader {
     source_.checked_size(frame.Width, frame.Height);
     const Size size = source_.checked_size(std::max(gif_->SWidth, frame.Left + frame.Width),
                                            std::max(gif_->SHeight, frame.Top + frame.Height));
-    const Palette colours = palette();
-    const int background = colours.has_alpha ? control_.TransparentColor : gif_->SBackGroundColor;
-    Raster indices(size, Format::gray8);
+    Palette colours = palette();
+    Raster indices(size, Format::gray16);  // The background may be a 257th colour.
     if (size != Size{frame.Width, frame.Height})
-      std::memset(indices.data(), background, indices.byte_count());
+      std::fill_n(indices.data<std::uint16_t>(), indices.pixel_count(), add_background(colours));
 
+    std::vector<GifPixelType> row(frame.Width);
     struct Pass {
       int first, step;
     };
@@ -97,10 +96,23 @@ class GifReader {
     for (const Pass pass :
          frame.Interlace ? Passes{{0, 8}, {4, 8}, {2, 4}, {1, 2}} : Passes{{0, 1}}) {
       for (int y = pass.first; y < frame.Height; y += pass.step) {
-        check(DGifGetLine(gif_.get(), indices.row(frame.Top + y) + frame.Left, frame.Width));
+        check(DGifGetLine(gif_.get(), row.data(), frame.Width));
+        std::copy(row.begin(), row.end(), indices.row<std::uint16_t>(frame.Top + y) + frame.Left);
       }
     }
     return apply_palette(source_, indices, colours);
+  }
+
+  /// Returns the index of what shows around the frame. The file's background is a colour of the
+  /// global palette, whichever the frame has.
+  int add_background(Palette& palette) const {
+    if (palette.has_alpha) return control_.TransparentColor;
+    const ColorMapObject* global = gif_->SColorMap;
+    const int index = gif_->SBackGroundColor;
+    const GifColorType colour =
+        global != nullptr && index < global->ColorCount ? global->Colors[index] : GifColorType{};
+    palette.colours.push_back({colour.Red, colour.Green, colour.Blue, 255});
+    return static_cast<int>(palette.colours.size()) - 1;
   }
 
   Palette palette() const {

@@ -22,7 +22,6 @@ namespace {
 
 constexpr int quality = 95;
 constexpr int most_scans = 500;  // Real files have about ten; each costs a pass over the picture.
-constexpr std::size_t longest_trailer = 4096;  // Of padding after the picture.
 constexpr int exif_marker = JPEG_APP0 + 1;
 
 /// libjpeg only warns of damage and goes on with made-up pixels. This makes that an error.
@@ -52,13 +51,15 @@ struct Errors : jpeg_error_mgr {
 };
 
 struct Input : jpeg_source_mgr {
-  explicit Input(Source& file) : jpeg_source_mgr(), source(file) {
+  Input(Source& file, std::uint64_t its_end) : jpeg_source_mgr(), source(file), end(its_end) {
     init_source = term_source = [](j_decompress_ptr) {};
     resync_to_restart = jpeg_resync_to_restart;
     fill_input_buffer = [](j_decompress_ptr codec) -> boolean {
       auto& self = *static_cast<Input*>(codec->src);
       self.next_input_byte = self.buffer.data();
-      self.bytes_in_buffer = self.source.read_some(self.buffer.data(), self.buffer.size());
+      const std::uint64_t left = self.end - std::min(self.end, self.source.position());
+      self.bytes_in_buffer = self.source.read_some(
+          self.buffer.data(), std::min<std::uint64_t>(self.buffer.size(), left));
       if (self.bytes_in_buffer == 0) ERREXIT(codec, JERR_INPUT_EOF);
       return TRUE;
     };
@@ -71,12 +72,13 @@ struct Input : jpeg_source_mgr {
   }
 
   Source& source;
+  std::uint64_t end;
   std::array<JOCTET, 16384> buffer{};
 };
 
 class JpegReader {
  public:
-  explicit JpegReader(Source& source) : input_(source) {
+  JpegReader(Source& source, std::uint64_t end) : input_(source, end) {
     codec_.err = &errors_;
     monitor_.progress_monitor = [](j_common_ptr codec) {
       if (reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number <= most_scans) return;
@@ -87,17 +89,24 @@ class JpegReader {
   JpegReader& operator=(const JpegReader&) = delete;
   ~JpegReader() { jpeg_destroy_decompress(&codec_); }
 
-  Decoded read() {
-    run([this] {
+  Decoded read(std::string_view tables = {}) {
+    run([&] {
       jpeg_create_decompress(&codec_);
       codec_.src = &input_;
       codec_.progress = &monitor_;
       jpeg_save_markers(&codec_, exif_marker, 0xFFFF);
+      if (!tables.empty()) {
+        const std::uint64_t start = input_.source.position();
+        input_.next_input_byte = reinterpret_cast<const JOCTET*>(tables.data());
+        input_.bytes_in_buffer = tables.size();
+        jpeg_read_header(&codec_, FALSE);
+        input_.bytes_in_buffer = 0;
+        input_.source.seek(start);
+      }
       jpeg_read_header(&codec_, TRUE);
     });
     errors_.is_padding = [this](std::size_t count) { return is_padding(count); };
     const Size size = input_.source.checked_size(codec_.image_width, codec_.image_height);
-    if (codec_.out_color_space == JCS_UNKNOWN) input_.source.fail("it is not gray, colour or CMYK");
     Decoded result{Raster(size, Element::u8, codec_.num_components), false, orientation()};
     run([&] {
       jpeg_start_decompress(&codec_);
@@ -112,8 +121,12 @@ class JpegReader {
       input_.source.note(
           "has stray bytes before a marker, which some cameras write but damage can also leave");
     }
-    if (input_.source.remaining() + input_.bytes_in_buffer > longest_trailer)
-      input_.source.leave_out("the video or pictures after its first picture");
+    return result;
+  }
+
+  Decoded read_gray_or_rgb() {
+    Decoded result = read();
+    if (codec_.out_color_space == JCS_UNKNOWN) input_.source.fail("it is not gray, colour or CMYK");
     if (codec_.out_color_space == JCS_CMYK) {
       cmyk_to_rgb(input_.source, result.pixels, /*inverted=*/codec_.saw_Adobe_marker != FALSE);
     }
@@ -183,7 +196,11 @@ class JpegReader {
 }  // namespace
 
 Decoded read_jpeg(Source& source) {
-  return JpegReader(source).read();
+  return JpegReader(source, source.size()).read_gray_or_rgb();
+}
+
+void check_jpeg(Source& source, std::string_view tables, std::uint64_t end) {
+  JpegReader(source, end).read(tables);
 }
 
 void write_jpeg(OutputFile& file, const Raster& pixels) {

@@ -92,7 +92,7 @@ class NpyPages final : public Pages {
     source.expect(axes_.height, row_bytes_);
     source.expect(axes_.pages, page_bytes());
     if (source.remaining() > axes_.pages * page_bytes())
-      source.leave_out("the data after its first array", "goes on after its pixels");
+      source.note("goes on after its pixels: clpix ignores the data after its first array");
   }
 
   std::size_t count() const override { return axes_.stacked ? axes_.pages : 1; }

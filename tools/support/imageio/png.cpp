@@ -45,7 +45,7 @@ class PngReader {
     png_get_eXIf_1(png_, info_, &exif_bytes, &exif);
     result.orientation = exif_orientation(exif, exif_bytes);
 #endif
-    if (animated_) source_.leave_out("its later frames", "is animated");
+    if (animated_) source_.note("is animated: clpix ignores its later frames");
     return result;
   }
 

@@ -186,7 +186,7 @@ Decoded read_pnm(Source& source) {
                 deep ? static_cast<unsigned>(header.largest) : 0);
   skip_blanks(source);
   if (source.remaining() > 0)
-    source.leave_out("the data after its first picture", "goes on after its pixels");
+    source.note("goes on after its pixels: clpix ignores the data after its first picture");
   return {std::move(pixels), header.has_alpha()};
 }
 

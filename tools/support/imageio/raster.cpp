@@ -80,7 +80,8 @@ Raster differing_pixels(const Raster& raster, int count, double value) {
   Raster mask(raster.size(), Format::gray8);
   with_type(raster.element(), [&, step = raster.channels()](auto type) {
     const auto sample = as_sample<decltype(type)>(value);
-    const auto differs = [sample, is_nan = std::isnan(value)](auto v) {
+    const auto differs = [sample, value, is_nan = std::isnan(value)](auto v) {
+      if (is_float_limit(value)) return !is_float_limit(v) || (v < 0) != (value < 0);
       return !sample || (is_nan ? !std::isnan(v) : v != *sample);
     };
     const auto* pixel = raster.data<decltype(type)>();

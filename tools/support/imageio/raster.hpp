@@ -81,12 +81,19 @@ void with_type(Element element, Function&& function) {
   }
 }
 
+/// Programs print the largest float with as few as six digits, so that the text names another.
+inline bool is_float_limit(double value) {
+  return std::abs(std::abs(value) / std::numeric_limits<float>::max() - 1) < 1e-5;
+}
+
 /// Nothing if an integer type has no such value.
 template <class T>
 std::optional<T> as_sample(double value) {
   if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
     if (value != std::floor(value) || value < Limits::min() || value > Limits::max()) return {};
+  } else if (is_float_limit(value)) {
+    return std::copysign(std::numeric_limits<T>::max(), static_cast<T>(value));
   }
   return static_cast<T>(value);
 }

@@ -60,7 +60,7 @@ void take_band(Source& source, Picture& picture, int channels_without_alpha) {
   if (band) {
     if (picture.channels() > 1) picture.pixels() = channel_of(picture, *band);
   } else if (picture.channels() == 2) {
-    if (!picture.has_alpha) source.leave_out("its second channel", "has two channels");
+    if (!picture.has_alpha) source.note("has two channels: clpix ignores its second channel");
     picture.keep_channels(1);
   }
 }
@@ -91,7 +91,6 @@ Picture finished(Source& source, Decoded decoded) {
   if (!decoded.is_one_band)
     take_band(source, picture, picture.channels() - (picture.has_alpha ? 1 : 0));
   find_nodata(source, picture);
-  picture.left_out = source.left_out();
   return picture;
 }
 
@@ -102,7 +101,6 @@ PictureReader::PictureReader(const std::string& path, const ReadOptions& options
   source_ = std::make_unique<Source>(path, open_seekable(path), options);
   pages_ = open_pages(*source_);
   if (options.pages || page_count() == 1) return;
-  source_->leave_out("its other pages");
   source_->note("has " + std::to_string(page_count()) +
                 " pages: the first is used, and the later ones only with clpix's --pages");
 }

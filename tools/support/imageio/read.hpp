@@ -41,8 +41,6 @@ struct Provenance {
   /// The pixels are those from `corner` on, of a picture of size `whole`.
   Point corner;
   Size whole;
-  /// Something of the file that these pixels lack, such as "its other pages". Empty if nothing.
-  std::string left_out;
   bool lossy = false;
   /// 16-bit colours from a palette, of which other programs keep the high byte.
   bool deep_palette = false;

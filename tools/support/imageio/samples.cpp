@@ -130,7 +130,6 @@ std::uint64_t SampleType::convert(const std::uint8_t* from, std::size_t count, v
 
 void SampleType::note_rounding(Source& source, std::uint64_t changed) const {
   if (changed == 0) return;
-  source.leave_out("its full precision");
   const char* name = kind == floating_point ? "float" : kind == signed_integer ? "int" : "uint";
   source.note("holds " + (name + std::to_string(bits)) + ", which was converted to float32: " +
               std::to_string(changed) + " values lost precision");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <limits>
 #include <system_error>
 
@@ -89,7 +90,7 @@ Size Source::checked_sides(std::uint64_t width, std::uint64_t height) const {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-Rect Source::checked_region(std::uint64_t width, std::uint64_t height) {
+Rect Source::checked_region(std::uint64_t width, std::uint64_t height) const {
   const Size size = checked_sides(width, height);
   const Rect region = options_.region.value_or(Rect{0, 0, size.width, size.height});
   if (region.width > size.width - region.x || region.height > size.height - region.y) {
@@ -97,11 +98,10 @@ Rect Source::checked_region(std::uint64_t width, std::uint64_t height) {
          " at x=" + std::to_string(region.x) + " y=" + std::to_string(region.y) +
          " is not inside its " + pixels_text(width, height));
   }
-  if (size != Size{region.width, region.height}) leave_out("what is outside the region");
   return region;
 }
 
-std::optional<int> Source::band_among(int channels, bool is_gray) {
+std::optional<int> Source::band_among(int channels, bool is_gray) const {
   const std::string last = std::to_string(channels - 1);
   if (!options_.band || (is_gray && options_.gray_is_any_band)) {
     if (channels <= 4) return std::nullopt;
@@ -112,20 +112,15 @@ std::optional<int> Source::band_among(int channels, bool is_gray) {
     fail("it has no band " + std::to_string(*options_.band) + ", only " +
          (channels == 1 ? "band 0" : "0 to " + last));
   }
-  if (channels > 1) leave_out("its other bands");
   return options_.band;
 }
 
 std::optional<double> Source::nodata_given(std::optional<double> tagged) const {
   if (options_.nodata || !options_.tagged_nodata) return options_.nodata;
   // Beyond the range of f32, the pixels have become infinite.
-  if (tagged && std::isinf(static_cast<float>(*tagged))) return static_cast<float>(*tagged);
+  if (tagged && std::isinf(static_cast<float>(*tagged)) && !is_float_limit(*tagged))
+    return static_cast<float>(*tagged);
   return tagged;
-}
-
-void Source::leave_out(const std::string& what, const std::string& reason) {
-  if (left_out_.empty()) left_out_ = what;
-  if (!reason.empty()) note(reason + ": clpix ignores " + what);
 }
 
 void Source::expect(std::uint64_t rows, std::uint64_t row_bytes) const {

@@ -35,17 +35,13 @@ class Source {
   /// The same without the pixel limit, for a picture of which only the region is read.
   Size checked_sides(std::uint64_t width, std::uint64_t height) const;
   /// The options' region of such a picture, or all of it. Refuses one that is not inside.
-  Rect checked_region(std::uint64_t width, std::uint64_t height);
+  Rect checked_region(std::uint64_t width, std::uint64_t height) const;
   /// The options' band, if it applies. Refuses one that is absent, or too many channels with none.
-  std::optional<int> band_among(int channels, bool is_gray);
+  std::optional<int> band_among(int channels, bool is_gray) const;
   /// The nodata value in force, given the file's own.
   std::optional<double> nodata_given(std::optional<double> tagged) const;
   /// Refuses a file too short for `rows` of `row_bytes`, before memory is spent on them.
   void expect(std::uint64_t rows, std::uint64_t row_bytes) const;
-
-  /// Records that the pixels lack something of the file. With a `reason`, it is noted too.
-  void leave_out(const std::string& what, const std::string& reason = {});
-  const std::string& left_out() const { return left_out_; }
 
   void note(const std::string& text) const;
   [[noreturn]] void fail(const std::string& cause) const;
@@ -59,7 +55,6 @@ class Source {
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;
   int disk_error_ = 0;
-  std::string left_out_;
 };
 
 [[noreturn]] void fail_to_read(const std::string& path, const std::string& cause);

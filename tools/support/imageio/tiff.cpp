@@ -74,6 +74,9 @@ Page describe(const TiffInput& input, const TiffPageFacts& facts) {
     page.photometric = PHOTOMETRIC_MINISBLACK;
     source.note("has an inverted display table, which is not applied: the stored values are used");
   }
+  // White-is-zero is merely tifffile's default for booleans. It and GDAL read the stored bits.
+  if (page.photometric == PHOTOMETRIC_MINISWHITE && page.type.bits == 1 && facts.bits_are_numbers)
+    page.photometric = PHOTOMETRIC_MINISBLACK;
 
   const auto width = input.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
   const auto height = input.field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
@@ -166,7 +169,8 @@ Decoded read_indexed(const TiffInput& input, const Page& page) {
   Palette palette = read_palette(input, page.type.bits);
   Raster indices = read_tiff_samples(input, page);
   const bool has_alpha = page.channels == 2 && declares_alpha(input);
-  if (page.channels == 2 && !has_alpha) source.leave_out("its second channel", "has two channels");
+  if (page.channels == 2 && !has_alpha)
+    source.note("has two channels: clpix ignores its second channel");
   const Raster alpha = has_alpha ? channel_of(indices, 1) : Raster();
   indices.keep_channels(1);
   const auto absent = source.options().tagged_nodata ? page.nodata : std::nullopt;

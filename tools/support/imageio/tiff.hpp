@@ -9,7 +9,8 @@ namespace clpix::tools {
 /// What the page's own directory does not say.
 struct TiffPageFacts {
   bool palette_is_for_display = false;
-  std::uint32_t slice = 0;  ///< Of a tiled volume.
+  bool bits_are_numbers = false;  ///< A picture of one bit is an array, and no scan.
+  std::uint32_t slice = 0;        ///< Of a tiled volume.
 };
 
 /// The page of the current directory.

@@ -5,6 +5,9 @@
 #include <cstdarg>
 #include <cstring>
 #include <string_view>
+#include <utility>
+
+#include "imageio/codecs.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -12,13 +15,14 @@ namespace {
 // Before libtiff 4.5, handlers are global and are not told which file they speak of.
 thread_local std::array<char, 256> first_error;
 thread_local bool pixels_are_damaged = false;
+thread_local bool jpeg_is_in_doubt = false;
 // What libtiff mends in a directory, it tells only in a warning.
 thread_local bool met_undeclared_channels = false;
 thread_local bool met_short_list = false;
 
 void forget_messages() {
   first_error[0] = '\0';
-  pixels_are_damaged = met_undeclared_channels = met_short_list = false;
+  pixels_are_damaged = jpeg_is_in_doubt = met_undeclared_channels = met_short_list = false;
 }
 
 void on_error(const char*, const char* format, std::va_list arguments) {
@@ -31,7 +35,8 @@ void on_warning(const char* module, const char* format, std::va_list arguments) 
   const std::string_view name = module != nullptr ? module : "";
   if (std::strstr(format, "ExtraSamples doesn't match") != nullptr) met_undeclared_channels = true;
   if (name == "TIFFFetchStripThing") met_short_list = true;
-  if (name != "JPEGLib" && name != "PackBitsDecode" && name.substr(0, 3) != "Fax") return;
+  if (name == "JPEGLib") jpeg_is_in_doubt = true;
+  if (name != "PackBitsDecode" && name.substr(0, 3) != "Fax") return;
   pixels_are_damaged = true;
   on_error(module, format, arguments);
 }
@@ -119,8 +124,27 @@ std::string TiffInput::text(std::uint32_t tag) const {
   return {value, std::find(value, value + count, '\0')};
 }
 
+void TiffInput::decode(std::uint32_t block, std::uint8_t* to, tmsize_t bytes) const {
+  const auto decoder = TIFFIsTiled(get()) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+  const bool decoded = decoder(get(), block, to, bytes) == bytes;
+  if (decoded && std::exchange(jpeg_is_in_doubt, false)) judge_jpeg(block);
+  check(decoded);
+}
+
+// libtiff passes on only the first of libjpeg's warnings, and padding gives one as damage does.
+void TiffInput::judge_jpeg(std::uint32_t block) const {
+  std::uint32_t table_bytes = 0;
+  const char* tables = nullptr;
+  TIFFGetField(get(), TIFFTAG_JPEGTABLES, &table_bytes, &tables);
+  const std::uint64_t start = TIFFGetStrileOffset(get(), block);
+  const std::lock_guard guard(lock_);
+  source_.seek(start);
+  check_jpeg(source_, {tables, table_bytes}, start + TIFFGetStrileByteCount(get(), block));
+}
+
 void TiffInput::check(bool succeeded) const {
   if (!succeeded || cut_off_ || pixels_are_damaged) fail(tiff_error());
+  if (jpeg_is_in_doubt) fail("libjpeg finds fault with its pixels");
 }
 
 void TiffInput::fail(const std::string& damage) const {

@@ -40,6 +40,7 @@ class TiffInput {
   bool has_tag(std::uint32_t tag) const;
   /// The text of a tag that libtiff may not know. Empty if it is absent.
   std::string text(std::uint32_t tag) const;
+  std::string description() const { return field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
   /// The directory leaves out what its extra channels are, and libtiff calls them unspecified.
   bool has_undeclared_channels() const { return undeclared_channels_; }
   /// It lists fewer strips or tiles than the page has.
@@ -52,6 +53,9 @@ class TiffInput {
     return absent;
   }
 
+  /// Decodes `bytes` of a strip or tile, or throws.
+  void decode(std::uint32_t block, std::uint8_t* to, tmsize_t bytes) const;
+
   /// Throws unless the last call `succeeded` and no damage has been met.
   void check(bool succeeded) const;
   [[noreturn]] void fail(const std::string& damage) const;
@@ -60,6 +64,7 @@ class TiffInput {
   static tmsize_t read(thandle_t handle, void* data, tmsize_t count);
   static toff_t seek(thandle_t handle, toff_t offset, int origin);
   void enter_directory();
+  void judge_jpeg(std::uint32_t block) const;
 
   Source& source_;
   std::mutex& lock_;

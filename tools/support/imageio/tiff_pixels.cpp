@@ -122,9 +122,7 @@ class Blocks {
   }
 
   void read(const TiffInput& input, std::uint32_t block, std::uint8_t* to, std::size_t rows) const {
-    const auto bytes = static_cast<tmsize_t>(rows * row_bytes_);
-    const auto decoder = tiled_ ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-    input.check(decoder(input.get(), block, to, bytes) == bytes);
+    input.decode(block, to, static_cast<tmsize_t>(rows * row_bytes_));
   }
 
   const TiffSamples& wanted_;

@@ -66,7 +66,7 @@ Decoded read_webp(Source& source) {
     source.damaged("libwebp cannot decode its pixels");
   }
   result.lossy = features.format == lossy_format;
-  if (frame.num_frames > 1) source.leave_out("its later frames", "is animated");
+  if (frame.num_frames > 1) source.note("is animated: clpix ignores its later frames");
   WebPDemuxReleaseIterator(&frame);
   return result;
 }

@@ -86,11 +86,11 @@ const Match* Rankings::worst_kept(std::size_t template_index) {
   return ranking.is_trimmed ? &ranking.candidates.back() : nullptr;
 }
 
-std::vector<std::vector<Match>> Rankings::take() {
+std::vector<std::vector<Match>> Rankings::take(Pacer& pacer) {
   std::vector<std::vector<Match>> all;
   for (Ranking& ranking : rankings_) {
     trim(ranking);
-    std::sort(ranking.candidates.begin(), ranking.candidates.end(), better_);
+    std::sort(ranking.candidates.begin(), ranking.candidates.end(), pacer.paced(better_));
     all.push_back(std::move(ranking.candidates));
   }
   return all;

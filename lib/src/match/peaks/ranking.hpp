@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "clpix/match.hpp"
+#include "runtime/basics.hpp"
 #include "shared/search.h"
 
 namespace clpix::detail {
@@ -31,7 +32,7 @@ class Rankings {
   /// The window that a candidate of this template must beat, if its ranking is full.
   const Match* worst_kept(std::size_t template_index);
   /// Each is sorted, best first.
-  std::vector<std::vector<Match>> take();
+  std::vector<std::vector<Match>> take(Pacer& pacer);
 
  private:
   struct Ranking {

@@ -59,7 +59,7 @@ class Replay : Sink {
   std::size_t steps_ = 0;
 };
 
-std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method method) {
+std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method method, Pacer& pacer) {
   if (rankings.size() == 1) return std::move(rankings[0]);
   std::size_t count = 0;
   for (const std::vector<Match>& hits : rankings) count += hits.size();
@@ -69,7 +69,7 @@ std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method metho
     all.insert(all.end(), hits.begin(), hits.end());
     hits = std::vector<Match>{};
   }
-  std::sort(all.begin(), all.end(), Better{method});
+  std::sort(all.begin(), all.end(), pacer.paced(Better{method}));
   return all;
 }
 
@@ -89,6 +89,7 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
   ShortList list(chain, problem, templates.jobs, options);
   BestList bests(chain, problem, pipeline.plan(), templates.jobs, options);
   Replay scores(pipeline, list, bests);
+  Pacer pacer([&] { chain.checkpoint(); });
   bool stepwise = problem.streams || (options.top == 0 && !options.threshold);
   for (std::size_t wanted = first_guess(options, problem.streams);;) {
     Rankings rankings(method, templates.jobs.size(), options.per_template, wanted);
@@ -99,16 +100,16 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
       stepwise = true;
       continue;
     }
-    std::vector<std::vector<Match>> hits = rankings.take();
+    std::vector<std::vector<Match>> hits = rankings.take(pacer);
     bool enough = true;
     for (std::vector<Match>& ranking : hits) {
       const bool has_all_candidates = ranking.size() < wanted;
-      suppress(ranking, templates.sizes, options);
+      suppress(ranking, templates.sizes, options, pacer);
       enough = enough && (ranking.size() == options.top || has_all_candidates);
     }
     if (enough) {
       if (progress) progress(1);
-      return merged(std::move(hits), method);
+      return merged(std::move(hits), method, pacer);
     }
     wanted = times_up_to_unlimited(wanted, 16);
   }

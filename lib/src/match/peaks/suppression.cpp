@@ -5,8 +5,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "runtime/basics.hpp"
-
 namespace clpix::detail {
 namespace {
 
@@ -21,24 +19,24 @@ double intersection_over_union(Rect a, Rect b) {
          static_cast<double>(area({a.width, a.height}) + area({b.width, b.height}) - shared);
 }
 
-/// The hits whose sides lie between half of `largest` and that, filed by their corners in cells
+/// The hits whose sides lie between half of `limit` and that, filed by their corners in cells
 /// that hold only a few each.
 class HitGrid {
  public:
-  HitGrid(Size largest, double overlap)
-      : largest_(largest),
-        overlap_(overlap),
-        cell_{cell_side(largest.width), cell_side(largest.height)} {}
+  HitGrid(Size limit, double overlap)
+      : least_(limit), overlap_(overlap), cell_{cell_side(limit.width), cell_side(limit.height)} {}
 
   void add(Rect hit) {
+    least_ = {std::min(least_.width, hit.width), std::min(least_.height, hit.height)};
+    largest_ = {std::max(largest_.width, hit.width), std::max(largest_.height, hit.height)};
     cells_[key_of(cell_of(hit.x, cell_.width), cell_of(hit.y, cell_.height))].push_back(hit);
   }
 
   bool hides(Rect candidate, std::size_t& compared) const {
     const auto [left, right] =
-        cells_near(candidate.x, candidate.width, largest_.width, cell_.width);
+        cells_near(candidate.x, candidate.width, least_.width, largest_.width, cell_.width);
     const auto [top, bottom] =
-        cells_near(candidate.y, candidate.height, largest_.height, cell_.height);
+        cells_near(candidate.y, candidate.height, least_.height, largest_.height, cell_.height);
     if (left > right || top > bottom) return false;
     const auto holds_rival = [&](const auto& cell) {
       return std::any_of(cell.second.begin(), cell.second.end(), [&](Rect hit) {
@@ -70,14 +68,14 @@ class HitGrid {
   }
 
   /// On one axis, a rival must share more than `overlap` of the longer of the two sides.
-  std::pair<std::int64_t, std::int64_t> cells_near(std::int64_t start, int side, int largest,
-                                                   int cell) const {
-    const auto shared = static_cast<std::int64_t>(overlap_ * std::max(side, largest / 2));
+  std::pair<std::int64_t, std::int64_t> cells_near(std::int64_t start, int side, int least,
+                                                   int largest, int cell) const {
+    const auto shared = static_cast<std::int64_t>(overlap_ * std::max(side, least));
     if (shared > std::min(side, largest)) return {1, 0};
     return {cell_of(start + shared - largest, cell), cell_of(start + side - shared, cell)};
   }
 
-  Size largest_;
+  Size least_, largest_;  // Of the sides that it holds.
   double overlap_;
   Size cell_;
   std::unordered_map<std::uint64_t, std::vector<Rect>> cells_;
@@ -86,7 +84,7 @@ class HitGrid {
 }  // namespace
 
 std::size_t suppress(std::vector<Match>& sorted, const std::vector<Size>& sizes,
-                     const FindOptions& options) {
+                     const FindOptions& options, Pacer& pacer) {
   const std::size_t most = options.top != 0 ? std::min(options.top, sorted.size()) : sorted.size();
   if (options.overlap >= 1 || most == 1) {
     sorted.resize(most);
@@ -99,6 +97,7 @@ std::size_t suppress(std::vector<Match>& sorted, const std::vector<Size>& sizes,
   };
   std::size_t kept = 0, compared = 0;
   for (auto candidate = sorted.begin(); candidate != sorted.end() && kept < most; ++candidate) {
+    pacer.step();
     const Size size = sizes[candidate->template_index];
     const Rect window{candidate->x, candidate->y, size.width, size.height};
     const auto hides = [&](const auto& grid) { return grid.second.hides(window, compared); };

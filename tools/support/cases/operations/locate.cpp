@@ -62,7 +62,7 @@ Poses lay_out(Size image, Size pattern, int count, const LocatorOptions& options
   return poses;
 }
 
-/// Parts of clouds on other clouds. With a `min_cover` below 1, a hole lies over the first.
+/// Parts of clouds on other clouds. With a `min_cover`, a hole lies over the first.
 Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, double threshold) {
   const Case& job = stage.job();
   const Poses truth = lay_out(job.size, size, count, options);
@@ -72,7 +72,7 @@ Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, do
   const Pixels picture = reference::clouds(job.size, job.format, 2);
   for (const Pose& pose : truth) reference::place_part(pattern, pose, picture);
   Pixels mask;
-  if (options.min_cover < 1) {
+  if (options.min_cover != 0) {
     mask = {job.size, Format::gray8};
     reference::fill(mask, 1);
     reference::fill(mask.region({static_cast<int>(truth[0].x), static_cast<int>(truth[0].y), 2, 2}),
