@@ -14,7 +14,7 @@ namespace clpix::cache {
 namespace {
 
 // A load that takes this long was a compile: the driver's own cache is off or has been emptied.
-constexpr auto slow_load = std::chrono::milliseconds{200};
+constexpr auto slow_load = std::chrono::milliseconds{25};
 // Beyond this, a deadline could overflow the clock's range.
 constexpr std::chrono::milliseconds longest_wait = std::chrono::hours{24 * 365};
 // Of the kernel names that label a program with no name.

@@ -30,15 +30,21 @@ class Device(NamedTuple):
     supported: bool
 
 
-class CacheStatistics(NamedTuple):
-    """How many programs a process has compiled for a device, and loaded from the disk cache.
-
-    `driver_cached` counts those that PoCL's own cache served instead.
-    """
-
+class _Counts(NamedTuple):
     compiled: int
     loaded: int
-    driver_cached: int
+
+
+class CacheStatistics(_Counts):
+    """How many programs a process has compiled for a device, and loaded from the disk cache.
+
+    Beside that pair, `driver_cached` counts those that PoCL's own cache served instead.
+    """
+
+    driver_cached = 0
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, driver_cached={self.driver_cached})"
 
 
 def devices() -> list[Device]:
@@ -90,7 +96,10 @@ class Queue:
 
     def cache_statistics(self) -> CacheStatistics:
         """What the program cache has done for this queue and those that share its programs."""
-        return CacheStatistics(*self._runtime.cache_statistics())
+        compiled, loaded, driver_cached = self._runtime.cache_statistics()
+        statistics = CacheStatistics(compiled, loaded)
+        statistics.driver_cached = driver_cached
+        return statistics
 
     def __repr__(self) -> str:
         return f"<clpix.Queue on {self.device.name}>"

@@ -154,6 +154,7 @@ def test_pyopencl_programs_go_through_the_cache(queue, tmp_path):
     source = '#include "value.h"\nkernel void fill(global int* out) { *out = VALUE; }'
     statistics = clpix.Queue(queue).cache_statistics
     compiled, loaded = statistics()
+    driver_cached = statistics().driver_cached
     for _ in range(2):
         program = clpix.build_program(
             queue.context, source, ["-DEXTRA=2"], include_directories=[tmp_path]
@@ -161,7 +162,9 @@ def test_pyopencl_programs_go_through_the_cache(queue, tmp_path):
         out = cl.array.empty(queue, 1, np.int32)
         program.fill(queue, (1,), None, out.data)
         assert out.get() == 42
-    assert statistics().compiled <= compiled + 1 and statistics().loaded > loaded
+    after = statistics()
+    assert after.compiled <= compiled + 1
+    assert after.loaded + after.driver_cached > loaded + driver_cached
     with pytest.raises(RuntimeError, match="undeclared_thing"):
         clpix.build_program(queue.context, "kernel void k() { undeclared_thing++; }")
 

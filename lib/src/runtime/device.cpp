@@ -141,7 +141,11 @@ std::vector<DeviceInfo> list_devices() {
   std::vector<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing platforms");
   std::vector<DeviceInfo> devices;
-  for (cl_platform_id platform : platforms) add_devices(platform, devices);
+  for (cl_platform_id platform : platforms) {
+    const std::size_t before = devices.size();
+    add_devices(platform, devices);
+    if (devices.size() == before) detail::quirks::expect_no_lost_devices(platform);
+  }
   return devices;
 }
 

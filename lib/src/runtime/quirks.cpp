@@ -63,6 +63,14 @@ void sleep_before_waiting(cl_event event) {
   ended.wait();
 }
 
+[[noreturn]] void blame_fork(const std::string& fault) {
+  throw Error(ErrorKind::no_device,
+              fault +
+                  ", because this process was forked after its parent had used OpenCL, and drivers "
+                  "do not survive that. Start workers anew (in Python, with the start method "
+                  "\"spawn\"), or fork before the first use of OpenCL.");
+}
+
 }  // namespace
 
 bool needs_gpu_shapes(const DeviceInfo& device) {
@@ -116,12 +124,15 @@ void expect_running_driver(cl_context context, const DeviceInfo& device) {
        answer.wait_for(std::chrono::seconds{2}) != std::future_status::ready;) {
     const std::clock_t now = std::clock();
     if (now - std::exchange(before, now) > CLOCKS_PER_SEC / 5) continue;
-    throw Error(ErrorKind::no_device,
-                device.name +
-                    " runs no command, because this process was forked after its parent had used "
-                    "OpenCL, and drivers do not survive that. Start workers anew (in Python, with "
-                    "the start method \"spawn\"), or fork before the first use of OpenCL.");
+    blame_fork(device.name + " runs no command");
   }
+}
+
+void expect_no_lost_devices(cl_platform_id platform) {
+  std::array<char, 256> name{};
+  clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+  if (std::string_view(name.data()) == "NVIDIA CUDA" && is_forked_process())
+    blame_fork("NVIDIA's driver offers no device");
 }
 
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device) {

@@ -42,6 +42,10 @@ cl_int count_platforms(cl_uint& count);
 /// has then lost its threads: it accepts commands, and never runs them.
 void expect_running_driver(cl_context context, const DeviceInfo& device);
 
+/// For a platform that offers no device. Throws if that is NVIDIA's in a forked process, where it
+/// means the same. Work would otherwise move to another device, unnoticed.
+void expect_no_lost_devices(cl_platform_id platform);
+
 /// Blocks until an in-order queue is empty. Mesa 22 waits only for commands that have not been
 /// flushed yet, so it is given one.
 cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
