@@ -1,4 +1,4 @@
-// Correlation by plain sums, of planes that stage_term made. The second axis is the job.
+// Correlation by plain sums, of planes that unpack_term made. The second axis is the job.
 //
 // A work-item takes several rows of outputs and walks down each column of weights, so that a loaded
 // term serves a product in each row. The sums have as many digits as their range needs.
@@ -96,17 +96,17 @@ INLINE void correlate(global const uint* terms, uint pitch, global const int* we
   }
 }
 
-// The image's terms are the same for all jobs if `staged.size` is 0.
-#define DIRECT_KERNEL(digits)                                                                 \
-  KERNEL(GROUP)                                                                               \
-  direct_##digits(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes staged,         \
-                  global uint* out, Planes planes, SumPlanes sum, int accumulate,             \
-                  global const int* weights, Planes of_weights) {                             \
-    const uint number = get_global_id(1);                                                     \
-    const Job job = JOB(number);                                                              \
-    correlate(terms + number * staged.size, staged.pitch, weights + number * of_weights.size, \
-              of_weights.pitch, piece_size(job, piece), windows_of(batch, job).zw,            \
-              out + start_of(sum, planes, number), planes, accumulate, digits);               \
+// The image's terms are the same for all jobs if `unpacked.size` is 0.
+#define DIRECT_KERNEL(digits)                                                                     \
+  KERNEL(GROUP)                                                                                   \
+  direct_##digits(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes unpacked,           \
+                  global uint* out, Planes planes, SumPlanes sum, int accumulate,                 \
+                  global const int* weights, Planes of_weights) {                                 \
+    const uint number = get_global_id(1);                                                         \
+    const Job job = JOB(number);                                                                  \
+    correlate(terms + number * unpacked.size, unpacked.pitch, weights + number * of_weights.size, \
+              of_weights.pitch, piece_size(job, piece), windows_of(batch, job).zw,                \
+              out + start_of(sum, planes, number), planes, accumulate, digits);                   \
   }
 
 DIRECT_KERNEL(1)
@@ -116,25 +116,25 @@ DIRECT_KERNEL(3)
 // The same for weights that are all 1, first half: a work-item slides a sum of `digits` digits down
 // `rows` rows of one column.
 KERNEL(GROUP)
-direct_columns(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes staged, global uint* out,
-               Planes columns, int digits, int rows) {
+direct_columns(BATCH_OF_JOBS, int4 piece, global const uint* terms, Planes unpacked,
+               global uint* out, Planes columns, int digits, int rows) {
   const uint number = get_global_id(1);
   const Job job = JOB(number);
   const int2 size = piece_size(job, piece), first = first_place(columns, rows, get_group_id(0));
   const int2 windows = windows_of(batch, job).zw;
   if (first.y >= windows.y || size.y <= 0) return;
   for (int x = first.x; x < windows.x + size.x - 1; x += COLUMN_STEP) {
-    global const uint* leaving = terms + number * staged.size + first.y * staged.pitch + x;
+    global const uint* leaving = terms + number * unpacked.size + first.y * unpacked.pitch + x;
     global const uint* entering = leaving;
     global uint* to = out + number * digits * columns.size + first.y * columns.pitch + x;
     longv total = 0;
 #pragma unroll 4
-    for (int y = 0; y < size.y - 1; ++y, entering += staged.pitch)
+    for (int y = 0; y < size.y - 1; ++y, entering += unpacked.pitch)
       total += load_long(entering, 0, 1);
 #pragma unroll 4
     for (int y = 0; y < min(rows, windows.y - first.y); ++y) {
-      const longv with_last = total + load_long(entering + y * staged.pitch, 0, 1);
-      total = with_last - load_long(leaving + y * staged.pitch, 0, 1);
+      const longv with_last = total + load_long(entering + y * unpacked.pitch, 0, 1);
+      total = with_last - load_long(leaving + y * unpacked.pitch, 0, 1);
       store_long(to + y * columns.pitch, columns.size, digits, with_last);
     }
   }

@@ -89,7 +89,7 @@ typedef struct {
 enum {
   GPU_DIRECT_ROWS = 7,  // Of windows, for each work-item of the direct engine.
   CPU_DIRECT_ROWS = 4,
-  STAGED_ROWS = 8,
+  UNPACKED_ROWS = 8,
   CPU_CLFFT_RUN = 4096,  // Elements for each work-item of the steps around clFFT.
 };
 

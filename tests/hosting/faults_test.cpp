@@ -181,10 +181,10 @@ const auto* const clfft_teardown = testing::AddGlobalTestEnvironment(new ClfftTe
 
 /// Apart from the typical cases, because clFFT is wrong on some drivers.
 Job clfft_job() {
-  const auto prepare = [](cases::Stage& stage) -> cases::Job {
-    const ImageView image = stage.input().device;
-    const Matcher matcher =
-        matcher_of(stage, patterns_of(stage, {{{31, 17, 9, 7}}}), Method::sqdiff, {Engine::clfft});
+  const auto prepare = [](cases::Fixture& fixture) -> cases::Job {
+    const ImageView image = fixture.input().device;
+    const Matcher matcher = matcher_of(fixture, patterns_of(fixture, {{{31, 17, 9, 7}}}),
+                                       Method::sqdiff, {Engine::clfft});
     const auto hit = std::make_shared<Match>();
     const auto run = [=](const Queue& on, const WaitList& wait) {
       *hit = matcher.find(on, image, {}, wait).at(0);

@@ -36,8 +36,8 @@ Plan plan_for(const Problem& problem, bool gpu = true) {
   return make_plan(problem, firepro(), choose_settings(firepro(), {}, {{"gpu_shapes", gpu}}));
 }
 
-const FftOffer& fft_offer(const Plan& plan) {
-  return dynamic_cast<const FftOffer&>(*plan.stages.at(0).offer);
+const FftEnginePlan& fft_plan(const Plan& plan) {
+  return dynamic_cast<const FftEnginePlan&>(*plan.passes.at(0).engine_plan);
 }
 
 int product_digits(Format format, Method method, Size size) {
@@ -70,11 +70,12 @@ TEST(Primes, AsFewAsTheRangeNeeds) {
 }
 
 TEST(Plan, TinyTemplatesGoDirectAndLargeOnesThroughOneTile) {
-  EXPECT_EQ(plan_for(problem_of({8000, 8000}, {{3, 3}}, Format::gray16)).stages.at(0).offer->engine,
-            Engine::direct);
+  EXPECT_EQ(
+      plan_for(problem_of({8000, 8000}, {{3, 3}}, Format::gray16)).passes.at(0).engine_plan->engine,
+      Engine::direct);
   const Plan large = plan_for(problem_of({8000, 8000}, {{4000, 4000}}, Format::gray16));
-  EXPECT_EQ(fft_offer(large).cut.block, (Size{4001, 4001}));
-  EXPECT_EQ(fft_offer(large).tiling.piece, (Size{4000, 4000}));
+  EXPECT_EQ(fft_plan(large).blocking.block, (Size{4001, 4001}));
+  EXPECT_EQ(fft_plan(large).tiling.piece, (Size{4000, 4000}));
 }
 
 // Each is an H100's faster engine by a fifth or more.
@@ -86,7 +87,7 @@ TEST(Plan, MatrixProductsYieldToTransformsOnlyOnLargeImages) {
   const auto engine_for = [&](Size image, int side) {
     Problem problem = problem_of(image, {{side, side}}, Format::gray8);
     problem.samples = {Format::gray8, Method::ccoeff_normed};
-    return make_plan(problem, device, settings).stages.at(0).offer->engine;
+    return make_plan(problem, device, settings).passes.at(0).engine_plan->engine;
   };
   EXPECT_EQ(engine_for({1920, 1080}, 64), Engine::fused);
   EXPECT_EQ(engine_for({8000, 8000}, 28), Engine::fused);
@@ -121,7 +122,7 @@ TEST(Plan, TemplatesOfOneSizeGoInBatches) {
   problem.goal = Goal::search;
   for (const Engine engine : {Engine::fft, Engine::direct}) {
     problem.engine = engine;
-    EXPECT_LE(plan_for(problem).stages.at(0).batches.size(), 10U);
+    EXPECT_LE(plan_for(problem).passes.at(0).batches.size(), 10U);
   }
 }
 
@@ -130,8 +131,11 @@ TEST(Plan, NoLaunchOfTheDirectEngineIsLongEnoughToTripAWatchdog) {
     Problem problem = problem_of({8000, 8000}, {{side, side}}, Format::gray8);
     problem.engine = Engine::direct;
     const Plan plan = plan_for(problem);
-    const auto& offer = dynamic_cast<const DirectOffer&>(*plan.stages.at(0).offer);
-    EXPECT_LE(area(offer.cut.block) * area(offer.piece) * offer.cut.jobs, 12'000'000'000U) << side;
+    const auto& engine_plan = dynamic_cast<const DirectEnginePlan&>(*plan.passes.at(0).engine_plan);
+    EXPECT_LE(
+        area(engine_plan.blocking.block) * area(engine_plan.piece) * engine_plan.blocking.jobs,
+        12'000'000'000U)
+        << side;
   }
 }
 
@@ -150,7 +154,7 @@ TEST(Plan, OverhangingWindowsWrapRoundOneTile) {
   problem.goal = Goal::search;
   problem.min_cover = 0.1;
   problem.samples.has_holes = problem.samples.partial = true;
-  EXPECT_EQ(fft_offer(plan_for(problem)).tiling.tile(), (Size{2048, 2048}));
+  EXPECT_EQ(fft_plan(plan_for(problem)).tiling.tile(), (Size{2048, 2048}));
 }
 
 TEST(Plan, RandomProblemsFitTheirTilesBuffersAndBudgets) {
@@ -171,11 +175,11 @@ TEST(Plan, RandomProblemsFitTheirTilesBuffersAndBudgets) {
       ASSERT_LT(budget, 64 * mib) << error.what();
       continue;
     }
-    const Offer& offer = *plan.stages.at(0).offer;
-    ASSERT_LE(offer.memory.scratch, budget);
-    ASSERT_LE(offer.memory.largest_buffer, firepro().max_allocation);
-    if (offer.engine != Engine::fft) continue;
-    const FftOffer& fft = fft_offer(plan);
+    const EnginePlan& engine_plan = *plan.passes.at(0).engine_plan;
+    ASSERT_LE(engine_plan.memory.scratch, budget);
+    ASSERT_LE(engine_plan.memory.largest_buffer, firepro().max_allocation);
+    if (engine_plan.engine != Engine::fft) continue;
+    const FftEnginePlan& fft = fft_plan(plan);
     ASSERT_LE(fft.tile_bytes + fft.spectra_bytes + fft.planes_bytes + fft.boxes.columns_bytes +
                   fft.boxes.bands_bytes,
               budget);

@@ -16,7 +16,8 @@ std::string label(const cases::Case& job) {
 }
 
 Trial::Trial(const Queue& on, const cases::Case& job, std::optional<Placement> placement)
-    : Stage(on, job, job.picture.data() != nullptr ? job.picture : noise(job.size, job.format, 1)),
+    : Fixture(on, job,
+              job.picture.data() != nullptr ? job.picture : noise(job.size, job.format, 1)),
       placement_(placement),
       work_(job.prepare(*this)) {}
 

@@ -1,4 +1,4 @@
-// The tests' stage for a case from tools/support/cases, and one run of it.
+// The tests' fixture for a case from tools/support/cases, and one run of it.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace clpix::test {
 /// For SCOPED_TRACE.
 std::string label(const cases::Case& job);
 
-class Trial : private cases::Stage {
+class Trial : private cases::Fixture {
  public:
   /// With a placement, the images lie between guard zones in the shared context. Without one, the
   /// trial reaches OpenCL only through the library and orders its calls by events alone.

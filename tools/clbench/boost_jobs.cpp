@@ -32,8 +32,8 @@ class Samples {
 
 }  // namespace
 
-Job boost_add_job(Stage& stage) {
-  const Operand image = stage.in_place();
+Job boost_add_job(Fixture& fixture) {
+  const Operand image = fixture.in_place();
   const auto brighten = compute::make_function_from_source<cl_ushort(cl_ushort)>(
       "brighten",
       "ushort brighten(ushort x) { return add_sat(x, (ushort)" + std::to_string(addend) + "); }");
@@ -42,15 +42,15 @@ Job boost_add_job(Stage& stage) {
     compute::transform(samples.begin(), samples.end(), samples.begin(), brighten, queue);
     return Event{};
   };
-  const auto expected = [&stage](Rect part) {
-    return reference::add(stage.picture().region(part), addend);
+  const auto expected = [&fixture](Rect part) {
+    return reference::add(fixture.picture().region(part), addend);
   };
-  return {run, [=, &stage] { return check_pixels(stage, image, expected); },
+  return {run, [=, &fixture] { return check_pixels(fixture, image, expected); },
           2 * bytes_of(image.device)};
 }
 
-Job boost_minmax_job(Stage& stage) {
-  const ImageView image = stage.input().device;
+Job boost_minmax_job(Fixture& fixture) {
+  const ImageView image = fixture.input().device;
   const auto limits = std::make_shared<reference::Limits>();
   const auto run = [limits, samples = Samples{image}](const Queue& on, const WaitList&) {
     compute::command_queue queue{on.get()};
@@ -58,8 +58,8 @@ Job boost_minmax_job(Stage& stage) {
     *limits = {1.0 * found.first.read(queue), 1.0 * found.second.read(queue)};
     return Event{};
   };
-  const auto check = [limits, &stage]() -> Verdict {
-    const MinMax wanted = reference::minmax(stage.picture());
+  const auto check = [limits, &fixture]() -> Verdict {
+    const MinMax wanted = reference::minmax(fixture.picture());
     return {limits->low == wanted.min && limits->high == wanted.max ? "" : "the values differ"};
   };
   return {run, check, bytes_of(image)};
@@ -69,12 +69,12 @@ Job boost_minmax_job(Stage& stage) {
 #else
 namespace clpix::bench {
 
-Job boost_add_job(Stage& /*stage*/) {
+Job boost_add_job(Fixture& /*fixture*/) {
   throw Skipped{"this build has no Boost.Compute"};
 }
 
-Job boost_minmax_job(Stage& stage) {
-  return boost_add_job(stage);
+Job boost_minmax_job(Fixture& fixture) {
+  return boost_add_job(fixture);
 }
 
 }  // namespace clpix::bench

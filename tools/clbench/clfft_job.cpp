@@ -77,25 +77,25 @@ class Plan {
 
 }  // namespace
 
-Job clfft_job(Stage& stage) {
+Job clfft_job(Fixture& fixture) {
   set_up_clfft();
-  const Size size{fast_length(stage.job().size.width), fast_length(stage.job().size.height)};
+  const Size size{fast_length(fixture.job().size.width), fast_length(fixture.job().size.height)};
   const Pixels pixels = noise_picture(size, Format::gray32f);
-  const ImageView image = stage.device_copy(pixels);
+  const ImageView image = fixture.device_copy(pixels);
   const ImageView spectrum =
-      stage.device_copy(Pixels{{size.width + 2, size.height}, Format::gray32f});
-  const Operand back = stage.output(size, Format::gray32f);
-  const Plan forward{stage.queue(), size, CLFFT_FORWARD};
-  const Plan inverse{stage.queue(), size, CLFFT_BACKWARD};
+      fixture.device_copy(Pixels{{size.width + 2, size.height}, Format::gray32f});
+  const Operand back = fixture.output(size, Format::gray32f);
+  const Plan forward{fixture.queue(), size, CLFFT_FORWARD};
+  const Plan inverse{fixture.queue(), size, CLFFT_BACKWARD};
 
   const auto run = [=](const Queue& queue, const WaitList&) {
     for (int i = 0; i < 2; ++i) forward.run(queue, image.buffer(), spectrum.buffer());
     inverse.run(queue, spectrum.buffer(), back.device.buffer());
     return Event{};
   };
-  const auto check = [=, &stage]() -> Verdict {
+  const auto check = [=, &fixture]() -> Verdict {
     for (const int y : {0, size.height / 3, size.height - 1}) {
-      const Pixels row = stage.read(back, {0, y, size.width, 1});
+      const Pixels row = fixture.read(back, {0, y, size.width, 1});
       const auto* got = reference::row<float>(row, 0);
       if (std::equal(got, got + size.width, reference::row<float>(pixels, y),
                      [](float a, float b) { return std::abs(a - b) < 1e-3; })) {
@@ -110,7 +110,7 @@ Job clfft_job(Stage& stage) {
 
 }  // namespace clpix::bench
 #else
-clpix::bench::Job clpix::bench::clfft_job(Stage& /*stage*/) {
+clpix::bench::Job clpix::bench::clfft_job(Fixture& /*fixture*/) {
   throw Skipped{"this build has no clFFT"};
 }
 #endif

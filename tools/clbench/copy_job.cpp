@@ -3,9 +3,9 @@
 
 namespace clpix::bench {
 
-Job copy_job(Stage& stage) {
-  const ImageView in = stage.input().device;
-  const Operand out = stage.output(in.size(), in.format());
+Job copy_job(Fixture& fixture) {
+  const ImageView in = fixture.input().device;
+  const Operand out = fixture.output(in.size(), in.format());
   const auto run = [in, out](const Queue& queue, const WaitList&) {
     cl_event done = nullptr;
     check(clEnqueueCopyBuffer(queue.get(), in.buffer(), out.device.buffer(), 0, 0,
@@ -13,10 +13,10 @@ Job copy_job(Stage& stage) {
           "copying a buffer");
     return Event::adopt(done);
   };
-  const auto expected = [&stage](Rect part) {
-    return reference::copy_of(stage.picture().region(part));
+  const auto expected = [&fixture](Rect part) {
+    return reference::copy_of(fixture.picture().region(part));
   };
-  return {run, [=, &stage] { return check_pixels(stage, out, expected); }, 2 * bytes_of(in)};
+  return {run, [=, &fixture] { return check_pixels(fixture, out, expected); }, 2 * bytes_of(in)};
 }
 
 }  // namespace clpix::bench

@@ -9,9 +9,9 @@
 
 namespace clpix::bench {
 
-Job loop_lbp_job(Stage& stage) {
+Job loop_lbp_job(Fixture& fixture) {
   constexpr int bins = 10;
-  const ConstHostView picture = stage.picture();
+  const ConstHostView picture = fixture.picture();
   if (picture.format() != Format::bgr8) throw Skipped{"this baseline takes only u8 pictures"};
   const Pixels gray{picture.size(), Format::gray8}, codes{picture.size(), Format::gray8};
   const auto counts = std::make_shared<std::vector<double>>();

@@ -43,25 +43,25 @@ std::vector<KernelTime> typical_profile(Rig& rig, const Job& job, const Timing& 
 }
 
 /// What moving a case's images from and to ordinary memory would add. This overwrites the inputs.
-void time_transfers(const Stage& stage, CaseResult& result) {
-  if (stage.inputs().empty() || !stage.inputs().front().on_device()) return;
-  const ImageView& input = stage.inputs().front().device;
+void time_transfers(const Fixture& fixture, CaseResult& result) {
+  if (fixture.inputs().empty() || !fixture.inputs().front().on_device()) return;
+  const ImageView& input = fixture.inputs().front().device;
   result.upload_ms =
-      sample(0, [&] { upload(stage.queue(), stage.picture(), input).wait(); }).estimate();
-  if (stage.outputs().empty()) return;
-  const ViewShape& shape = stage.outputs().front().shape();
+      sample(0, [&] { upload(fixture.queue(), fixture.picture(), input).wait(); }).estimate();
+  if (fixture.outputs().empty()) return;
+  const ViewShape& shape = fixture.outputs().front().shape();
   const Pixels copy{shape.size(), shape.format()};
   const auto fetch_all = [&] {
-    for (const Operand& output : stage.outputs())
-      download(stage.queue(), output.device, copy).wait();
+    for (const Operand& output : fixture.outputs())
+      download(fixture.queue(), output.device, copy).wait();
   };
   result.download_ms = sample(0, fetch_all).estimate();
 }
 
-std::uint64_t digest_of(const Stage& stage) {
+std::uint64_t digest_of(const Fixture& fixture) {
   std::uint64_t digest = 0;
-  for (const Operand& output : stage.outputs()) {
-    const Pixels pixels = stage.read_all(output);
+  for (const Operand& output : fixture.outputs()) {
+    const Pixels pixels = fixture.read_all(output);
     const std::string_view bytes{reference::row<char>(pixels, 0), bytes_of(pixels)};
     digest = 31 * digest + std::hash<std::string_view>{}(bytes);
   }
@@ -69,30 +69,30 @@ std::uint64_t digest_of(const Stage& stage) {
 }
 
 void check_and_time(const Session& session, Rig& rig, Extras extras, CaseResult& result) {
-  TimedStage stage{rig, result.job};
+  TimedFixture fixture{rig, result.job};
   // Compilers print what they think of the baselines' programs, and clFFT prints their source.
   std::optional<tools::MutedLibraries> muted;
   if (!session.is_verbose) muted.emplace();
-  const Job job = result.job.prepare(stage);
+  const Job job = result.job.prepare(fixture);
   const auto run = [&] {
     job.run(rig.queue(), {});
-    if (stage.job().host_threads == 0) rig.queue().finish();
+    if (fixture.job().host_threads == 0) rig.queue().finish();
   };
   run();
   muted.reset();
   const Verdict verdict = job.check();
   if (!verdict.fault.empty()) throw std::runtime_error("wrong result: " + verdict.fault);
   result.error = verdict.error;
-  if (extras == Extras::digest) result.digest = digest_of(stage);
+  if (extras == Extras::digest) result.digest = digest_of(fixture);
 
   result.wall = sample(session.seconds, run);
-  result.peak_device_bytes = stage.device_bytes() + rig.runtime().scratch().peak_bytes;
+  result.peak_device_bytes = fixture.device_bytes() + rig.runtime().scratch().peak_bytes;
   if (job.traffic != 0)
     result.gb_per_s = static_cast<double>(job.traffic) / result.wall.median / 1e6;
   if (extras != Extras::details) return;
   result.kernels = typical_profile(rig, job, result.wall);
   if (!result.kernels.empty()) result.device_ms = total_ms(result.kernels);
-  time_transfers(stage, result);
+  time_transfers(fixture, result);
 }
 
 void scale_until_it_fits(const Session& session, Rig& rig, Extras extras, CaseResult& result) {

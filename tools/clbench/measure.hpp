@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "clbench/stage.hpp"
+#include "clbench/fixture.hpp"
 #include "common/console.hpp"
 
 namespace clpix::bench {

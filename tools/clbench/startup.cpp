@@ -132,9 +132,9 @@ void first_result(const std::string& folder, const std::string& device, RuntimeO
   const double context_ms = elapsed_ms([&] {
     rig = std::make_unique<Rig>(Runtime{device, options}, options, UINT64_MAX);
   });
-  TimedStage stage{*rig, job};
-  const Job work = job.prepare(stage);
-  const auto run = [&] { work.run(stage.queue(), {}).wait(); };
+  TimedFixture fixture{*rig, job};
+  const Job work = job.prepare(fixture);
+  const auto run = [&] { work.run(fixture.queue(), {}).wait(); };
   const std::clock_t start = std::clock();
   const double first_ms = elapsed_ms(run);
   const double processor_ms = 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;

@@ -13,10 +13,10 @@ constexpr int least_side = 64;
 constexpr int largest_match_side = 2048;
 
 /// Replaces the library's call in a case by plain host code on the same images.
-Job by_host_code(Job work, const Stage& stage) {
-  const Case& job = stage.job();
-  const HostView in = stage.inputs().front().host;
-  const HostView out = stage.outputs().empty() ? HostView{} : stage.outputs().front().host;
+Job by_host_code(Job work, const Fixture& fixture) {
+  const Case& job = fixture.job();
+  const HostView in = fixture.inputs().front().host;
+  const HostView out = fixture.outputs().empty() ? HostView{} : fixture.outputs().front().host;
   const int threads = job.host_threads;
   const auto extremes = std::make_shared<MinMax>();
   const std::map<std::string, std::function<void()>> codes{
@@ -39,8 +39,8 @@ Job by_host_code(Job work, const Stage& stage) {
 
 /// The faster of one thread and all cores.
 Estimate host_ms(const Session& session, Rig& rig, Case job) {
-  job.prepare = [library = job.prepare](Stage& stage) {
-    return by_host_code(library(stage), stage);
+  job.prepare = [library = job.prepare](Fixture& fixture) {
+    return by_host_code(library(fixture), fixture);
   };
   if (job.pattern.width != 0) job.pattern_picture = reference::noise(job.pattern, job.format, 2);
   job.memory = Memory::ordinary;

@@ -54,7 +54,7 @@ std::string define_results(const Settings&) {
 // clang-format off
 const Recipe gather_recipe{"match-gather", "match", "match/gather.cl", Elements::none, 1};
 const Recipe survey_recipe{"match-survey", "match", "match/survey.cl", Elements::pixels, 1};
-const Recipe stage_recipe{"match-stage", "match", "match/stage.cl", Elements::pixels, 1};
+const Recipe unpack_recipe{"match-unpack", "match", "match/unpack.cl", Elements::pixels, 1};
 const Recipe load_recipe{"match-load", "match", "match/load.cl", Elements::pixels, 1, score_options<false, false>};
 const Recipe load_holes_recipe{"match-load-holes", "match", "match/load.cl", Elements::none, 1, score_options<false, false>};
 const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1};
@@ -89,7 +89,7 @@ const Recipe& fused_recipe(Products products) {
 std::vector<const Recipe*> match_recipes(const Settings& settings) {
   return {&gather_recipe,
           &survey_recipe,
-          &stage_recipe,
+          &unpack_recipe,
           &load_recipe,
           &load_holes_recipe,
           &ntt_recipe,

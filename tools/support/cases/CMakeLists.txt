@@ -7,7 +7,7 @@ foreach(file IN LISTS descriptions)
 endforeach()
 file(CONFIGURE OUTPUT generated/operations.inc CONTENT "${list}")
 
-add_library(clpix_cases STATIC description.cpp stage.cpp templates.cpp ${descriptions})
+add_library(clpix_cases STATIC description.cpp fixture.cpp templates.cpp ${descriptions})
 clpix_configure_target(clpix_cases)
 target_include_directories(clpix_cases PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(clpix_cases PUBLIC clpix_reference)

@@ -41,10 +41,10 @@ class Skipped : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-class Stage;
+class Fixture;
 
-/// Asks the stage for the case's images. The job may keep a reference to the stage.
-using Prepare = std::function<Job(Stage&)>;
+/// Asks the fixture for the case's images. The job may keep a reference to the fixture.
+using Prepare = std::function<Job(Fixture&)>;
 
 /// Where the inputs are when the work starts, and the outputs when it ends.
 enum class Memory { device, ordinary, pinned };
@@ -80,7 +80,7 @@ struct Case {
   Memory memory = Memory::device;
   /// Device views start this many pixels into the rows of a wider image.
   int offset = 0;
-  Pixels picture;  ///< Without one, the stage makes noise.
+  Pixels picture;  ///< Without one, the fixture makes noise.
 
   // The rest is for clbench, whose options and studies vary it.
 

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "cases/stage.hpp"
+#include "cases/fixture.hpp"
 #include "reference/noise.hpp"
 
 namespace clpix::cases {

@@ -8,51 +8,51 @@
 namespace clpix::cases {
 namespace {
 
-Pattern pattern_of(Stage& stage, const ConstHostView& source, const Crop& crop) {
+Pattern pattern_of(Fixture& fixture, const ConstHostView& source, const Crop& crop) {
   const ConstHostView pixels = source.region(crop.part);
   const Pixels mask = crop.masked ? reference::random_mask(pixels.size(), 3) : Pixels{};
   return {pixels,
           mask,
           {crop.part.x, crop.part.y},
-          {stage.device_copy(pixels), stage.device_copy(mask)}};
+          {fixture.device_copy(pixels), fixture.device_copy(mask)}};
 }
 
 }  // namespace
 
-std::vector<Pattern> patterns_of(Stage& stage, const std::vector<Crop>& crops) {
+std::vector<Pattern> patterns_of(Fixture& fixture, const std::vector<Crop>& crops) {
   std::vector<Pattern> patterns;
   patterns.reserve(crops.size());
-  for (const Crop& crop : crops) patterns.push_back(pattern_of(stage, stage.picture(), crop));
+  for (const Crop& crop : crops) patterns.push_back(pattern_of(fixture, fixture.picture(), crop));
   return patterns;
 }
 
-std::vector<Pattern> patterns_of(Stage& stage) {
-  const Case& job = stage.job();
+std::vector<Pattern> patterns_of(Fixture& fixture) {
+  const Case& job = fixture.job();
   const bool given = job.pattern_picture.data() != nullptr;
   reference::Random random{2};
   std::vector<Pattern> patterns(job.pattern_count);
   for (Pattern& pattern : patterns) {
     const Point at = given ? Point{} : random.point_in(map_size(job.size, job.pattern));
-    pattern = pattern_of(stage, given ? job.pattern_picture : stage.picture(),
+    pattern = pattern_of(fixture, given ? job.pattern_picture : fixture.picture(),
                          {{at.x, at.y, job.pattern.width, job.pattern.height}, job.is_masked});
   }
   return patterns;
 }
 
-Matcher matcher_of(const Stage& stage, const std::vector<Pattern>& patterns, Method method,
+Matcher matcher_of(const Fixture& fixture, const std::vector<Pattern>& patterns, Method method,
                    const MatchOptions& options) {
   std::vector<Template> templates;
   templates.reserve(patterns.size());
   for (const Pattern& pattern : patterns) templates.push_back(pattern.device);
-  return {stage.queue(), templates, method, options, stage.copied()};
+  return {fixture.queue(), templates, method, options, fixture.copied()};
 }
 
-std::vector<Operand> maps_of(Stage& stage, const std::vector<Pattern>& patterns) {
+std::vector<Operand> maps_of(Fixture& fixture, const std::vector<Pattern>& patterns) {
   std::vector<Operand> maps;
   maps.reserve(patterns.size());
   for (const Pattern& pattern : patterns) {
     maps.push_back(
-        stage.output(map_size(stage.job().size, pattern.pixels.size()), Format::gray32f));
+        fixture.output(map_size(fixture.job().size, pattern.pixels.size()), Format::gray32f));
   }
   return maps;
 }
@@ -73,13 +73,13 @@ std::string text_of(const std::vector<Match>& hits) {
   return text;
 }
 
-Verdict check_small_map(const Stage& stage, const Pattern& pattern, Method method,
+Verdict check_small_map(const Fixture& fixture, const Pattern& pattern, Method method,
                         const Pixels& map) {
   constexpr std::size_t most_products = 600'000;
   const std::size_t cost =
       reference::area(pattern.pixels.size()) * channels_of(pattern.pixels.format());
   const std::size_t count = std::max<std::size_t>(most_products / cost, 12);
-  return reference::BruteForce{stage.picture(), pattern.pixels, method, pattern.mask}.check(
+  return reference::BruteForce{fixture.picture(), pattern.pixels, method, pattern.mask}.check(
       map, reference::sample_positions(map.size(), count));
 }
 

@@ -1,7 +1,7 @@
 // The templates of the cases that match.
 #pragma once
 
-#include "cases/stage.hpp"
+#include "cases/fixture.hpp"
 
 namespace clpix::cases {
 
@@ -18,21 +18,21 @@ struct Pattern {
   Template device{{}};
 };
 
-std::vector<Pattern> patterns_of(Stage& stage, const std::vector<Crop>& crops);
+std::vector<Pattern> patterns_of(Fixture& fixture, const std::vector<Crop>& crops);
 /// A benchmark's: the user's template, or crops at random places.
-std::vector<Pattern> patterns_of(Stage& stage);
+std::vector<Pattern> patterns_of(Fixture& fixture);
 
-Matcher matcher_of(const Stage& stage, const std::vector<Pattern>& patterns, Method method,
+Matcher matcher_of(const Fixture& fixture, const std::vector<Pattern>& patterns, Method method,
                    const MatchOptions& options);
 
 /// An output for each template.
-std::vector<Operand> maps_of(Stage& stage, const std::vector<Pattern>& patterns);
+std::vector<Operand> maps_of(Fixture& fixture, const std::vector<Pattern>& patterns);
 std::vector<ImageView> device_views(const std::vector<Operand>& operands);
 
 std::string text_of(const std::vector<Match>& hits);
 
 /// Compares a small map with brute force: everywhere if that is cheap, else at sampled positions.
-Verdict check_small_map(const Stage& stage, const Pattern& pattern, Method method,
+Verdict check_small_map(const Fixture& fixture, const Pattern& pattern, Method method,
                         const Pixels& map);
 
 }  // namespace clpix::cases

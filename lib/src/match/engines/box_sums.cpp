@@ -86,14 +86,14 @@ void BoxWorkspace::include(const std::vector<Sum>& sums, Size pattern) {
   tallest = std::max(tallest, pattern.height);
 }
 
-void BoxWorkspace::add_buffers(Footprint& memory, const Tender& tender, Size block, Size reach) {
-  if (!tender.gpu_shapes()) {
-    most_chunks = std::min(static_cast<int>(tender.costs.units()), divide_up(block.height, 16));
+void BoxWorkspace::add_buffers(Footprint& memory, const Planner& planner, Size block, Size reach) {
+  if (!planner.gpu_shapes()) {
+    most_chunks = std::min(static_cast<int>(planner.costs.units()), divide_up(block.height, 16));
     columns_bytes =
         memory.add(area({row_longs(reach.width), most_chunks * sums_at_once}) * sizeof(cl_long));
     return;
   }
-  const int width = reach.width * tender.problem.samples.channels;
+  const int width = reach.width * planner.problem.samples.channels;
   columns_bytes =
       memory.add(plane_bytes({width, divide_up<int>(block.height, BOX_ROWS)}, column_planes));
   const bool has_bands = Chunks(tallest, block.height).bands != 0;
@@ -133,7 +133,7 @@ Planes BoxSums::sum_columns(const TermImage& image, int rows, int window, const 
 void BoxSums::enqueue(const TermImage& whole, Size window, const SumTarget& to) const {
   const Boxes boxes(to.sums, window.height);
   if (boxes.count == 0) return;
-  // A larger template in the same stage may have fewer windows than the block has room for.
+  // A larger template in the same pass may have fewer windows than the block has room for.
   const TermImage image = whole.part({0, 0, to.planes.width + window.width - 1, INT_MAX});
   Planes planes = to.planes;
   planes.width = image.pixels.width() - window.width + 1;

@@ -8,7 +8,7 @@ namespace clpix::detail {
 struct BoxWorkspace {
   /// Makes room for the sums of one more shape of template.
   void include(const std::vector<Sum>& sums, Size pattern);
-  void add_buffers(Footprint& memory, const Tender& tender, Size block, Size reach);
+  void add_buffers(Footprint& memory, const Planner& planner, Size block, Size reach);
 
   /// One kernel finishes the sums and scores them: see cl/match/box_scores.cl.
   bool are_scored = false;

@@ -1,9 +1,9 @@
 // Takes the place of clfft_engine.cpp in a build without clFFT.
-#include "match/plan/tender.hpp"
+#include "match/plan/planner.hpp"
 
 namespace clpix::detail {
 
-void offer_clfft(Tender&) {
+void plan_clfft(Planner&) {
   throw Error(ErrorKind::unsupported,
               "this clpix was built without clFFT (CLPIX_WITH_CLFFT); use the fft engine");
 }

@@ -10,8 +10,8 @@
 namespace clpix::detail {
 namespace {
 
-struct ClfftOffer : FftOffer {
-  explicit ClfftOffer(const FftOffer& tiles) : FftOffer(tiles) {}
+struct ClfftEnginePlan : FftEnginePlan {
+  explicit ClfftEnginePlan(const FftEnginePlan& tiles) : FftEnginePlan(tiles) {}
   std::unique_ptr<Scorer> start(const ScorerSetup& setup) const override;
 };
 
@@ -21,8 +21,8 @@ std::size_t half_spectrum(Size tile) {
 
 class ClfftScorer : public FftScorer {
  public:
-  ClfftScorer(const ScorerSetup& setup, const ClfftOffer& offer)
-      : FftScorer(setup, offer),
+  ClfftScorer(const ScorerSetup& setup, const ClfftEnginePlan& engine_plan)
+      : FftScorer(setup, engine_plan),
         tile_(tiling_.tile()),
         unit_(std::ldexp(1.0F, log2_up(samples_.bound))),
         clfft_(borrow_clfft_plan(chain_, tile_)),
@@ -43,13 +43,13 @@ class ClfftScorer : public FftScorer {
       for (int x = 0; x < to.planes.width; x += tiling_.step.width) {
         for (const PieceChannel& part : parts) {
           if (parts.size() > 1 || (x == 0 && y == 0)) {
-            stage_templates(chain_, batch, part.piece, part.template_channel, TERM_VALUE, reals_,
-                            tile);
+            unpack_templates(chain_, batch, part.piece, part.template_channel, TERM_VALUE, reals_,
+                             tile);
             transform_reals(of_template_);
           }
           const Point corner{block.corner.x + part.piece.x + x, block.corner.y + part.piece.y + y};
-          stage_image(chain_, batch, 1, block.image, corner, part.image_channel, TERM_VALUE, reals_,
-                      tile);
+          unpack_image(chain_, batch, 1, block.image, corner, part.image_channel, TERM_VALUE,
+                       reals_, tile);
           transform_reals(of_image_);
           chain_.run(chain_.kernel(clfft_recipe, "multiply_spectra"), linear_grid(count), of_image_,
                      of_template_, products_, count, cl_int{!part.first});
@@ -81,20 +81,21 @@ class ClfftScorer : public FftScorer {
   cl_mem reals_, temporary_, of_image_, of_template_, products_;
 };
 
-std::unique_ptr<Scorer> ClfftOffer::start(const ScorerSetup& setup) const {
+std::unique_ptr<Scorer> ClfftEnginePlan::start(const ScorerSetup& setup) const {
   return std::make_unique<ClfftScorer>(setup, *this);
 }
 
 }  // namespace
 
-void offer_clfft(Tender& tender) {
-  const auto add_buffers = [](FftOffer& offer) {
+void plan_clfft(Planner& planner) {
+  const auto add_buffers = [](FftEnginePlan& engine_plan) {
     // A real tile and clFFT's own; the spectra of the image, the template and their product.
-    offer.memory.add(area(offer.tiling.tile()) * sizeof(float), 3);
-    offer.memory.add(half_spectrum(offer.tiling.tile()) * sizeof(cl_float2), 3);
+    engine_plan.memory.add(area(engine_plan.tiling.tile()) * sizeof(float), 3);
+    engine_plan.memory.add(half_spectrum(engine_plan.tiling.tile()) * sizeof(cl_float2), 3);
   };
-  list_tilings(tender, Engine::clfft, add_buffers,
-               [&](const FftOffer& offer) { tender.submit(ClfftOffer(offer)); });
+  list_tilings(planner, Engine::clfft, add_buffers, [&](const FftEnginePlan& engine_plan) {
+    planner.submit(ClfftEnginePlan(engine_plan));
+  });
 }
 
 }  // namespace clpix::detail

@@ -1,12 +1,12 @@
 // The direct engine: plain sums of products, for small templates and few windows. Each term of the
-// image and of the templates is first staged as a plane of ints.
+// image and of the templates is first unpacked as a plane of ints.
 #pragma once
 
 #include "match/engines/sum_scorer.hpp"
 
 namespace clpix::detail {
 
-struct DirectOffer : SumOffer {
+struct DirectEnginePlan : SumEnginePlan {
   std::unique_ptr<Scorer> start(const ScorerSetup& setup) const override;
 
   Size piece;  ///< The most of a template that one launch takes.

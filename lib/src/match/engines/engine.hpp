@@ -6,12 +6,12 @@
 #include <mutex>
 
 #include "match/engines/term_image.hpp"
-#include "match/plan/tender.hpp"
+#include "match/plan/planner.hpp"
 
 namespace clpix::detail {
 
 struct Block {
-  Rect windows;     ///< In the stage's map.
+  Rect windows;     ///< In the pass's map.
   TermImage image;  ///< The pixels that they reach.
   Point corner;     ///< Of the first window in that image; negative where it overhangs.
   Size reach;       ///< From there to the end of the last window.
@@ -25,9 +25,9 @@ struct Block {
 struct ScoreTarget {
   ImageView scores;
   ImageView covers = {};  ///< Optional, for partial windows.
-  /// Instead, for an offer that `parts_maps`: each job's own.
+  /// Instead, for an engine plan that `parts_maps`: each job's own.
   std::vector<ImageView> maps = {};
-  /// Instead, for an offer that `gives_best`: a Best for each job, from this number on.
+  /// Instead, for an engine plan that `gives_best`: a Best for each job, from this number on.
   cl_mem bests = nullptr;
   int first_best = 0;
 };
@@ -38,7 +38,7 @@ class Scorer {
   virtual void score(const Block& block, const JobBatch& batch, const ScoreTarget& target) = 0;
 };
 
-/// What an engine has made from a Matcher's templates for one stage, and may use again.
+/// What an engine has made from a Matcher's templates for one pass, and may use again.
 struct Kept {
   std::mutex making;
   bool is_made = false;

@@ -19,24 +19,24 @@ void transform_weights(Chain& chain, const Tiling& tiling, const JobBatch& batch
 
 }  // namespace
 
-std::unique_ptr<Scorer> FftOffer::start(const ScorerSetup& setup) const {
+std::unique_ptr<Scorer> FftEnginePlan::start(const ScorerSetup& setup) const {
   return std::make_unique<FftScorer>(setup, *this);
 }
 
-FftScorer::FftScorer(const ScorerSetup& setup, const FftOffer& offer)
-    : SumScorer(setup, offer),
-      tiling_(offer.tiling),
-      offer_(offer),
+FftScorer::FftScorer(const ScorerSetup& setup, const FftEnginePlan& engine_plan)
+    : SumScorer(setup, engine_plan),
+      tiling_(engine_plan.tiling),
+      engine_plan_(engine_plan),
       kept_(setup.kept),
-      boxes_(chain_, offer.boxes) {
-  const auto jobs = static_cast<std::size_t>(offer.cut.jobs);
-  if (offer.holes_bytes != 0) holes_ = chain_.scratch(offer.holes_bytes);
-  if (offer.tile_bytes == 0) return;
-  work_ = chain_.scratch(offer.spectra_bytes * jobs);
+      boxes_(chain_, engine_plan.boxes) {
+  const auto jobs = static_cast<std::size_t>(engine_plan.blocking.jobs);
+  if (engine_plan.holes_bytes != 0) holes_ = chain_.scratch(engine_plan.holes_bytes);
+  if (engine_plan.tile_bytes == 0) return;
+  work_ = chain_.scratch(engine_plan.spectra_bytes * jobs);
   if (kept_ != nullptr) {
     transform_templates(setup);
-  } else if (!offer.shares_weights) {
-    weights_ = chain_.scratch(offer.tile_bytes * jobs);
+  } else if (!engine_plan.shares_weights) {
+    weights_ = chain_.scratch(engine_plan.tile_bytes * jobs);
   }
 }
 
@@ -49,7 +49,7 @@ void FftScorer::transform_templates(const ScorerSetup& setup) {
   const auto queue = runtime.borrow_queue();
   Chain chain(runtime, *queue);
   kept_->buffers.clear();
-  for (const JobRun& run : offer_.runs) {
+  for (const JobRun& run : engine_plan_.runs) {
     const JobBatch batch = setup.batch_of(run);
     for (const Sum& sum : list_sums(samples_, run.shape, Engine::fft)) {
       if (sum.is_box) continue;
@@ -58,7 +58,8 @@ void FftScorer::transform_templates(const ScorerSetup& setup) {
         for (int prime = 0; prime < sum.planes.digits; ++prime) {
           cl::Buffer& buffer = kept_->buffers[key_of(run, sum, part, prime)];
           if (buffer() != nullptr) continue;
-          buffer = allocate(runtime.context(), runtime.device, offer_.tile_bytes * batch.count());
+          buffer =
+              allocate(runtime.context(), runtime.device, engine_plan_.tile_bytes * batch.count());
           transform_weights(chain, tiling_, batch, sum, part, prime, buffer());
         }
       }
@@ -79,7 +80,7 @@ void FftScorer::enqueue_sums(const Block& block, const JobBatch& batch, const Su
   const TemplateShape& shape = batch.run.shape;
   // The sums of a masked template overwrite the boxes.
   if (const Size wanted = shape.masked ? Size{} : shape.size;
-      std::exchange(boxed_, wanted) != wanted && !offer_.boxes.are_scored) {
+      std::exchange(boxed_, wanted) != wanted && !engine_plan_.boxes.are_scored) {
     boxes_.enqueue(image_, shape.size, to);
   }
   for (const Sum& sum : to.sums) {
@@ -88,8 +89,8 @@ void FftScorer::enqueue_sums(const Block& block, const JobBatch& batch, const Su
 }
 
 bool FftScorer::enqueue_scores(const SumTarget& to, const ScoreArguments& arguments) {
-  if (offer_.boxes.are_scored) boxes_.score(image_, boxed_, to, arguments);
-  return offer_.boxes.are_scored;
+  if (engine_plan_.boxes.are_scored) boxes_.score(image_, boxed_, to, arguments);
+  return engine_plan_.boxes.are_scored;
 }
 
 void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& sum,
@@ -103,10 +104,10 @@ void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& 
       if (!part.first) steps |= STEP_ACCUMULATE;
       if (part.last) steps |= STEP_INVERSE;
       cl_mem from = work_;
-      if (offer_.shares_spectra) {
+      if (engine_plan_.shares_spectra) {
         from = shared_spectra(transform, part.image_channel, sum.image_term, prime);
       } else {
-        if (!part.first && spare_ == nullptr) spare_ = chain_.scratch(offer_.spectra_bytes);
+        if (!part.first && spare_ == nullptr) spare_ = chain_.scratch(engine_plan_.spectra_bytes);
         if (!part.first) from = spare_;
         transform.load(image_.part({part.piece.x, part.piece.y, INT_MAX, INT_MAX}),
                        part.image_channel, sum.image_term, from);
@@ -122,15 +123,15 @@ void FftScorer::correlate(const Block& block, const JobBatch& batch, const Sum& 
 
 Weights FftScorer::weights_for(const JobBatch& batch, const Sum& sum, const PieceChannel& part,
                                int prime) {
-  if (offer_.shares_weights) {
+  if (engine_plan_.shares_weights) {
     Shared& shared = shared_weights_[{sum.template_term, part.template_channel, prime}];
     if (shared.buffer == nullptr)
-      shared.buffer = chain_.scratch(offer_.tile_bytes * offer_.cut.jobs);
+      shared.buffer = chain_.scratch(engine_plan_.tile_bytes * engine_plan_.blocking.jobs);
     if (!std::exchange(shared.is_current, true))
       transform_weights(chain_, tiling_, batch, sum, part, prime, shared.buffer);
     return {shared.buffer, 0, batch.count()};
   }
-  if (offer_.fuses_weights) {
+  if (engine_plan_.fuses_weights) {
     Transform(chain_, tiling_, batch.count(), prime)
         .load(batch, part.piece, part.template_channel, sum.template_term, weights_);
     return {weights_, 0, batch.count(), {part.piece.width, part.piece.height}};
@@ -143,14 +144,14 @@ Weights FftScorer::weights_for(const JobBatch& batch, const Sum& sum, const Piec
       transform_weights(chain_, tiling_, batch, sum, part, prime, weights_);
     return {weights_, 0, batch.count()};
   }
-  const JobRun& run = run_of(offer_.runs, batch.run.first);
+  const JobRun& run = run_of(engine_plan_.runs, batch.run.first);
   return {kept_->buffers.at(key_of(run, sum, part, prime))(), batch.run.first - run.first,
           batch.count()};
 }
 
 cl_mem FftScorer::shared_spectra(Transform& transform, int channel, Term term, int prime) {
   Shared& shared = shared_[{term, channel, prime}];
-  if (shared.buffer == nullptr) shared.buffer = chain_.scratch(offer_.spectra_bytes);
+  if (shared.buffer == nullptr) shared.buffer = chain_.scratch(engine_plan_.spectra_bytes);
   if (!shared.is_current) {
     transform.load(image_, channel, term, shared.buffer);
     transform.middle(shared.buffer, shared.buffer, STEP_FORWARD);

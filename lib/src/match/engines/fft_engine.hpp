@@ -7,7 +7,7 @@
 
 namespace clpix::detail {
 
-struct FftOffer : SumOffer {
+struct FftEnginePlan : SumEnginePlan {
   std::unique_ptr<Scorer> start(const ScorerSetup& setup) const override;
 
   JobRuns runs;
@@ -24,13 +24,13 @@ struct FftOffer : SumOffer {
 };
 
 /// Calls `submit` with each way of tiling that fits. `engine` is fft or clfft, and `more` adds
-/// further buffers to an offer.
-void list_tilings(Tender& tender, Engine engine, const std::function<void(FftOffer&)>& more,
-                  const std::function<void(const FftOffer&)>& submit);
+/// further buffers to an engine plan.
+void list_tilings(Planner& planner, Engine engine, const std::function<void(FftEnginePlan&)>& more,
+                  const std::function<void(const FftEnginePlan&)>& submit);
 
 class FftScorer : public SumScorer {
  public:
-  FftScorer(const ScorerSetup& setup, const FftOffer& offer);
+  FftScorer(const ScorerSetup& setup, const FftEnginePlan& engine_plan);
 
  protected:
   virtual void correlate(const Block& block, const JobBatch& batch, const Sum& sum,
@@ -50,7 +50,7 @@ class FftScorer : public SumScorer {
   Weights weights_for(const JobBatch& batch, const Sum& sum, const PieceChannel& part, int prime);
   cl_mem shared_spectra(Transform& transform, int channel, Term term, int prime);
 
-  const FftOffer& offer_;
+  const FftEnginePlan& engine_plan_;
   Kept* kept_;
   BoxSums boxes_;
   cl_mem holes_ = nullptr;

@@ -10,24 +10,24 @@ namespace {
 
 class FusedScorer : public Scorer {
  public:
-  FusedScorer(Chain& chain, const SampleEncoding& samples, const FusedOffer& offer)
+  FusedScorer(Chain& chain, const SampleEncoding& samples, const FusedEnginePlan& engine_plan)
       : chain_(chain),
-        kind_{samples, chain.settings().gpu_shapes != 0, offer.products},
-        offer_(offer),
-        slots_(offer.slots_bytes != 0 ? chain.scratch(offer.slots_bytes) : nullptr),
-        bests_(offer.bests_bytes != 0 ? chain.scratch(offer.bests_bytes) : nullptr) {}
+        kind_{samples, chain.settings().gpu_shapes != 0, engine_plan.products},
+        engine_plan_(engine_plan),
+        slots_(engine_plan.slots_bytes != 0 ? chain.scratch(engine_plan.slots_bytes) : nullptr),
+        bests_(engine_plan.bests_bytes != 0 ? chain.scratch(engine_plan.bests_bytes) : nullptr) {}
 
   void score(const Block& block, const JobBatch& batch, const ScoreTarget& target) override {
-    FusedLayout layout = *lay_out(kind_, batch.run.shape, offer_.tile);
+    FusedLayout layout = *lay_out(kind_, batch.run.shape, engine_plan_.tile);
     layout.across = divide_up(block.windows.width, layout.columns);
     layout.tiles = layout.across * divide_up(block.windows.height, layout.rows);
     layout.jobs = batch.run.count;
-    layout.jobs_per_group = offer_.jobs_per_group;
+    layout.jobs_per_group = engine_plan_.jobs_per_group;
     const std::size_t groups = area({layout.tiles, divide_up(layout.jobs, layout.jobs_per_group)});
     TermImage image = block.image;
     image.bias = 0;  // Sums of unsigned bytes are as small, and give the same scores.
 
-    const Recipe& recipe = fused_recipe(offer_.products);
+    const Recipe& recipe = fused_recipe(engine_plan_.products);
     Kernel& kernel = chain_.kernel(recipe, "fused");
     layout.is_packed =
         kind_.gpu_shapes && slots_ != nullptr && is_one_piece(layout, batch.run.shape.size);
@@ -35,11 +35,12 @@ class FusedScorer : public Scorer {
       chain_.run(chain_.kernel(recipe, "pack_weights"), {batch.count() * kernel.group_size},
                  batch.templates.term(0, TERM_VALUE), batch.jobs(), layout, slots_);
     }
-    chain_.run(kernel,
-               {kind_.gpu_shapes ? groups * kernel.group_size : std::min(groups, offer_.slots)},
-               image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask,
-               batch.jobs(), layout, target.scores, bests_ != nullptr ? bests_ : target.bests,
-               bests_ != nullptr ? 0 : target.first_best, slots_);
+    chain_.run(
+        kernel,
+        {kind_.gpu_shapes ? groups * kernel.group_size : std::min(groups, engine_plan_.slots)},
+        image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask, batch.jobs(),
+        layout, target.scores, bests_ != nullptr ? bests_ : target.bests,
+        bests_ != nullptr ? 0 : target.first_best, slots_);
     if (bests_ == nullptr) return;
     Kernel& reduce = chain_.kernel(recipe, "best_of_tiles");
     chain_.run(reduce, {reduce.group_size * batch.count()}, bests_, layout.tiles, target.bests,
@@ -49,7 +50,7 @@ class FusedScorer : public Scorer {
  private:
   Chain& chain_;
   FusedKind kind_;
-  const FusedOffer& offer_;
+  const FusedEnginePlan& engine_plan_;
   cl_mem slots_;
   cl_mem bests_;
 };
@@ -62,12 +63,13 @@ bool gives_known_answer(RuntimeState& runtime, Products products) {
     pixels[i] = static_cast<cl_uchar>(i * i * 2654435761U >> 13);
   const SampleEncoding samples(Format::gray8, Method::ccorr);
   const bool gpu = runtime.settings.gpu_shapes != 0;
-  FusedOffer offer;
-  offer.products = products;
-  offer.tile = {map.width, round_up(map.height, 4)};
-  offer.slots = 1;
-  offer.slots_bytes =
-      gpu ? 0 : lay_out({samples, gpu, products}, {pattern}, offer.tile)->words * sizeof(uint);
+  FusedEnginePlan engine_plan;
+  engine_plan.products = products;
+  engine_plan.tile = {map.width, round_up(map.height, 4)};
+  engine_plan.slots = 1;
+  engine_plan.slots_bytes =
+      gpu ? 0
+          : lay_out({samples, gpu, products}, {pattern}, engine_plan.tile)->words * sizeof(uint);
 
   const auto queue = runtime.borrow_queue();
   Chain chain(runtime, *queue);
@@ -79,7 +81,7 @@ bool gives_known_answer(RuntimeState& runtime, Products products) {
   batch.params.right = size.width;
   batch.params.bottom = size.height;
   chain.fill(scores.buffer(), area(map) * sizeof(float), NAN_BITS);
-  FusedScorer(chain, samples, offer)
+  FusedScorer(chain, samples, engine_plan)
       .score({{0, 0, map.width, map.height}, image, {}, size}, batch, {scores});
   const std::vector<float> found = chain.fetch<float>(scores.buffer(), area(map));
 
@@ -97,7 +99,7 @@ bool gives_known_answer(RuntimeState& runtime, Products products) {
 
 }  // namespace
 
-std::unique_ptr<Scorer> FusedOffer::start(const ScorerSetup& setup) const {
+std::unique_ptr<Scorer> FusedEnginePlan::start(const ScorerSetup& setup) const {
   return std::make_unique<FusedScorer>(setup.chain, setup.problem.samples, *this);
 }
 

@@ -5,7 +5,7 @@
 
 namespace clpix::detail {
 
-struct FusedOffer : Offer {
+struct FusedEnginePlan : EnginePlan {
   std::unique_ptr<Scorer> start(const ScorerSetup& setup) const override;
 
   Size tile;

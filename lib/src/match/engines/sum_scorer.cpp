@@ -41,28 +41,29 @@ bool is_usual(const Recipe& recipe, const Scoring& scoring) {
 
 }  // namespace
 
-void SumOffer::add_sum_buffers(const std::vector<std::vector<Sum>>& kinds) {
+void SumEnginePlan::add_sum_buffers(const std::vector<std::vector<Sum>>& kinds) {
   int planes = 0;
-  for (const std::vector<Sum>& sums : kinds) planes = std::max(planes, plane_count(sums, cut.jobs));
-  planes_bytes = memory.add(plane_bytes(cut.block, planes));
-  totals_bytes = memory.add(std::max(cut.jobs, 32) * detail::totals_bytes);
+  for (const std::vector<Sum>& sums : kinds)
+    planes = std::max(planes, plane_count(sums, blocking.jobs));
+  planes_bytes = memory.add(plane_bytes(blocking.block, planes));
+  totals_bytes = memory.add(std::max(blocking.jobs, 32) * detail::totals_bytes);
 }
 
-double SumOffer::scoring_time(const Tender& tender, int planes_read) const {
-  const auto [x, y] = tender.count(cut, cut.block);
-  const double launches = x.blocks * y.blocks * tender.batches(*this);
-  const double windows = static_cast<double>(area(tender.frame.map)) * tender.job_count();
-  return (launches + 1) * tender.costs.launch() + windows * planes_read * tender.costs.pass();
+double SumEnginePlan::scoring_time(const Planner& planner, int planes_read) const {
+  const auto [x, y] = planner.count(blocking, blocking.block);
+  const double launches = x.blocks * y.blocks * planner.batches(*this);
+  const double windows = static_cast<double>(area(planner.frame.map)) * planner.job_count();
+  return (launches + 1) * planner.costs.launch() + windows * planes_read * planner.costs.pass();
 }
 
-SumScorer::SumScorer(const ScorerSetup& setup, const SumOffer& offer)
+SumScorer::SumScorer(const ScorerSetup& setup, const SumEnginePlan& engine_plan)
     : chain_(setup.chain),
       samples_(setup.problem.samples),
       problem_(setup.problem),
-      engine_(offer.engine),
-      planes_(chain_.scratch(offer.planes_bytes)),
-      totals_(chain_.scratch(offer.totals_bytes)),
-      totals_room_(static_cast<int>(offer.totals_bytes / detail::totals_bytes)) {}
+      engine_(engine_plan.engine),
+      planes_(chain_.scratch(engine_plan.planes_bytes)),
+      totals_(chain_.scratch(engine_plan.totals_bytes)),
+      totals_room_(static_cast<int>(engine_plan.totals_bytes / detail::totals_bytes)) {}
 
 Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums,
                                int skipped) const {

@@ -6,12 +6,12 @@
 
 namespace clpix::detail {
 
-/// An offer of such an engine.
-struct SumOffer : Offer {
+/// An engine plan of such an engine.
+struct SumEnginePlan : EnginePlan {
   /// Counts the buffers below, for batches of these shapes.
   void add_sum_buffers(const std::vector<std::vector<Sum>>& kinds);
   /// Of the score kernel and the templates' totals, in all blocks.
-  double scoring_time(const Tender& tender, int planes_read) const;
+  double scoring_time(const Planner& planner, int planes_read) const;
 
   std::size_t planes_bytes = 0;
   std::size_t totals_bytes = 0;
@@ -33,7 +33,7 @@ class SumScorer : public Scorer {
   void score(const Block& block, const JobBatch& batch, const ScoreTarget& target) final;
 
  protected:
-  SumScorer(const ScorerSetup& setup, const SumOffer& offer);
+  SumScorer(const ScorerSetup& setup, const SumEnginePlan& engine_plan);
   virtual void enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) = 0;
   /// May score the batch in a way of its own.
   virtual bool enqueue_scores(const SumTarget&, const ScoreArguments&) { return false; }

@@ -82,17 +82,17 @@ void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image,
             image.unit.field, image.stats, totals);
 }
 
-void stage_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,
-                     cl_mem out, const Planes& planes) {
-  chain.run(chain.kernel({stage_recipe, batch.templates.element()}, "stage_term"),
-            plane_grid(chain, planes, STAGED_ROWS, batch.count()),
+void unpack_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,
+                      cl_mem out, const Planes& planes) {
+  chain.run(chain.kernel({unpack_recipe, batch.templates.element()}, "unpack_term"),
+            plane_grid(chain, planes, UNPACKED_ROWS, batch.count()),
             batch.templates.term(channel, term), batch.jobs(), as_int4(piece), 1, out, planes);
 }
 
-void stage_image(Chain& chain, const JobBatch& batch, std::size_t jobs, const TermImage& image,
-                 Point corner, int channel, Term term, cl_mem out, const Planes& planes) {
-  chain.run(chain.kernel({stage_recipe, image.element()}, "stage_term"),
-            plane_grid(chain, planes, STAGED_ROWS, jobs), image.term(channel, term), batch.jobs(),
+void unpack_image(Chain& chain, const JobBatch& batch, std::size_t jobs, const TermImage& image,
+                  Point corner, int channel, Term term, cl_mem out, const Planes& planes) {
+  chain.run(chain.kernel({unpack_recipe, image.element()}, "unpack_term"),
+            plane_grid(chain, planes, UNPACKED_ROWS, jobs), image.term(channel, term), batch.jobs(),
             as_int4({corner.x, corner.y}), 0, out, planes);
 }
 
@@ -101,7 +101,7 @@ TermImage blank_holes(Chain& chain, const TermImage& image, Point corner, Size s
   const Element element = image.element() == Element::f32 ? Element::f32 : Element::u32;
   const ImageView copy{out, size, make_format(element, layout_of(format))};
   const Planes extent = planes_for(size);
-  chain.run(chain.kernel({stage_recipe, image.element()}, "blank_holes"),
+  chain.run(chain.kernel({unpack_recipe, image.element()}, "blank_holes"),
             plane_grid(chain, extent, 1, channels_of(format)), image.term(0, TERM_VALUE),
             cl_int2{{corner.x, corner.y}}, copy, extent);
   return {copy, {}, image.bias, image.unit, image.stats};

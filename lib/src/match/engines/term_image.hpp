@@ -55,10 +55,10 @@ void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image,
 
 /// Fill a plane for each of `jobs` jobs with a term: of a piece of its template, or of the image
 /// from `corner` beyond its first window on. Where there is no pixel, the term is 0.
-void stage_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,
-                     cl_mem out, const Planes& planes);
-void stage_image(Chain& chain, const JobBatch& batch, std::size_t jobs, const TermImage& image,
-                 Point corner, int channel, Term term, cl_mem out, const Planes& planes);
+void unpack_templates(Chain& chain, const JobBatch& batch, Rect piece, int channel, Term term,
+                      cl_mem out, const Planes& planes);
+void unpack_image(Chain& chain, const JobBatch& batch, std::size_t jobs, const TermImage& image,
+                  Point corner, int channel, Term term, cl_mem out, const Planes& planes);
 
 /// A copy of `size` pixels from `corner` on, in `out`, that shows its holes with no mask or screen.
 TermImage blank_holes(Chain& chain, const TermImage& image, Point corner, Size size, cl_mem out);

@@ -13,16 +13,17 @@ BestList::BestList(Chain& chain, const Problem& problem, const Plan& plan,
       problem_(problem),
       jobs_(jobs),
       floor_(floor_of(options, problem.samples.method)) {
-  for (const Stage& stage : plan.stages) {
-    if (stage.offer->gives_best)
+  for (const Pass& pass : plan.passes) {
+    if (pass.engine_plan->gives_best)
       capacity_ = std::max<std::size_t>(
-          {capacity_, 256, area({stage.offer->cut.jobs, stage.offer->bests_per_job})});
+          {capacity_, 256,
+           area({pass.engine_plan->blocking.jobs, pass.engine_plan->bests_per_job})});
   }
   if (capacity_ != 0) on_device_ = chain.scratch(capacity_ * sizeof(Best));
 }
 
 void BestList::aim(Step& step) {
-  if (used_ + step.batch.count() * step.stage->offer->bests_per_job > capacity_) end();
+  if (used_ + step.batch.count() * step.pass->engine_plan->bests_per_job > capacity_) end();
   if (slots_.empty()) {
     const PinnedBlock* block = chain_.host_visible(capacity_ * sizeof(Best));
     buffer_ = block != nullptr ? block->buffer() : on_device_;
@@ -35,7 +36,7 @@ void BestList::take(const Step& step) {
   for (int i = 0; i < step.batch.run.count; ++i) {
     slots_.push_back({jobs_[step.batch.run.first + i].index,
                       {step.windows.x, step.windows.y},
-                      step.stage->offer->bests_per_job});
+                      step.pass->engine_plan->bests_per_job});
     used_ += slots_.back().records;
   }
   // A stream waits after each block, and the chain then lets go of host-visible memory.

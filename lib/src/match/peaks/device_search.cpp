@@ -18,7 +18,7 @@ class MapStack : public Sink {
   /// Takes its memory out of the problem's budget.
   MapStack(Chain& chain, Problem& problem, std::size_t jobs) {
     for (const JobRun& run : *problem.runs) {
-      // A stage that holds this run may have windows further out, but never beyond the full map.
+      // A pass that holds this run may have windows further out, but never beyond the full map.
       const Size own = map_size(problem.image, run.shape.size,
                                 problem.overhangs() ? Extent::full : Extent::valid);
       room = {std::max(room.width, own.width), std::max(room.height, own.height)};
@@ -60,13 +60,13 @@ std::vector<StackedMap> list_maps(const Plan& plan, const std::vector<Job>& jobs
   std::vector<StackedMap> maps;
   maps.reserve(jobs.size());
   for (const Job& job : jobs) maps.push_back({job.index, job.width, job.height, 0, 0, 0, 0});
-  for (const Stage& stage : plan.stages) {
-    const JobRun& last = stage.batches.back();
-    for (int i = stage.batches.front().first; i < last.first + last.count; ++i) {
+  for (const Pass& pass : plan.passes) {
+    const JobRun& last = pass.batches.back();
+    for (int i = pass.batches.front().first; i < last.first + last.count; ++i) {
       StackedMap& map = maps[i];
-      const Size size = stage.frame.map_of({map.width, map.height});
-      map = {map.index,  map.width,  map.height, stage.frame.origin.x, stage.frame.origin.y,
-             size.width, size.height};
+      const Size size = pass.frame.map_of({map.width, map.height});
+      map = {map.index,           map.width,  map.height, pass.frame.origin.x,
+             pass.frame.origin.y, size.width, size.height};
     }
   }
   return maps;

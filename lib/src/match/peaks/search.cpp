@@ -40,10 +40,10 @@ class Replay : Sink {
   }
 
  private:
-  void start_stage(const Stage& stage, const Passage& passage) override {
+  void start_pass(const Pass& pass, const IoBuffers& io) override {
     of_bests_.end();
-    sink_ = stage.offer->gives_best ? static_cast<Sink*>(&of_bests_) : &of_scores_;
-    sink_->start_stage(stage, passage);
+    sink_ = pass.engine_plan->gives_best ? static_cast<Sink*>(&of_bests_) : &of_scores_;
+    sink_->start_pass(pass, io);
   }
   void aim(Step& step) override { sink_->aim(step); }
   void take(const Step& step) override {

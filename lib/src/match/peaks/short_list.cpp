@@ -41,8 +41,8 @@ void ShortList::begin(Rankings& rankings, bool stepwise) {
   searched_ = 0;
 }
 
-void ShortList::start_stage(const Stage&, const Passage& passage) {
-  if (passage.cells != 0) cells_ = chain_.scratch(passage.cells);
+void ShortList::start_pass(const Pass&, const IoBuffers& io) {
+  if (io.cells != 0) cells_ = chain_.scratch(io.cells);
 }
 
 /// For each ranking. None if there is no room for them; then everything above the floor is listed.
@@ -60,7 +60,7 @@ void ShortList::prepare_buffers() {
 Search ShortList::search_for(const Step& step) const {
   const Method method = problem_.samples.method;
   const Rect windows = step.windows;
-  const Point origin = step.stage->frame.origin;
+  const Point origin = step.pass->frame.origin;
   return {0,
           0,
           windows.width,

@@ -16,7 +16,7 @@ class ShortList : public Sink {
 
   /// Starts to fill `rankings`.
   void begin(Rankings& rankings, bool stepwise);
-  void start_stage(const Stage& stage, const Passage& passage) override;
+  void start_pass(const Pass& pass, const IoBuffers& io) override;
   void take(const Step& step) override;
   /// Blocks. False if the list overflowed.
   bool end();

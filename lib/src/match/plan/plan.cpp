@@ -10,15 +10,17 @@ namespace {
 
 constexpr std::size_t most_plans = 128;
 
-JobRuns list_batches(const JobRuns& runs, const Offer& offer) {
+JobRuns list_batches(const JobRuns& runs, const EnginePlan& engine_plan) {
   JobRuns batches;
   for (JobRun run : runs) {
     while (run.count > 0) {
-      const bool joins =
-          offer.mixes_sizes && !batches.empty() && batches.back().count < offer.cut.jobs &&
-          batches.back().atlas == run.atlas && batches.back().shape.masked == run.shape.masked;
+      const bool joins = engine_plan.mixes_sizes && !batches.empty() &&
+                         batches.back().count < engine_plan.blocking.jobs &&
+                         batches.back().atlas == run.atlas &&
+                         batches.back().shape.masked == run.shape.masked;
       JobRun taken = run;
-      taken.count = std::min(run.count, offer.cut.jobs - (joins ? batches.back().count : 0));
+      taken.count =
+          std::min(run.count, engine_plan.blocking.jobs - (joins ? batches.back().count : 0));
       joins ? extend(batches.back(), taken) : batches.push_back(taken);
       run.first += taken.count;
       run.count -= taken.count;
@@ -27,24 +29,25 @@ JobRuns list_batches(const JobRuns& runs, const Offer& offer) {
   return batches;
 }
 
-/// Stages for some of the templates, or else the budget that they would need.
+/// Passes for some of the templates, or else the budget that they would need.
 struct Outcome {
   bool fits = false;
-  std::vector<Stage> stages;
+  std::vector<Pass> passes;
   double nanoseconds = 0;
   std::optional<std::size_t> least_budget;
 };
 
-class Planner {
+class PassSplitter {
  public:
-  Planner(const Problem& problem, const DeviceInfo& device, const Settings& settings, bool may_keep)
+  PassSplitter(const Problem& problem, const DeviceInfo& device, const Settings& settings,
+               bool may_keep)
       : problem_(problem), device_(device), settings_(settings), may_keep_(may_keep) {}
 
   /// The cheaper of doing these templates together and doing each half as well as it can be done.
   Outcome plan(const JobRuns& runs) const {
     // Overhanging windows start where their template's size says.
     const bool can_share = !problem_.overhangs() || spread_of(runs) == 1;
-    Outcome together = can_share ? in_one_stage(runs) : Outcome{};
+    Outcome together = can_share ? in_one_pass(runs) : Outcome{};
     if (runs.size() == 1 || (together.fits && spread_of(runs) < 1.1)) return together;
 
     const auto middle = split_point(runs);
@@ -52,7 +55,7 @@ class Planner {
     const Outcome later = plan({middle, runs.end()});
     apart.fits = apart.fits && later.fits;
     apart.nanoseconds += later.nanoseconds;
-    apart.stages.insert(apart.stages.end(), later.stages.begin(), later.stages.end());
+    apart.passes.insert(apart.passes.end(), later.passes.begin(), later.passes.end());
     apart.least_budget = apart.least_budget && later.least_budget
                              ? std::max(apart.least_budget, later.least_budget)
                              : std::nullopt;
@@ -62,22 +65,22 @@ class Planner {
   }
 
  private:
-  Outcome in_one_stage(const JobRuns& runs) const {
-    Tender tender(problem_, runs, device_, settings_, may_keep_);
-    if (tender.frame.map.width <= 0 || tender.frame.map.height <= 0) return {true, {}, 0, 0};
+  Outcome in_one_pass(const JobRuns& runs) const {
+    Planner planner(problem_, runs, device_, settings_, may_keep_);
+    if (planner.frame.map.width <= 0 || planner.frame.map.height <= 0) return {true, {}, 0, 0};
     const Engine engine = problem_.engine;
     const bool any = engine == Engine::automatic;
-    if (any || engine == Engine::fft) offer_fft(tender);
-    if (any || engine == Engine::fused) offer_fused(tender);
-    if (any || engine == Engine::direct || (engine == Engine::fused && !tender.best()))
-      offer_direct(tender);
-    if (engine == Engine::clfft) offer_clfft(tender);
-    const auto& offer = tender.best();
-    if (!offer) return {false, {}, 0, tender.least_budget()};
+    if (any || engine == Engine::fft) plan_fft(planner);
+    if (any || engine == Engine::fused) plan_fused(planner);
+    if (any || engine == Engine::direct || (engine == Engine::fused && !planner.best()))
+      plan_direct(planner);
+    if (engine == Engine::clfft) plan_clfft(planner);
+    const auto& engine_plan = planner.best();
+    if (!engine_plan) return {false, {}, 0, planner.least_budget()};
     return {true,
-            {{tender.frame, offer, list_batches(runs, *offer)}},
-            offer->nanoseconds,
-            tender.least_budget()};
+            {{planner.frame, engine_plan, list_batches(runs, *engine_plan)}},
+            engine_plan->nanoseconds,
+            planner.least_budget()};
   }
 
   /// The most by which two of the templates differ on an axis, as a ratio.
@@ -111,17 +114,18 @@ class Planner {
 
 Plan assemble(Outcome outcome) {
   Plan plan;
-  plan.stages = std::move(outcome.stages);
+  plan.passes = std::move(outcome.passes);
   plan.nanoseconds = outcome.nanoseconds;
-  for (const Stage& stage : plan.stages) {
-    const Offer& offer = *stage.offer;
-    plan.scratch = std::max(plan.scratch, offer.memory.scratch);
-    plan.products = std::max(plan.products, offer.products);
-    if (offer.memory.kept == 0) continue;
-    plan.kept += offer.memory.kept;
-    const JobRun& last = stage.batches.back();
-    plan.kept_form.insert(plan.kept_form.end(), {stage.batches[0].first, last.first + last.count});
-    plan.kept_form.insert(plan.kept_form.end(), offer.kept_form.begin(), offer.kept_form.end());
+  for (const Pass& pass : plan.passes) {
+    const EnginePlan& engine_plan = *pass.engine_plan;
+    plan.scratch = std::max(plan.scratch, engine_plan.memory.scratch);
+    plan.products = std::max(plan.products, engine_plan.products);
+    if (engine_plan.memory.kept == 0) continue;
+    plan.kept += engine_plan.memory.kept;
+    const JobRun& last = pass.batches.back();
+    plan.kept_form.insert(plan.kept_form.end(), {pass.batches[0].first, last.first + last.count});
+    plan.kept_form.insert(plan.kept_form.end(), engine_plan.kept_form.begin(),
+                          engine_plan.kept_form.end());
   }
   return plan;
 }
@@ -139,9 +143,9 @@ Plan assemble(Outcome outcome) {
 }  // namespace
 
 Plan make_plan(const Problem& problem, const DeviceInfo& device, const Settings& settings) {
-  // Each stage has the budget to itself, but what they keep adds up.
+  // Each pass has the budget to itself, but what they keep adds up.
   for (bool may_keep = problem.prepared;; may_keep = false) {
-    Outcome outcome = Planner(problem, device, settings, may_keep).plan(*problem.runs);
+    Outcome outcome = PassSplitter(problem, device, settings, may_keep).plan(*problem.runs);
     if (!outcome.fits) refuse(problem, device, outcome);
     Plan plan = assemble(std::move(outcome));
     if (plan.scratch + plan.kept <= problem.budget) return plan;

@@ -1,23 +1,23 @@
-// Choosing among the engines' offers, and keeping the choice.
+// Choosing among the engines' plans, and keeping the choice.
 #pragma once
 
 #include <list>
 #include <mutex>
 
-#include "match/plan/tender.hpp"
+#include "match/plan/planner.hpp"
 
 namespace clpix::detail {
 
 /// One pass over the image, for templates that are cheaper together than apart.
-struct Stage {
+struct Pass {
   Frame frame;
-  std::shared_ptr<const Offer> offer;
+  std::shared_ptr<const EnginePlan> engine_plan;
   JobRuns batches;
 };
 
 struct Plan {
-  std::vector<Stage> stages;
-  std::size_t scratch = 0;  ///< The most that a stage needs.
+  std::vector<Pass> passes;
+  std::size_t scratch = 0;  ///< The most that a pass needs.
   std::size_t kept = 0;     ///< By all.
   /// Plans with the same form can share what they keep.
   std::vector<int> kept_form;

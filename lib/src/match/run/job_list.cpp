@@ -39,7 +39,7 @@ void append_job(JobRuns& runs, const Job& job, bool masked, int atlas) {
   }
 }
 
-std::shared_ptr<KeptByPlan::ByStage> KeptByPlan::for_plan(const Plan& plan, std::size_t room) {
+std::shared_ptr<KeptByPlan::ByPass> KeptByPlan::for_plan(const Plan& plan, std::size_t room) {
   const std::lock_guard lock(mutex_);
   const auto found = std::find_if(entries_.begin(), entries_.end(),
                                   [&](const Entry& entry) { return entry.form == plan.kept_form; });
@@ -49,9 +49,9 @@ std::shared_ptr<KeptByPlan::ByStage> KeptByPlan::for_plan(const Plan& plan, std:
   }
   std::size_t older = 0;
   entries_.remove_if([&](const Entry& entry) { return (older += entry.bytes) > room; });
-  auto kept = std::make_shared<ByStage>();
-  for (const Stage& stage : plan.stages) {
-    if (stage.offer->memory.kept != 0) kept->try_emplace(stage.batches[0].first);
+  auto kept = std::make_shared<ByPass>();
+  for (const Pass& pass : plan.passes) {
+    if (pass.engine_plan->memory.kept != 0) kept->try_emplace(pass.batches[0].first);
   }
   entries_.push_front({plan.kept_form, plan.kept, kept});
   return kept;

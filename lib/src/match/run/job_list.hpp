@@ -32,18 +32,18 @@ void append_job(JobRuns& runs, const Job& job, bool masked, int atlas);
 /// What the engines keep of a Matcher's templates, for a few plans.
 class KeptByPlan {
  public:
-  /// By the first job of each stage.
-  using ByStage = std::map<int, Kept>;
+  /// By the first job of each pass.
+  using ByPass = std::map<int, Kept>;
 
   /// Frames of several sizes may alternate, so what was kept for other plans stays while it takes
   /// no more than `room`.
-  std::shared_ptr<ByStage> for_plan(const Plan& plan, std::size_t room);
+  std::shared_ptr<ByPass> for_plan(const Plan& plan, std::size_t room);
 
  private:
   struct Entry {
     std::vector<int> form;
     std::size_t bytes;
-    std::shared_ptr<ByStage> kept;
+    std::shared_ptr<ByPass> kept;
   };
 
   std::mutex mutex_;

@@ -8,7 +8,7 @@
 namespace clpix::detail {
 
 Rect Step::windows_of(Size pattern) const {
-  const Size map = stage->frame.map_of(pattern);
+  const Size map = pass->frame.map_of(pattern);
   return {windows.x, windows.y, std::min(windows.width, map.width - windows.x),
           std::min(windows.height, map.height - windows.y)};
 }
@@ -31,25 +31,25 @@ Pipeline::Pipeline(Chain& chain, const Problem& problem, const JobList& jobs, co
 void Pipeline::run(Sink& sink, const Progress& progress) {
   if (!held_) held_ = chain_.scratch_count();
   double before = 0;
-  for (const Stage& stage : plan_->stages) {
+  for (const Pass& pass : plan_->passes) {
     chain_.return_scratch(*held_);
-    const double share = stage.offer->nanoseconds / plan_->nanoseconds;
-    run_stage(stage, sink, [&](double done) {
-      const bool is_last = done == 1 && &stage == &plan_->stages.back();
+    const double share = pass.engine_plan->nanoseconds / plan_->nanoseconds;
+    run_pass(pass, sink, [&](double done) {
+      const bool is_last = done == 1 && &pass == &plan_->passes.back();
       if (progress) progress(is_last ? 1 : std::min(before + done * share, 1.0));
     });
     before += share;
   }
 }
 
-Step Pipeline::step_for(const Stage& stage, const Block& block, const JobRun& run) const {
-  Step step{&stage, block.windows, jobs_.batch_of(run), {}};
+Step Pipeline::step_for(const Pass& pass, const Block& block, const JobRun& run) const {
+  Step step{&pass, block.windows, jobs_.batch_of(run), {}};
   Batch& params = step.batch.params;
   params.columns = block.windows.width;
   params.rows = params.map_rows = block.windows.height;
   if (problem_.own_windows == Size{}) {
-    params.right = stage.frame.padded.width - block.windows.x;
-    params.bottom = stage.frame.padded.height - block.windows.y;
+    params.right = pass.frame.padded.width - block.windows.x;
+    params.bottom = pass.frame.padded.height - block.windows.y;
   } else if (problem_.samples.partial) {
     params.left = params.top = INT_MIN / 2;
     params.right = params.bottom = INT_MAX / 2;
@@ -60,25 +60,27 @@ Step Pipeline::step_for(const Stage& stage, const Block& block, const JobRun& ru
   return step;
 }
 
-void Pipeline::run_stage(const Stage& stage, Sink& sink, const Progress& progress) {
-  const Offer& offer = *stage.offer;
-  const Passage passage(problem_, stage.frame, offer, chain_.settings());
-  const ScorerSetup setup{chain_, problem_, [&](const JobRun& run) { return jobs_.batch_of(run); },
-                          offer.memory.kept != 0 ? &kept_->at(stage.batches[0].first) : nullptr};
-  const std::unique_ptr<Scorer> engine = offer.start(setup);
-  cl_mem scores = passage.scores != 0 ? chain_.scratch(passage.scores) : nullptr;
-  cl_mem covers = passage.covers != 0 ? chain_.scratch(passage.covers) : nullptr;
-  sink.start_stage(stage, passage);
-  Source source(chain_, problem_, scene_, stage, passage);
+void Pipeline::run_pass(const Pass& pass, Sink& sink, const Progress& progress) {
+  const EnginePlan& engine_plan = *pass.engine_plan;
+  const IoBuffers io(problem_, pass.frame, engine_plan, chain_.settings());
+  const ScorerSetup setup{
+      chain_, problem_, [&](const JobRun& run) { return jobs_.batch_of(run); },
+      engine_plan.memory.kept != 0 ? &kept_->at(pass.batches[0].first) : nullptr};
+  const std::unique_ptr<Scorer> engine = engine_plan.start(setup);
+  cl_mem scores = io.scores != 0 ? chain_.scratch(io.scores) : nullptr;
+  cl_mem covers = io.covers != 0 ? chain_.scratch(io.covers) : nullptr;
+  sink.start_pass(pass, io);
+  Source source(chain_, problem_, scene_, pass, io);
 
   int serial = 0;
   for (std::size_t index = 0; index < source.count(); ++index) {
     Block block = source.block(index);
     block.serial = ++serial;
-    for (const JobRun& run : stage.batches) {
-      Step step = step_for(stage, block, run);
+    for (const JobRun& run : pass.batches) {
+      Step step = step_for(pass, block, run);
       const Rect own = step.windows_of(run.shape.size);
-      if ((run.count == 1 || !offer.mixes_sizes) && (own.width <= 0 || own.height <= 0)) continue;
+      if ((run.count == 1 || !engine_plan.mixes_sizes) && (own.width <= 0 || own.height <= 0))
+        continue;
       const Size all{block.windows.width, block.windows.height * run.count};
       step.target = {{scores, all, Format::gray32f}, {covers, all, Format::gray32f}};
       sink.aim(step);

@@ -8,8 +8,8 @@ namespace clpix::detail {
 
 /// One batch on one block.
 struct Step {
-  const Stage* stage;
-  Rect windows;  ///< Of the block, in the stage's map.
+  const Pass* pass;
+  Rect windows;  ///< Of the block, in the pass's map.
   JobBatch batch;
   /// The call's own buffers, unless the sink has chosen others.
   ScoreTarget target;
@@ -22,8 +22,8 @@ struct Step {
 class Sink {
  public:
   virtual ~Sink() = default;
-  /// Scratch memory that it takes here is its own until the next stage.
-  virtual void start_stage(const Stage&, const Passage&) {}
+  /// Scratch memory that it takes here is its own until the next pass.
+  virtual void start_pass(const Pass&, const IoBuffers&) {}
   /// May redirect the scores, before they are made.
   virtual void aim(Step&) {}
   virtual void take(const Step&) {}
@@ -38,21 +38,21 @@ class Pipeline {
 
   const Plan& plan() const { return *plan_; }
 
-  /// For a host image it waits after each block, and tells `progress`. The last stage's buffers
+  /// For a host image it waits after each block, and tells `progress`. The last pass's buffers
   /// keep their contents until the next run.
   void run(Sink& sink, const Progress& progress = {});
 
  private:
-  void run_stage(const Stage& stage, Sink& sink, const Progress& progress);
-  Step step_for(const Stage& stage, const Block& block, const JobRun& run) const;
+  void run_pass(const Pass& pass, Sink& sink, const Progress& progress);
+  Step step_for(const Pass& pass, const Block& block, const JobRun& run) const;
 
   Chain& chain_;
   const Problem& problem_;
   const JobList& jobs_;
   const Scene& scene_;
   std::shared_ptr<const Plan> plan_;
-  std::shared_ptr<KeptByPlan::ByStage> kept_;
-  std::optional<std::size_t> held_;  // The chain's scratch blocks that are not a stage's.
+  std::shared_ptr<KeptByPlan::ByPass> kept_;
+  std::optional<std::size_t> held_;  // The chain's scratch blocks that are not a pass's.
 };
 
 }  // namespace clpix::detail

@@ -7,16 +7,16 @@
 
 namespace clpix::detail {
 
-Source::Source(Chain& chain, const Problem& problem, const Scene& scene, const Stage& stage,
-               const Passage& passage)
+Source::Source(Chain& chain, const Problem& problem, const Scene& scene, const Pass& pass,
+               const IoBuffers& io)
     : chain_(chain),
       problem_(problem),
       scene_(scene),
-      frame_(stage.frame),
-      windows_(list_blocks(frame_.map, stage.offer->cut.block, problem.searches())),
-      prefetches_(passage.prefetches),
-      pixels_{scene.host_pixels, passage.input},
-      mask_{scene.host_mask, passage.mask} {
+      frame_(pass.frame),
+      windows_(list_blocks(frame_.map, pass.engine_plan->blocking.block, problem.searches())),
+      prefetches_(io.prefetches),
+      pixels_{scene.host_pixels, io.input},
+      mask_{scene.host_mask, io.mask} {
   if (!prefetches_) return;
   for (Stream* stream : {&pixels_, &mask_}) {
     if (stream->bytes != 0)

@@ -19,11 +19,11 @@ struct Scene {
   std::vector<FloatUnit> finer_units = {};
 };
 
-/// The blocks of one stage, which must be taken in order.
+/// The blocks of one pass, which must be taken in order.
 class Source {
  public:
-  Source(Chain& chain, const Problem& problem, const Scene& scene, const Stage& stage,
-         const Passage& passage);
+  Source(Chain& chain, const Problem& problem, const Scene& scene, const Pass& pass,
+         const IoBuffers& io);
 
   std::size_t count() const { return windows_.size(); }
   /// For a host image, the chain must have been waited for since the block before.

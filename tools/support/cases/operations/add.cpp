@@ -7,45 +7,45 @@ namespace {
 enum class Sum { apart, in_place };
 
 /// The first operand, and the sum.
-std::pair<Operand, Operand> operands_of(Stage& stage, Sum where) {
+std::pair<Operand, Operand> operands_of(Fixture& fixture, Sum where) {
   if (where == Sum::apart)
-    return {stage.input(), stage.output(stage.job().size, stage.job().format)};
-  const Operand both = stage.in_place();
+    return {fixture.input(), fixture.output(fixture.job().size, fixture.job().format)};
+  const Operand both = fixture.in_place();
   return {both, both};
 }
 
 Prepare add_scalar(double value, Sum where) {
-  return [=](Stage& stage) -> Job {
-    const auto [first, sum] = operands_of(stage, where);
+  return [=](Fixture& fixture) -> Job {
+    const auto [first, sum] = operands_of(fixture, where);
     const auto run = [value, a = first, out = sum](const Queue& queue, const WaitList& wait) {
       if (a.on_device()) return add(queue, a.device, value, out.device, wait);
       add(queue, a.host, value, out.host, wait);
       return Event{};
     };
-    const auto expected = [value, &stage](Rect part) {
-      return reference::add(stage.picture().region(part), value);
+    const auto expected = [value, &fixture](Rect part) {
+      return reference::add(fixture.picture().region(part), value);
     };
-    return {run, [=, &stage, out = sum] { return check_pixels(stage, out, expected); },
+    return {run, [=, &fixture, out = sum] { return check_pixels(fixture, out, expected); },
             2 * bytes_of(sum.shape())};
   };
 }
 
 /// With `doubling`, the second operand is the very same view as the first.
 Prepare add_images(Sum where, bool doubling = false) {
-  return [=](Stage& stage) -> Job {
-    const auto [first, sum] = operands_of(stage, where);
-    const Pixels second = doubling ? reference::copy_of(stage.picture())
-                                   : reference::noise(stage.job().size, stage.job().format, 2);
-    const Operand b = doubling ? first : stage.input(second);
+  return [=](Fixture& fixture) -> Job {
+    const auto [first, sum] = operands_of(fixture, where);
+    const Pixels second = doubling ? reference::copy_of(fixture.picture())
+                                   : reference::noise(fixture.job().size, fixture.job().format, 2);
+    const Operand b = doubling ? first : fixture.input(second);
     const auto run = [b, a = first, out = sum](const Queue& queue, const WaitList& wait) {
       if (a.on_device()) return add(queue, a.device, b.device, out.device, wait);
       add(queue, a.host, b.host, out.host, wait);
       return Event{};
     };
-    const auto expected = [second, &stage](Rect part) {
-      return reference::add(stage.picture().region(part), second.region(part));
+    const auto expected = [second, &fixture](Rect part) {
+      return reference::add(fixture.picture().region(part), second.region(part));
     };
-    return {run, [=, &stage, out = sum] { return check_pixels(stage, out, expected); }};
+    return {run, [=, &fixture, out = sum] { return check_pixels(fixture, out, expected); }};
   };
 }
 

@@ -20,9 +20,9 @@ FindOptions search_for(std::size_t top, double overlap = 0.25, std::optional<flo
   return options;
 }
 
-Job finding(Stage& stage, const Matcher& matcher, const FindOptions& search,
+Job finding(Fixture& fixture, const Matcher& matcher, const FindOptions& search,
             const std::function<Verdict(const Hits&)>& check) {
-  const Operand image = stage.input();
+  const Operand image = fixture.input();
   const auto hits = std::make_shared<Hits>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
     *hits = image.on_device() ? matcher.find(queue, image.device, search, wait)
@@ -34,19 +34,19 @@ Job finding(Stage& stage, const Matcher& matcher, const FindOptions& search,
 
 /// The one hit is the crop, with a perfect score.
 Prepare find_crop(const Crop& crop, Method method, Engine engine, const FindOptions& search = {}) {
-  return [=](Stage& stage) {
+  return [=](Fixture& fixture) {
     const Hits wanted{{0, crop.part.x, crop.part.y, lower_is_better(method) ? 0.0F : 1.0F}};
     return finding(
-        stage, matcher_of(stage, patterns_of(stage, {crop}), method, {engine}), search,
+        fixture, matcher_of(fixture, patterns_of(fixture, {crop}), method, {engine}), search,
         [=](const Hits& hits) -> Verdict { return reference::difference(hits, wanted); });
   };
 }
 
 /// The same in one call, with the template on the host too.
 Prepare find_crop_from_host(Rect part, const FindOptions& search) {
-  return [=](Stage& stage) -> Job {
-    const HostView image = stage.input().host,
-                   pattern = stage.input(stage.picture().region(part)).host;
+  return [=](Fixture& fixture) -> Job {
+    const HostView image = fixture.input().host,
+                   pattern = fixture.input(fixture.picture().region(part)).host;
     const auto hits = std::make_shared<Hits>();
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       *hits = find_template(queue, image, pattern, Method::sqdiff, search, {}, wait);
@@ -60,21 +60,21 @@ Prepare find_crop_from_host(Rect part, const FindOptions& search) {
 
 /// The hits are those that the reference finds in the maps, which agree with brute force.
 Prepare find_in_maps(const std::vector<Crop>& crops, Method method, const FindOptions& search) {
-  return [=](Stage& stage) {
-    const std::vector<Pattern> patterns = patterns_of(stage, crops);
-    const Matcher matcher = matcher_of(stage, patterns, method, {});
-    const std::vector<Operand> maps = maps_of(stage, patterns);
-    Job job = finding(stage, matcher, search, [=, &stage](const Hits& hits) -> Verdict {
+  return [=](Fixture& fixture) {
+    const std::vector<Pattern> patterns = patterns_of(fixture, crops);
+    const Matcher matcher = matcher_of(fixture, patterns, method, {});
+    const std::vector<Operand> maps = maps_of(fixture, patterns);
+    Job job = finding(fixture, matcher, search, [=, &fixture](const Hits& hits) -> Verdict {
       std::vector<reference::ScoreMap> scores;
       for (std::size_t i = 0; i < maps.size(); ++i) {
-        scores.push_back({stage.read_all(maps[i]), patterns[i].pixels.size()});
-        Verdict verdict = check_small_map(stage, patterns[i], method, scores[i].scores);
+        scores.push_back({fixture.read_all(maps[i]), patterns[i].pixels.size()});
+        Verdict verdict = check_small_map(fixture, patterns[i], method, scores[i].scores);
         if (!verdict.fault.empty()) return verdict;
       }
       return reference::difference(hits, reference::find(scores, method, search));
     });
-    job.run = [=, find = job.run, image = stage.inputs().front().device](const Queue& queue,
-                                                                         const WaitList& wait) {
+    job.run = [=, find = job.run, image = fixture.inputs().front().device](const Queue& queue,
+                                                                           const WaitList& wait) {
       return find(queue, {matcher.match(queue, image, device_views(maps), wait)});
     };
     return job;
@@ -85,18 +85,18 @@ Prepare find_in_maps(const std::vector<Crop>& crops, Method method, const FindOp
 Prepare find_crop_into(const Crop& crop, FindOptions search) {
   search.top = 2;
   search.threshold = 0.99F;
-  return [=](Stage& stage) -> Job {
+  return [=](Fixture& fixture) -> Job {
     const Matcher matcher =
-        matcher_of(stage, patterns_of(stage, {crop}), Method::ccoeff_normed, {});
-    const Operand image = stage.input(),
-                  out = stage.output({2 * sizeof(DeviceMatch) / 4, 1}, Format::gray32u);
+        matcher_of(fixture, patterns_of(fixture, {crop}), Method::ccoeff_normed, {});
+    const Operand image = fixture.input(),
+                  out = fixture.output({2 * sizeof(DeviceMatch) / 4, 1}, Format::gray32u);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       return matcher.find_into(queue, image.device, out.device.buffer(), out.device.offset(),
                                search, wait);
     };
-    const auto check = [=, &stage]() -> Verdict {
+    const auto check = [=, &fixture]() -> Verdict {
       std::array<DeviceMatch, 2> hits{};
-      std::memcpy(hits.data(), stage.read_all(out).data(), sizeof hits);
+      std::memcpy(hits.data(), fixture.read_all(out).data(), sizeof hits);
       const DeviceMatch& hit = hits[0];
       const bool is_right = hit.template_index == 0 && hit.x == crop.part.x &&
                             hit.y == crop.part.y && hit.score == 1 &&
@@ -110,10 +110,10 @@ Prepare find_crop_into(const Crop& crop, FindOptions search) {
 
 /// The best hit of each template. The user's picture may hold a crop twice, so this checks scores
 /// rather than positions.
-Job find_best(Stage& stage) {
-  const Case& job = stage.job();
-  const std::vector<Pattern> patterns = patterns_of(stage);
-  const auto check = [=, &stage, &job](const Hits& hits) -> Verdict {
+Job find_best(Fixture& fixture) {
+  const Case& job = fixture.job();
+  const std::vector<Pattern> patterns = patterns_of(fixture);
+  const auto check = [=, &fixture, &job](const Hits& hits) -> Verdict {
     std::vector<bool> seen(patterns.size());
     if (hits.size() != seen.size())
       return std::to_string(hits.size()) + " hits, not " + std::to_string(seen.size());
@@ -121,7 +121,7 @@ Job find_best(Stage& stage) {
       if (seen.at(hit.template_index)) return std::string("a template has two hits");
       seen[hit.template_index] = true;
       const Pattern& pattern = patterns[hit.template_index];
-      const reference::BruteForce truth{stage.picture(), pattern.pixels, job.method};
+      const reference::BruteForce truth{fixture.picture(), pattern.pixels, job.method};
       const reference::Score rival = truth.at(pattern.origin);
       if (lower_is_better(job.method) ? hit.score > rival.high : hit.score < rival.low) {
         return "it missed the better window at " + reference::describe(pattern.origin);
@@ -132,7 +132,7 @@ Job find_best(Stage& stage) {
   };
   FindOptions each;
   each.per_template = true;
-  return finding(stage, matcher_of(stage, patterns, job.method, job.match), each, check);
+  return finding(fixture, matcher_of(fixture, patterns, job.method, job.match), each, check);
 }
 
 Case& add_benchmark(Description& find, const char* group, const Case& job, int side,

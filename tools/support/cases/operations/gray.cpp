@@ -4,18 +4,19 @@
 namespace clpix::cases {
 namespace {
 
-Job to_gray(Stage& stage) {
-  const Operand in = stage.input();
-  const Operand out = stage.output(stage.job().size, make_format(element_of(stage.job().format)));
+Job to_gray(Fixture& fixture) {
+  const Operand in = fixture.input();
+  const Operand out =
+      fixture.output(fixture.job().size, make_format(element_of(fixture.job().format)));
   const auto run = [=](const Queue& queue, const WaitList& wait) {
     if (in.on_device()) return grayscale(queue, in.device, out.device, wait);
     grayscale(queue, in.host, out.host, wait);
     return Event{};
   };
-  const auto expected = [&stage](Rect part) {
-    return reference::grayscale(stage.picture().region(part));
+  const auto expected = [&fixture](Rect part) {
+    return reference::grayscale(fixture.picture().region(part));
   };
-  return {run, [=, &stage] { return check_pixels(stage, out, expected); },
+  return {run, [=, &fixture] { return check_pixels(fixture, out, expected); },
           bytes_of(in.shape()) + bytes_of(out.shape())};
 }
 

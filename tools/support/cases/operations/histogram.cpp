@@ -38,14 +38,14 @@ Job returning(const std::function<Counts(const Queue&, const WaitList&)>& call,
 
 /// The case's picture holds the codes.
 Prepare of_codes(const LbpPattern& pattern, const HistogramOptions& options) {
-  return [=](Stage& stage) {
-    const Operand codes = stage.input();
+  return [=](Fixture& fixture) {
+    const Operand codes = fixture.input();
     return returning(
         [=](const Queue& queue, const WaitList& wait) {
           return codes.on_device() ? histogram(queue, codes.device, pattern, options, wait)
                                    : histogram(queue, codes.host, pattern, options, wait);
         },
-        [=, &stage] { return reference::histogram(stage.picture(), pattern, options); });
+        [=, &fixture] { return reference::histogram(fixture.picture(), pattern, options); });
   };
 }
 
@@ -57,22 +57,22 @@ Counts values_of(const ConstHostView& result) {
   return counts;
 }
 
-Operand result_for(Stage& stage, const LbpPattern& pattern, const HistogramOptions& options) {
+Operand result_for(Fixture& fixture, const LbpPattern& pattern, const HistogramOptions& options) {
   const int bins = options.bins != 0 ? options.bins : static_cast<int>(pattern.code_count());
-  return stage.output({bins, options.grid.width * options.grid.height * options.pictures},
-                      options.normalize ? Format::gray32f : Format::gray32u);
+  return fixture.output({bins, options.grid.width * options.grid.height * options.pictures},
+                        options.normalize ? Format::gray32f : Format::gray32u);
 }
 
 Prepare of_codes_to_device(const LbpPattern& pattern, const HistogramOptions& options) {
-  return [=](Stage& stage) -> Job {
-    const ImageView codes = stage.input().device;
-    const Operand out = result_for(stage, pattern, options);
+  return [=](Fixture& fixture) -> Job {
+    const ImageView codes = fixture.input().device;
+    const Operand out = result_for(fixture, pattern, options);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       return histogram_into(queue, codes, pattern, out.device, options, wait);
     };
-    return {run, [=, &stage] {
-              return compare(values_of(stage.read_all(out)),
-                             reference::histogram(stage.picture(), pattern, options));
+    return {run, [=, &fixture] {
+              return compare(values_of(fixture.read_all(out)),
+                             reference::histogram(fixture.picture(), pattern, options));
             }};
   };
 }
@@ -86,8 +86,8 @@ Counts reference_counts(const ConstHostView& picture, const LbpPattern& pattern,
 
 /// Takes the case's picture as a stack of square ones. Of a large stack it checks some.
 Prepare of_stack(const LbpPattern& pattern, const HistogramOptions& each, bool masked = false) {
-  return [=](Stage& stage) -> Job {
-    const Size size = stage.job().size;
+  return [=](Fixture& fixture) -> Job {
+    const Size size = fixture.job().size;
     const Size picture{size.width, std::min(size.width, size.height)};
     HistogramOptions options = each;
     options.grid = {std::min(each.grid.width, picture.width),
@@ -95,8 +95,8 @@ Prepare of_stack(const LbpPattern& pattern, const HistogramOptions& each, bool m
     options.pictures = size.height / picture.height;
     const Rect whole{0, 0, size.width, options.pictures * picture.height};
     const Pixels mask = masked ? reference::random_mask(picture, 4) : Pixels{};
-    const Operand in = stage.input(), selection = stage.input(mask);
-    const Operand out = result_for(stage, pattern, options);
+    const Operand in = fixture.input(), selection = fixture.input(mask);
+    const Operand out = result_for(fixture, pattern, options);
     options.mask = selection.device;
     if (!in.on_device()) options.mask = selection.host;
 
@@ -108,7 +108,7 @@ Prepare of_stack(const LbpPattern& pattern, const HistogramOptions& each, bool m
       lbp_histogram_into(queue, in.host.region(whole), pattern, out.host, options, wait);
       return Event{};
     };
-    const auto check = [=, &stage] {
+    const auto check = [=, &fixture] {
       HistogramOptions alone = options;
       alone.pictures = 1;
       alone.mask = mask;
@@ -116,8 +116,9 @@ Prepare of_stack(const LbpPattern& pattern, const HistogramOptions& each, bool m
       Verdict verdict;
       for (const Point at : reference::sample_positions({1, options.pictures}, 20)) {
         const Rect rows{0, at.y * picture.height, picture.width, picture.height};
-        verdict = compare(values_of(stage.read(out, {0, at.y * cells, out.shape().width(), cells})),
-                          reference_counts(stage.picture().region(rows), pattern, alone));
+        verdict =
+            compare(values_of(fixture.read(out, {0, at.y * cells, out.shape().width(), cells})),
+                    reference_counts(fixture.picture().region(rows), pattern, alone));
         if (!verdict.fault.empty()) break;
       }
       return verdict;
@@ -127,14 +128,14 @@ Prepare of_stack(const LbpPattern& pattern, const HistogramOptions& each, bool m
 }
 
 Prepare of_picture(const LbpPattern& pattern, const HistogramOptions& options) {
-  return [=](Stage& stage) {
-    const Operand in = stage.input();
+  return [=](Fixture& fixture) {
+    const Operand in = fixture.input();
     return returning(
         [=](const Queue& queue, const WaitList& wait) {
           return in.on_device() ? lbp_histogram(queue, in.device, pattern, options, wait)
                                 : lbp_histogram(queue, in.host, pattern, options, wait);
         },
-        [=, &stage] { return reference_counts(stage.picture(), pattern, options); });
+        [=, &fixture] { return reference_counts(fixture.picture(), pattern, options); });
   };
 }
 

@@ -16,22 +16,23 @@ MatchOptions with_cover(double min_cover, Engine engine = Engine::automatic) {
 
 /// A map of a crop, over an image that has a mask.
 Prepare masked_map(const Crop& crop, Method method, const MatchOptions& options) {
-  return [=](Stage& stage) -> Job {
-    const Pixels mask = reference::random_mask(stage.job().size, 4);
-    const Operand image = stage.input(), image_mask = stage.input(mask);
-    const Pattern pattern = patterns_of(stage, {crop}).front();
-    const Operand map = stage.output(stage.job().size, Format::gray32f);
-    const auto run = [=, matcher = matcher_of(stage, {pattern}, method, options)](
+  return [=](Fixture& fixture) -> Job {
+    const Pixels mask = reference::random_mask(fixture.job().size, 4);
+    const Operand image = fixture.input(), image_mask = fixture.input(mask);
+    const Pattern pattern = patterns_of(fixture, {crop}).front();
+    const Operand map = fixture.output(fixture.job().size, Format::gray32f);
+    const auto run = [=, matcher = matcher_of(fixture, {pattern}, method, options)](
                          const Queue& queue, const WaitList& wait) {
       if (image.on_device())
         return matcher.match(queue, {image.device, image_mask.device}, {map.device}, wait);
       matcher.match(queue, {image.host, image_mask.host}, {map.host}, {}, wait);
       return Event{};
     };
-    const auto check = [=, &stage]() -> Verdict {
+    const auto check = [=, &fixture]() -> Verdict {
       const reference::BruteForce truth{
-          stage.picture(), pattern.pixels, method, pattern.mask, {mask, {}, options.min_cover}};
-      return truth.check(stage.read_all(map), reference::sample_positions(stage.job().size, 150),
+          fixture.picture(), pattern.pixels, method, pattern.mask, {mask, {}, options.min_cover}};
+      return truth.check(fixture.read_all(map),
+                         reference::sample_positions(fixture.job().size, 150),
                          reference::origin_of(options.extent, pattern.pixels.size()));
     };
     return {run, check};
@@ -52,16 +53,16 @@ Pixels blotted(Size size, std::uint64_t seed) {
 }
 
 /// The picture is one tile. The other shares its lower right part.
-Job register_tiles(Stage& stage) {
-  const Case& job = stage.job();
+Job register_tiles(Fixture& fixture) {
+  const Case& job = fixture.job();
   const Size size = job.size;
   const Point offset{size.width * 5 / 8, size.height / 8};
   const Pixels other = reference::noise(size, job.format, 5);
   reference::paste(
-      stage.picture().region({offset.x, offset.y, size.width - offset.x, size.height - offset.y}),
+      fixture.picture().region({offset.x, offset.y, size.width - offset.x, size.height - offset.y}),
       other);
-  const MaskedImage first{stage.input().device, stage.input(blotted(size, 6)).device};
-  const Template second{stage.input(other).device, stage.input(blotted(size, 7)).device};
+  const MaskedImage first{fixture.input().device, fixture.input(blotted(size, 6)).device};
+  const Template second{fixture.input(other).device, fixture.input(blotted(size, 7)).device};
   const Engine engine = job.match.engine;
   const auto hits = std::make_shared<std::vector<Match>>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {

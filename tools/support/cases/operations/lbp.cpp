@@ -8,42 +8,43 @@ namespace {
 /// Interpolated floats have no exact result, but a few of them meet no near tie.
 constexpr std::size_t most_interpolated_floats = 1000;
 
-Job to_codes(Stage& stage) {
-  const Case& job = stage.job();
+Job to_codes(Fixture& fixture) {
+  const Case& job = fixture.job();
   if (!job.lbp.is_square() && reference::is_float(job.format) &&
       reference::area(job.size) > most_interpolated_floats) {
     throw Skipped{"interpolated floats have no exact result to check against"};
   }
-  const Operand in = stage.input();
-  const Operand out = stage.output(job.size, job.lbp.code_format());
+  const Operand in = fixture.input();
+  const Operand out = fixture.output(job.size, job.lbp.code_format());
   const auto run = [=, &job](const Queue& queue, const WaitList& wait) {
     if (in.on_device()) return lbp(queue, in.device, out.device, job.lbp, wait);
     lbp(queue, in.host, out.host, job.lbp, wait);
     return Event{};
   };
   if (job.lbp.mapping() == LbpMapping::var) {
-    return {run, [=, &stage]() -> Verdict {
-              return reference::check_variances(stage.read_all(out), stage.picture(),
-                                                stage.job().lbp);
+    return {run, [=, &fixture]() -> Verdict {
+              return reference::check_variances(fixture.read_all(out), fixture.picture(),
+                                                fixture.job().lbp);
             }};
   }
-  const auto expected = [&stage](Rect part) {
-    return reference::lbp(stage.picture(), stage.job().lbp, part);
+  const auto expected = [&fixture](Rect part) {
+    return reference::lbp(fixture.picture(), fixture.job().lbp, part);
   };
-  return {run, [=, &stage] { return check_pixels(stage, out, expected); },
+  return {run, [=, &fixture] { return check_pixels(fixture, out, expected); },
           bytes_of(in.shape()) + bytes_of(out.shape())};
 }
 
 Prepare to_stack_of_codes(int pictures, const LbpPattern& pattern) {
-  return [=](Stage& stage) -> Job {
-    const ImageView in = stage.input().device;
-    const Operand out = stage.output(in.size(), pattern.code_format());
+  return [=](Fixture& fixture) -> Job {
+    const ImageView in = fixture.input().device;
+    const Operand out = fixture.output(in.size(), pattern.code_format());
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       return lbp_stack(queue, in, out.device, pictures, pattern, wait);
     };
-    return {run, [=, &stage]() -> Verdict {
+    return {run, [=, &fixture]() -> Verdict {
               return reference::difference(
-                  stage.read_all(out), reference::lbp_stack(stage.picture(), pictures, pattern));
+                  fixture.read_all(out),
+                  reference::lbp_stack(fixture.picture(), pictures, pattern));
             }};
   };
 }

@@ -63,8 +63,9 @@ Poses lay_out(Size image, Size pattern, int count, const LocatorOptions& options
 }
 
 /// Parts of clouds on other clouds. With a `min_cover`, a hole lies over the first.
-Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, double threshold) {
-  const Case& job = stage.job();
+Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options,
+           double threshold) {
+  const Case& job = fixture.job();
   const Poses truth = lay_out(job.size, size, count, options);
   if (truth.empty() || std::min(size.width, size.height) < 10)
     throw Skipped("the picture is too small");
@@ -78,9 +79,9 @@ Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, do
     reference::fill(mask.region({static_cast<int>(truth[0].x), static_cast<int>(truth[0].y), 2, 2}),
                     0);
   }
-  const Operand image = stage.input(picture), selection = stage.input(mask);
-  const ImageView on_device = stage.device_copy(pattern);
-  const Locator locator{stage.queue(), Template{on_device}, options, stage.copied()};
+  const Operand image = fixture.input(picture), selection = fixture.input(mask);
+  const ImageView on_device = fixture.device_copy(pattern);
+  const Locator locator{fixture.queue(), Template{on_device}, options, fixture.copied()};
   const auto found = std::make_shared<Poses>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
     *found =
@@ -105,13 +106,13 @@ Job locate(Stage& stage, Size size, int count, const LocatorOptions& options, do
 }
 
 Prepare one_part(Size size, const LocatorOptions& options) {
-  return [=](Stage& stage) { return locate(stage, size, 1, options, 0.95); };
+  return [=](Fixture& fixture) { return locate(fixture, size, 1, options, 0.95); };
 }
 
 /// Poses differ between devices in their last bits, so only two decimals are pinned.
 Prepare rounded(const Prepare& prepare) {
-  return [=](Stage& stage) {
-    Job job = prepare(stage);
+  return [=](Fixture& fixture) {
+    Job job = prepare(fixture);
     job.value = [exact = job.value] {
       return std::regex_replace(exact(), std::regex(R"((\.\d\d)\d+)"), "$1");
     };
@@ -120,10 +121,10 @@ Prepare rounded(const Prepare& prepare) {
 }
 
 Prepare timed(Interval scales) {
-  return [=](Stage& stage) {
+  return [=](Fixture& fixture) {
     LocatorOptions options;
     options.scales = scales;
-    return locate(stage, stage.job().pattern, stage.job().pattern_count, options, 0.8);
+    return locate(fixture, fixture.job().pattern, fixture.job().pattern_count, options, 0.8);
   };
 }
 

@@ -16,22 +16,22 @@ constexpr double greatest_error = 0.01;
 
 /// Compares with brute force at the crop, the corners and random windows. Those lie on a few rows,
 /// so that little of the map need be fetched.
-Verdict check_map(const Stage& stage, const Pattern& pattern, const Operand& map) {
+Verdict check_map(const Fixture& fixture, const Pattern& pattern, const Operand& map) {
   constexpr std::size_t most_rows = 24;
-  const Case& job = stage.job();
+  const Case& job = fixture.job();
   const Size size = map.shape().size();
   const std::size_t windows = std::clamp<std::size_t>(
       check_effort / job.pattern_count / reference::area(job.pattern), 7, 2400);
   std::vector<Point> anchors = reference::sample_positions(size, std::min(windows - 1, most_rows));
   anchors.push_back(pattern.origin);
 
-  const reference::BruteForce truth{stage.picture(), pattern.pixels, job.method, pattern.mask};
+  const reference::BruteForce truth{fixture.picture(), pattern.pixels, job.method, pattern.mask};
   const bool approximate = job.match.engine == Engine::clfft;
   reference::Random random{3};
   double error = 0;
   double largest = 0;
   for (Point at : anchors) {
-    const Pixels row = stage.read(map, {0, at.y, size.width, 1});
+    const Pixels row = fixture.read(map, {0, at.y, size.width, 1});
     for (std::size_t i = 0; i < windows / anchors.size(); ++i, at.x = random.point_in(size).x) {
       const float score = reference::row<float>(row, 0)[at.x];
       if (!approximate) {
@@ -50,11 +50,11 @@ Verdict check_map(const Stage& stage, const Pattern& pattern, const Operand& map
   return verdict;
 }
 
-Job timed_maps(Stage& stage) {
-  const Case& job = stage.job();
-  const Operand image = stage.input();
-  const std::vector<Pattern> patterns = patterns_of(stage);
-  const std::vector<Operand> maps = maps_of(stage, patterns);
+Job timed_maps(Fixture& fixture) {
+  const Case& job = fixture.job();
+  const Operand image = fixture.input();
+  const std::vector<Pattern> patterns = patterns_of(fixture);
+  const std::vector<Operand> maps = maps_of(fixture, patterns);
 
   Job work;
   if (image.on_device() && job.templates == Templates::per_call) {
@@ -66,7 +66,7 @@ Job timed_maps(Stage& stage) {
     std::vector<Matcher> matchers;
     matchers.reserve(patterns.size());
     for (const Pattern& one : patterns) {
-      matchers.push_back(matcher_of(stage, {one}, job.method, job.match));
+      matchers.push_back(matcher_of(fixture, {one}, job.method, job.match));
     }
     work.run = [=](const Queue& queue, WaitList wait) {
       for (std::size_t i = 0; i < maps.size(); ++i) {
@@ -75,17 +75,17 @@ Job timed_maps(Stage& stage) {
       return wait.front();
     };
   } else {
-    work.run = [=, matcher = matcher_of(stage, patterns, job.method, job.match),
+    work.run = [=, matcher = matcher_of(fixture, patterns, job.method, job.match),
                 views = device_views(maps)](const Queue& queue, const WaitList& wait) {
       if (image.on_device()) return matcher.match(queue, image.device, views, wait);
       matcher.match(queue, image.host, maps[0].host, {}, wait);
       return Event{};
     };
   }
-  work.check = [=, &stage] {
+  work.check = [=, &fixture] {
     Verdict verdict;
     for (std::size_t i = 0; i < patterns.size() && verdict.fault.empty(); ++i) {
-      verdict = check_map(stage, patterns[i], maps[i]);
+      verdict = check_map(fixture, patterns[i], maps[i]);
     }
     return verdict;
   };
@@ -95,14 +95,14 @@ Job timed_maps(Stage& stage) {
 /// The engines give the same bits, and those agree with brute force.
 Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method method,
                 Templates how = Templates::per_call) {
-  return [=](Stage& stage) -> Job {
-    const ImageView image = stage.input().device;
-    const Pattern pattern = patterns_of(stage, {crop}).front();
-    const std::vector<Operand> maps = maps_of(stage, std::vector(engines.size(), pattern));
+  return [=](Fixture& fixture) -> Job {
+    const ImageView image = fixture.input().device;
+    const Pattern pattern = patterns_of(fixture, {crop}).front();
+    const std::vector<Operand> maps = maps_of(fixture, std::vector(engines.size(), pattern));
     std::vector<Matcher> matchers;
     for (const Engine engine : engines) {
       if (how != Templates::per_call)
-        matchers.push_back(matcher_of(stage, {pattern}, method, {engine}));
+        matchers.push_back(matcher_of(fixture, {pattern}, method, {engine}));
     }
     const auto run = [=](const Queue& queue, WaitList wait) {
       for (std::size_t i = 0; i < engines.size(); ++i) {
@@ -112,13 +112,13 @@ Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method met
       }
       return wait.front();
     };
-    const auto check = [=, &stage]() -> Verdict {
-      const Pixels first = stage.read_all(maps[0]);
+    const auto check = [=, &fixture]() -> Verdict {
+      const Pixels first = fixture.read_all(maps[0]);
       for (std::size_t i = 1; i < maps.size(); ++i) {
-        const std::string fault = reference::difference(stage.read_all(maps[i]), first);
+        const std::string fault = reference::difference(fixture.read_all(maps[i]), first);
         if (!fault.empty()) return reference::name_of(engines[i]) + (" differs: " + fault);
       }
-      return check_small_map(stage, pattern, method, first);
+      return check_small_map(fixture, pattern, method, first);
     };
     return {run, check};
   };
@@ -126,10 +126,11 @@ Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method met
 
 /// With the template on the host too.
 Prepare map_from_host(const Crop& crop, Method method, Templates how) {
-  return [=](Stage& stage) -> Job {
-    const Pattern pattern = patterns_of(stage, {crop}).front();
-    const Operand image = stage.input(), map = maps_of(stage, {pattern}).front();
-    const MaskedHostImage part{stage.input(pattern.pixels).host, stage.input(pattern.mask).host};
+  return [=](Fixture& fixture) -> Job {
+    const Pattern pattern = patterns_of(fixture, {crop}).front();
+    const Operand image = fixture.input(), map = maps_of(fixture, {pattern}).front();
+    const MaskedHostImage part{fixture.input(pattern.pixels).host,
+                               fixture.input(pattern.mask).host};
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       if (how == Templates::per_call) {
         match_template(queue, image.host, part, map.host, method, {}, wait);
@@ -138,8 +139,9 @@ Prepare map_from_host(const Crop& crop, Method method, Templates how) {
       }
       return Event{};
     };
-    return {run,
-            [=, &stage] { return check_small_map(stage, pattern, method, stage.read_all(map)); }};
+    return {run, [=, &fixture] {
+              return check_small_map(fixture, pattern, method, fixture.read_all(map));
+            }};
   };
 }
 

@@ -6,46 +6,47 @@
 namespace clpix::cases {
 namespace {
 
-Pixels mask_for(const Stage& stage, bool masked) {
-  return masked ? reference::random_mask(stage.job().size, 7) : Pixels{};
+Pixels mask_for(const Fixture& fixture, bool masked) {
+  return masked ? reference::random_mask(fixture.job().size, 7) : Pixels{};
 }
 
-Verdict check_extremes(const MinMax& result, const Stage& stage, const Pixels& mask) {
+Verdict check_extremes(const MinMax& result, const Fixture& fixture, const Pixels& mask) {
   const std::string got = reference::describe(result);
-  const std::string wanted = reference::describe(reference::minmax(stage.picture(), mask));
+  const std::string wanted = reference::describe(reference::minmax(fixture.picture(), mask));
   return got == wanted ? "" : got + "; not " + wanted;
 }
 
 Prepare to_host(bool masked = false) {
-  return [=](Stage& stage) -> Job {
-    const Pixels mask = mask_for(stage, masked);
-    const Operand in = stage.input(), selection = stage.input(mask);
+  return [=](Fixture& fixture) -> Job {
+    const Pixels mask = mask_for(fixture, masked);
+    const Operand in = fixture.input(), selection = fixture.input(mask);
     const auto result = std::make_shared<MinMax>();
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       *result = in.on_device() ? minmax(queue, in.device, selection.device, wait)
                                : minmax(queue, in.host, selection.host, wait);
       return Event{};
     };
-    return {run, [=, &stage] { return check_extremes(*result, stage, mask); }, bytes_of(in.shape()),
-            [=] { return reference::describe(*result); }};
+    return {run, [=, &fixture] { return check_extremes(*result, fixture, mask); },
+            bytes_of(in.shape()), [=] { return reference::describe(*result); }};
   };
 }
 
 Prepare to_device(bool masked) {
-  return [=](Stage& stage) -> Job {
-    const Pixels mask = mask_for(stage, masked);
-    const Operand in = stage.input(), selection = stage.input(mask);
-    const Operand slot = stage.output({sizeof(DeviceMinMax) / sizeof(cl_uint), 1}, Format::gray32u);
+  return [=](Fixture& fixture) -> Job {
+    const Pixels mask = mask_for(fixture, masked);
+    const Operand in = fixture.input(), selection = fixture.input(mask);
+    const Operand slot =
+        fixture.output({sizeof(DeviceMinMax) / sizeof(cl_uint), 1}, Format::gray32u);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       return minmax_into(queue, in.device, selection.device, slot.device.buffer(),
                          slot.device.offset(), wait);
     };
-    const auto check = [=, &stage] {
+    const auto check = [=, &fixture] {
       DeviceMinMax got{};
-      std::memcpy(&got, stage.read_all(slot).data(), sizeof got);
+      std::memcpy(&got, fixture.read_all(slot).data(), sizeof got);
       return check_extremes(
-          {got.found != 0, got.min, got.max, {got.min_x, got.min_y}, {got.max_x, got.max_y}}, stage,
-          mask);
+          {got.found != 0, got.min, got.max, {got.min_x, got.min_y}, {got.max_x, got.max_y}},
+          fixture, mask);
     };
     return {run, check};
   };

@@ -57,29 +57,30 @@ Verdict check_shifts(const Shifts& found, const reference::ImagePair& images,
 
 /// Refined shifts are those of particles, and others those of the picture. Refined ones differ
 /// between devices in their last bits, so they are not pinned.
-Job measure(Stage& stage, const ShiftOptions& options, bool stays_on_device = false) {
-  const Case& job = stage.job();
+Job measure(Fixture& fixture, const ShiftOptions& options, bool stays_on_device = false) {
+  const Case& job = fixture.job();
   const Pixels first = options.refine ? reference::particles(job.size, job.format, 3)
-                                      : reference::copy_of(stage.picture());
+                                      : reference::copy_of(fixture.picture());
   const Pixels second = options.refine
                             ? reference::particles(job.size, job.format, 3, true_dx, true_dy)
                             : rolled(first);
   const Pixels mask = options.min_cover < 1 ? reference::random_mask(job.size, 1) : Pixels{};
-  const Operand a = stage.input(first), b = stage.input(second), selection = stage.input(mask);
+  const Operand a = fixture.input(first), b = fixture.input(second),
+                selection = fixture.input(mask);
   const auto check = [=](const Shifts& found) {
     return check_shifts(found, {first, second, mask, {}}, options);
   };
   if (stays_on_device) {
     const std::size_t count = reference::area(shift_grid(job.size, options));
     const Operand out =
-        stage.output({static_cast<int>(count * sizeof(Shift) / 4), 1}, Format::gray32u);
+        fixture.output({static_cast<int>(count * sizeof(Shift) / 4), 1}, Format::gray32u);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       return shifts_into(queue, {a.device, selection.device}, b.device, out.device.buffer(),
                          out.device.offset(), options, wait);
     };
-    return {run, [=, &stage] {
+    return {run, [=, &fixture] {
               Shifts found(count);
-              std::memcpy(found.data(), stage.read_all(out).data(), count * sizeof(Shift));
+              std::memcpy(found.data(), fixture.read_all(out).data(), count * sizeof(Shift));
               return check(found);
             }};
   }
@@ -99,20 +100,20 @@ Job measure(Stage& stage, const ShiftOptions& options, bool stays_on_device = fa
 }
 
 Prepare with(const ShiftOptions& options, bool stays_on_device = false) {
-  return [=](Stage& stage) { return measure(stage, options, stays_on_device); };
+  return [=](Fixture& fixture) { return measure(fixture, options, stays_on_device); };
 }
 
 /// The case's pattern is the window, and its margin the search. Windows overlap by half.
 Prepare timed(bool refine) {
-  return [=](Stage& stage) {
-    const Case& job = stage.job();
+  return [=](Fixture& fixture) {
+    const Case& job = fixture.job();
     const int window = job.pattern.width, room = std::min(job.size.width, job.size.height) - window;
     if (room < 4) throw Skipped("the picture is too small");
     ShiftOptions options =
         grid_of(window, std::min(job.margin, room / 2), (window + 1) / 2, refine);
     options.method = job.method;
     if (job.match.engine == Engine::direct) options.engine = Engine::direct;
-    return measure(stage, options);
+    return measure(fixture, options);
   };
 }
 

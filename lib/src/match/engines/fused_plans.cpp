@@ -63,11 +63,11 @@ FusedLayout layout_for(const FusedKind& kind, bool masked, Size tile, Size piece
 
 /// Of one group on one compute unit, for one job.
 struct TileTime {
-  TileTime(const Tender& tender, const FusedKind& kind, const FusedLayout& l, Size pattern) {
-    const FusedRates rates = tender.costs.fused(kind.products);
+  TileTime(const Planner& planner, const FusedKind& kind, const FusedLayout& l, Size pattern) {
+    const FusedRates rates = planner.costs.fused(kind.products);
     const Size piece{l.piece_width, l.piece_height};
-    const Size windows{std::min(l.columns, tender.frame.map.width),
-                       std::min(l.rows, tender.frame.map.height)};
+    const Size windows{std::min(l.columns, planner.frame.map.width),
+                       std::min(l.rows, planner.frame.map.height)};
     const bool matrix = kind.products == PRODUCTS_MATRIX;
     const Size unit = matrix ? Size{MATRIX_TILE, MATRIX_TILE} : Size{kind.gpu_shapes ? 4 : 8, 4};
     const Size taps = matrix ? Size{round_up(piece.width + 3, 8), round_up(piece.height + 3, 4)}
@@ -97,72 +97,80 @@ struct TileTime {
   double shared;  ///< By the jobs of a group, if they have one size and place.
 };
 
-double estimate(const Tender& tender, const FusedKind& kind, const FusedOffer& offer) {
-  const auto [x, y] = tender.count(offer.cut, offer.tile);
+double estimate(const Planner& planner, const FusedKind& kind, const FusedEnginePlan& engine_plan) {
+  const auto [x, y] = planner.count(engine_plan.blocking, engine_plan.tile);
   const double tiles = x.steps * y.steps;
   double work = 0, longest = 0;
-  for (const JobRun& run : tender.runs) {
-    const TileTime time(tender, kind, *lay_out(kind, run.shape, offer.tile), run.shape.size);
-    const int together = std::min(offer.jobs_per_group, run.count);
+  for (const JobRun& run : planner.runs) {
+    const TileTime time(planner, kind, *lay_out(kind, run.shape, engine_plan.tile), run.shape.size);
+    const int together = std::min(engine_plan.jobs_per_group, run.count);
     work += tiles * run.count * (time.own + time.shared / together);
     longest = std::max(longest, time.own * together + time.shared);
   }
-  const Costs& costs = tender.costs;
+  const Costs& costs = planner.costs;
   // A launch ends with its last group, which may run alone.
-  return work / costs.units() + x.blocks * y.blocks * tender.batches(offer) *
-                                    ((offer.bests_bytes != 0 ? 2 : 1) * costs.launch() + longest);
+  return work / costs.units() +
+         x.blocks * y.blocks * planner.batches(engine_plan) *
+             ((engine_plan.bests_bytes != 0 ? 2 : 1) * costs.launch() + longest);
 }
 
-void consider(Tender& tender, const FusedKind& kind, const TemplateShape& widest, Size tile) {
+void consider(Planner& planner, const FusedKind& kind, const TemplateShape& widest, Size tile) {
   const std::optional<FusedLayout> layout = lay_out(kind, widest, tile);
   if (!layout) return;
-  FusedOffer offer;
-  offer.engine = Engine::fused;
-  offer.mixes_sizes = true;
-  offer.gives_best = tender.problem.goal == Goal::best;
-  offer.products = kind.products;
-  offer.tile = tile;
+  FusedEnginePlan engine_plan;
+  engine_plan.engine = Engine::fused;
+  engine_plan.mixes_sizes = true;
+  engine_plan.gives_best = planner.problem.goal == Goal::best;
+  engine_plan.products = kind.products;
+  engine_plan.tile = tile;
   const auto workspace = [&] {
-    const std::size_t tiles = area(offer.cut.tiles) * offer.cut.jobs;
-    const bool is_few =
-        tender.job_count() == 1 && offer.cut.block == tender.frame.map && tiles <= 1024;
-    offer.bests_per_job = is_few ? static_cast<int>(tiles) : 1;
-    offer.bests_bytes = offer.memory.add(offer.gives_best && !is_few ? tiles * sizeof(Best) : 0);
-    offer.memory.add(offer.gives_best ? sizeof(Best) * offer.cut.jobs * offer.bests_per_job : 0);
+    const std::size_t tiles = area(engine_plan.blocking.tiles) * engine_plan.blocking.jobs;
+    const bool is_few = planner.job_count() == 1 &&
+                        engine_plan.blocking.block == planner.frame.map && tiles <= 1024;
+    engine_plan.bests_per_job = is_few ? static_cast<int>(tiles) : 1;
+    engine_plan.bests_bytes =
+        engine_plan.memory.add(engine_plan.gives_best && !is_few ? tiles * sizeof(Best) : 0);
+    engine_plan.memory.add(engine_plan.gives_best ? sizeof(Best) * engine_plan.blocking.jobs *
+                                                        engine_plan.bests_per_job
+                                                  : 0);
     if (kind.gpu_shapes) {
-      const bool packs = offer.cut.jobs > 1 && tender.problem.own_windows == Size{} &&
+      const bool packs = engine_plan.blocking.jobs > 1 && planner.problem.own_windows == Size{} &&
                          is_one_piece(*layout, widest.size);
       const std::size_t words = layout->planes - layout->weights + 16 + FUSED_TOTALS;
-      offer.slots_bytes = offer.memory.add(packs ? offer.cut.jobs * words * sizeof(uint) : 0);
+      engine_plan.slots_bytes =
+          engine_plan.memory.add(packs ? engine_plan.blocking.jobs * words * sizeof(uint) : 0);
       return;
     }
     // Smaller templates may have larger pieces, up to the whole.
-    const int words = tender.runs.size() == 1 ? layout->words : cpu_words;
-    offer.slots = std::min(tiles, static_cast<std::size_t>(4 * tender.costs.units()));
-    offer.slots_bytes = offer.memory.add(offer.slots * words * sizeof(uint));
+    const int words = planner.runs.size() == 1 ? layout->words : cpu_words;
+    engine_plan.slots = std::min(tiles, static_cast<std::size_t>(4 * planner.costs.units()));
+    engine_plan.slots_bytes = engine_plan.memory.add(engine_plan.slots * words * sizeof(uint));
   };
   const std::size_t samples = area(widest.size) * kind.samples.channels * (widest.masked ? 4 : 1);
   const std::size_t speed = kind.products == PRODUCTS_MATRIX   ? 32
                             : kind.products == PRODUCTS_PACKED ? 4
                                                                : 1;
   std::size_t most_points =
-      tender.costs.most_products() * speed / std::max<std::size_t>(samples, 256);
+      planner.costs.most_products() * speed / std::max<std::size_t>(samples, 256);
   // A job's windows of its own cannot be cut into blocks, so many are left to the direct engine.
-  if (tender.problem.goal == Goal::tables && area(tender.frame.map) > most_points) return;
-  if (!offer.gives_best) most_points = std::min(most_points, tender.wanted_points());
-  if (!tender.fit(offer, tile, area(tile), most_points, tender.job_count(), workspace)) return;
+  if (planner.problem.goal == Goal::tables && area(planner.frame.map) > most_points) return;
+  if (!engine_plan.gives_best) most_points = std::min(most_points, planner.wanted_points());
+  if (!planner.fit(engine_plan, tile, area(tile), most_points, planner.job_count(), workspace))
+    return;
 
   // Groups share their pixels among as many jobs as leaves the device enough of them.
-  const double groups = static_cast<double>(area(offer.cut.tiles)) * offer.cut.jobs;
+  const double groups =
+      static_cast<double>(area(engine_plan.blocking.tiles)) * engine_plan.blocking.jobs;
   const double most_together =
       std::min(32.0, static_cast<double>(speed << 17) / static_cast<double>(samples));
-  if (tender.problem.own_windows == Size{}) {
-    const double wanted = std::min(groups / (32 * tender.costs.units()), most_together);
-    const int together = std::clamp(static_cast<int>(wanted), 1, offer.cut.jobs);
-    offer.jobs_per_group = divide_up(offer.cut.jobs, divide_up(offer.cut.jobs, together));
+  if (planner.problem.own_windows == Size{}) {
+    const double wanted = std::min(groups / (32 * planner.costs.units()), most_together);
+    const int together = std::clamp(static_cast<int>(wanted), 1, engine_plan.blocking.jobs);
+    engine_plan.jobs_per_group =
+        divide_up(engine_plan.blocking.jobs, divide_up(engine_plan.blocking.jobs, together));
   }
-  offer.nanoseconds = estimate(tender, kind, offer);
-  tender.submit(offer);
+  engine_plan.nanoseconds = estimate(planner, kind, engine_plan);
+  planner.submit(engine_plan);
 }
 
 /// Lengths of a tile on one axis: some usual ones, and those that cut the map evenly.
@@ -195,10 +203,10 @@ std::optional<FusedLayout> lay_out(const FusedKind& kind, const TemplateShape& s
   }
 }
 
-void offer_fused(Tender& tender) {
-  const SampleEncoding& samples = tender.problem.samples;
-  JobRun all = tender.runs.front();
-  for (const JobRun& run : tender.runs) {
+void plan_fused(Planner& planner) {
+  const SampleEncoding& samples = planner.problem.samples;
+  JobRun all = planner.runs.front();
+  for (const JobRun& run : planner.runs) {
     extend(all, run);
     all.shape.masked = all.shape.masked || run.shape.masked;
   }
@@ -206,11 +214,11 @@ void offer_fused(Tender& tender) {
       area(all.shape.size) * samples.channels > most_samples) {
     return;
   }
-  const FusedKind kind{samples, tender.gpu_shapes(),
-                       std::min(tender.problem.products, tender.settings.products)};
-  for (const int width : tile_sides(tender.frame.map.width, kind.gpu_shapes ? 64 : 256)) {
-    for (const int height : tile_sides(tender.frame.map.height, 64)) {
-      consider(tender, kind, all.shape, {width, height});
+  const FusedKind kind{samples, planner.gpu_shapes(),
+                       std::min(planner.problem.products, planner.settings.products)};
+  for (const int width : tile_sides(planner.frame.map.width, kind.gpu_shapes ? 64 : 256)) {
+    for (const int height : tile_sides(planner.frame.map.height, 64)) {
+      consider(planner, kind, all.shape, {width, height});
     }
   }
 }

@@ -1,4 +1,4 @@
-#include "clbench/stage.hpp"
+#include "clbench/fixture.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -57,16 +57,16 @@ std::vector<KernelTime> Rig::profile(const Job& job) {
   return kernels;
 }
 
-TimedStage::TimedStage(const Rig& rig, const Case& job)
-    : Stage(rig.queue(), job,
-            job.picture.data() != nullptr ? job.picture : noise_picture(job.size, job.format)),
+TimedFixture::TimedFixture(const Rig& rig, const Case& job)
+    : Fixture(rig.queue(), job,
+              job.picture.data() != nullptr ? job.picture : noise_picture(job.size, job.format)),
       memory_limit_(rig.memory_limit()) {}
 
-TimedStage::~TimedStage() {
+TimedFixture::~TimedFixture() {
   clFinish(queue().get());  // After an error, transfers may still be using the host's images.
 }
 
-ImageView TimedStage::device_image(Size size, Format format) {
+ImageView TimedFixture::device_image(Size size, Format format) {
   const ViewShape wide{{size.width + job().offset, size.height}, format, 0};
   device_bytes_ += bytes_of(wide);
   if (bytes_of(wide) > queue().runtime().device().max_allocation || device_bytes_ > memory_limit_) {
@@ -77,14 +77,14 @@ ImageView TimedStage::device_image(Size size, Format format) {
   return image->region({job().offset, 0, size.width, size.height});
 }
 
-ImageView TimedStage::device_copy(const ConstHostView& pixels) {
+ImageView TimedFixture::device_copy(const ConstHostView& pixels) {
   if (pixels.data() == nullptr) return {};
   const ImageView copy = device_image(pixels.size(), pixels.format());
   upload(queue(), pixels, copy).wait();
   return copy;
 }
 
-Operand TimedStage::allocate(Size size, Format format) {
+Operand TimedFixture::allocate(Size size, Format format) {
   if (job().memory == Memory::device) return {device_image(size, format), {}};
   const std::shared_ptr<HostView> image =
       job().memory == Memory::pinned
@@ -94,7 +94,7 @@ Operand TimedStage::allocate(Size size, Format format) {
   return {{}, *image};
 }
 
-Operand TimedStage::make_input(const ConstHostView& pixels, bool is_written) {
+Operand TimedFixture::make_input(const ConstHostView& pixels, bool is_written) {
   if (job().memory == Memory::device) return {device_copy(pixels), {}};
   // The largest picture has 1.25 GB.
   if (job().memory == Memory::ordinary && !is_written && &pixels == &picture())
@@ -104,7 +104,7 @@ Operand TimedStage::make_input(const ConstHostView& pixels, bool is_written) {
   return copy;
 }
 
-Operand TimedStage::make_output(Size size, Format format) {
+Operand TimedFixture::make_output(Size size, Format format) {
   const Operand out = allocate(size, format);
   const std::size_t bytes = out.shape().pitch() * size.height;
   if (!out.on_device()) {
@@ -118,7 +118,7 @@ Operand TimedStage::make_output(Size size, Format format) {
   return out;
 }
 
-Pixels TimedStage::read(const Operand& operand, Rect part) const {
+Pixels TimedFixture::read(const Operand& operand, Rect part) const {
   if (!operand.on_device()) return reference::copy_of(operand.host.region(part));
   Pixels pixels{{part.width, part.height}, operand.device.format()};
   download(queue(), operand.device.region(part), pixels).wait();

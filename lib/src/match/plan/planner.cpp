@@ -1,4 +1,4 @@
-#include "match/plan/tender.hpp"
+#include "match/plan/planner.hpp"
 
 #include <algorithm>
 
@@ -30,8 +30,8 @@ std::size_t Footprint::add(std::size_t bytes, std::size_t copies) {
   return bytes;
 }
 
-Tender::Tender(const Problem& whole, JobRuns its_runs, const DeviceInfo& its_device,
-               const Settings& its_settings, bool its_may_keep)
+Planner::Planner(const Problem& whole, JobRuns its_runs, const DeviceInfo& its_device,
+                 const Settings& its_settings, bool its_may_keep)
     : problem(whole),
       runs(std::move(its_runs)),
       frame(whole, runs),
@@ -41,49 +41,50 @@ Tender::Tender(const Problem& whole, JobRuns its_runs, const DeviceInfo& its_dev
       may_keep(its_may_keep) {}
 
 // Blocks smaller than the template would spend their time on its rim.
-std::size_t Tender::wanted_points() const {
+std::size_t Planner::wanted_points() const {
   const std::size_t tuned = std::size_t{1} << settings.match_block_log2;
   return std::min(std::max(tuned, 2 * area(frame.widest)), largest_buffer / 8);
 }
 
-bool Tender::fit(Offer& offer, Size step, std::size_t points, std::size_t most_points,
-                 int most_jobs, const std::function<void()>& workspace) {
+bool Planner::fit(EnginePlan& engine_plan, Size step, std::size_t points, std::size_t most_points,
+                  int most_jobs, const std::function<void()>& workspace) {
   const Size map = frame.map;
   const Size all{divide_up(map.width, step.width), divide_up(map.height, step.height)};
   const bool is_whole = problem.goal == Goal::tables;
-  Cut& cut = offer.cut;
-  cut.jobs = 1;
-  cut.tiles = is_whole ? all
-                       : Size{std::min(all.width, longest_axis / step.width),
-                              std::min(all.height, longest_axis / step.height)};
-  for (;; shrink(cut.tiles, all, step)) {
-    cut.block = {std::min(cut.tiles.width * step.width, map.width),
-                 std::min(cut.tiles.height * step.height, map.height)};
-    const bool last = is_whole || area(cut.tiles) == 1;
-    if ((last || area(cut.tiles) * points <= most_points) && fits(offer, workspace)) break;
+  Blocking& blocking = engine_plan.blocking;
+  blocking.jobs = 1;
+  blocking.tiles = is_whole ? all
+                            : Size{std::min(all.width, longest_axis / step.width),
+                                   std::min(all.height, longest_axis / step.height)};
+  for (;; shrink(blocking.tiles, all, step)) {
+    blocking.block = {std::min(blocking.tiles.width * step.width, map.width),
+                      std::min(blocking.tiles.height * step.height, map.height)};
+    const bool last = is_whole || area(blocking.tiles) == 1;
+    if ((last || area(blocking.tiles) * points <= most_points) && fits(engine_plan, workspace))
+      break;
     if (last) return false;
   }
 
   // Each map on the device is a buffer of its own, which one launch cannot reach.
-  if (problem.goal == Goal::maps && !problem.streams && !offer.parts_maps) return true;
-  const std::size_t room = most_points / (area(cut.tiles) * points);
+  if (problem.goal == Goal::maps && !problem.streams && !engine_plan.parts_maps) return true;
+  const std::size_t room = most_points / (area(blocking.tiles) * points);
   int jobs = std::min({most_jobs, longest_axis, job_count()});
   for (jobs = static_cast<int>(std::min<std::size_t>(jobs, room)); jobs > 1; jobs = jobs * 3 / 4) {
-    cut.jobs = divide_up(job_count(), divide_up(job_count(), jobs));
-    if (fits(offer, workspace)) return true;
+    blocking.jobs = divide_up(job_count(), divide_up(job_count(), jobs));
+    if (fits(engine_plan, workspace)) return true;
   }
-  cut.jobs = 1;
-  return fits(offer, workspace);
+  blocking.jobs = 1;
+  return fits(engine_plan, workspace);
 }
 
-bool Tender::fits(Offer& offer, const std::function<void()>& workspace) {
-  Footprint& memory = offer.memory = {};
+bool Planner::fits(EnginePlan& engine_plan, const std::function<void()>& workspace) {
+  Footprint& memory = engine_plan.memory = {};
   memory.add(4 * kib);  // Tables and small results.
-  const Passage passage(problem, frame, offer, settings);
-  for (const std::size_t bytes : {passage.input, passage.mask}) {
-    memory.add(bytes, passage.prefetches ? 2 : 1);
+  const IoBuffers io(problem, frame, engine_plan, settings);
+  for (const std::size_t bytes : {io.input, io.mask}) {
+    memory.add(bytes, io.prefetches ? 2 : 1);
   }
-  for (const std::size_t bytes : {passage.scores, passage.covers, passage.cells}) memory.add(bytes);
+  for (const std::size_t bytes : {io.scores, io.covers, io.cells}) memory.add(bytes);
   workspace();
   if (memory.largest_buffer > std::min<std::uint64_t>(device.max_allocation, largest_buffer) ||
       memory.kept > problem.budget / 2) {
@@ -99,48 +100,49 @@ bool Tender::fits(Offer& offer, const std::function<void()>& workspace) {
   return memory.scratch + memory.kept <= problem.budget;
 }
 
-std::pair<AxisCount, AxisCount> Tender::count(const Cut& cut, Size step) const {
+std::pair<AxisCount, AxisCount> Planner::count(const Blocking& blocking, Size step) const {
   const int rim = problem.searches() ? 2 : 0;
   const auto along = [&](int map, int block, int length) {
     const int more = block >= map ? 0 : divide_up(map - block, block - rim);
     const int last = map - more * (block - rim);
     return AxisCount{more + 1.0, 1.0 * more * divide_up(block, length) + divide_up(last, length)};
   };
-  return {along(frame.map.width, cut.block.width, step.width),
-          along(frame.map.height, cut.block.height, step.height)};
+  return {along(frame.map.width, blocking.block.width, step.width),
+          along(frame.map.height, blocking.block.height, step.height)};
 }
 
-double Tender::pixels_read(const Cut& cut) const {
-  const auto [x, y] = count(cut, cut.block);
+double Planner::pixels_read(const Blocking& blocking) const {
+  const auto [x, y] = count(blocking, blocking.block);
   return (frame.map.width + x.blocks * (frame.widest.width - 1)) *
          (frame.map.height + y.blocks * (frame.widest.height - 1));
 }
 
-double Tender::batches(const Offer& offer) const {
-  const int kinds = offer.mixes_sizes ? runs.back().atlas - runs.front().atlas + 1
-                                      : static_cast<int>(runs.size());
-  return std::max(divide_up(job_count(), offer.cut.jobs), kinds);
+double Planner::batches(const EnginePlan& engine_plan) const {
+  const int kinds = engine_plan.mixes_sizes ? runs.back().atlas - runs.front().atlas + 1
+                                            : static_cast<int>(runs.size());
+  return std::max(divide_up(job_count(), engine_plan.blocking.jobs), kinds);
 }
 
-double Tender::time_around(const Offer& offer) const {
-  const auto [x, y] = count(offer.cut, offer.cut.block);
+double Planner::time_around(const EnginePlan& engine_plan) const {
+  const auto [x, y] = count(engine_plan.blocking, engine_plan.blocking.block);
   const double blocks = x.blocks * y.blocks;
   double time = 0;
-  if (problem.searches() && !offer.gives_best) {
-    time += 2 * blocks * batches(offer) * costs.launch() +
+  if (problem.searches() && !engine_plan.gives_best) {
+    time += 2 * blocks * batches(engine_plan) * costs.launch() +
             static_cast<double>(area(frame.map)) * job_count() * costs.pass();
   }
   if (problem.streams) {
     const auto bytes = static_cast<double>(pixel_bytes(problem.samples.format));
-    time += pixels_read(offer.cut) * bytes * costs.upload() + 20 * blocks * costs.launch();
+    time +=
+        pixels_read(engine_plan.blocking) * bytes * costs.upload() + 20 * blocks * costs.launch();
   }
   return time;
 }
 
-Passage::Passage(const Problem& problem, const Frame& frame, const Offer& offer,
-                 const Settings& settings) {
-  const Size block = offer.cut.block;
-  const auto jobs = static_cast<std::size_t>(offer.cut.jobs);
+IoBuffers::IoBuffers(const Problem& problem, const Frame& frame, const EnginePlan& engine_plan,
+                     const Settings& settings) {
+  const Size block = engine_plan.blocking.block;
+  const auto jobs = static_cast<std::size_t>(engine_plan.blocking.jobs);
   if (problem.streams) {
     const Size reach = frame.reach_of({0, 0, block.width, block.height});
     const std::size_t pixels = area(
@@ -149,7 +151,7 @@ Passage::Passage(const Problem& problem, const Frame& frame, const Offer& offer,
     mask = problem.streams_mask ? pixels : 0;
     prefetches = settings.zero_copy == 0 && block != frame.map && settings.is_worth_threads(input);
   }
-  if (offer.gives_best || problem.goal == Goal::stack ||
+  if (engine_plan.gives_best || problem.goal == Goal::stack ||
       (problem.goal == Goal::maps && !problem.streams))
     return;
   scores = area(block) * sizeof(float) * jobs;

@@ -38,10 +38,10 @@ class Rig {
 };
 
 /// Owns the images of one case. It throws an out_of_memory Error for those beyond the rig's limit.
-class TimedStage : public Stage {
+class TimedFixture : public Fixture {
  public:
-  TimedStage(const Rig& rig, const Case& job);
-  ~TimedStage() override;
+  TimedFixture(const Rig& rig, const Case& job);
+  ~TimedFixture() override;
 
   ImageView device_copy(const ConstHostView& pixels) override;
   Pixels read(const Operand& operand, Rect part) const override;

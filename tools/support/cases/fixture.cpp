@@ -1,4 +1,4 @@
-#include "cases/stage.hpp"
+#include "cases/fixture.hpp"
 
 #include <algorithm>
 
@@ -10,34 +10,35 @@ std::uint64_t bytes_of(const ViewShape& shape) {
   return std::uint64_t{shape.row_bytes()} * static_cast<std::uint64_t>(shape.height());
 }
 
-Stage::Stage(const Queue& queue, Case job, Pixels picture)
+Fixture::Fixture(const Queue& queue, Case job, Pixels picture)
     : job_(std::move(job)),
       queue_(queue),
       whole_picture_(std::move(picture)),
       picture_(whole_picture_.region({0, 0, job_.size.width, job_.size.height})) {}
 
-Operand Stage::input(const ConstHostView& pixels) {
+Operand Fixture::input(const ConstHostView& pixels) {
   return pixels.data() == nullptr ? Operand{} : inputs_.emplace_back(make_input(pixels, false));
 }
 
-Operand Stage::in_place() {
+Operand Fixture::in_place() {
   return outputs_.emplace_back(inputs_.emplace_back(make_input(picture_, true)));
 }
 
-Operand Stage::output(Size size, Format format) {
+Operand Fixture::output(Size size, Format format) {
   return outputs_.emplace_back(make_output(size, format));
 }
 
-Pixels Stage::read_all(const Operand& operand) const {
+Pixels Fixture::read_all(const Operand& operand) const {
   return read(operand, {0, 0, operand.shape().width(), operand.shape().height()});
 }
 
-Verdict check_pixels(const Stage& stage, const Operand& output,
+Verdict check_pixels(const Fixture& fixture, const Operand& output,
                      const std::function<Pixels(Rect)>& expected) {
   constexpr std::size_t small_area = 30'000;
   const Size size = output.shape().size();
   if (reference::area(size) <= small_area) {
-    return reference::difference(stage.read_all(output), expected({0, 0, size.width, size.height}));
+    return reference::difference(fixture.read_all(output),
+                                 expected({0, 0, size.width, size.height}));
   }
   const Size strip{std::min(size.width, 5), std::min(size.height, 5)};
   const Size corners{size.width - strip.width + 1, size.height - strip.height + 1};
@@ -45,7 +46,7 @@ Verdict check_pixels(const Stage& stage, const Operand& output,
                          reference::Random{1}.point_in(corners)}) {
     for (const Rect part :
          {Rect{0, at.y, size.width, strip.height}, Rect{at.x, 0, strip.width, size.height}}) {
-      const std::string fault = reference::difference(stage.read(output, part), expected(part));
+      const std::string fault = reference::difference(fixture.read(output, part), expected(part));
       if (fault.empty()) continue;
       return "counting from " + reference::describe(Point{part.x, part.y}) + ", " + fault;
     }

@@ -1,5 +1,5 @@
-// Where a case gets its images. clbench's stage is built for timing, and the tests' stage puts them
-// between guard zones or behind events.
+// Where a case gets its images. clbench's fixture is built for timing, and the tests' fixture puts
+// them between guard zones or behind events.
 #pragma once
 
 #include <vector>
@@ -21,11 +21,11 @@ struct Operand {
 
 std::uint64_t bytes_of(const ViewShape& shape);
 
-class Stage {
+class Fixture {
  public:
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-  virtual ~Stage() = default;
+  Fixture(const Fixture&) = delete;
+  Fixture& operator=(const Fixture&) = delete;
+  virtual ~Fixture() = default;
 
   const Case& job() const { return job_; }
   const Queue& queue() const { return queue_; }
@@ -54,7 +54,7 @@ class Stage {
 
  protected:
   /// `picture` is at least as large as the case.
-  Stage(const Queue& queue, Case job, Pixels picture);
+  Fixture(const Queue& queue, Case job, Pixels picture);
 
   virtual Operand make_input(const ConstHostView& pixels, bool is_written) = 0;
   virtual Operand make_output(Size size, Format format) = 0;
@@ -70,7 +70,7 @@ class Stage {
 
 /// Compares `output` with `expected(part)`. Of a large image it takes some whole rows and columns,
 /// the borders among them, which meets every row and column at a small part of the cost.
-Verdict check_pixels(const Stage& stage, const Operand& output,
+Verdict check_pixels(const Fixture& fixture, const Operand& output,
                      const std::function<Pixels(Rect part)>& expected);
 
 }  // namespace clpix::cases

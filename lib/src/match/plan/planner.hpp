@@ -1,4 +1,4 @@
-// What the planner asks of the engines, and what they offer. Nothing in plan/ needs a device.
+// What the planner asks of the engines, and what they propose. Nothing in plan/ needs a device.
 //
 // A map is made block by block, to bound the memory, and the jobs of a block in batches.
 #pragma once
@@ -27,20 +27,20 @@ struct Footprint {
 };
 
 /// How a map is cut up.
-struct Cut {
+struct Blocking {
   Size tiles;    ///< The engine's steps in a block.
   Size block;    ///< Its windows.
   int jobs = 1;  ///< The most in a batch.
 };
 
 /// One way in which an engine can do some templates.
-struct Offer {
-  virtual ~Offer() = default;
+struct EnginePlan {
+  virtual ~EnginePlan() = default;
   /// Takes the workspace from the chain.
   virtual std::unique_ptr<Scorer> start(const ScorerSetup& setup) const = 0;
 
   Engine engine = Engine::automatic;
-  Cut cut;
+  Blocking blocking;
   bool mixes_sizes = false;  ///< In one batch.
   bool parts_maps = false;   ///< It can write a batch's scores to separate buffers.
   bool gives_best = false;   ///< It writes each job's best window instead of scores.
@@ -59,11 +59,11 @@ struct AxisCount {
   double blocks, steps;
 };
 
-/// A call for offers to do some of a problem's templates. It keeps the fastest.
-class Tender {
+/// Collects the engines' plans for some of a problem's templates, and keeps the fastest that fits.
+class Planner {
  public:
-  Tender(const Problem& whole, JobRuns its_runs, const DeviceInfo& its_device,
-         const Settings& its_settings, bool its_may_keep);
+  Planner(const Problem& whole, JobRuns its_runs, const DeviceInfo& its_device,
+          const Settings& its_settings, bool its_may_keep);
 
   const Problem& problem;
   const JobRuns runs;
@@ -76,48 +76,49 @@ class Tender {
   bool gpu_shapes() const { return settings.gpu_shapes != 0; }
   int job_count() const { return runs.back().first + runs.back().count - runs.front().first; }
 
-  /// Sets `offer.cut` to the largest block of whole steps, and then the largest batch, that fit the
-  /// budget and stay within `most_points`, at `points` for each step of each job. `workspace` adds
-  /// the engine's buffers to `offer.memory`. False if nothing fits.
-  bool fit(Offer& offer, Size step, std::size_t points, std::size_t most_points, int most_jobs,
-           const std::function<void()>& workspace);
+  /// Sets `engine_plan.blocking` to the largest block of whole steps, and then the largest batch,
+  /// that fit the budget and stay within `most_points`, at `points` for each step of each job.
+  /// `workspace` adds the engine's buffers to `engine_plan.memory`. False if nothing fits.
+  bool fit(EnginePlan& engine_plan, Size step, std::size_t points, std::size_t most_points,
+           int most_jobs, const std::function<void()>& workspace);
   /// The points that the tuning wants in a block.
   std::size_t wanted_points() const;
 
-  std::pair<AxisCount, AxisCount> count(const Cut& cut, Size step) const;
+  std::pair<AxisCount, AxisCount> count(const Blocking& blocking, Size step) const;
   /// The pixels that all blocks read, and the batches in each block.
-  double pixels_read(const Cut& cut) const;
-  double batches(const Offer& offer) const;
+  double pixels_read(const Blocking& blocking) const;
+  double batches(const EnginePlan& engine_plan) const;
 
-  /// Adds the time of the source and the sink to the offer's own.
+  /// Adds the time of the source and the sink to the plan's own.
   template <class Kind>
-  void submit(Kind offer) {
-    offer.nanoseconds += time_around(offer);
-    if (best_ && best_->nanoseconds <= offer.nanoseconds) return;
-    best_ = std::make_shared<const Kind>(std::move(offer));
+  void submit(Kind engine_plan) {
+    engine_plan.nanoseconds += time_around(engine_plan);
+    if (best_ && best_->nanoseconds <= engine_plan.nanoseconds) return;
+    best_ = std::make_shared<const Kind>(std::move(engine_plan));
   }
 
-  const std::shared_ptr<const Offer>& best() const { return best_; }
-  /// The least budget that any offer would have fitted, if there is one.
+  const std::shared_ptr<const EnginePlan>& best() const { return best_; }
+  /// The least budget that any plan would have fitted, if there is one.
   std::optional<std::size_t> least_budget() const { return least_budget_; }
 
  private:
-  bool fits(Offer& offer, const std::function<void()>& workspace);
-  double time_around(const Offer& offer) const;
+  bool fits(EnginePlan& engine_plan, const std::function<void()>& workspace);
+  double time_around(const EnginePlan& engine_plan) const;
 
-  std::shared_ptr<const Offer> best_;
+  std::shared_ptr<const EnginePlan> best_;
   std::optional<std::size_t> least_budget_;
 };
 
 /// Each engine submits its candidates.
-void offer_fft(Tender& tender);
-void offer_direct(Tender& tender);
-void offer_fused(Tender& tender);
-void offer_clfft(Tender& tender);
+void plan_fft(Planner& planner);
+void plan_direct(Planner& planner);
+void plan_fused(Planner& planner);
+void plan_clfft(Planner& planner);
 
 /// The buffers between which an engine works, in bytes.
-struct Passage {
-  Passage(const Problem& problem, const Frame& frame, const Offer& offer, const Settings& settings);
+struct IoBuffers {
+  IoBuffers(const Problem& problem, const Frame& frame, const EnginePlan& engine_plan,
+            const Settings& settings);
 
   std::size_t input = 0;  ///< For a block of a host image,
   std::size_t mask = 0;

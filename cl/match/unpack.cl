@@ -6,27 +6,27 @@
 // Writes one term as a plane of ints for each job: of `piece` of its template, or else of the image
 // from its first window on, moved by the corner of `piece`.
 KERNEL(GROUP)
-stage_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint* out,
-           Planes planes) {
+unpack_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint* out,
+            Planes planes) {
   const Job job = JOB(get_global_id(1));
   TermImage image = OPEN_TERM_IMAGE;
   if (of_template) image = template_piece(image, job, piece);
   const int2 corner = of_template ? (int2)0 : (int2)(job.left, job.top) + piece.xy;
-  const int2 first = first_place(planes, STAGED_ROWS, get_group_id(0));
+  const int2 first = first_place(planes, UNPACKED_ROWS, get_group_id(0));
   if (first.y >= planes.height) return;
   out += get_global_id(1) * planes.size + first.y * planes.pitch;
   for (int x = first.x; x < planes.width; x += COLUMN_STEP) {
-    intv fetched[STAGED_ROWS];
+    intv fetched[UNPACKED_ROWS];
     UNROLL_ON_GPU
-    for (int y = 0; y < STAGED_ROWS; ++y)
+    for (int y = 0; y < UNPACKED_ROWS; ++y)
       fetched[y] = fetch(image, corner.x + x, corner.y + first.y + y);
 #pragma unroll 1
-    for (int y = 0; y < STAGED_ROWS; ++y) {
+    for (int y = 0; y < UNPACKED_ROWS; ++y) {
       const intv chosen = counts(image, corner.x + x, corner.y + first.y + y);
       const intv own = fetched[GPU_SHAPES ? 0 : y];
       const intv term = where_chosen(image, term_of(image, own, params.term), chosen);
 #pragma unroll
-      for (int i = 1; i < (GPU_SHAPES ? STAGED_ROWS : 0); ++i) fetched[i - 1] = fetched[i];
+      for (int i = 1; i < (GPU_SHAPES ? UNPACKED_ROWS : 0); ++i) fetched[i - 1] = fetched[i];
       store_digits(out + y * planes.pitch + x, as_uintv(term), LANES);
     }
   }
