@@ -166,10 +166,10 @@ def test_a_limit_that_is_too_small_fails_the_priming(clprime, run, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
-        (["--ops", "minmx"], 2, "Did you mean 'minmax'"),
+        (["--ops", "minmx"], 2, "'minmx'. The choices are"),
         (["--ops=gray", "list"], 2, "--ops"),
         (["--all-devices", "--device", "0"], 2, "either"),
-        (["lsit"], 2, "Did you mean 'list'"),
+        (["lsit"], 2, "'lsit'. The commands are build, list"),
         (["build"], 2, "required"),
         (["prune", "--max-size", "big"], 2, "big"),
         (["--device", "no such card"], 1, "no such card"),

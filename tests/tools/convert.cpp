@@ -13,14 +13,14 @@ int main(int argc, char** argv) {
   std::optional<std::string> output;
   ReadOptions options;
   std::vector<int> region;
-  return run_tool("convert_picture", "Converts a picture.", argc, argv, [&](Command tool) {
-    tool.option("IN", "", input, "The picture").required();
-    tool.option("OUT", "", output, "The copy");
-    tool.option("--max-pixels", "N", options.max_pixels, "The pixel limit");
-    tool.flag("--pages", options.pages, "Copy every page");
-    tool.option("--band", "N", options.band, "Only this channel");
-    tool.option("--region", "X,Y,W,H", region, "Only this part").comma_separated();
-    tool.action([&](const CommonOptions&) {
+  return run_tool("convert_picture", "Converts a picture.", argc, argv, [&](CLI::App& tool) {
+    add_value(tool, "IN", "", into(input), "The picture")->required();
+    add_value(tool, "OUT", "", into(output), "The copy");
+    add_value(tool, "--max-pixels", "N", into(options.max_pixels), "The pixel limit");
+    tool.add_flag("--pages", options.pages, "Copy every page");
+    add_value(tool, "--band", "N", into(options.band), "Only this channel");
+    add_list(tool, "--region", "X,Y,W,H", into(region), "Only this part")->delimiter(',');
+    set_action(tool, [&](const CommonOptions&) {
       if (region.size() == 4) options.region = {region[0], region[1], region[2], region[3]};
       PictureReader reader(input, options);
       const std::size_t pages = options.pages ? reader.page_count() : 1;

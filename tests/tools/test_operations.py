@@ -141,6 +141,27 @@ def test_lbp_cells():
     )
 
 
+def test_plain_is_the_default_mapping():
+    saved("a.png", noise())
+    expected = clpix("lbp", "a.png", "--points", 8).stdout
+    for name in "plain", "default":
+        assert clpix("lbp", "a.png", "--mapping", name).stdout == expected
+
+
+@pytest.mark.parametrize("output", ["var.npy", "var.tif"])
+def test_lbp_variances(output):
+    pixels = noise()
+    words = ["lbp", saved("a.png", pixels), output, "--points", 4, "--mapping", "var"]
+    assert "histogram" not in clpix_json(*words)
+    around = np.pad(pixels, 1)
+    samples = [around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]]
+    expected = np.var(samples, axis=0)
+    assert opened(output).dtype == np.float32
+    np.testing.assert_allclose(
+        opened(output), np.where(expected == 0, np.nan, expected), rtol=1e-5
+    )
+
+
 def test_wide_lbp_codes():
     flat = saved("a.png", np.full((9, 9), 7, "u1"))
     assert "histogram" not in clpix_json("lbp", flat, "codes.npy", "--points", 32)
@@ -155,6 +176,7 @@ def test_wide_lbp_codes():
         ("add float.npy out.png --scalar 1", "cannot hold floating-point"),
         ("lbp deep.npy out.png --points 24", "cannot hold 32-bit"),
         ("lbp deep.npy out.jpg", "lossy"),
+        ("lbp deep.npy out.png --mapping var", "use one of .tif, .npy"),
         ("match deep.npy deep.npy --draw out.pgm", "cannot hold colour"),
         (
             "match deep.npy deep.npy --draw out.png --map nowhere/map.npy",
@@ -183,8 +205,7 @@ def test_files_are_refused_before_a_device_is_opened(line, cause):
     "line, hint",
     [
         ("", "name a command"),
-        ("grey a.png b.png", "Did you mean 'gray'?"),
-        ("grayscale a.png b.png", "Did you mean 'gray'?"),
+        ("grey a.png b.png", "'grey'. The commands are devices, gray, add"),
         ("gray a.png", "OUT is required"),
         ("gray a.png b.png c.png", "unexpected argument 'c.png'"),
         ("gray a.png b.webp", "extension"),
@@ -192,19 +213,21 @@ def test_files_are_refused_before_a_device_is_opened(line, cause):
         ("add a.png b.png --scalar 1 --image a.png", "excludes"),
         ("add a.png b.png --scalar 1,5", "2 values"),
         ("add a.png b.png --scalar ten", "'ten' is not a number"),
-        ("lbp a.png --mapping unifrom", "Did you mean 'uniform'?"),
+        ("lbp a.png --mapping unifrom", "'unifrom'. The choices are plain, default, ror"),
+        ("lbp a.png --mapping var", "name an OUT in .tif or .npy"),
+        ("lbp a.png b.npy --mapping var --bins 4", "has no histogram"),
         ("lbp a.png --points 33", "the most is 32"),
         ("lbp a.png --radius 0", "above 0"),
         ("lbp a.png --radius 30000", "at most 20000"),
         ("lbp a.png --range 9,3", "rising"),
         ("lbp a.png --grid 4x", "such as 4x3"),
         ("match a.png", "TEMPLATE is required"),
-        ("match a.png a.png --treshold 0.5", "Did you mean '--threshold'?"),
-        ("match a.png a.png --method TM_CCOEF_NORMED", "Did you mean 'ccoeff_normed'?"),
+        ("match a.png a.png --treshold 0.5", "unknown option '--treshold'"),
+        ("match a.png a.png --method TM_CCOEF_NORMED", "'CCOEF_NORMED'. The choices"),
         ("match a.png a.png --threshold 0,8", "with a point"),
         ("match a.png a.png --overlap 30", "from 0 to 1"),
         ("match a.png a.png --min-cover 0", "above 0"),
-        ("match a.png a.png --extent ful", "Did you mean 'full'?"),
+        ("match a.png a.png --extent ful", "'ful'. The choices are valid, same, full"),
         ("match a.png a.png --top -1", "too small"),
         ("match a.png a.png --scratch-budget lots", "512M"),
         ("match a.png a.png --scratch-budget 0.5", "512M"),

@@ -110,4 +110,4 @@ def test_bad_destinations():
     Path("folder.png").mkdir()
     assert "is a folder" in convert(noise(), "folder.png", status=1).stderr
     assert "folder does not exist" in convert(noise(), "nowhere/a.png", status=1).stderr
-    assert "Did you mean '.png'?" in convert(noise(), "a.pgn", status=2).stderr
+    assert "one of .png, .tif" in convert(noise(), "a.pgn", status=2).stderr

@@ -6,7 +6,7 @@
 #include "clbench/options.hpp"
 #include "clbench/pictures.hpp"
 #include "clbench/studies.hpp"
-#include "common/spelling.hpp"
+#include "common/command_line.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -82,8 +82,8 @@ Runtime open_runtime(const std::string& device, const RuntimeOptions& fixed,
   for (const TuningChoice& choice : plain.tuning()) names.push_back(choice.name);
   for (const auto& [name, values] : options.settings) {
     if (std::count(names.begin(), names.end(), name) == 0) {
-      throw UsageError("--set: there is no setting '" + name + "'." +
-                       tools::suggestion(name, names));
+      throw UsageError("--set: there is no setting '" + name + "'. The settings are " +
+                       tools::join(names) + ".");
     }
     for (const int value : values) {
       trial.tuning = {{name, value}};
@@ -184,10 +184,11 @@ int run(Options options, const tools::CommonOptions& common, const std::string& 
 int main(int argc, char** argv) {
   using namespace clpix;
   bench::Options options;
-  const auto define = [&](tools::Command tool) {
+  const auto define = [&](CLI::App& tool) {
     bench::define_options(tool, options);
-    tool.action(
-        [&](const tools::CommonOptions& common) { return bench::run(options, common, argv[0]); });
+    tools::set_action(tool, [&](const tools::CommonOptions& common) {
+      return bench::run(options, common, argv[0]);
+    });
   };
   return tools::run_tool("clbench", "Checks and times clpix's operations on an OpenCL device.",
                          argc, argv, define);

@@ -3,10 +3,11 @@
 #include <climits>
 #include <sstream>
 
-namespace clpix::bench {
-namespace {
+#include "common/command_line.hpp"
 
-using tools::UsageError;
+namespace clpix::bench {
+using namespace tools;
+namespace {
 
 void parse_setting(const std::string& text, Options& options) {
   const std::size_t equals = text.find('=');
@@ -16,63 +17,66 @@ void parse_setting(const std::string& text, Options& options) {
   std::vector<int>& values = options.settings[text.substr(0, equals)];
   std::istringstream list{text.substr(equals + 1)};
   for (std::string value; std::getline(list, value, ',');) {
-    values.push_back(static_cast<int>(tools::parse_integer(value, INT_MIN, INT_MAX)));
+    values.push_back(static_cast<int>(parse_integer(value, INT_MIN, INT_MAX)));
   }
 }
 
-tools::Command::Parser positive_up_to(int most, double& target) {
+Parser positive_up_to(int most, double& target) {
   return [most, &target](const std::string& text) {
-    target = tools::parse_number(text);
+    target = parse_number(text);
     if (target > 0 && target <= most) return;
     throw UsageError("'" + text + "' is not above 0 and at most " + std::to_string(most));
   };
 }
 
-void define_data_options(tools::Command tool, Options& options) {
-  const auto image = tool.option("--image", "FILE", options.image, "Run on this picture");
+void define_data_options(CLI::App& tool, Options& options) {
+  const auto image = add_value(tool, "--image", "FILE", into(options.image), "Run on this picture");
   const auto pattern =
-      tool.option("--template", "FILE", options.pattern, "Match this template").needs(image);
+      add_value(tool, "--template", "FILE", into(options.pattern), "Match this template")
+          ->needs(image);
   const auto size =
-      tool.option("--size", "WxH", options.size, "Run on noise of this size").excludes(image);
-  tool.option("--template-size", "WxH", options.pattern_size, "Match crops of this size")
-      .excludes(pattern);
-  tool.custom("--scale", "F", positive_up_to(4, options.scale), "Multiply each case's sides by F")
-      .excludes(image)
-      .excludes(size);
-  tool.custom(
-      "--max-memory", "BYTES",
-      [&](const std::string& text) { options.max_memory = tools::parse_bytes(text); },
-      "Scale cases down as if the device had only this much, such as 1G");
-  tool.option("--max-pixels", "N", options.max_pixels, "Refuse picture files larger than this");
+      add_value(tool, "--size", "WxH", into(options.size), "Run on noise of this size")
+          ->excludes(image);
+  add_value(tool, "--template-size", "WxH", into(options.pattern_size), "Match crops of this size")
+      ->excludes(pattern);
+  add_value(tool, "--scale", "F", positive_up_to(4, options.scale),
+            "Multiply each case's sides by F")
+      ->excludes(image)
+      ->excludes(size);
+  add_value(tool, "--max-memory", "BYTES", into(options.max_memory, parse_bytes),
+            "Scale cases down as if the device had only this much, such as 1G");
+  add_value(tool, "--max-pixels", "N", into(options.max_pixels),
+            "Refuse picture files larger than this");
 }
 
 }  // namespace
 
-void define_options(tools::Command tool, Options& options) {
-  tool.example("clbench");
-  tool.example("clbench --case match-64 gray --image photo.jpg");
-  tool.example("clbench --case all --worth --startup --sweep --json > report.json");
-  tool.example("clbench --tune");
+void define_options(CLI::App& tool, Options& options) {
+  set_examples(tool, {"clbench", "clbench --case match-64 gray --image photo.jpg",
+                      "clbench --case all --worth --startup --sweep --json > report.json",
+                      "clbench --tune"});
 
-  tool.option("--case", "NAME", options.cases,
-              "Cases or groups, or all (default: core, host, baselines, and --worth)")
-      .comma_separated();
-  tool.flag("--list", options.list, "List the cases and the tuning settings");
-  tool.flag("--worth", options.worth, "Compare the device with the host's own cores");
-  tool.flag("--startup", options.startup, "Time the first result in new processes");
-  tool.flag("--sweep", options.sweep, "Look for slow sides, widths, offsets, windows and margins");
-  const auto tune =
-      tool.flag("--tune", options.tune, "Search for the fastest launch settings, and save them");
-  tool.flag("--profile", options.profile, "Show the device's time for each kernel");
-  tool.custom_list(
-          "--set", "NAME=V[,V...]", [&](const std::string& text) { parse_setting(text, options); },
-          "Override a tuning setting; cases run once for each value")
-      .excludes(tune);
-  tool.custom("--time", "SECONDS", positive_up_to(600, options.seconds),
-              "How long to sample each case (default: 0.25)");
+  add_list(tool, "--case", "NAME", into(options.cases),
+           "Cases or groups, or all (default: core, host, baselines, and --worth)")
+      ->delimiter(',');
+  tool.add_flag("--list", options.list, "List the cases and the tuning settings");
+  tool.add_flag("--worth", options.worth, "Compare the device with the host's own cores");
+  tool.add_flag("--startup", options.startup, "Time the first result in new processes");
+  tool.add_flag("--sweep", options.sweep,
+                "Look for slow sides, widths, offsets, windows and margins");
+  const auto tune = tool.add_flag("--tune", options.tune,
+                                  "Search for the fastest launch settings, and save them");
+  tool.add_flag("--profile", options.profile, "Show the device's time for each kernel");
+  add_list(
+      tool, "--set", "NAME=V[,V...]",
+      [&](const std::string& text) { parse_setting(text, options); },
+      "Override a tuning setting; cases run once for each value")
+      ->excludes(tune);
+  add_value(tool, "--time", "SECONDS", positive_up_to(600, options.seconds),
+            "How long to sample each case (default: 0.25)");
   define_data_options(tool, options);
-  tool.option("--first-result", "FOLDER", options.first_result,
-              "Be one of the new processes that --startup runs");
+  add_value(tool, "--first-result", "FOLDER", into(options.first_result),
+            "Be one of the new processes that --startup runs");
 }
 
 }  // namespace clpix::bench

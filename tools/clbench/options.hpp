@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "common/command_line.hpp"
+#include "common/tool.hpp"
 #include "imageio/read.hpp"
 
 namespace clpix::bench {
@@ -35,6 +35,6 @@ struct Options {
   std::string first_result;
 };
 
-void define_options(tools::Command tool, Options& options);
+void define_options(CLI::App& tool, Options& options);
 
 }  // namespace clpix::bench

@@ -104,22 +104,22 @@ int run(const AddArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_add(const Command& tool) {
+void define_add(CLI::App& tool) {
   const auto arguments = std::make_shared<AddArguments>();
-  const Command command =
-      tool.subcommand("add", "Add a number or another picture; integers saturate");
-  command.example("clpix add scan.tif darker.tif --scalar -100");
-  command.example("clpix add photo.png warmer.png --scalar 20,0,-20");
-  command.example("clpix add first.png sum.png --image second.png");
-  command.option("IN", "", arguments->input, "The picture, or a folder of them").required();
-  command.option("OUT", "", arguments->output, "The sum; its extension names the format")
-      .required();
-  const Option scalar = command.custom(
-      "--scalar", "V[,V...]",
-      [arguments](const std::string& text) { arguments->scalar = parse_numbers(text); },
-      "One value for all channels but alpha, or one each in RGB order");
-  command.option("--image", "FILE", arguments->image, "A picture of the same size and depth")
-      .excludes(scalar);
+  CLI::App& command = add_command(tool, "add", "Add a number or another picture; integers saturate",
+                                  {"clpix add scan.tif darker.tif --scalar -100",
+                                   "clpix add photo.png warmer.png --scalar 20,0,-20",
+                                   "clpix add first.png sum.png --image second.png"});
+  add_value(command, "IN", "", into(arguments->input), "The picture, or a folder of them")
+      ->required();
+  add_value(command, "OUT", "", into(arguments->output), "The sum; its extension names the format")
+      ->required();
+  CLI::Option* scalar =
+      add_value(command, "--scalar", "V[,V...]", into(arguments->scalar, parse_numbers),
+                "One value for all channels but alpha, or one each in RGB order");
+  add_value(command, "--image", "FILE", into(arguments->image),
+            "A picture of the same size and depth")
+      ->excludes(scalar);
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

@@ -5,13 +5,13 @@
 
 namespace clpix::tools {
 
-void define_devices(const Command& tool);
-void define_gray(const Command& tool);
-void define_add(const Command& tool);
-void define_minmax(const Command& tool);
-void define_lbp(const Command& tool);
-void define_match(const Command& tool);
-void define_shifts(const Command& tool);
-void define_locate(const Command& tool);
+void define_devices(CLI::App& tool);
+void define_gray(CLI::App& tool);
+void define_add(CLI::App& tool);
+void define_minmax(CLI::App& tool);
+void define_lbp(CLI::App& tool);
+void define_match(CLI::App& tool);
+void define_shifts(CLI::App& tool);
+void define_locate(CLI::App& tool);
 
 }  // namespace clpix::tools

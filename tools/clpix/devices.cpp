@@ -27,12 +27,11 @@ int run(const CommonOptions& common) {
 
 }  // namespace
 
-void define_devices(const Command& tool) {
-  const Command command =
-      tool.subcommand("devices", "List the OpenCL devices, and explain any that are missing");
-  command.example("clpix devices");
-  command.example("clpix devices --device nvidia --json");
-  command.action(run);
+void define_devices(CLI::App& tool) {
+  CLI::App& command =
+      add_command(tool, "devices", "List the OpenCL devices, and explain any that are missing",
+                  {"clpix devices", "clpix devices --device nvidia --json"});
+  set_action(command, run);
 }
 
 }  // namespace clpix::tools

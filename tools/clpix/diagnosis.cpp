@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "common/spelling.hpp"
+#include "common/values.hpp"
 #include "os/os.hpp"
 
 namespace clpix::tools {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "common/spelling.hpp"
+#include "common/values.hpp"
 #include "imageio/npy_header.hpp"
 #include "results.hpp"
 

@@ -33,14 +33,15 @@ int run(const GrayArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_gray(const Command& tool) {
+void define_gray(CLI::App& tool) {
   const auto arguments = std::make_shared<GrayArguments>();
-  const Command command =
-      tool.subcommand("gray", "Turn a colour picture to gray, at the same depth");
-  command.example("clpix gray photo.jpg gray.png");
-  command.option("IN", "", arguments->input, "The picture, or a folder of them").required();
-  command.option("OUT", "", arguments->output, "The result; its extension names the format")
-      .required();
+  CLI::App& command = add_command(tool, "gray", "Turn a colour picture to gray, at the same depth",
+                                  {"clpix gray photo.jpg gray.png"});
+  add_value(command, "IN", "", into(arguments->input), "The picture, or a folder of them")
+      ->required();
+  add_value(command, "OUT", "", into(arguments->output),
+            "The result; its extension names the format")
+      ->required();
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

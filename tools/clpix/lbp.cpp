@@ -48,10 +48,12 @@ double parse_radius(const std::string& text) {
 }
 
 LbpMapping parse_mapping(const std::string& text) {
-  return parse_choice<LbpMapping>(text, {{"default", LbpMapping::plain},
+  return parse_choice<LbpMapping>(text, {{"plain", LbpMapping::plain},
+                                         {"default", LbpMapping::plain},
                                          {"ror", LbpMapping::ror},
                                          {"uniform", LbpMapping::uniform},
-                                         {"nri_uniform", LbpMapping::nri_uniform}});
+                                         {"nri_uniform", LbpMapping::nri_uniform},
+                                         {"var", LbpMapping::var}});
 }
 
 Range parse_range(const std::string& text) {
@@ -61,7 +63,18 @@ Range parse_range(const std::string& text) {
   throw UsageError("'" + text + "' is not a rising range such as 0,256");
 }
 
+void check_variance_call(const LbpArguments& arguments) {
+  if (arguments.output.empty())
+    throw UsageError(
+        "--mapping var has no histogram; name an OUT in .tif or .npy for the variances");
+  if (arguments.shapes_the_histogram()) {
+    throw UsageError(
+        "--mapping var has no histogram, so it takes no --bins, --range, --grid or --normalize");
+  }
+}
+
 bool wants_histogram(const LbpArguments& arguments, Session& session) {
+  if (arguments.mapping == LbpMapping::var) return false;
   if (arguments.output.empty() || arguments.shapes_the_histogram()) return true;
   if (!session.wants_json()) return false;
   if (arguments.pattern().code_count() <= most_unasked_bins) return true;
@@ -105,6 +118,7 @@ std::vector<double> write_codes(const LbpArguments& arguments, Session& session,
 }
 
 int run(const LbpArguments& arguments, Session& session) {
+  if (arguments.mapping == LbpMapping::var) check_variance_call(arguments);
   const HistogramOptions& options = arguments.histogram;
   Batch batch(session, arguments.input);
   OutputKind kind;
@@ -128,48 +142,44 @@ int run(const LbpArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_lbp(const Command& tool) {
+void define_lbp(CLI::App& tool) {
   using Text = const std::string&;
   const auto arguments = std::make_shared<LbpArguments>();
-  const Command command =
-      tool.subcommand("lbp", "Compute local binary patterns and their histogram");
-  command.example("clpix lbp fabric.png --bins 10");
-  command.example("clpix lbp fabric.png codes.png");
-  command.example(
-      "clpix lbp face.png --points 8 --radius 1 --mapping uniform --grid 7x7 --normalize");
-  command.option("IN", "", arguments->input, "The picture or folder; colour is turned to gray")
-      .required();
-  command.option("OUT", "", arguments->output,
-                 "A picture of the codes; without it the histogram is printed");
-  command.custom(
-      "--points", "P",
+  CLI::App& command = add_command(
+      tool, "lbp", "Compute local binary patterns and their histogram",
+      {"clpix lbp fabric.png --bins 10", "clpix lbp fabric.png codes.png",
+       "clpix lbp face.png --points 8 --radius 1 --mapping uniform --grid 7x7 --normalize"});
+  add_value(command, "IN", "", into(arguments->input),
+            "The picture or folder; colour is turned to gray")
+      ->required();
+  add_value(command, "OUT", "", into(arguments->output),
+            "A picture of the codes; without it the histogram is printed");
+  add_value(
+      command, "--points", "P",
       [arguments](Text text) { arguments->points = parse_integer(text, 1, most_points); },
       "A circle of 1 to 32 points (default: 8) instead of the 3x3 square");
-  command.custom(
-      "--radius", "R", [arguments](Text text) { arguments->radius = parse_radius(text); },
-      "The circle's radius (default: 1)");
-  command.custom(
-      "--mapping", "M", [arguments](Text text) { arguments->mapping = parse_mapping(text); },
-      "The circle's codes: default, ror, uniform or nri_uniform");
-  command.custom(
-      "--bins", "N",
+  add_value(command, "--radius", "R", into(arguments->radius, parse_radius),
+            "The circle's radius (default: 1)");
+  add_value(
+      command, "--mapping", "M", into(arguments->mapping, parse_mapping),
+      "The circle's codes: plain (default), ror, uniform or nri_uniform; or var for variances");
+  add_value(
+      command, "--bins", "N",
       [arguments](Text text) {
         arguments->histogram.bins = parse_integer(text, 1, std::numeric_limits<int>::max());
       },
       "Bins in each cell (default: one for each code)");
-  command.custom(
-      "--range", "LO,HI",
-      [arguments](Text text) { arguments->histogram.range = parse_range(text); },
-      "Count only the codes from LO up to, but not including, HI");
-  command.custom(
-      "--grid", "CxR",
+  add_value(command, "--range", "LO,HI", into(arguments->histogram.range, parse_range),
+            "Count only the codes from LO up to, but not including, HI");
+  add_value(
+      command, "--grid", "CxR",
       [arguments](Text text) {
         arguments->histogram.grid = parse_size(text);
         arguments->has_grid = true;
       },
       "A histogram for each of C columns and R rows of cells");
-  command.flag("--normalize,--normalise", arguments->histogram.normalize,
-               "Divide each cell by its sum");
+  command.add_flag("--normalize,--normalise", arguments->histogram.normalize,
+                   "Divide each cell by its sum");
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

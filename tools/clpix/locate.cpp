@@ -63,42 +63,38 @@ int run(const LocateArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_locate(const Command& tool) {
-  using Text = const std::string&;
+void define_locate(CLI::App& tool) {
   const auto arguments = std::make_shared<LocateArguments>();
-  const Command command = tool.subcommand("locate", "Find parts at any angle and scale");
-  command.example("clpix locate board.png chip.png --draw parts.png");
-  command.example("clpix locate board.png chip.png via.png --angles -10,10 --scales 0.8,1.25");
-  command.option("IMAGE", "", arguments->image, "The picture to search, or a folder of them")
-      .required();
-  command.option("TEMPLATE", "", arguments->templates, "What to look for; transparency is its mask")
-      .required();
-  command.custom(
-      "--angles", "LO,HI",
-      [arguments](Text text) { arguments->options.angles = parse_range(text); },
-      "Degrees, counter-clockwise, such as 170,190 (default: every angle)");
-  command.custom(
-      "--scales", "LO,HI",
-      [arguments](Text text) { arguments->options.scales = parse_range(text); },
-      "A part's size over the template's (default: 1)");
-  command.custom(
-      "--threshold", "T",
-      [arguments](Text text) { arguments->search.threshold = parse_share(text); },
-      "Keep scores of at least T (default: 0.7)");
-  command.option("--top", "N", arguments->search.top, "The best N (default: 0, for all)");
-  command.custom(
-      "--overlap", "F", [arguments](Text text) { arguments->search.overlap = parse_share(text); },
-      "Drop a part that overlaps a better one by more (default: 0.25)");
-  command.option("--mask", "FILE", arguments->mask, "Compare only where this picture is not zero");
-  command.option("--image-mask", "FILE", arguments->image_mask,
-                 "The same, for the pixels of IMAGE");
+  CLI::App& command =
+      add_command(tool, "locate", "Find parts at any angle and scale",
+                  {"clpix locate board.png chip.png --draw parts.png",
+                   "clpix locate board.png chip.png via.png --angles -10,10 --scales 0.8,1.25"});
+  add_value(command, "IMAGE", "", into(arguments->image),
+            "The picture to search, or a folder of them")
+      ->required();
+  add_list(command, "TEMPLATE", "", into(arguments->templates),
+           "What to look for; transparency is its mask")
+      ->required();
+  add_value(command, "--angles", "LO,HI", into(arguments->options.angles, parse_range),
+            "Degrees, counter-clockwise, such as 170,190 (default: every angle)");
+  add_value(command, "--scales", "LO,HI", into(arguments->options.scales, parse_range),
+            "A part's size over the template's (default: 1)");
+  add_value(command, "--threshold", "T", into(arguments->search.threshold, parse_share),
+            "Keep scores of at least T (default: 0.7)");
+  add_value(command, "--top", "N", into(arguments->search.top), "The best N (default: 0, for all)");
+  add_value(command, "--overlap", "F", into(arguments->search.overlap, parse_share),
+            "Drop a part that overlaps a better one by more (default: 0.25)");
+  add_value(command, "--mask", "FILE", into(arguments->mask),
+            "Compare only where this picture is not zero");
+  add_value(command, "--image-mask", "FILE", into(arguments->image_mask),
+            "The same, for the pixels of IMAGE");
   add_min_cover_option(command, arguments->options.min_cover);
-  command.option("--draw", "OUT", arguments->drawing,
-                 "Write the picture with each part's outline, angle and score");
-  command.option("--levels", "N", arguments->options.levels,
-                 "Of the pyramid; 1 does not shrink the template (default: from the template)");
-  command.option("--angle-step", "DEGREES", arguments->options.angle_step,
-                 "Of the coarsest search (default: from the template)");
+  add_value(command, "--draw", "OUT", into(arguments->drawing),
+            "Write the picture with each part's outline, angle and score");
+  add_value(command, "--levels", "N", into(arguments->options.levels),
+            "Of the pyramid; 1 does not shrink the template (default: from the template)");
+  add_value(command, "--angle-step", "DEGREES", into(arguments->options.angle_step),
+            "Of the coarsest search (default: from the template)");
   add_scratch_budget_option(command, arguments->options.scratch_budget);
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "channels.hpp"
+#include "common/command_line.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -38,15 +39,15 @@ Raster counted_pixels(Session& session, const Picture& picture, Companion& mask_
   return both(std::move(mask), picture.valid);
 }
 
-void add_min_cover_option(const Command& command, double& min_cover) {
+void add_min_cover_option(CLI::App& command, double& min_cover) {
   const auto parse = [&min_cover](const std::string& text) {
     min_cover = parse_number(text);
     if (!(min_cover > 0 && min_cover <= 1))
       throw UsageError("'" + text + "' is not a share above 0 and at most 1");
   };
-  command.custom("--min-cover", "F", parse,
-                 "The least share of a window that must lie on pixels that count (default: " +
-                     std::string(min_cover == 0 ? "the part, but not the blank around it)" : "1)"));
+  add_value(command, "--min-cover", "F", parse,
+            "The least share of a window that must lie on pixels that count (default: " +
+                std::string(min_cover == 0 ? "the part, but not the blank around it)" : "1)"));
 }
 
 Raster both(Raster a, const Raster& b) {

@@ -12,7 +12,7 @@ Raster mask_from(Session& session, const Picture& file);
 Raster counted_pixels(Session& session, const Picture& picture, Companion& mask_file);
 
 /// --min-cover, for the commands that score windows.
-void add_min_cover_option(const Command& command, double& min_cover);
+void add_min_cover_option(CLI::App& command, double& min_cover);
 
 /// What both select.
 Raster both(Raster a, const Raster& b);

@@ -4,7 +4,6 @@
 
 #include "channels.hpp"
 #include "commands.hpp"
-#include "common/spelling.hpp"
 #include "masks.hpp"
 #include "match_outputs.hpp"
 #include "results.hpp"
@@ -94,50 +93,47 @@ int run(const MatchArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_match(const Command& tool) {
-  using Text = const std::string&;
+void define_match(CLI::App& tool) {
   const auto arguments = std::make_shared<MatchArguments>();
-  const Command command =
-      tool.subcommand("match", "Find templates in a picture, with exact scores");
-  command.example("clpix match board.png chip.png");
-  command.example("clpix match board.png chip.png via.png --threshold 0.8 --draw hits.png");
-  command.example("clpix match slide.tif cell.tif --method sqdiff --top 5 --map scores.npy --json");
-  command.example("clpix match left.png right.png --min-cover 0.1");
-  command.option("IMAGE", "", arguments->image, "The picture to search, or a folder of them")
-      .required();
-  command.option("TEMPLATE", "", arguments->templates, "What to look for; transparency is its mask")
-      .required();
-  command.custom(
-      "--method", "M", [arguments](Text text) { arguments->method = parse_method(text); },
-      "sqdiff, ccorr or ccoeff, or one with _normed (default: ccoeff_normed)");
-  command.option("--mask", "FILE", arguments->mask, "Compare only where this picture is not zero");
-  command.option("--image-mask", "FILE", arguments->image_mask,
-                 "The same, for the pixels of IMAGE");
+  CLI::App& command =
+      add_command(tool, "match", "Find templates in a picture, with exact scores",
+                  {"clpix match board.png chip.png",
+                   "clpix match board.png chip.png via.png --threshold 0.8 --draw hits.png",
+                   "clpix match slide.tif cell.tif --method sqdiff --top 5 --map scores.npy --json",
+                   "clpix match left.png right.png --min-cover 0.1"});
+  add_value(command, "IMAGE", "", into(arguments->image),
+            "The picture to search, or a folder of them")
+      ->required();
+  add_list(command, "TEMPLATE", "", into(arguments->templates),
+           "What to look for; transparency is its mask")
+      ->required();
+  add_value(command, "--method", "M", into(arguments->method, parse_method),
+            "sqdiff, ccorr or ccoeff, or one with _normed (default: ccoeff_normed)");
+  add_value(command, "--mask", "FILE", into(arguments->mask),
+            "Compare only where this picture is not zero");
+  add_value(command, "--image-mask", "FILE", into(arguments->image_mask),
+            "The same, for the pixels of IMAGE");
   add_min_cover_option(command, arguments->options.min_cover);
-  command.custom(
-      "--engine", "E", [arguments](Text text) { arguments->options.engine = parse_engine(text); },
-      "auto (default), fft, direct or fused, which are exact, or clfft");
-  command.option("--top", "N", arguments->top,
-                 "The best N; 0 for all (default: 1, or all with --threshold)");
-  command.custom(
-      "--threshold", "T",
-      [arguments](Text text) { arguments->find.threshold = parse_threshold(text); },
-      "Keep scores of at least T; at most T for the sqdiff methods");
-  command.custom(
-      "--overlap", "F", [arguments](Text text) { arguments->find.overlap = parse_share(text); },
-      "Drop a hit that overlaps a better one by more (default: 0.25)");
-  command.flag("--per-template", arguments->find.per_template,
-               "Apply --top and --overlap to each template alone");
-  command.flag("--subpixel", arguments->find.subpixel, "Give positions in fractions of a pixel");
-  command.flag("--refine", arguments->find.refine,
-               "The same, by iterating on the pixels: slower, and far more accurate");
-  command.option("--map", "OUT", arguments->map,
-                 "Write every score: numbers to .npy or .tif, else a heat map");
-  command.custom(
-      "--extent", "E", [arguments](Text text) { arguments->options.extent = parse_extent(text); },
-      "The map's windows: valid (default), same or full");
-  command.option("--draw", "OUT", arguments->drawing,
-                 "Write the picture with the hits outlined and scored");
+  add_value(command, "--engine", "E", into(arguments->options.engine, parse_engine),
+            "auto (default), fft, direct or fused, which are exact, or clfft");
+  add_value(command, "--top", "N", into(arguments->top),
+            "The best N; 0 for all (default: 1, or all with --threshold)");
+  add_value(command, "--threshold", "T", into(arguments->find.threshold, parse_threshold),
+            "Keep scores of at least T; at most T for the sqdiff methods");
+  add_value(command, "--overlap", "F", into(arguments->find.overlap, parse_share),
+            "Drop a hit that overlaps a better one by more (default: 0.25)");
+  command.add_flag("--per-template", arguments->find.per_template,
+                   "Apply --top and --overlap to each template alone");
+  command.add_flag("--subpixel", arguments->find.subpixel,
+                   "Give positions in fractions of a pixel");
+  command.add_flag("--refine", arguments->find.refine,
+                   "The same, by iterating on the pixels: slower, and far more accurate");
+  add_value(command, "--map", "OUT", into(arguments->map),
+            "Write every score: numbers to .npy or .tif, else a heat map");
+  add_value(command, "--extent", "E", into(arguments->options.extent, parse_extent),
+            "The map's windows: valid (default), same or full");
+  add_value(command, "--draw", "OUT", into(arguments->drawing),
+            "Write the picture with the hits outlined and scored");
   add_scratch_budget_option(command, arguments->options.scratch_budget);
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }

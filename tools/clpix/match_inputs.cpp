@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "channels.hpp"
+#include "common/command_line.hpp"
 #include "common/printable.hpp"
 #include "icons.hpp"
 #include "masks.hpp"
@@ -137,11 +138,9 @@ void note_no_match(Session& session, const Picture& image) {
                (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
 }
 
-void add_scratch_budget_option(const Command& command, std::size_t& budget) {
-  command.custom(
-      "--scratch-budget", "SIZE",
-      [&budget](const std::string& text) { budget = parse_bytes(text); },
-      "The most device memory to work in, such as 512M");
+void add_scratch_budget_option(CLI::App& command, std::size_t& budget) {
+  add_value(command, "--scratch-budget", "SIZE", into(budget, parse_bytes),
+            "The most device memory to work in, such as 512M");
 }
 
 }  // namespace clpix::tools

@@ -48,6 +48,6 @@ MaskedHostImage searched(const Picture& image, const Raster& distance);
 /// Unless the output is JSON.
 void note_no_match(Session& session, const Picture& image);
 
-void add_scratch_budget_option(const Command& command, std::size_t& budget);
+void add_scratch_budget_option(CLI::App& command, std::size_t& budget);
 
 }  // namespace clpix::tools

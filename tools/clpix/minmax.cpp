@@ -27,15 +27,17 @@ int run(const MinMaxArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_minmax(const Command& tool) {
+void define_minmax(CLI::App& tool) {
   const auto arguments = std::make_shared<MinMaxArguments>();
-  const Command command = tool.subcommand("minmax", "Find the darkest and the brightest pixel");
-  command.example("clpix minmax scan.tif");
-  command.example("clpix minmax scan.tif --mask region.png --json");
-  command.example("clpix minmax stack.tif --pages all --region 8,8,32,16");
-  command.option("IN", "", arguments->input, "The picture or folder; colour is turned to gray")
-      .required();
-  command.option("--mask", "FILE", arguments->mask, "Search only where this picture is not zero");
+  CLI::App& command =
+      add_command(tool, "minmax", "Find the darkest and the brightest pixel",
+                  {"clpix minmax scan.tif", "clpix minmax scan.tif --mask region.png --json",
+                   "clpix minmax stack.tif --pages all --region 8,8,32,16"});
+  add_value(command, "IN", "", into(arguments->input),
+            "The picture or folder; colour is turned to gray")
+      ->required();
+  add_value(command, "--mask", "FILE", into(arguments->mask),
+            "Search only where this picture is not zero");
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

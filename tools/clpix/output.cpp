@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "common/printable.hpp"
-#include "common/spelling.hpp"
+#include "common/values.hpp"
 #include "folder.hpp"
 
 namespace clpix::tools {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "common/command_line.hpp"
 #include "common/printable.hpp"
-#include "common/spelling.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -43,7 +43,7 @@ Rect parse_region(const std::string& text) {
 
 }  // namespace
 
-void add_reading_options(const Command& command, Reading& reading) {
+void add_reading_options(CLI::App& command, Reading& reading) {
   using Text = const std::string&;
   ReadOptions& file = reading.file;
   const auto set_pages = [&](Text text) {
@@ -54,21 +54,22 @@ void add_reading_options(const Command& command, Reading& reading) {
     file.tagged_nodata = plain_spelling(text) != "none";
     if (file.tagged_nodata) file.nodata = parse_number(text);
   };
-  const Option options[] = {
-      command.custom("--pages", "all|N|A-B", set_pages, "The pages of a stack, counted from 0"),
-      command.custom(
-          "--band", "N", [&](Text text) { file.band = parse_integer(text, 0, largest_int); },
+  CLI::Option* const options[] = {
+      add_value(command, "--pages", "all|N|A-B", set_pages, "The pages of a stack, counted from 0"),
+      add_value(
+          command, "--band", "N",
+          [&](Text text) { file.band = parse_integer(text, 0, largest_int); },
           "Use only this channel, counted from 0"),
-      command.custom(
-          "--region", "X,Y,W,H", [&](Text text) { file.region = parse_region(text); },
-          "Use only this part; positions still refer to the whole"),
-      command.flag("--gray,--grey", reading.gray, "Turn colour to gray first"),
-      command.custom("--nodata", "V|none", set_nodata,
-                     "The value of pixels that do not count (default: a TIFF's tag)"),
-      command.custom(
-          "--max-pixels", "N", [&](Text text) { file.max_pixels = parse_integer(text, 1); },
+      add_value(command, "--region", "X,Y,W,H", into(file.region, parse_region),
+                "Use only this part; positions still refer to the whole"),
+      command.add_flag("--gray,--grey", reading.gray, "Turn colour to gray first"),
+      add_value(command, "--nodata", "V|none", set_nodata,
+                "The value of pixels that do not count (default: a TIFF's tag)"),
+      add_value(
+          command, "--max-pixels", "N",
+          [&](Text text) { file.max_pixels = parse_integer(text, 1); },
           "Refuse pictures of more pixels (default: " + std::to_string(default_max_pixels) + ")")};
-  for (const Option& option : options) option.group("Reading");
+  for (CLI::Option* option : options) option->group("Reading");
 }
 
 }  // namespace clpix::tools

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "common/command_line.hpp"
+#include "common/tool.hpp"
 #include "imageio/read.hpp"
 
 namespace clpix::tools {
@@ -20,6 +20,6 @@ struct Reading {
   bool gray = false;
 };
 
-void add_reading_options(const Command& command, Reading& reading);
+void add_reading_options(CLI::App& command, Reading& reading);
 
 }  // namespace clpix::tools

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "channels.hpp"
+#include "common/command_line.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -79,12 +80,12 @@ void Session::end_steps() {
   if (!shows_batch_) display_.reset();
 }
 
-void set_operation(const Command& command, std::function<int(Session&)> run) {
+void set_operation(CLI::App& command, std::function<int(Session&)> run) {
   const auto reading = std::make_shared<Reading>();
   const auto force = std::make_shared<bool>(false);
-  command.flag("--force", *force, "Let an output replace an input, and OUT an existing file");
+  command.add_flag("--force", *force, "Let an output replace an input, and OUT an existing file");
   add_reading_options(command, *reading);
-  command.action([reading, force, run = std::move(run)](const CommonOptions& common) {
+  set_action(command, [reading, force, run = std::move(run)](const CommonOptions& common) {
     Session session(common, *reading, *force);
     return run(session);
   });

@@ -66,6 +66,6 @@ class Session {
 
 /// Makes `run`, which returns the exit status, the command's action. Adds --force and the reading
 /// options.
-void set_operation(const Command& command, std::function<int(Session&)> run);
+void set_operation(CLI::App& command, std::function<int(Session&)> run);
 
 }  // namespace clpix::tools

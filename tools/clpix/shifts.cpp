@@ -112,33 +112,36 @@ int run(const ShiftsArguments& arguments, Session& session) {
 
 }  // namespace
 
-void define_shifts(const Command& tool) {
+void define_shifts(CLI::App& tool) {
   const auto arguments = std::make_shared<ShiftsArguments>();
-  const Command command =
-      tool.subcommand("shifts", "Measure how far each window of one picture has moved in another");
-  command.example("clpix shifts before.png after.png --window 16 --search 4 --draw arrows.png");
-  command.example("clpix shifts before.tif after.tif --window 16 --search 8 --out field.csv");
-  command.option("FIRST", "", arguments->first, "The picture that the windows are cut from")
-      .required();
-  command.option("SECOND", "", arguments->second, "Where they are sought; it may be a folder")
-      .required();
+  CLI::App& command =
+      add_command(tool, "shifts", "Measure how far each window of one picture has moved in another",
+                  {"clpix shifts before.png after.png --window 16 --search 4 --draw arrows.png",
+                   "clpix shifts before.tif after.tif --window 16 --search 8 --out field.csv"});
+  add_value(command, "FIRST", "", into(arguments->first),
+            "The picture that the windows are cut from")
+      ->required();
+  add_value(command, "SECOND", "", into(arguments->second),
+            "Where they are sought; it may be a folder")
+      ->required();
   const auto side = [&](const char* name, int& target, int least, const std::string& help) {
     const auto parse = [&target, least](const std::string& text) {
       target = parse_integer(text, least, std::numeric_limits<int>::max());
     };
-    command.custom(name, "N", parse, help + " (default: " + std::to_string(target) + ")");
+    add_value(command, name, "N", parse, help + " (default: " + std::to_string(target) + ")");
   };
   side("--window", arguments->options.window, 1, "The side of a window");
   side("--search", arguments->options.search, 1, "The farthest that it may have moved each way");
   side("--step", arguments->options.step, 1, "From one window to the next");
-  command.option("--mask", "FILE", arguments->mask,
-                 "Use only the pixels where this picture is not zero");
+  add_value(command, "--mask", "FILE", into(arguments->mask),
+            "Use only the pixels where this picture is not zero");
   add_min_cover_option(command, arguments->options.min_cover);
-  command.flag("--whole-pixels", arguments->whole_pixels, "Do not refine to fractions of a pixel");
-  command.option("--out", "FIELD", arguments->field,
-                 "Write the field to .csv or .npy, instead of printing it");
-  command.option("--draw", "OUT", arguments->drawing,
-                 "Write the first picture with an arrow for each window");
+  command.add_flag("--whole-pixels", arguments->whole_pixels,
+                   "Do not refine to fractions of a pixel");
+  add_value(command, "--out", "FIELD", into(arguments->field),
+            "Write the field to .csv or .npy, instead of printing it");
+  add_value(command, "--draw", "OUT", into(arguments->drawing),
+            "Write the first picture with an arrow for each window");
   set_operation(command, [arguments](Session& session) { return run(*arguments, session); });
 }
 

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "common/command_line.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -9,66 +10,67 @@ struct Arguments {
   std::string bundle;
 };
 
-void add_priming_options(Command command, PrimeRequest& request) {
-  command.flag("--all-devices", request.all_devices, "Prime every device, as --device all does");
-  command.option("-j,--jobs", "N", request.jobs, "Compile in N processes (default: one a core)");
+void add_priming_options(CLI::App& command, PrimeRequest& request) {
+  command.add_flag("--all-devices", request.all_devices,
+                   "Prime every device, as --device all does");
+  add_value(command, "-j,--jobs", "N", into(request.jobs),
+            "Compile in N processes (default: one a core)");
 }
 
-void define(Command tool, Arguments& arguments) {
+void define(CLI::App& tool, Arguments& arguments) {
   PrimeRequest& prime = arguments.prime;
-  tool.example("clprime");
-  tool.example("clprime --ops gray,match --all-devices");
-  tool.example("clprime export fleet.bundle");
-  tool.option("--ops", "LIST", prime.operations,
-              "Only these of gray, add, minmax, lbp, match and locate")
-      .comma_separated();
+  set_examples(
+      tool, {"clprime", "clprime --ops gray,match --all-devices", "clprime export fleet.bundle"});
+  add_list(tool, "--ops", "LIST", into(prime.operations),
+           "Only these of gray, add, minmax, lbp, match and locate")
+      ->delimiter(',');
   add_priming_options(tool, prime);
-  tool.action([&](const CommonOptions& common) { return run_prime(common, prime); });
+  set_action(tool, [&](const CommonOptions& common) { return run_prime(common, prime); });
 
   const auto add = [&](const char* name, const char* description, const char* example,
-                       Action action) {
-    const Command command = tool.subcommand(name, description);
-    command.example(example);
-    command.action([&prime, action = std::move(action)](const CommonOptions& common) {
+                       Action action) -> CLI::App& {
+    CLI::App& command = add_command(tool, name, description, {example});
+    set_action(command, [&prime, action = std::move(action)](const CommonOptions& common) {
       if (!prime.operations.empty()) throw UsageError("--ops cannot be used with a command");
       return action(common);
     });
     return command;
   };
 
-  const Command build = add("build", "Prime an application's own OpenCL C files",
-                            "clprime build blur.cl --options \"-DRADIUS=3\"",
-                            [&](const CommonOptions& common) { return run_prime(common, prime); });
-  build.option("files", "FILE.cl", prime.files, "One program each").required();
-  build.custom(
-      "--options", "TEXT", [&](const std::string& text) { prime.options = text; },
+  CLI::App& build = add("build", "Prime an application's own OpenCL C files",
+                        "clprime build blur.cl --options \"-DRADIUS=3\"",
+                        [&](const CommonOptions& common) { return run_prime(common, prime); });
+  add_list(build, "files", "FILE.cl", into(prime.files), "One program each")->required();
+  add_value(
+      build, "--options", "TEXT", [&](const std::string& text) { prime.options = text; },
       "Build options, exactly as the application gives them");
-  build.option("-I,--include", "DIR", prime.include_directories, "Folders of included files");
+  add_list(build, "-I,--include", "DIR", into(prime.include_directories),
+           "Folders of included files");
   add_priming_options(build, prime);
 
   add("list", "Show what the cache holds", "clprime list --json", run_list);
   add("verify", "Check every entry; fail if any is damaged", "clprime verify", run_verify);
 
-  const Command prune =
+  CLI::App& prune =
       add("prune", "Remove what is damaged or beyond the size limit",
           "clprime prune --misfits --unused-days 90",
           [&](const CommonOptions& common) { return run_prune(common, arguments.prune); });
-  prune.flag("--misfits", arguments.prune.misfits, "Also programs for another device or driver");
-  prune.option("--unused-days", "N", arguments.prune.days, "Also programs not used for N days");
-  prune.custom(
-      "--max-size", "SIZE",
-      [&](const std::string& text) { arguments.prune.max_bytes = parse_bytes(text); },
-      "Keep at most this much, such as 200M; 0 removes every program");
+  prune.add_flag("--misfits", arguments.prune.misfits,
+                 "Also programs for another device or driver");
+  add_value(prune, "--unused-days", "N", into(arguments.prune.days),
+            "Also programs not used for N days");
+  add_value(prune, "--max-size", "SIZE", into(arguments.prune.max_bytes, parse_bytes),
+            "Keep at most this much, such as 200M; 0 removes every program");
 
-  add("export", "Write the cache into one bundle file", "clprime export fleet.bundle",
-      [&](const CommonOptions& common) { return run_export(common, arguments.bundle); })
-      .option("file", "FILE", arguments.bundle, "The bundle")
-      .required();
-  add("import", "Add a bundle to the cache, and say what does not fit here",
-      "clprime import fleet.bundle",
-      [&](const CommonOptions& common) { return run_import(common, arguments.bundle); })
-      .option("file", "FILE", arguments.bundle, "The bundle")
-      .required();
+  CLI::App& exporting =
+      add("export", "Write the cache into one bundle file", "clprime export fleet.bundle",
+          [&](const CommonOptions& common) { return run_export(common, arguments.bundle); });
+  add_value(exporting, "file", "FILE", into(arguments.bundle), "The bundle")->required();
+  CLI::App& importing = add("import", "Add a bundle to the cache, and say what does not fit here",
+                            "clprime import fleet.bundle", [&](const CommonOptions& common) {
+                              return run_import(common, arguments.bundle);
+                            });
+  add_value(importing, "file", "FILE", into(arguments.bundle), "The bundle")->required();
 }
 
 }  // namespace
@@ -80,5 +82,5 @@ int main(int argc, char** argv) {
   return run_tool("clprime",
                   "Compiles OpenCL programs ahead of time and looks after their cache.\n"
                   "With no command it primes every program that clpix can use.",
-                  argc, argv, [&](Command tool) { define(tool, arguments); });
+                  argc, argv, [&](CLI::App& tool) { define(tool, arguments); });
 }

@@ -13,7 +13,6 @@
 #include "common/console.hpp"
 #include "common/json.hpp"
 #include "common/printable.hpp"
-#include "common/spelling.hpp"
 #include "os/os.hpp"
 #include "os/workers.hpp"
 

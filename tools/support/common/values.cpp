@@ -1,10 +1,9 @@
 #include "common/values.hpp"
 
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <string_view>
-
-#include "common/spelling.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -92,12 +91,26 @@ std::uint64_t parse_bytes(const std::string& text) {
   throw UsageError("'" + text + "' is not an amount of memory such as 512M or 2G");
 }
 
+std::string plain_spelling(const std::string& text) {
+  std::string plain;
+  for (const char c : text) {
+    if (c == '-' || c == '_' || c == ' ') continue;
+    plain += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+  return plain;
+}
+
+std::string join(const std::vector<std::string>& names, const char* separator) {
+  std::string text;
+  for (const std::string& name : names) text += (text.empty() ? "" : separator) + name;
+  return text;
+}
+
 std::size_t parse_name(const std::string& text, const std::vector<std::string>& names) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (plain_spelling(names[i]) == plain_spelling(text)) return i;
   }
-  throw UsageError("unknown value '" + text + "'." + suggestion(text, names) + " The choices are " +
-                   join(names) + ".");
+  throw UsageError("unknown value '" + text + "'. The choices are " + join(names) + ".");
 }
 
 }  // namespace clpix::tools

@@ -34,6 +34,11 @@ Size parse_size(const std::string& text);
 /// "512M", "1.5 GB", "64KiB" or plain bytes. All units are powers of 1024.
 std::uint64_t parse_bytes(const std::string& text);
 
+/// `text` in lower case, without hyphens, underscores and spaces.
+std::string plain_spelling(const std::string& text);
+/// "a, b, c".
+std::string join(const std::vector<std::string>& names, const char* separator = ", ");
+
 /// The position of `text` in `names`, ignoring case, hyphens and underscores.
 std::size_t parse_name(const std::string& text, const std::vector<std::string>& names);
 
@@ -66,6 +71,23 @@ void parse_into(const std::string& text, T& target) {
 template <class T>
 void parse_into(const std::string& text, std::optional<T>& target) {
   parse_into(text, target.emplace());
+}
+
+template <class T>
+void parse_into(const std::string& text, std::vector<T>& target) {
+  parse_into(text, target.emplace_back());
+}
+
+/// A parser that stores its value in `target`, or adds it if that is a vector.
+template <class T>
+auto into(T& target) {
+  return [&target](const std::string& text) { parse_into(text, target); };
+}
+
+/// A parser that stores what `parse` returns in `target`.
+template <class T, class Parse>
+auto into(T& target, Parse parse) {
+  return [&target, parse](const std::string& text) { target = parse(text); };
 }
 
 }  // namespace clpix::tools

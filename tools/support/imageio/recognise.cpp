@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "common/spelling.hpp"
+#include "common/values.hpp"
 #include "imageio/codecs.hpp"
 
 namespace clpix::tools {

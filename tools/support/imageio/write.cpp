@@ -7,7 +7,6 @@
 
 #include "clpix/trace.hpp"
 #include "common/printable.hpp"
-#include "common/spelling.hpp"
 #include "common/values.hpp"
 #include "imageio/codecs.hpp"
 
@@ -84,8 +83,7 @@ const FileFormat& format_of(const std::string& path) {
   std::vector<std::string> known;
   for (const FileFormat& format : formats) known.emplace_back(format.extension);
   throw UsageError("cannot write " + in_quotes(path) +
-                   ": its extension must name a format, one of " + join(known) + "." +
-                   suggestion(extension_of(path), known));
+                   ": its extension must name a format, one of " + join(known) + ".");
 }
 
 }  // namespace

@@ -123,11 +123,11 @@ int main(int argc, char** argv) {
   const char* description =
       "Writes the demo's scene and template. Prints their extension, a visible step in "
       "brightness, and the template's x and y.";
-  return run_tool("demo_scene", description, argc, argv, [&](Command tool) {
-    tool.example("demo_scene demo photo.jpg");
-    tool.option("FOLDER", "", folder, "Where to write").required();
-    tool.option("PICTURE", "", picture, "The scene; without it one is generated");
-    tool.action([&](const CommonOptions&) {
+  return run_tool("demo_scene", description, argc, argv, [&](CLI::App& tool) {
+    set_examples(tool, {"demo_scene demo photo.jpg"});
+    add_value(tool, "FOLDER", "", into(folder), "Where to write")->required();
+    add_value(tool, "PICTURE", "", into(picture), "The scene; without it one is generated");
+    set_action(tool, [&](const CommonOptions&) {
       run(folder, picture);
       return exit_success;
     });
