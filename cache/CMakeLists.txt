@@ -22,7 +22,7 @@ add_library(clpix_cache_core OBJECT
   src/vendors.cpp
   src/os_$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 clpix_configure_target(clpix_cache_core)
-target_include_directories(clpix_cache_core PUBLIC include src)
+target_include_directories(clpix_cache_core PUBLIC include private src)
 target_include_directories(clpix_cache_core SYSTEM
   PUBLIC $<TARGET_PROPERTY:OpenCL::OpenCL,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${CLPIX_XXHASH_INCLUDE_DIR})
@@ -31,7 +31,10 @@ add_library(clpix_cache src/cache.cpp src/cache_folder.cpp $<TARGET_OBJECTS:clpi
 add_library(clpix::cache ALIAS clpix_cache)
 clpix_configure_library(clpix_cache)
 set_target_properties(clpix_cache PROPERTIES EXPORT_NAME cache)
-target_include_directories(clpix_cache PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+# The headers in private/ serve the library and the tools too, and are not installed.
+target_include_directories(clpix_cache PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/private>)
 target_link_libraries(clpix_cache PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # macOS has no OpenCL loader, and old headers do not know layers.

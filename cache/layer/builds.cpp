@@ -45,15 +45,15 @@ std::optional<cl_int> build_cached(const BuildCall& call) {
   };
   try {
     const auto devices =
-        cache::query_list<cl_device_id>(action, next.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
+        cache::query_list<cl_device_id>(next.clGetProgramInfo, program, CL_PROGRAM_DEVICES, action);
     const ProgramSource source{
         {},
-        cache::query_text(action, next.clGetProgramInfo, program, CL_PROGRAM_SOURCE),
+        cache::query_text(next.clGetProgramInfo, program, CL_PROGRAM_SOURCE, action),
         options,
         {}};
     if (!covers(call, devices) || source.text.empty()) return std::nullopt;
     auto* context =
-        cache::query_value<cl_context>(action, next.clGetProgramInfo, program, CL_PROGRAM_CONTEXT);
+        cache::query<cl_context>(next.clGetProgramInfo, program, CL_PROGRAM_CONTEXT, action);
     cache::Program built = layer().builder.build({context, devices, source, compile, false});
     if (built.get() != program) layer().registry.set_build(program, built.release(), options);
     return CL_SUCCESS;

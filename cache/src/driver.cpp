@@ -11,8 +11,8 @@ std::string build_log(const Driver& driver, cl_program program, const Devices& d
   std::string log;
   for (cl_device_id device : devices) {
     try {
-      const std::string text = query_text("reading a build log", driver.build_info, program, device,
-                                          CL_PROGRAM_BUILD_LOG);
+      const std::string text = query_text(on_device(driver.build_info, device), program,
+                                          CL_PROGRAM_BUILD_LOG, "reading a build log");
       if (log.find(text) == std::string::npos) log += text;
     } catch (const Error& error) {
       log += std::string{error.what()} + "\n";
@@ -40,18 +40,18 @@ Program from_binaries(const Driver& driver, cl_context context, const Devices& d
 }  // namespace
 
 std::string Driver::device_text(cl_device_id device, cl_device_info name) const {
-  return query_text("querying the device", device_info, device, name);
+  return query_text(device_info, device, name, "querying the device");
 }
 
 std::string Driver::platform_text(cl_device_id device, cl_platform_info name) const {
   auto* platform =
-      query_value<cl_platform_id>("querying the device", device_info, device, CL_DEVICE_PLATFORM);
-  return query_text("querying the platform", platform_info, platform, name);
+      query<cl_platform_id>(device_info, device, CL_DEVICE_PLATFORM, "querying the device");
+  return query_text(platform_info, platform, name, "querying the platform");
 }
 
 Devices Driver::devices_of(cl_context context) const {
-  return query_list<cl_device_id>("querying the context", context_info, context,
-                                  CL_CONTEXT_DEVICES);
+  return query_list<cl_device_id>(context_info, context, CL_CONTEXT_DEVICES,
+                                  "querying the context");
 }
 
 cl_int Driver::build(cl_program program, const Devices& devices, const char* options) const {
@@ -99,9 +99,9 @@ std::string Driver::binary(cl_program program, const Devices& built_for,
                            cl_device_id device) const {
   constexpr const char* action = "asking for the program's binaries";
   // These lists cover all of the program's devices, but on PoCL 3 only those that it was built for.
-  auto all = query_list<cl_device_id>(action, program_info, program, CL_PROGRAM_DEVICES);
+  auto all = query_list<cl_device_id>(program_info, program, CL_PROGRAM_DEVICES, action);
   const auto sizes =
-      query_list<std::size_t>(action, program_info, program, CL_PROGRAM_BINARY_SIZES);
+      query_list<std::size_t>(program_info, program, CL_PROGRAM_BINARY_SIZES, action);
   if (sizes.size() != all.size()) all = built_for;
   if (sizes.size() != all.size())
     throw Error{ErrorKind::unsupported, "the driver lists binaries for other devices"};
@@ -119,18 +119,16 @@ std::string Driver::binary(cl_program program, const Devices& built_for,
   while (device != nullptr) {
     const std::size_t index = std::find(all.begin(), all.end(), device) - all.begin();
     if (index < all.size() && !buffers[index].empty()) return std::move(buffers[index]);
-    device = query_value<cl_device_id>(action, device_info, device, CL_DEVICE_PARENT_DEVICE);
+    device = query<cl_device_id>(device_info, device, CL_DEVICE_PARENT_DEVICE, action);
   }
   throw Error{ErrorKind::unsupported, "the driver gives no binary for it"};
 }
 
 std::string Driver::kernel_names(cl_program program) const {
   // NVIDIA crashes when asked for the names in a program that has no kernel.
-  std::size_t count = 0;
-  check(program_info(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, nullptr),
-        "counting kernels");
-  if (count == 0) return {};
-  return query_text("listing kernels", program_info, program, CL_PROGRAM_KERNEL_NAMES);
+  if (query<std::size_t>(program_info, program, CL_PROGRAM_NUM_KERNELS, "counting kernels") == 0)
+    return {};
+  return query_text(program_info, program, CL_PROGRAM_KERNEL_NAMES, "listing kernels");
 }
 
 std::vector<KernelShape> Driver::kernels(cl_program program, cl_device_id device) const {
@@ -145,12 +143,11 @@ std::vector<KernelShape> Driver::kernels(cl_program program, cl_device_id device
     const std::unique_ptr<std::remove_pointer_t<cl_kernel>, decltype(release_kernel)> kernel{
         create_kernel(program, name.c_str(), &status), release_kernel};
     check(status, "clCreateKernel");
-    shapes.push_back(
-        {name, query_value<cl_uint>(action, kernel_info, kernel.get(), CL_KERNEL_NUM_ARGS),
-         query_value<std::array<std::size_t, 3>>(action, group_info, kernel.get(), device,
-                                                 CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
-         query_value<cl_ulong>(action, group_info, kernel.get(), device,
-                               CL_KERNEL_LOCAL_MEM_SIZE)});
+    shapes.push_back({name, query<cl_uint>(kernel_info, kernel.get(), CL_KERNEL_NUM_ARGS, action),
+                      query<std::array<std::size_t, 3>>(on_device(group_info, device), kernel.get(),
+                                                        CL_KERNEL_COMPILE_WORK_GROUP_SIZE, action),
+                      query<cl_ulong>(on_device(group_info, device), kernel.get(),
+                                      CL_KERNEL_LOCAL_MEM_SIZE, action)});
   }
   return shapes;
 }

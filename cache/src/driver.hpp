@@ -10,36 +10,17 @@
 #include <vector>
 
 #include "clpix/error.hpp"
+#include "plumbing/query.hpp"
 
 namespace clpix::cache {
 
+using detail::on_device;
+using detail::query;
+using detail::query_list;
+using detail::query_text;
+
 using Devices = std::vector<cl_device_id>;
 using Program = std::unique_ptr<std::remove_pointer_t<cl_program>, decltype(&clReleaseProgram)>;
-
-/// The values of a variable-length query, such as clGetProgramInfo(program, CL_PROGRAM_DEVICES).
-template <class T, class Query, class... Arguments>
-std::vector<T> query_list(const char* action, Query query, Arguments... arguments) {
-  constexpr std::size_t item_bytes = sizeof(T[1]);
-  std::size_t bytes = 0;
-  check(query(arguments..., 0, nullptr, &bytes), action);
-  std::vector<T> values((bytes + item_bytes - 1) / item_bytes);
-  if (bytes != 0) check(query(arguments..., bytes, values.data(), nullptr), action);
-  return values;
-}
-
-template <class Query, class... Arguments>
-std::string query_text(const char* action, Query query, Arguments... arguments) {
-  std::vector<char> text = query_list<char>(action, query, arguments...);
-  text.push_back('\0');
-  return text.data();
-}
-
-template <class T, class Query, class... Arguments>
-T query_value(const char* action, Query query, Arguments... arguments) {
-  T value{};
-  check(query(arguments..., sizeof(T[1]), &value, nullptr), action);
-  return value;
-}
 
 /// What a kernel asks of whoever launches it.
 struct KernelShape {

@@ -3,28 +3,13 @@
 #include <algorithm>
 
 #include "clpix/error.hpp"
+#include "plumbing/text.hpp"
 
 namespace clpix::cache {
 namespace {
 
 [[noreturn]] void refuse(const std::string& reason) {
   throw Error{ErrorKind::io, reason};
-}
-
-/// The length of the printable UTF-8 character that `text` starts with, or 0.
-std::size_t printable_length(std::string_view text) {
-  const unsigned lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || text.size() < length) return 0;
-  unsigned code = lead & (0x7fU >> length);
-  for (const unsigned char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  const unsigned lowest = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0xa0;
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= lowest && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
 }  // namespace
@@ -138,13 +123,7 @@ void StreamReader::expect_end() {
 }
 
 std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const std::size_t length = printable_length(text);
-    shown += length != 0 ? text.substr(0, length) : "?";
-    text.remove_prefix(length != 0 ? length : 1);
-  }
-  return shown;
+  return detail::replace_unprintable(text, [](char) { return '?'; });
 }
 
 }  // namespace clpix::cache

@@ -73,8 +73,8 @@ Key model_key(const Driver& driver, cl_device_id device) {
 
 Key machine_key(const Driver& driver, cl_device_id device) {
   const Key model = model_key(driver, device);
-  const auto address_bits = query_value<cl_uint>("querying the device", driver.device_info, device,
-                                                 CL_DEVICE_ADDRESS_BITS);
+  const auto address_bits =
+      query<cl_uint>(driver.device_info, device, CL_DEVICE_ADDRESS_BITS, "querying the device");
   Key key =
       joined(model, {{"driver", driver.device_text(device, CL_DRIVER_VERSION)},
                      // The only one that changes with an update of macOS.

@@ -58,9 +58,6 @@ using Content = std::function<void(const std::function<void(std::string_view)>&)
 /// Writes a file that does not exist yet.
 void create_file(const Path& file, const Content& content, Readers readers);
 
-/// Gives a file another name in one step, replacing any file of that name.
-void rename_over(const Path& from, const Path& to);
-
 /// Sets the modification time to now, if that is allowed.
 void touch(const Path& file) noexcept;
 

@@ -238,10 +238,6 @@ void create_file(const Path& file, const Content& content, Readers readers) {
   if (close(descriptor.release()) != 0) fail("write", file);
 }
 
-void rename_over(const Path& from, const Path& to) {
-  if (std::rename(from.c_str(), to.c_str()) != 0) fail("write", to);
-}
-
 void touch(const Path& file) noexcept {
   utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
 }

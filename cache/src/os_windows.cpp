@@ -217,19 +217,6 @@ void create_file(const Path& file, const Content& content, Readers /*readers*/) 
   });
 }
 
-// Windows refuses while the target is open, and readers and virus scanners hold it only briefly.
-void rename_over(const Path& from, const Path& to) {
-  constexpr int tries = 100;
-  constexpr DWORD pause_ms = 10;
-  for (int tried = 1; MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING) == 0;
-       ++tried) {
-    const DWORD code = GetLastError();
-    const bool busy = code == ERROR_ACCESS_DENIED || code == ERROR_SHARING_VIOLATION;
-    if (!busy || tried == tries) fail("write", to, code);
-    Sleep(pause_ms);
-  }
-}
-
 void touch(const Path& file) noexcept {
   FILETIME now{};
   GetSystemTimeAsFileTime(&now);

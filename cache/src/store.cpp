@@ -1,11 +1,12 @@
 #include "store.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 
 #include "hash.hpp"
 #include "lasting.hpp"
+#include "plumbing/partial_file.hpp"
+#include "plumbing/text.hpp"
 #include "usage.hpp"
 
 namespace clpix::cache {
@@ -23,27 +24,10 @@ constexpr std::size_t most_compared = 2000;
 // Listing this many files takes a few milliseconds. A store lists no more.
 constexpr std::size_t large_folder = 256;
 
-/// A number of bytes, with an optional K, M, G or T for powers of 1024.
-std::optional<std::uint64_t> parse_size(const std::string& text) {
-  std::istringstream stream{text};
-  stream.imbue(std::locale::classic());
-  double bytes = 0;
-  if (!(stream >> bytes) || bytes < 0) return std::nullopt;
-  std::string unit;
-  for (unsigned char c = 0; stream >> c;) unit += static_cast<char>(std::toupper(c));
-  for (const std::string prefix : {"", "K", "M", "G", "T"}) {
-    if (unit == prefix || unit == prefix + "B" || unit == prefix + "IB") {
-      return static_cast<std::uint64_t>(std::min(bytes, 0x1p63));
-    }
-    bytes *= 1024;
-  }
-  return std::nullopt;
-}
-
 std::uint64_t size_limit(const CacheOptions& options) {
   if (options.max_bytes) return *options.max_bytes;
   const std::string text = os::environment("CLPIX_CACHE_MAX_SIZE");
-  const auto size = parse_size(text);
+  const auto size = detail::parse_byte_count(text);
   if (!size && !text.empty()) {
     say(options.log, LogLevel::warning,
         "CLPIX_CACHE_MAX_SIZE is ignored: \"" + text + "\" is not a size such as 500M or 2G");
@@ -141,20 +125,19 @@ Unusable why_unusable(const os::Path& file) {
 
 // There is no fsync: after a power cut the checksum turns a torn file into a miss.
 void replace_file(const os::Path& file, const os::Content& content, os::Readers readers) {
-  const os::Path partial = file.parent_path() / (random_digits() += partial_extension);
+  detail::PartialFile partial{file.parent_path() / (random_digits() += partial_extension)};
   try {
-    os::create_file(partial, content, readers);
-    os::rename_over(partial, file);
+    os::create_file(partial.path(), content, readers);
   } catch (const std::exception& failure) {
-    std::error_code error;
-    fs::remove(partial, error);
     // Name the file that was asked for, not the one that no longer exists.
     std::string message = failure.what();
-    const std::string aside = partial.u8string();
+    const std::string aside = partial.path().u8string();
     const std::size_t at = message.find(aside);
     if (at == std::string::npos) throw;
     throw Error{ErrorKind::io, message.replace(at, aside.size(), file.u8string())};
   }
+  if (const std::error_code error = partial.rename_over(file))
+    throw Error{ErrorKind::io, "cannot write " + file.u8string() + ": " + error.message()};
 }
 
 void replace_file(const os::Path& file, std::string_view data, os::Readers readers) {

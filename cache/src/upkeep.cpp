@@ -7,6 +7,7 @@
 
 #include "format.hpp"
 #include "lasting.hpp"
+#include "plumbing/partial_file.hpp"
 
 namespace clpix::cache {
 namespace {
@@ -32,8 +33,7 @@ Source open_source(const os::Path& file) {
   };
 }
 
-/// Where a link leads, even if nothing is there yet. Renaming must not replace the link itself, nor
-/// a device such as /dev/null.
+/// The file that a bundle replaces: never a link itself, nor a device such as /dev/null.
 os::Path replaceable(const os::Path& file) {
   std::error_code error;
   const fs::file_type type = fs::status(file, error).type();
@@ -41,22 +41,10 @@ os::Path replaceable(const os::Path& file) {
   if (type != fs::file_type::regular && type != fs::file_type::not_found) {
     fail("write", file, "it is not a regular file");
   }
-  const os::Path target = fs::read_symlink(file, error);
-  if (!error) return replaceable(file.parent_path() / target);
   const std::string start = os::read_file(file, os::Origin::anyone, number_bytes).value_or("");
   if (!start.empty() && !starts_a_bundle(start)) fail("write", file, "it exists, and is no bundle");
-  return file;
+  return detail::follow_links(file);
 }
-
-/// A file that is removed with this object.
-struct Spool {
-  os::Path path;
-
-  ~Spool() {
-    std::error_code absent;
-    fs::remove(path, absent);
-  }
-};
 
 struct EntryChanged : std::exception {};
 
@@ -193,7 +181,7 @@ std::vector<CacheEntry> Upkeep::import_bundle(const os::Path& file) const {
   std::error_code absent;
   if (!fs::is_fifo(file, absent)) return import_file(file, file);
   // A pipe can be read only once. What is no bundle, and may have no end, is not copied far.
-  const Spool copy{store_.open_folder() / (random_digits() += partial_extension)};
+  const detail::PartialFile copy{store_.open_folder() / (random_digits() += partial_extension)};
   const Source pipe = open_source(file);
   const os::Content content = [&](const auto& write) {
     const auto copying = [&](std::size_t count) {
@@ -204,11 +192,11 @@ std::vector<CacheEntry> Upkeep::import_bundle(const os::Path& file) const {
     read_bundle(copying, [](const Entry&, std::uint64_t) {});
   };
   try {
-    os::create_file(copy.path, content, os::Readers::as_folder);
+    os::create_file(copy.path(), content, os::Readers::as_folder);
   } catch (const Error& error) {
     fail("import", file, error.what());
   }
-  return import_file(copy.path, file);
+  return import_file(copy.path(), file);
 }
 
 // Nothing is added until the whole bundle has been checked.

@@ -83,7 +83,7 @@ std::string checked_cubin(const BuiltProgram& built, const std::string& ptx) {
   }
   const auto number = [&](cl_device_info name) {
     return std::to_string(
-        query_value<cl_uint>("querying the device", driver.device_info, built.device, name));
+        query<cl_uint>(driver.device_info, built.device, name, "querying the device"));
   };
   std::string cubin = assemble_ptx(
       ptx, "sm_" + number(compute_capability_major) + number(compute_capability_minor));

@@ -221,7 +221,7 @@ TEST_F(Folders, TheLimitComesFromAVariable) {
     set_variable("CLPIX_CACHE_MAX_SIZE", text.c_str());
     EXPECT_EQ(cache::Store{options()}.max_bytes(), bytes) << text;
   }
-  for (const char* text : {"lots", "-1", "5X", "1.2.3"}) {
+  for (const char* text : {"lots", "-1", "5X", "0.5", "1.2.3"}) {
     set_variable("CLPIX_CACHE_MAX_SIZE", text);
     EXPECT_EQ(cache::Store{options()}.max_bytes(), 1U << 30);
     EXPECT_TRUE(mentions(log(), "CLPIX_CACHE_MAX_SIZE is ignored"));

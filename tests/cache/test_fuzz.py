@@ -27,7 +27,7 @@ def test_the_readers_survive(run, tmp_path):
         "-std=c++17 -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
     )
     others = [CACHE / "src/hash.cpp", CACHE / "src/os_posix.cpp"]
-    folders = [f"-I{CACHE}/include", f"-I{CACHE}/src"]
+    folders = [f"-I{CACHE}/include", f"-I{CACHE}/private", f"-I{CACHE}/src"]
     run("clang++", *flags.split(), *folders, "all.cpp", *others, "-o", "fuzzer")
 
     (tmp_path / "corpus").mkdir()

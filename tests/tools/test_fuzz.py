@@ -49,7 +49,7 @@ def test_fuzzing_finds_nothing():
     sources = [ROOT / f"{name}.cpp" for name in SOURCES]
     includes = [
         f"-I{ROOT / folder}"
-        for folder in ["tools/support", "lib/include", "cache/include"]
+        for folder in ["tools/support", "lib/include", "cache/include", "cache/private"]
     ]
     sanitizers = [
         "-fsanitize=fuzzer,address,undefined",

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "clbench/pictures.hpp"
+#include "plumbing/query.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -12,10 +13,8 @@ constexpr cl_uchar junk = 0xc5;
 
 double duration_ms(const Event& event) {
   const auto stamp = [&](cl_profiling_info which) {
-    cl_ulong nanoseconds = 0;
-    check(clGetEventProfilingInfo(event.get(), which, sizeof nanoseconds, &nanoseconds, nullptr),
-          "reading a kernel's time");
-    return nanoseconds;
+    return detail::query<cl_ulong>(clGetEventProfilingInfo, event.get(), which,
+                                   "reading a kernel's time");
   };
   event.wait();
   return static_cast<double>(stamp(CL_PROFILING_COMMAND_END) - stamp(CL_PROFILING_COMMAND_START)) /

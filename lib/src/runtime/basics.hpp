@@ -8,6 +8,7 @@
 
 #include "clpix/error.hpp"
 #include "clpix/format.hpp"
+#include "plumbing/query.hpp"
 
 namespace clpix::detail {
 
@@ -37,14 +38,6 @@ constexpr std::size_t area(Size size) {
 
 [[noreturn]] inline void reject(const std::string& message) {
   throw Error(ErrorKind::invalid_argument, message);
-}
-
-/// Reads a fixed-size property through one of the clGet...Info functions.
-template <class T, class Getter, class Handle>
-T query(Getter getter, Handle handle, cl_uint property, const char* action) {
-  T value{};
-  check(getter(handle, property, sizeof(T), &value, nullptr), action);  // NOLINT(*-sizeof-*)
-  return value;
 }
 
 /// Counts the steps of long work on the host, and calls a function every few milliseconds' worth.

@@ -17,12 +17,9 @@ constexpr const char* asking = "asking about a device";
 constexpr cl_int platform_not_found = -1001;  // The loader's answer when it has no driver.
 
 template <class Getter, class Handle>
-std::string query_text(Getter getter, Handle handle, cl_uint property) {
-  std::size_t size = 0;
-  check(getter(handle, property, 0, nullptr, &size), asking);
-  std::string text(size, '\0');
-  check(getter(handle, property, size, text.data(), nullptr), asking);
-  text.erase(text.find_last_not_of(std::string(" \0", 2)) + 1);
+std::string trimmed_text(Getter getter, Handle handle, cl_uint property) {
+  std::string text = detail::query_text(getter, handle, property, asking);
+  text.erase(text.find_last_not_of(' ') + 1);
   return text.erase(0, text.find_first_not_of(' '));
 }
 
@@ -64,7 +61,7 @@ bool is_amd_card(const DeviceInfo& device) {
 std::string board_name(const DeviceInfo& device) {
   constexpr cl_device_info board_name_amd = 0x4038;  // From cl_amd_device_attribute_query.
   try {
-    return is_amd_card(device) ? query_text(clGetDeviceInfo, device.id, board_name_amd) : "";
+    return is_amd_card(device) ? trimmed_text(clGetDeviceInfo, device.id, board_name_amd) : "";
   } catch (const Error&) {
     return {};  // Mesa has the product in the device's name.
   }
@@ -98,12 +95,12 @@ std::vector<DeviceInfo> select(const std::vector<DeviceInfo>& all, const std::st
 DeviceInfo detail::describe(cl_device_id device) {
   DeviceInfo info;
   info.id = device;
-  info.name = query_text(clGetDeviceInfo, device, CL_DEVICE_NAME);
-  info.vendor = query_text(clGetDeviceInfo, device, CL_DEVICE_VENDOR);
-  info.platform = query_text(
+  info.name = trimmed_text(clGetDeviceInfo, device, CL_DEVICE_NAME);
+  info.vendor = trimmed_text(clGetDeviceInfo, device, CL_DEVICE_VENDOR);
+  info.platform = trimmed_text(
       clGetPlatformInfo, property_of<cl_platform_id>(device, CL_DEVICE_PLATFORM), CL_PLATFORM_NAME);
-  info.version = query_text(clGetDeviceInfo, device, CL_DEVICE_VERSION);
-  info.driver = query_text(clGetDeviceInfo, device, CL_DRIVER_VERSION);
+  info.version = trimmed_text(clGetDeviceInfo, device, CL_DEVICE_VERSION);
+  info.driver = trimmed_text(clGetDeviceInfo, device, CL_DRIVER_VERSION);
   info.compute_units = property_of<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS);
   info.max_group_size = property_of<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   info.local_memory = property_of<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -116,14 +113,14 @@ DeviceInfo detail::describe(cl_device_id device) {
   } else if ((type & CL_DEVICE_TYPE_CPU) != 0) {
     info.kind = DeviceKind::cpu;
   }
-  info.has_int64 = query_text(clGetDeviceInfo, device, CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
+  info.has_int64 = trimmed_text(clGetDeviceInfo, device, CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
                    has_extension(device, "cles_khr_int64");
   info.board = board_name(info);
   return info;
 }
 
 bool detail::has_extension(cl_device_id device, const std::string& name) {
-  const std::string all = " " + query_text(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + " ";
+  const std::string all = " " + trimmed_text(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS) + " ";
   return all.find(" " + name + " ") != std::string::npos;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "clpix/trace.hpp"
+#include "plumbing/query.hpp"
 
 namespace clpix::detail {
 
@@ -28,10 +29,9 @@ Kernel& Programs::kernel(Variant variant, const char* name) {
   cl_int status = CL_SUCCESS;
   cl::Kernel handle(clCreateKernel(program.handle(), name, &status));
   check(status, action.c_str());
-  std::array<std::size_t, 3> group{};
-  check(clGetKernelWorkGroupInfo(handle(), device_, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group,
-                                 group.data(), nullptr),
-        action.c_str());
+  const auto group =
+      query<std::array<std::size_t, 3>>(on_device(clGetKernelWorkGroupInfo, device_), handle(),
+                                        CL_KERNEL_COMPILE_WORK_GROUP_SIZE, action.c_str());
   kernel.name = name;
   kernel.action = std::string("running the kernel ") + name;
   kernel.group_size = group[0];

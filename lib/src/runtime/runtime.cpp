@@ -43,12 +43,8 @@ Runtime::Runtime(const std::string& device, const RuntimeOptions& options) {
 
 Runtime::Runtime(cl_context context, cl_device_id device, const RuntimeOptions& options) {
   if (context == nullptr || device == nullptr) reject("the runtime's context or device is null");
-  const char* const action = "asking about the context";
-  std::vector<cl_device_id> members(
-      query<cl_uint>(clGetContextInfo, context, CL_CONTEXT_NUM_DEVICES, action));
-  check(clGetContextInfo(context, CL_CONTEXT_DEVICES, members.size() * sizeof(cl_device_id),
-                         members.data(), nullptr),
-        action);
+  const auto members = detail::query_list<cl_device_id>(
+      clGetContextInfo, context, CL_CONTEXT_DEVICES, "asking about the context");
   if (std::find(members.begin(), members.end(), device) == members.end()) {
     reject("the device does not belong to the context");
   }

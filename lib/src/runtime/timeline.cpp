@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "clpix/trace.hpp"
+#include "plumbing/text.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/os_process.hpp"
@@ -29,24 +30,13 @@ int thread_track() {
   return track;
 }
 
-/// The bytes of the UTF-8 character that `text` starts with, or 0 if it is not one.
-std::size_t character_length(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  if (first < 0x80) return 1;
-  const std::size_t length = first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-  if (first < 0xC2 || first > 0xF4 || text.size() < length) return 0;
-  const auto continues = [](char c) { return static_cast<unsigned char>(c) >> 6 == 2; };
-  return std::all_of(text.begin() + 1, text.begin() + length, continues) ? length : 0;
-}
-
 std::string json_string(std::string_view text) {
   std::string json = "\"";
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (text[0] == '"' || text[0] == '\\') json += '\\';
-    const bool unfit = length == 0 || static_cast<unsigned char>(text[0]) < ' ';
-    json += unfit ? "\\ufffd" : text.substr(0, length);
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+  for (const char c : replace_unprintable(text, [](char) {
+         return "\xEF\xBF\xBD"; /* U+FFFD */
+       })) {
+    if (c == '"' || c == '\\') json += '\\';
+    json += c;
   }
   return json + '"';
 }

@@ -9,21 +9,6 @@
 
 namespace clpix::tools {
 namespace fs = std::filesystem;
-namespace {
-
-/// Follows links to files that do not exist yet, too.
-fs::path follow_links(fs::path path) {
-  constexpr int most_links = 40;
-  std::error_code not_a_link;
-  for (int i = 0; i < most_links; ++i) {
-    const fs::path next = fs::read_symlink(path, not_a_link);
-    if (not_a_link) break;
-    path = path.parent_path() / next;
-  }
-  return path;
-}
-
-}  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   std::error_code ignored;
@@ -39,21 +24,21 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     fail("it is read-only");
   }
 
-  const fs::path target = follow_links(fs::u8path(path_));
-  if (!target.has_filename()) fail("the path has no file name");
-  target_ = target.u8string();
+  target_ = detail::follow_links(fs::u8path(path_));
+  if (!target_.has_filename()) fail("the path has no file name");
   const std::string name = ".clpix-" + std::to_string(std::random_device()()) + ".part";
-  temporary_ = (target.parent_path() / name).u8string();
+  temporary_ = (target_.parent_path() / name).u8string();
   stream_ = open_file(temporary_, "w+bx");
   if (!stream_) fail(errno == ENOENT ? "its folder does not exist" : last_system_error());
+  partial_.emplace(fs::u8path(temporary_));
   remove_on_interrupt(temporary_.c_str());
-  if (fs::exists(old)) fs::permissions(fs::u8path(temporary_), old.permissions(), ignored);
+  if (fs::exists(old)) fs::permissions(partial_->path(), old.permissions(), ignored);
 }
 
 OutputFile::~OutputFile() {
   stream_.reset();
   if (temporary_.empty()) return;
-  remove_file(temporary_);
+  partial_.reset();
   keep_on_interrupt(temporary_.c_str());
 }
 
@@ -84,9 +69,7 @@ void OutputFile::close() {
 void OutputFile::commit() {
   close();
   if (temporary_.empty()) return;
-  std::error_code error;
-  fs::rename(fs::u8path(temporary_), fs::u8path(target_), error);
-  if (error) fail(error.message());
+  if (const std::error_code error = partial_->rename_over(target_)) fail(error.message());
   keep_on_interrupt(temporary_.c_str());
   temporary_.clear();
 }

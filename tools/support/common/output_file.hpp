@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "os/os.hpp"
+#include "plumbing/partial_file.hpp"
 
 namespace clpix::tools {
 
@@ -39,8 +41,9 @@ class OutputFile {
 
  private:
   std::string path_;
-  std::string target_;     // The path with symbolic links followed.
-  std::string temporary_;  // Empty once committed, and for a pipe or a device.
+  std::filesystem::path target_;  // The path with symbolic links followed.
+  std::string temporary_;         // Empty once committed, and for a pipe or a device.
+  std::optional<detail::PartialFile> partial_;
   File stream_;
   File pipe_;  // Set while `stream_` is a temporary file that stands in for it.
 };

@@ -5,34 +5,20 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "plumbing/text.hpp"
+
 namespace clpix::tools {
 namespace {
 
 constexpr double two_to_the_63 = 9223372036854775808.0;
 
-/// Reads the number that `text` starts with, and leaves the rest in `rest`.
-std::optional<double> leading_number(const std::string& text, std::string& rest) {
-  char* end = nullptr;
-  const double value = std::strtod(text.c_str(), &end);
-  if (end == text.c_str()) return std::nullopt;
-  rest = end;
-  return value;
-}
-
-std::optional<int> unit_shift(const std::string& unit) {
-  if (unit.empty() || unit == "b") return 0;
-  const std::size_t prefix = std::string_view("kmgt").find(unit.front());
-  const std::string rest = unit.substr(1);
-  if (prefix == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return {};
-  return 10 * (static_cast<int>(prefix) + 1);
-}
-
 }  // namespace
 
 double parse_number(const std::string& text) {
-  std::string rest;
-  const auto value = leading_number(text, rest);
-  if (value && rest.find_first_not_of(' ') == std::string::npos) return *value;
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (end != text.c_str() && std::string_view(end).find_first_not_of(' ') == std::string_view::npos)
+    return value;
   const bool has_comma = text.find(',') != std::string::npos;
   throw UsageError("'" + text + "' is not a number" +
                    (has_comma ? " (write decimals with a point, and no thousands marks)" : ""));
@@ -80,14 +66,8 @@ Size parse_size(const std::string& text) {
 }
 
 std::uint64_t parse_bytes(const std::string& text) {
-  std::string unit;
-  const auto value = leading_number(text, unit);
-  const auto shift = unit_shift(plain_spelling(unit));
-  if (value && shift) {
-    const double bytes = std::ldexp(*value, *shift);
-    if ((bytes == 0 || bytes >= 1) && bytes < two_to_the_63)
-      return static_cast<std::uint64_t>(bytes);
-  }
+  const auto bytes = detail::parse_byte_count(text);
+  if (bytes && *bytes < detail::largest_byte_count) return *bytes;
   throw UsageError("'" + text + "' is not an amount of memory such as 512M or 2G");
 }
 
