@@ -105,27 +105,4 @@ void read_bundle(const Source& source,
   reader.expect_end();
 }
 
-std::string encode_bundle(const std::vector<Entry>& entries) {
-  std::vector<std::uint64_t> sizes;
-  sizes.reserve(entries.size());
-  for (const Entry& entry : entries) sizes.push_back(encode_entry(entry).size());
-  std::string file;
-  write_bundle(
-      sizes, [&](std::size_t i) { return encode_entry(entries[i]); },
-      [&](std::string_view bytes) { file += bytes; });
-  return file;
-}
-
-std::vector<Entry> decode_bundle(std::string_view file) {
-  std::vector<Entry> entries;
-  read_bundle(
-      [&](std::size_t count) {
-        std::string part{file.substr(0, count)};
-        file.remove_prefix(part.size());
-        return part;
-      },
-      [&](const Entry& entry, std::uint64_t) { entries.push_back(entry); });
-  return entries;
-}
-
 }  // namespace clpix::cache

@@ -54,8 +54,5 @@ void write_bundle(const std::vector<std::uint64_t>& sizes,
 /// Passes on each entry and the size of its file. Damage may show only after the last.
 void read_bundle(const Source& source,
                  const std::function<void(const Entry&, std::uint64_t)>& visit);
-/// The same two, in memory.
-std::string encode_bundle(const std::vector<Entry>& entries);
-std::vector<Entry> decode_bundle(std::string_view file);
 
 }  // namespace clpix::cache

@@ -2,12 +2,14 @@
 // input is tried as it is and also inside sound envelopes.
 #include <cstdlib>
 
+#include "bundles.hpp"
 #include "entry.hpp"
 #include "format.hpp"
 
 namespace {
 
 using namespace clpix::cache;
+using clpix::test::entries_in;
 
 void require(bool condition) {
   if (!condition) std::abort();
@@ -45,9 +47,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
 
   std::vector<Entry> accepted;
   unless_refused([&] { peek_entry(input); });
-  unless_refused([&] { accepted = decode_bundle(input); });
-  unless_refused([&] { accepted = decode_bundle(bundle_envelope.seal(input)); });
-  unless_refused([&] { accepted = decode_bundle(bundle_envelope.seal(list)); });
+  unless_refused([&] { accepted = entries_in(input); });
+  unless_refused([&] { accepted = entries_in(bundle_envelope.seal(input)); });
+  unless_refused([&] { accepted = entries_in(bundle_envelope.seal(list)); });
   unless_refused([&] { accepted.push_back(decode_entry(input)); });
   for (const Entry& each : accepted) use(each);
   return 0;

@@ -1,6 +1,7 @@
 // Listing, pruning, bundles, and the formats that every later release has to read.
 #include <sys/stat.h>
 
+#include "bundles.hpp"
 #include "fake_driver.hpp"
 #include "format.hpp"
 #include "hash.hpp"
@@ -65,9 +66,12 @@ TEST_F(Upkeep, ImportSaysWhatDoesNotFitAndWhy) {
 
 TEST_F(Upkeep, ABundleCannotNameAFileNorSteerATerminal) {
   const std::string path = "../escaped\x1b[2J\xff";
-  write_bytes(bundle, cache::encode_bundle(
-                          {{path, {{path, path}}, "code", {}},
-                           {path, {{"settings", (root / "escaped").string()}}, "text", {}}}));
+  std::string body;
+  cache::put_number(body, 2);
+  cache::put_string(body, cache::encode_entry({path, {{path, path}}, "code", {}}));
+  cache::put_string(
+      body, cache::encode_entry({path, {{"settings", (root / "escaped").string()}}, "text", {}}));
+  write_bytes(bundle, cache::Envelope{"CLPIXBUN", 1, ""}.seal(body));
   for (const CacheEntry& entry : upkeep().import_bundle(bundle)) {
     EXPECT_EQ(entry.name, "../escaped?[2J?");
     EXPECT_TRUE(fs::exists(folder / entry.file));
@@ -95,7 +99,7 @@ TEST_F(Upkeep, ExportWritesWhereALinkLeadsEvenIfNothingIsThereYet) {
   for (std::size_t entries = 1; entries <= 2; ++entries) {
     upkeep().export_bundle(bundle);
     EXPECT_TRUE(fs::is_symlink(bundle) && fs::is_symlink(root / "disk/next"));
-    EXPECT_EQ(cache::decode_bundle(read_bytes(root / "disk/fleet")).size(), entries);
+    EXPECT_EQ(entries_in(read_bytes(root / "disk/fleet")).size(), entries);
     run(source(1));
   }
   fs::create_symlink("loop", root / "loop");
@@ -109,7 +113,7 @@ TEST_F(Upkeep, ExportStartsAgainIfAnEntryIsEvictedMeanwhile) {
     return 0;
   }};
   EXPECT_EQ(upkeep().export_bundle(bundle).size(), 2U);
-  EXPECT_EQ(cache::decode_bundle(read_bytes(bundle)).size(), 2U);
+  EXPECT_EQ(entries_in(read_bytes(bundle)).size(), 2U);
   EXPECT_TRUE(files_in(root, ".partial").empty());
 }
 
@@ -234,7 +238,7 @@ TEST(Formats, VersionOneStaysReadable) {
   const std::string entry =
       sealed("CLPIXENT", text("name") + key + text("ptx") + text("cubin") + number(1));
 
-  const auto entries = cache::decode_bundle(sealed("CLPIXBUN", number(1) + text(entry)));
+  const auto entries = entries_in(sealed("CLPIXBUN", number(1) + text(entry)));
   ASSERT_EQ(entries.size(), 1U);
   EXPECT_EQ(entries[0].name, "name");
   EXPECT_EQ(entries[0].key, (cache::Key{{"device", "GPU"}}));
