@@ -68,9 +68,7 @@ def test_core_cases_are_verified_and_described():
 
     gray = cases["gray"]
     assert gray["gb_per_s"] == pytest.approx(301 * 200 * 4 / gray["median_ms"] / 1e6)
-    assert gray["copy_share"] == pytest.approx(
-        gray["gb_per_s"] / cases["copy"]["gb_per_s"]
-    )
+    assert result["copy_gb_per_s"] == pytest.approx(cases["copy"]["gb_per_s"])
     ceiling = result["ceiling_gb_per_s"]
     assert ceiling >= result["copy_gb_per_s"]
     assert gray["ceiling_share"] == pytest.approx(gray["gb_per_s"] / ceiling)

@@ -53,7 +53,6 @@ Json json_of(const CaseResult& result) {
   put(out, "upload_ms", result.upload_ms);
   put(out, "download_ms", result.download_ms);
   put(out, "gb_per_s", result.gb_per_s);
-  put(out, "copy_share", result.copy_share);
   put(out, "ceiling_share", result.ceiling_share);
   put(out, "error", result.error);
   out["peak_device_bytes"] = result.peak_device_bytes;

@@ -57,7 +57,6 @@ struct CaseResult {
   std::optional<Estimate> upload_ms;
   std::optional<Estimate> download_ms;
   std::optional<double> gb_per_s;
-  std::optional<double> copy_share;
   std::optional<double> ceiling_share;
   std::optional<double> error;
   std::uint64_t peak_device_bytes = 0;

@@ -29,7 +29,6 @@ void compare_bandwidths(const Session& session, const Tuning& settings, Report& 
   if (ceiling) ceiling = std::max(*ceiling, report.copy_gb_per_s.value_or(0));
   for (CaseResult& result : report.cases) {
     if (!is_bound(result) || !result.gb_per_s) continue;
-    if (report.copy_gb_per_s) result.copy_share = *result.gb_per_s / *report.copy_gb_per_s;
     if (ceiling) result.ceiling_share = *result.gb_per_s / *ceiling;
   }
 }
