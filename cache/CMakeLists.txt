@@ -13,6 +13,7 @@ add_library(clpix_cache_core OBJECT
   src/lasting.cpp
   src/lock.cpp
   src/mesa.cpp
+  src/migration.cpp
   src/pocl.cpp src/pocl_cache.cpp
   src/ptx.cpp
   src/request.cpp

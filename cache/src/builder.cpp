@@ -7,6 +7,7 @@
 #include "includes.hpp"
 #include "lasting.hpp"
 #include "lock.hpp"
+#include "migration.hpp"
 #include "pocl_cache.hpp"
 #include "vendors.hpp"
 
@@ -163,7 +164,7 @@ class Builder::Job {
     if (!program) program = try_binaries(plain);
     if (!program) return program;
     record_use(code_refused);
-    if (released_object(lookups_[0].entry->content)) {
+    if (is_released_object(lookups_[0].entry->content)) {
       save_binaries(program.get());
     } else if (std::chrono::steady_clock::now() - start > slow_load) {
       complete_entries(program.get());
@@ -182,11 +183,10 @@ class Builder::Job {
   }
 
   void record_use(bool code_refused) {
-    for (std::size_t i = 0; i < keys_.size(); ++i) {
-      Lookup& lookup = lookups_[i];
+    for (Lookup& lookup : lookups_) {
       if (code_refused) lookup.entry->machine_code.clear();  // Or every run would try it again.
-      const bool had_full_key = std::exchange(lookup.entry->key, keys_[i]) != keys_[i];
-      if (code_refused || (lookup.in_system_folder ? purpose_ == Purpose::priming : had_full_key)) {
+      if (code_refused ||
+          (lookup.in_system_folder ? purpose_ == Purpose::priming : lookup.migrated)) {
         try_to_store([&] { put(*lookup.entry); });
       } else if (!lookup.in_system_folder) {
         os::touch(lookup.file);

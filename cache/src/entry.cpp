@@ -28,13 +28,6 @@ Entry read_head(Reader& reader) {
 
 }  // namespace
 
-std::optional<std::string_view> released_object(std::string_view content) {
-  constexpr std::string_view magic = "CLPIXOBJ";
-  constexpr std::size_t head_bytes = magic.size() + number_bytes;
-  if (content.size() < head_bytes || content.substr(0, magic.size()) != magic) return std::nullopt;
-  return content.substr(head_bytes);
-}
-
 std::string file_name(const Key& key) {
   return digest(key) += is_settings(key) ? settings_extension : program_extension;
 }

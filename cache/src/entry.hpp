@@ -29,10 +29,6 @@ struct Entry {
 // So that a stray huge file cannot exhaust the application's memory.
 constexpr std::size_t largest_entry = std::size_t{1} << 30;
 
-/// The driver's binary, if the content is a compiled object that must be linked. Release 0.2 stored
-/// those on PoCL. The first load puts an executable in the place of one.
-std::optional<std::string_view> released_object(std::string_view content);
-
 constexpr std::string_view program_extension = ".program";
 constexpr std::string_view settings_extension = ".settings";
 

@@ -1,5 +1,4 @@
-// Keys without what changes though the entry stays good. Entries are stored under these. The first
-// release stored them under the full key, so a look-up tries that next.
+// Keys without what changes though the entry stays good. Entries are stored under these.
 #pragma once
 
 #include "key.hpp"

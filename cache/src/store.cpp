@@ -5,6 +5,7 @@
 
 #include "hash.hpp"
 #include "lasting.hpp"
+#include "migration.hpp"
 #include "plumbing/partial_file.hpp"
 #include "plumbing/text.hpp"
 #include "usage.hpp"
@@ -188,27 +189,31 @@ const os::Path& Store::open_folder() const {
 }
 
 Lookup Store::find(const Key& key) const {
-  const Key stored = lasting(key);
+  const Key current = lasting(key);
   Lookup lookup;
-  find_exactly(stored, lookup);
-  if (lookup.entry || stored == key) return lookup;
-  find_exactly(key, lookup);
-  if (lookup.entry || !is_settings(key)) return lookup;
-  if (const std::optional<Key> former = former_key(stored)) find_exactly(*former, lookup);
+  find_exactly(current, lookup);
+  if (lookup.entry) return lookup;
+  for (const Key& released : released_keys(key, [this] { return settings_keys(); })) {
+    find_exactly(released, lookup);
+    if (!lookup.entry) continue;
+    lookup.entry->key = current;
+    lookup.migrated = true;
+    break;
+  }
   return lookup;
 }
 
-std::optional<Key> Store::former_key(const Key& lasting_key) const {
+std::vector<Key> Store::settings_keys() const {
+  std::vector<Key> keys;
   for (const os::Path& folder : folders_) {
     try {
-      for (const Entry& head : recent_heads(folder, settings_extension, SIZE_MAX)) {
-        if (lasting(head.key) == lasting_key) return head.key;
-      }
+      for (const Entry& head : recent_heads(folder, settings_extension, SIZE_MAX))
+        keys.push_back(head.key);
     } catch (const Error&) {
       continue;  // find_exactly() has reported it.
     }
   }
-  return std::nullopt;
+  return keys;
 }
 
 void Store::find_exactly(const Key& key, Lookup& lookup) const {

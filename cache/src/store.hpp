@@ -49,6 +49,7 @@ struct Lookup {
   std::optional<Entry> entry;
   os::Path file;
   bool in_system_folder = false;
+  bool migrated = false;  ///< `file` holds the entry under an older key: see migration.hpp.
   std::vector<std::string> problems;  ///< With folders or files that had to be passed over.
   bool damaged = false;
 };
@@ -71,7 +72,7 @@ class Store {
 
   /// The writable folder, created and checked. Throws if it cannot be used.
   const os::Path& open_folder() const;
-  /// Under the key's lasting form, else as the first release would have stored it.
+  /// The entry has the key's lasting form, whichever release stored it.
   Lookup find(const Key& key) const;
   /// Returns how many bytes the folder's programs have grown by.
   std::uint64_t put(const Entry& entry) const;
@@ -85,8 +86,7 @@ class Store {
 
  private:
   void find_exactly(const Key& key, Lookup& lookup) const;
-  /// For settings that the first release stored under another name of the same card.
-  std::optional<Key> former_key(const Key& lasting_key) const;
+  std::vector<Key> settings_keys() const;
   Removed shrink(bool leave_room) const;
 
   os::Path folder_;

@@ -7,6 +7,7 @@
 
 #include "format.hpp"
 #include "lasting.hpp"
+#include "migration.hpp"
 #include "plumbing/partial_file.hpp"
 
 namespace clpix::cache {
@@ -51,8 +52,9 @@ struct EntryChanged : std::exception {};
 }  // namespace
 
 Upkeep::Upkeep(const CacheOptions& options, const std::vector<Key>& machines)
-    : store_(options), log_(options.log), machines_(machines) {
+    : store_(options), log_(options.log) {
   for (const Key& machine : machines) {
+    for (const Key& released : released_keys(machine, {})) machines_.push_back(released);
     machines_.push_back(lasting(machine));
     cards_.push_back(lasting(joined(machine, settings_fields({}))));
   }
@@ -228,11 +230,7 @@ std::vector<CacheEntry> Upkeep::import_file(const os::Path& file, const os::Path
       if (present.entry && present.entry->complete && !present.in_system_folder) return;
     }
     store_.put(entry);
-    // It replaces what is here under its lasting key, which a look-up would find first.
-    if (const std::string twin = file_name(lasting(entry.key)); files.count(twin) == 0) {
-      std::error_code absent;
-      fs::remove(store_.folder() / twin, absent);
-    }
+    unhide_released(store_.folder(), entry.key, files);
   });
   store_.evict();
   return imported;

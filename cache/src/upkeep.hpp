@@ -31,7 +31,7 @@ class Upkeep {
 
   Store store_;
   LogCallback log_;
-  std::vector<Key> machines_;  ///< In full and lasting forms.
+  std::vector<Key> machines_;  ///< As any release has stored them.
   std::vector<Key> cards_;     ///< As settings name them.
 };
 

@@ -6,6 +6,7 @@
 
 #include "hash.hpp"
 #include "mesa.hpp"
+#include "migration.hpp"
 #include "os.hpp"
 #include "pocl.hpp"
 #include "pocl_cache.hpp"
@@ -142,13 +143,8 @@ bool is_primed(const Entry& entry) {
 
 Program load_stored(const Driver& driver, cl_context context, const Devices& devices,
                     const std::vector<std::string_view>& binaries, const std::string& options) {
-  std::vector<std::string> copies;
-  std::size_t objects = 0;
-  for (const std::string_view binary : binaries) {
-    const std::optional<std::string_view> object = released_object(binary);
-    objects += object ? 1 : 0;
-    copies.emplace_back(object.value_or(binary));
-  }
+  std::vector<std::string> copies{binaries.begin(), binaries.end()};
+  const bool are_objects = unwrap_released_objects(copies);
   for (std::size_t i = 0; i < devices.size(); ++i) {
     set_device_name(copies[i], driver.device_text(devices[i], CL_DEVICE_NAME));
   }
@@ -157,12 +153,9 @@ Program load_stored(const Driver& driver, cl_context context, const Devices& dev
   if (!pocl_cache_is_on()) {
     for (std::string& copy : copies) set_unpacking_folder(copy, "_CLPIX_" + random_digits());
   }
-  if (objects != 0 && objects != copies.size()) {
-    throw Error{ErrorKind::unsupported, "its devices' entries are of different kinds"};
-  }
   const std::vector<std::string_view> views{copies.begin(), copies.end()};
-  return objects != 0 ? driver.link(context, devices, views)
-                      : driver.load(context, devices, views, options);
+  return are_objects ? driver.link(context, devices, views)
+                     : driver.load(context, devices, views, options);
 }
 
 bool machine_code_allowed() {

@@ -56,6 +56,31 @@ TEST_F(Released, ARadeonsTuningAndUsedEntriesOutliveAnUpdateOfLinux) {
   EXPECT_EQ(run(plain).loaded, 1U) << log();
 }
 
+TEST_F(Released, AnEntryIsStoredUnderTodaysKeyOnce) {
+  import_bundle();
+  use_radeon();
+  const std::size_t before = files_in(folder).size();
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_EQ(run(plain).loaded, 1U) << log();
+    EXPECT_EQ(files_in(folder).size(), before + 1);
+  }
+}
+
+TEST_F(Released, ASystemFolderServesAndIsLeftAsItIs) {
+  import_bundle();
+  fs::rename(folder, root / "system");
+  const std::vector<fs::path> before = files_in(root);
+  CacheOptions settings = options();
+  settings.system_directories = std::vector{(root / "system").string()};
+  use_radeon();
+  EXPECT_EQ(run(plain, settings).loaded, 1U) << log();
+  EXPECT_EQ(files_in(root), before);
+
+  device.name = "AMD Radeon HD 8800 Series (radeonsi, bonaire, ACO, DRM 3.61, 6.12.0)";
+  EXPECT_EQ(cache::Store{settings}.find(tuning_key()).entry.value().content,
+            read_bytes(released / "tuning.txt"));
+}
+
 TEST_F(Released, ItsTuningGivesWayToNewerAndIsBroughtBackByAnImport) {
   import_bundle();
   use_radeon();
