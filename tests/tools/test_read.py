@@ -419,3 +419,20 @@ def test_the_first_frame_of_an_animation(name, channels):
     first, *rest = [Image.fromarray(noise("u1", channels, seed=s)) for s in [1, 2, 3]]
     first.save(name, save_all=True, append_images=rest, lossless=True)
     assert_reads(name, noise(channels=channels), note="later frames")
+
+
+def test_a_webp_frame_that_covers_part_of_its_canvas():
+    def chunk(name, body):
+        return name + struct.pack("<I", len(body)) + body
+
+    def fields(*values):
+        return b"".join(value.to_bytes(3, "little") for value in values)
+
+    pixels = noise(channels=3, size=(5, 7))
+    Image.fromarray(pixels).save("a.webp", lossless=True)
+    frame = fields(2, 1, 6, 4, 0) + b"\0" + Path("a.webp").read_bytes()[12:]
+    chunks = chunk(b"VP8X", b"\2\0\0\0" + fields(19, 9)) + chunk(b"ANIM", bytes(6))
+    Path("a.webp").write_bytes(chunk(b"RIFF", b"WEBP" + chunks + chunk(b"ANMF", frame)))
+    expected = np.zeros((10, 20, 4), "u1")
+    expected[2:7, 4:11] = np.dstack([pixels, np.full((5, 7), 255)])
+    assert_reads("a.webp", expected, transparent=zero_alphas(expected))

@@ -1,7 +1,6 @@
 #include "imageio/tiff_file.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdarg>
 #include <cstring>
 #include <string_view>
@@ -12,46 +11,36 @@
 namespace clpix::tools {
 namespace {
 
-// Before libtiff 4.5, handlers are global and are not told which file they speak of.
-thread_local std::array<char, 256> first_error;
-thread_local bool pixels_are_damaged = false;
-thread_local bool jpeg_is_in_doubt = false;
-// What libtiff mends in a directory, it tells only in a warning.
-thread_local bool met_undeclared_channels = false;
-thread_local bool met_short_list = false;
-
-void forget_messages() {
-  first_error[0] = '\0';
-  pixels_are_damaged = jpeg_is_in_doubt = met_undeclared_channels = met_short_list = false;
+// Both handlers return 1, or libtiff would go on to print the message.
+int on_error(TIFF*, void* messages, const char*, const char* format, std::va_list arguments) {
+  auto& text = static_cast<TiffMessages*>(messages)->first_error;
+  if (text[0] == '\0') std::vsnprintf(text.data(), text.size(), format, arguments);
+  return 1;
 }
 
-void on_error(const char*, const char* format, std::va_list arguments) {
-  if (first_error[0] == '\0')
-    std::vsnprintf(first_error.data(), first_error.size(), format, arguments);
-}
-
-/// Most warnings are about unknown tags, but these decoders warn and then make pixels up.
-void on_warning(const char* module, const char* format, std::va_list arguments) {
+/// Most warnings are about unknown tags, but some decoders warn and then make pixels up.
+int on_warning(TIFF* tiff, void* messages, const char* module, const char* format,
+               std::va_list arguments) {
+  TiffMessages& met = *static_cast<TiffMessages*>(messages);
   const std::string_view name = module != nullptr ? module : "";
-  if (std::strstr(format, "ExtraSamples doesn't match") != nullptr) met_undeclared_channels = true;
-  if (name == "TIFFFetchStripThing") met_short_list = true;
-  if (name == "JPEGLib") jpeg_is_in_doubt = true;
-  if (name != "PackBitsDecode" && name.substr(0, 3) != "Fax") return;
-  pixels_are_damaged = true;
-  on_error(module, format, arguments);
+  if (std::strstr(format, "ExtraSamples doesn't match") != nullptr) met.undeclared_channels = true;
+  if (name == "TIFFFetchStripThing") met.short_lists = true;
+  if (name == "JPEGLib") met.doubtful_jpeg = true;
+  if (name != "PackBitsDecode" && name.substr(0, 3) != "Fax") return 1;
+  met.damaged_pixels = true;
+  return on_error(tiff, messages, module, format, arguments);
 }
 
-TiffHandle open(const char* mode, thandle_t handle, TIFFReadWriteProc read, TIFFReadWriteProc write,
-                TIFFSeekProc seek, TIFFSizeProc size) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    TIFFSetErrorHandler(on_error);
-    TIFFSetWarningHandler(on_warning);
-  });
-  forget_messages();
+TiffHandle open(const char* mode, TiffMessages& messages, thandle_t handle, TIFFReadWriteProc read,
+                TIFFReadWriteProc write, TIFFSeekProc seek, TIFFSizeProc size) {
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                             TIFFOpenOptionsFree);
+  if (!options) throw std::bad_alloc();
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, &messages);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, &messages);
   const auto leave_open = [](thandle_t) { return 0; };
-  return TiffHandle(
-      TIFFClientOpen("TIFF", mode, handle, read, write, seek, leave_open, size, nullptr, nullptr));
+  return TiffHandle(TIFFClientOpenExt("TIFF", mode, handle, read, write, seek, leave_open, size,
+                                      nullptr, nullptr, options.get()));
 }
 
 tmsize_t refuse(thandle_t, void*, tmsize_t) {
@@ -60,7 +49,7 @@ tmsize_t refuse(thandle_t, void*, tmsize_t) {
 
 }  // namespace
 
-std::string tiff_error() {
+std::string TiffMessages::reason() const {
   return first_error[0] != '\0' ? first_error.data() : "libtiff gave no reason";
 }
 
@@ -68,7 +57,7 @@ TiffInput::TiffInput(Source& source, std::mutex& lock) : source_(source), lock_(
   const auto size = [](thandle_t self) -> toff_t {
     return static_cast<TiffInput*>(self)->source_.size();
   };
-  tiff_ = open("rm", this, read, refuse, seek, size);
+  tiff_ = open("rm", messages_, this, read, refuse, seek, size);
   check(tiff_ != nullptr);
   enter_directory();
 }
@@ -80,7 +69,7 @@ TiffInput::TiffInput(const TiffInput& other) : TiffInput(other.source_, other.lo
 
 void TiffInput::go_to(std::uint64_t directory) {
   shift_ = 0;
-  forget_messages();
+  messages_ = {};
   if (directory == directory_) return;
   directory_ = 0;
   check(TIFFSetSubDirectory(get(), directory) != 0);
@@ -88,7 +77,7 @@ void TiffInput::go_to(std::uint64_t directory) {
 }
 
 bool TiffInput::next_directory() {
-  forget_messages();
+  messages_ = {};
   directory_ = 0;
   const bool entered = TIFFReadDirectory(get()) != 0;
   check(true);
@@ -98,9 +87,9 @@ bool TiffInput::next_directory() {
 
 void TiffInput::enter_directory() {
   directory_ = TIFFCurrentDirOffset(get());
-  undeclared_channels_ = met_undeclared_channels;
-  short_lists_ = met_short_list;
-  first_error[0] = '\0';  // Of a tag that it could do without.
+  undeclared_channels_ = messages_.undeclared_channels;
+  short_lists_ = messages_.short_lists;
+  messages_.first_error[0] = '\0';  // Of a tag that it could do without.
   if (field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
       field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR) {
     TIFFSetField(get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -127,7 +116,7 @@ std::string TiffInput::text(std::uint32_t tag) const {
 void TiffInput::decode(std::uint32_t block, std::uint8_t* to, tmsize_t bytes) const {
   const auto decoder = TIFFIsTiled(get()) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
   const bool decoded = decoder(get(), block, to, bytes) == bytes;
-  if (decoded && std::exchange(jpeg_is_in_doubt, false)) judge_jpeg(block);
+  if (decoded && std::exchange(messages_.doubtful_jpeg, false)) judge_jpeg(block);
   check(decoded);
 }
 
@@ -143,8 +132,8 @@ void TiffInput::judge_jpeg(std::uint32_t block) const {
 }
 
 void TiffInput::check(bool succeeded) const {
-  if (!succeeded || cut_off_ || pixels_are_damaged) fail(tiff_error());
-  if (jpeg_is_in_doubt) fail("libjpeg finds fault with its pixels");
+  if (!succeeded || cut_off_ || messages_.damaged_pixels) fail(messages_.reason());
+  if (messages_.doubtful_jpeg) fail("libjpeg finds fault with its pixels");
 }
 
 void TiffInput::fail(const std::string& damage) const {
@@ -169,7 +158,7 @@ toff_t TiffInput::seek(thandle_t handle, toff_t offset, int origin) {
   return self.position_ = offset;
 }
 
-TiffHandle create_tiff_handle(OutputFile& file, bool big) {
+TiffHandle create_tiff_handle(OutputFile& file, bool big, TiffMessages& messages) {
   file.allow_seeking();
   const auto read = [](thandle_t stream, void* data, tmsize_t count) {
     return static_cast<tmsize_t>(std::fread(data, 1, count, static_cast<std::FILE*>(stream)));
@@ -183,8 +172,8 @@ TiffHandle create_tiff_handle(OutputFile& file, bool big) {
     return static_cast<toff_t>(moved ? tell_file(stream) : -1);
   };
   const auto no_size = [](thandle_t) { return toff_t{0}; };
-  TiffHandle tiff = open(big ? "w8" : "w", file.stream(), read, write, seek, no_size);
-  if (!tiff) file.fail_in_encoder(tiff_error());
+  TiffHandle tiff = open(big ? "w8" : "w", messages, file.stream(), read, write, seek, no_size);
+  if (!tiff) file.fail_in_encoder(messages.reason());
   return tiff;
 }
 

@@ -3,6 +3,7 @@
 
 #include <tiffio.h>
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -16,6 +17,18 @@ struct TiffCloser {
   void operator()(TIFF* tiff) const { TIFFClose(tiff); }
 };
 using TiffHandle = std::unique_ptr<TIFF, TiffCloser>;
+
+/// What libtiff has said about one handle. It must outlive that handle.
+struct TiffMessages {
+  std::array<char, 256> first_error{};
+  bool damaged_pixels = false;
+  bool doubtful_jpeg = false;
+  // What libtiff mends in a directory, it tells only in a warning.
+  bool undeclared_channels = false;
+  bool short_lists = false;
+
+  std::string reason() const;
+};
 
 /// GDAL_NODATA: a number, as text.
 constexpr std::uint32_t nodata_tag = 42113;
@@ -74,12 +87,10 @@ class TiffInput {
   bool cut_off_ = false;
   bool undeclared_channels_ = false;
   bool short_lists_ = false;
+  mutable TiffMessages messages_;  // Since it last went to a directory.
   TiffHandle tiff_;
 };
 
-TiffHandle create_tiff_handle(OutputFile& file, bool big);
-
-/// libtiff's first complaint since this thread opened a handle or went to a directory.
-std::string tiff_error();
+TiffHandle create_tiff_handle(OutputFile& file, bool big, TiffMessages& messages);
 
 }  // namespace clpix::tools

@@ -22,7 +22,7 @@ class TiffWriter final : public PageWriter {
     constexpr std::size_t strip_bytes = std::size_t{1} << 20;
     if (!tiff_) {
       const bool big = pixels.byte_count() + directory_bytes > largest_classic_file / pages_;
-      tiff_ = create_tiff_handle(file_, big);
+      tiff_ = create_tiff_handle(file_, big, messages_);
     }
     const int strip_rows = static_cast<int>(
         std::clamp<std::size_t>(strip_bytes / pixels.row_bytes(), 1, pixels.height()));
@@ -37,7 +37,7 @@ class TiffWriter final : public PageWriter {
 
  private:
   void check(bool succeeded) const {
-    if (!succeeded) file_.fail_in_encoder(tiff_error());
+    if (!succeeded) file_.fail_in_encoder(messages_.reason());
   }
 
   void describe(const Raster& pixels, const Marks& marks, int strip_rows) const {
@@ -65,6 +65,7 @@ class TiffWriter final : public PageWriter {
 
   OutputFile& file_;
   std::size_t pages_;
+  TiffMessages messages_;
   TiffHandle tiff_;
 };
 

@@ -3,7 +3,6 @@
 #include <webp/demux.h>
 
 #include <cstring>
-#include <new>
 #include <string_view>
 #include <vector>
 
@@ -52,19 +51,18 @@ Decoded read_webp(Source& source) {
   const Size size = source.checked_size(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH),
                                         WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT));
 
-  // The demuxer has checked that the frame lies on the canvas. The rest of that is transparent.
-  const bool partial = size != Size{frame.width, frame.height};
-  const bool has_alpha = frame.has_alpha != 0 || partial;
-  Decoded result{Raster(size, Element::u8, has_alpha ? 4 : 3), has_alpha, orientation(file.get())};
-  const Raster& pixels = result.pixels;
-  if (partial) std::memset(pixels.data(), 0, pixels.byte_count());
-  const std::size_t corner =
-      frame.y_offset * pixels.row_bytes() + frame.x_offset * pixels.pixel_bytes();
-  const auto decode = has_alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
-  if (decode(frame.fragment.bytes, frame.fragment.size, pixels.data() + corner,
-             pixels.byte_count() - corner, static_cast<int>(pixels.row_bytes())) == nullptr) {
+  const std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder*)> decoder(
+      WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
+  std::uint8_t* rgba = nullptr;
+  int end_time = 0;
+  if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &rgba, &end_time) == 0)
     source.damaged("libwebp cannot decode its pixels");
-  }
+
+  // What the frame leaves of the canvas is transparent.
+  const bool has_alpha = frame.has_alpha != 0 || size != Size{frame.width, frame.height};
+  Decoded result{Raster(size, Element::u8, 4), has_alpha, orientation(file.get())};
+  std::memcpy(result.pixels.data(), rgba, result.pixels.byte_count());
+  if (!has_alpha) result.pixels.keep_channels(3);
   result.lossy = features.format == lossy_format;
   if (frame.num_frames > 1) source.note("is animated: clpix ignores its later frames");
   WebPDemuxReleaseIterator(&frame);
