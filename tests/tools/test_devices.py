@@ -59,9 +59,8 @@ def test_no_loader_entry(vendors):
     "entry, cause",
     [
         ("libgone.so\n", "libgone.so: cannot open shared object file"),
-        ("libm.so.6\n", "not an OpenCL driver"),
-        ("libpocl.so.2\r\n", "Windows line end"),
-        ("", "is empty"),
+        ("libm.so.6\n", "offers no platform"),
+        ("", "the driver ''"),
     ],
 )
 def test_a_driver_that_fails_to_load(vendors, entry, cause):
@@ -163,13 +162,5 @@ def test_a_card_that_does_not_answer_hides_no_other(card_beside_pocl, monkeypatc
     monkeypatch.setenv("FAKE_CARD_IS_MUTE", "1")
     report = clpix_json("devices")
     assert [device["kind"] for device in report["devices"]] == ["cpu"]
-    assert "'Antique' has a device that is left out" in "\n".join(report["problems"])
+    assert "'Antique' has no device" in "\n".join(report["problems"])
     assert clpix_json("minmax", saved("a.png", noise()))["found"]
-
-
-def test_a_driver_in_a_variable_is_listed_or_explained(vendors, monkeypatch):
-    """Only some loaders read this variable."""
-    (vendors / "pocl.icd").write_text("libpocl.so.2\n")
-    monkeypatch.setenv("OCL_ICD_FILENAMES", os.environ["FAKE_CARD"])
-    result = clpix("devices")
-    assert ("Old Card" in result.stdout) != ("ignores that variable" in result.stderr)

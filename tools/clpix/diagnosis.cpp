@@ -1,14 +1,13 @@
 #include "diagnosis.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
 #include "common/values.hpp"
 #include "os/os.hpp"
+#include "plumbing/query.hpp"
 
 namespace clpix::tools {
 namespace {
@@ -17,7 +16,6 @@ namespace fs = std::filesystem;
 using Problems = std::vector<std::string>;
 
 constexpr const char* nvidia_driver = "libnvidia-opencl.so.1";
-constexpr const char* file_names_variable = "OCL_ICD_FILENAMES";
 
 struct Vendor {
   const char* pci_id;
@@ -30,8 +28,7 @@ constexpr Vendor vendors[] = {
      "install NVIDIA's driver (on Debian, nvidia-opencl-icd) and check that nvidia-smi runs"},
     {"0x1002", "AMD", "Advanced Micro Devices",
      "install mesa-opencl-icd 23.1 or later (Debian 13 has it), set RUSTICL_ENABLE=radeonsi to use "
-     "its "
-     "driver rusticl, and join the group 'render'"},
+     "its driver rusticl, and join the group 'render'"},
     {"0x8086", "Intel", "Intel", "install intel-opencl-icd and join the group 'render'"},
 };
 
@@ -58,100 +55,46 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-/// A driver library that the loader was told of.
-struct Entry {
-  std::string origin;
-  std::string library;
-};
-
-/// What the ICD loaders read on Linux. `place` becomes the place that was searched.
-std::vector<Entry> loader_entries(std::string& place) {
-  std::string folder = variable("OPENCL_VENDOR_PATH");
-  if (folder.empty()) folder = "/etc/OpenCL/vendors";
-  const std::string chosen = variable("OCL_ICD_VENDORS");
-  place = chosen.empty() ? folder : chosen + " (from OCL_ICD_VENDORS)";
-
-  std::vector<Entry> entries;
-  std::error_code absent;
-  if (chosen.empty() || fs::is_directory(chosen, absent)) {
-    for (const fs::path& file : files_in(chosen.empty() ? folder : chosen)) {
-      if (file.extension() == ".icd") entries.push_back({file.string(), first_line(file)});
-    }
-  } else if (fs::path(chosen).extension() == ".icd") {
-    const fs::path file = fs::exists(chosen, absent) ? fs::path(chosen) : fs::path(folder) / chosen;
-    if (fs::exists(file, absent)) entries.push_back({file.string(), first_line(file)});
-  } else if (mentions(chosen, ".so")) {
-    entries.push_back({"OCL_ICD_VENDORS", chosen});
-  }
-  std::istringstream names(variable(file_names_variable));
-  for (std::string name; std::getline(names, name, ':');)
-    entries.push_back({file_names_variable, name});
-  return entries;
-}
-
-std::vector<cl_platform_id> loader_platforms() {
-  cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<cl_platform_id> platforms(count);
-  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
-  return platforms;
-}
-
-struct Driver {
-  std::string fault;  ///< The end of a sentence. If it is empty, there is a platform.
-  cl_platform_id platform = nullptr;
-};
-
-Driver try_driver(const std::string& library) {
+/// What keeps a driver from offering a platform, as the end of a sentence, or an empty string.
+std::string driver_fault(const std::string& library) {
   std::string error;
   void* const handle = load_library(library, error);
-  if (handle == nullptr) return {"fails to load: " + error};
+  if (handle == nullptr) return "fails to load: " + error;
   using Find = void*(CL_API_CALL*)(const char*);
   const auto find = reinterpret_cast<Find>(find_symbol(handle, "clGetExtensionFunctionAddress"));
   void* const list = find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr;
-  if (list == nullptr) return {"loads, but is not an OpenCL driver"};
-  cl_platform_id platform = nullptr;
   cl_uint count = 0;
-  reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(1, &platform, &count);
-  if (count > 0 && platform != nullptr) return {{}, platform};
-  return {
-      "loads, but offers no platform: its hardware or kernel module is absent, or of another "
-      "version"};
+  if (list != nullptr) reinterpret_cast<decltype(&clGetPlatformIDs)>(list)(0, nullptr, &count);
+  if (count > 0) return {};
+  return "offers no platform: its hardware or kernel module is absent, or of another version";
 }
 
-/// What keeps an entry's driver from the list, as the end of a sentence, or an empty string.
-std::string entry_fault(const Entry& entry) {
-  const Driver driver = try_driver(entry.library);
-  if (!driver.fault.empty() || entry.origin != file_names_variable) return driver.fault;
-  const std::vector<cl_platform_id> listed = loader_platforms();
-  if (std::find(listed.begin(), listed.end(), driver.platform) != listed.end()) return {};
-  return "works, but this loader ignores that variable; name the driver in an .icd file";
-}
-
-void check_loader(Problems& problems) {
-  std::string place;
-  const std::vector<Entry> entries = loader_entries(place);
-  if (entries.empty()) {
-    problems.push_back("the OpenCL loader has no entry (.icd file) in " + place +
+/// On Linux each .icd file in one folder names a driver.
+void check_loader(const std::vector<DeviceInfo>& devices, Problems& problems) {
+  std::string folder = variable("OCL_ICD_VENDORS");
+  if (folder.empty()) folder = variable("OPENCL_VENDOR_PATH");
+  if (folder.empty()) folder = "/etc/OpenCL/vendors";
+  bool has_entry = false;
+  bool knows_nvidia = std::any_of(devices.begin(), devices.end(), [](const DeviceInfo& device) {
+    return mentions(device.platform, "nvidia");
+  });
+  for (const fs::path& file : files_in(folder)) {
+    if (file.extension() != ".icd") continue;
+    const std::string library = first_line(file);
+    has_entry = true;
+    knows_nvidia = knows_nvidia || mentions(library, "nvidia");
+    const std::string fault = driver_fault(library);
+    if (!fault.empty())
+      problems.push_back("the driver '" + library + "', named in " + file.string() + ", " + fault);
+  }
+  if (!has_entry && devices.empty()) {
+    problems.push_back("the OpenCL loader has no entry (.icd file) in " + folder +
                        "; install a driver, such as pocl-opencl-icd for the CPU");
   }
-  bool names_nvidia = false;
-  for (const Entry& entry : entries) {
-    names_nvidia = names_nvidia || mentions(entry.library, "nvidia");
-    if (entry.library.empty()) {
-      problems.push_back("the loader entry " + entry.origin + " is empty or cannot be read");
-    } else if (entry.library.back() == '\r' || entry.library.back() == ' ') {
-      problems.push_back("the driver named in " + entry.origin +
-                         " fails to load: a space or a Windows line end follows its name");
-    } else if (const std::string fault = entry_fault(entry); !fault.empty()) {
-      problems.push_back("the driver " + entry.library + ", named in " + entry.origin + ", " +
-                         fault);
-    }
-  }
   // Containers are often given the library without its entry.
-  if (!names_nvidia && try_driver(nvidia_driver).fault.empty()) {
+  if (!knows_nvidia && driver_fault(nvidia_driver).empty()) {
     problems.push_back("NVIDIA's driver is installed but has no loader entry; write the line " +
-                       std::string(nvidia_driver) + " into a file nvidia.icd in " + place);
+                       std::string(nvidia_driver) + " into a file nvidia.icd in " + folder);
   }
 }
 
@@ -164,39 +107,37 @@ fs::path pocl_folder() {
   return base / "pocl" / (variable("POCL_KERNEL_CACHE") == "0" ? "uncached" : "kcache");
 }
 
-bool lacks_its_folder(const std::string& platform) {
+std::string why_no_device(const std::string& platform) {
   std::error_code absent;
-  return loader_reads_entry_files && platform == "Portable Computing Language" &&
-         !fs::is_directory(pocl_folder(), absent);
+  if (loader_reads_entry_files && platform == "Portable Computing Language" &&
+      !fs::is_directory(pocl_folder(), absent)) {
+    return "it cannot create " + pocl_folder().string() +
+           "; set POCL_CACHE_DIR or HOME to a folder that this user can write to";
+  }
+  if (platform == "rusticl") {
+    return "it offers only the drivers that RUSTICL_ENABLE names, such as iris or, from Mesa 23.1, "
+           "radeonsi";
+  }
+  return "its hardware is absent, does not answer, or may not be used by this user";
 }
 
 void check_platforms(const std::vector<DeviceInfo>& devices, Problems& problems) {
-  for (cl_platform_id platform : loader_platforms()) {
-    cl_uint count = 0;
-    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    std::vector<cl_device_id> ids(status == CL_SUCCESS ? count : 0);
-    if (!ids.empty()) clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
-    const auto is_listed = [&](cl_device_id id) {
-      return std::any_of(devices.begin(), devices.end(),
-                         [id](const DeviceInfo& device) { return device.id == id; });
-    };
-    if (!ids.empty() && std::all_of(ids.begin(), ids.end(), is_listed)) continue;
-    std::array<char, 256> name{};
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
-    std::string fault = "has no device: its hardware is absent or may not be used by this user";
-    if (!ids.empty()) {
-      fault = "has a device that is left out, because asking about it fails";
-    } else if (lacks_its_folder(name.data())) {
-      fault = "has no device: it cannot create " + pocl_folder().string() +
-              "; set POCL_CACHE_DIR or HOME to a folder that this user can write to";
-    } else if (status != CL_SUCCESS && status != CL_DEVICE_NOT_FOUND) {
-      fault = "has no device: asking it fails with status " + std::to_string(status);
-    } else if (mentions(name.data(), "rusticl")) {
-      fault =
-          "has no device: it offers only the drivers that RUSTICL_ENABLE names, such as iris or, "
-          "from Mesa 23.1, radeonsi";
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr), "listing the platforms");
+  for (cl_platform_id platform : platforms) {
+    try {
+      const std::string name = detail::query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME,
+                                                  "asking about a platform");
+      const auto is_its = [&](const DeviceInfo& device) {
+        return plain_spelling(device.platform) == plain_spelling(name);
+      };
+      if (std::none_of(devices.begin(), devices.end(), is_its))
+        problems.push_back("the platform '" + name + "' has no device: " + why_no_device(name));
+    } catch (const Error& error) {
+      problems.emplace_back(error.what());  // A broken driver must not hide the others.
     }
-    problems.push_back("the platform '" + std::string(name.data()) + "' " + fault);
   }
 }
 
@@ -237,7 +178,7 @@ void check_graphics_cards(const std::vector<DeviceInfo>& devices, Problems& prob
 
 std::vector<std::string> diagnose(const std::vector<DeviceInfo>& devices) {
   Problems problems;
-  if (loader_reads_entry_files) check_loader(problems);
+  if (loader_reads_entry_files) check_loader(devices, problems);
   check_platforms(devices, problems);
   check_versions(devices, problems);
   check_graphics_cards(devices, problems);
