@@ -213,7 +213,10 @@ def test_files_are_refused_before_a_device_is_opened(line, cause):
         ("add a.png b.png --scalar 1 --image a.png", "excludes"),
         ("add a.png b.png --scalar 1,5", "2 values"),
         ("add a.png b.png --scalar ten", "'ten' is not a number"),
-        ("lbp a.png --mapping unifrom", "'unifrom'. The choices are plain, default, ror"),
+        (
+            "lbp a.png --mapping unifrom",
+            "'unifrom'. The choices are plain, default, ror",
+        ),
         ("lbp a.png --mapping var", "name an OUT in .tif or .npy"),
         ("lbp a.png b.npy --mapping var --bins 4", "has no histogram"),
         ("lbp a.png --points 33", "the most is 32"),

@@ -32,7 +32,6 @@ inline bool copy_stream(std::FILE* from, std::FILE* to) {
 
 /// Waits until what was flushed is on the disk.
 bool sync_file(std::FILE* file);
-void remove_file(const std::string& path) noexcept;
 
 /// errno in words.
 inline std::string last_system_error() {

@@ -57,9 +57,6 @@ std::int64_t tell_file(std::FILE* file) {
 bool sync_file(std::FILE* file) {
   return fsync(fileno(file)) == 0 || errno == EINVAL;  // Not every file system can.
 }
-void remove_file(const std::string& path) noexcept {
-  unlink(path.c_str());
-}
 
 void remove_on_interrupt(const char* path) noexcept {
   [[maybe_unused]] static const bool installed = install_signal_handlers();

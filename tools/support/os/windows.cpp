@@ -44,9 +44,6 @@ std::int64_t tell_file(std::FILE* file) {
 bool sync_file(std::FILE* file) {
   return _commit(_fileno(file)) == 0;
 }
-void remove_file(const std::string& path) noexcept {
-  _wremove(fs::u8path(path).c_str());
-}
 
 // Windows cannot remove a file that is still open.
 void remove_on_interrupt(const char*) noexcept {}
