@@ -6,7 +6,7 @@
 namespace clpix {
 namespace detail {
 
-extern const Recipe shifts_recipe;
+extern const Recipe derive_recipe, shifts_recipe;
 extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
     histogram_recipe;
 
@@ -17,7 +17,8 @@ std::vector<ProgramVariant> Runtime::variants() const {
   std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
                       &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
-  recipes.insert(recipes.end(), {&shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});
+  recipes.insert(recipes.end(),
+                 {&derive_recipe, &shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});
 
   std::vector<ProgramVariant> variants;
   for (const Recipe* recipe : recipes) {

@@ -6,8 +6,9 @@ NumPy arrays go in and come out, with no set-up call::
 
 An image is H x W, or H x W x C with 1, 3 or 4 channels. Points are (x, y), a column and a row.
 uint8, uint16, int16 and float32 are used as they are. bool becomes uint8 and int8 becomes int16.
-Other floats are rounded to float32, and wider integers become float32 exactly; a value that does
-not fit is a ValueError. A mask may have any type, and selects where it is not zero.
+Wider types become float32 on their way to the device, after any offset that the call ignores is
+taken off; what would be spoilt is a ValueError. A masked array's mask marks pixels that do not
+count, and a Pillow image means what its file does. A mask selects where it is not zero.
 
 If any image of a call is a `DeviceImage` or a PyOpenCL array, the call runs where that lies, and an
 image that it makes is of that kind too. `queue` chooses another queue than `default_queue()`.

@@ -6,6 +6,8 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from clpix import _loader
+
 T = TypeVar("T")
 
 MOST = 2**31 - 1
@@ -21,19 +23,28 @@ def remembered(check: Callable[..., T]) -> Callable[..., T]:
     """Options seldom change, and checking them would be much of a small call's time."""
     cached = functools.lru_cache(typed=True)(check)
 
-    def checked(*options: Any) -> T:
+    def checked(*given: Any) -> T:
         try:
-            return cached(*options)
+            return cached(*given)
         except TypeError:  # Perhaps one cannot be hashed.
             pass
-        return check(*options)
+        return check(*given)
 
     return checked
 
 
-def numbered(*names: str) -> dict[str, int]:
-    """As the library's enums are."""
-    return {name: number for number, name in enumerate(names)}
+def member(name: str, value: object, enum: str) -> Any:
+    """Of one of the library's enums, by its name."""
+    return choice(name, value, getattr(_loader.core(), enum).__members__)
+
+
+def options(struct: str, **fields: Any) -> Any:
+    """One of the library's option structs. A field that is None keeps the library's default."""
+    filled = getattr(_loader.core(), struct)()
+    for name, value in fields.items():
+        if value is not None:
+            setattr(filled, name, value)
+    return filled
 
 
 def whole(name: str, value: Any, least: int = 0, most: int = MOST) -> int:
@@ -56,9 +67,12 @@ def real_or_none(name: str, value: Any) -> float | None:
     return None if value is None else real(name, value)
 
 
-def byte_count(name: str, value: Any) -> int:
-    """None leaves it to the library."""
-    return 0 if value is None else whole(name, value, 1, 2**63)
+def count_or_none(name: str, value: Any, most: int = MOST) -> int | None:
+    return None if value is None else whole(name, value, 1, most)
+
+
+def byte_count(name: str, value: Any) -> int | None:
+    return count_or_none(name, value, 2**63)
 
 
 def pair(name: str, value: Any) -> tuple[Any, Any]:

@@ -1,27 +1,29 @@
-"""The rule by which NumPy arrays become pixels that the library takes."""
+"""NumPy arrays in the types and layouts that the library takes. No value changes here."""
 
-import sys
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clpix import _pillow
+
 Array = NDArray[Any]
 
 U8, U16, S16, F32 = map(np.dtype, (np.uint8, np.uint16, np.int16, np.float32))
 PIXEL_TYPES = frozenset((U8, U16, S16, F32))
-LARGEST_EXACT = 2**24
+# The library takes these on the host, and gives the device float32.
+WIDE_TYPES = frozenset(map(np.dtype, ("u4", "i4", "u8", "i8", "f8")))
 
 
-def as_array(value: Any, name: str) -> Array:
+def as_array(value: Any, keeps_gray_alpha: bool = False) -> tuple[Array, Array | None]:
+    """Its data and, for a masked array, which of its samples are masked."""
     if type(value) is np.ndarray:
-        return value
-    if np.ma.is_masked(value):
-        raise TypeError(
-            f"{name} is a masked array: pass its data, and ~{name}.mask as the mask"
-        )
-    return np.asarray(value)
+        return value, None
+    if _pillow.is_image(value):
+        return _pillow.pixels_of(value, keeps_gray_alpha), None
+    array = np.asanyarray(value)
+    hidden = np.ma.getmaskarray(array) if np.ma.is_masked(array) else None
+    return np.asarray(array), hidden
 
 
 def check_numeric(array: Array, name: str) -> None:
@@ -32,80 +34,20 @@ def check_numeric(array: Array, name: str) -> None:
 
 
 def as_pixels(array: Array, name: str) -> Array:
-    """The same values in one of PIXEL_TYPES."""
+    """The same values in one of PIXEL_TYPES or WIDE_TYPES."""
     dtype = array.dtype
-    if dtype in PIXEL_TYPES:
+    if dtype in PIXEL_TYPES or dtype in WIDE_TYPES:
         return array
     check_numeric(array, name)
-    if dtype.newbyteorder("=") in PIXEL_TYPES:
-        return array.astype(dtype.newbyteorder("="))
     if dtype.itemsize == 1:
         return array.astype(U8 if dtype.kind == "b" else S16)
     if dtype.kind == "f":
-        return _rounded(array, name)
-    if array.size and max(int(array.max()), -int(array.min())) > LARGEST_EXACT:
-        raise ValueError(
-            f"{name} is {dtype} with values beyond 2**24, which float32 cannot hold exactly; "
-            "scale it, or round it yourself with astype(np.float32)"
-        )
-    return array.astype(F32)
+        return array.astype(F32 if dtype.itemsize <= 4 else np.float64)
+    return array.astype(dtype.newbyteorder("="))
 
 
-def narrowed(array: Array) -> Array:
-    """Whole numbers in the narrowest integer type that holds them, if there is one."""
-    if (
-        array.size == 0
-        or array.dtype.kind not in "iuf"
-        or array.dtype in (U8, U16, S16)
-    ):
-        return array
-    low, high = array.min().item(), array.max().item()
-    for dtype, least, most in ((U8, 0, 255), (U16, 0, 65535), (S16, -32768, 32767)):
-        if least <= low and high <= most:
-            narrow = array.astype(dtype)
-            is_whole = array.dtype.kind != "f" or np.array_equal(narrow, array)
-            return narrow if is_whole else array
-    return array
-
-
-def _rounded(array: Array, name: str) -> Array:
-    # Two pixels that differ enough spare the search for the least and the greatest.
-    flat = array.flat
-    first, other = (
-        (float(flat[0]), float(flat[array.size // 3])) if array.size else (0, 1)
-    )
-    try:
-        with np.errstate(over="raise", under="ignore", invalid="ignore"):
-            result = array.astype(F32)
-    except FloatingPointError:
-        raise ValueError(
-            f"{name} is {array.dtype} with values too large for float32"
-        ) from None
-    if array.dtype.itemsize > 4 and not _is_resolved(first, other):
-        finite = array[np.isfinite(array)]
-        low, high = (
-            (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
-        )
-        if low != high and not _is_resolved(low, high):
-            warnings.warn(
-                f"{name} lies between {low!r} and {high!r}, where float32 has fewer than 256 "
-                "values; subtract the offset or scale it first",
-                RuntimeWarning,
-                stacklevel=_depth_in_package(),
-            )
-    return result
-
-
-def _depth_in_package() -> int:
-    """The stack level that points a warning at the user's line."""
-    depth = 1
-    while sys._getframe(depth).f_globals.get("__name__", "").startswith("clpix."):
-        depth += 1
-    return depth
-
-
-def _is_resolved(a: float, b: float) -> bool:
-    return abs(a - b) > 256 * max(max(abs(a), abs(b)) * 2.0**-23, 2.0**-126)
+def device_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype if dtype in PIXEL_TYPES else F32
 
 
 def has_plain_rows(shape: tuple[int, ...], strides: tuple[int, ...], size: int) -> bool:

@@ -1,83 +1,42 @@
 """Where one call runs: all on the host, or all on the device."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clpix import _arrays, _queues
+from clpix import _arrays, _loader
 from clpix._device_image import DeviceImage, on_device, to_device
-from clpix._operands import Image, as_alike, as_mask, as_operand, channels, stacked
+from clpix._operands import Image, Operand, channels, stacked, unpacked
 from clpix._queues import Queue, as_queue
 
 if TYPE_CHECKING:
     from clpix import _core
 
-# An image and its name, then its mask and that one's name. A mask with no name has been checked.
-Given = tuple[Any, str, Any, str | None]
-
-# The latest call with nothing on the device and no `out`. It has no state, so it can serve again.
-_on_host: "Call | None" = None
-
-
-def begin(queue: Any, out: Any, *given: Given) -> tuple["Call", list[Any], list[Any]]:
-    """Starts a call on images that must be alike in type and channels. Returns it, the images, and
-    each with its mask as the compiled module takes them."""
-    global _on_host
-    call = _on_host
-    if (
-        call is not None
-        and out is None
-        and call.queue is (_queues._default if queue is None else queue)
-    ):
-        plain = call.core.as_they_are(np.ndarray, given)
-        if plain is not None:
-            return call, plain[0], plain[1]
-
-    images = as_alike(*((image, name) for image, name, _, _ in given))
-    masks = [
-        mask if name is None else as_mask(mask, name, image.shape[:2])
-        for image, (_, _, mask, name) in zip(images, given)
-    ]
-    call = call_beside(queue, *images, *masks, out=out)
-    if out is None and not call._resident and call.queue._pyopencl is None:
-        _on_host = call
-    return call, images, [(call.view(i), call.view(m)) for i, m in zip(images, masks)]
-
-
-def call_beside(queue: Any, *operands: Image | None, out: Any = None) -> "Call":
-    """On the device if any operand is there, and then by default on that one's queue."""
-    if out is not None and not isinstance(out, np.ndarray):
-        if (there := on_device(out)) is None:
-            raise TypeError(
-                f"out must be an array or a DeviceImage, not {type(out).__name__}"
-            )
-        out = there
-    resident = tuple(one for one in (*operands, out) if isinstance(one, DeviceImage))
-    return Call(
-        as_queue(resident[0].queue if resident and queue is None else queue),
-        resident,
-        out,
-    )
-
 
 class Call:
     """Brings a call's images to one place, and its results back to where the caller expects them.
 
+    That place is the device if any of them is there, and the queue is then by default that one's.
     Work on a device image is ordered by its queue. If the call runs on another, each waits for the
     other on the host.
     """
 
     __slots__ = ("_out", "_resident", "core", "queue")
     queue: Queue
-    core: "_core.Queue"
-    _resident: tuple[DeviceImage, ...]
+    core: _core.Queue
 
-    def __init__(
-        self,
-        queue: Queue,
-        resident: tuple[DeviceImage, ...] = (),
-        out: Image | None = None,
-    ) -> None:
+    def __init__(self, queue: Any, *operands: Operand, out: Any = None) -> None:
+        if out is not None and not isinstance(out, np.ndarray):
+            if (there := on_device(out)) is None:
+                raise TypeError(
+                    f"out must be an array or a DeviceImage, not {type(out).__name__}"
+                )
+            out = there
+        images = [image for one in operands for image in (one.pixels, one.mask)]
+        resident = [one for one in (*images, out) if isinstance(one, DeviceImage)]
+        queue = as_queue(resident[0].queue if resident and queue is None else queue)
         self.queue, self.core, self._resident, self._out = (
             queue,
             queue._core,
@@ -94,25 +53,30 @@ class Call:
             events = [event for array in arrays for event in array.events]
             pyopencl.enqueue_barrier(queue._pyopencl, wait_for=events or None)
 
-    def view(self, image: Image | None) -> Any:
-        """What the compiled module takes for an image. It lasts as long as the call."""
-        if image is None:
-            return None
+    def view(
+        self, operand: Operand, is_bgr: bool = False, stays: bool = False
+    ) -> _core.View:
+        """It lasts as long as the call. A template `stays` where it is."""
+        view = self.view_of(operand.pixels, is_bgr, stays)
+        if operand.mask is not None:
+            view.set_mask(self.view_of(operand.mask, stays=stays))
+        return view
+
+    def view_of(
+        self, image: Image, is_bgr: bool = False, stays: bool = False
+    ) -> _core.View:
         if not isinstance(image, DeviceImage):
-            if not self._resident:
-                return _arrays.usable(image)
+            if stays or not self._resident:
+                return _loader.core().View.on_host(_arrays.usable(image), is_bgr)
             image = to_device(image, queue=self.queue)
-            self._resident += (image,)
-        return image._view(image.shape[1], channels(image))
+            self._resident.append(image)
+        return image._view(image.shape[1], channels(image), is_bgr)
 
     def output(
         self, shape: tuple[int, ...], dtype: np.dtype[Any], is_stack: bool = False
-    ) -> tuple[Image, Any]:
+    ) -> tuple[Image, _core.View]:
         """Where to write a result, and its view: `out`, if the library can write there."""
         out = self._out
-        if out is None and not self._resident and not is_stack:
-            out = np.empty(shape, dtype)
-            return out, out
         if out is not None and (out.shape != shape or out.dtype != dtype):
             raise ValueError(
                 f"out must be {dtype} of the shape {shape}, not {out.dtype} of {out.shape}"
@@ -125,12 +89,20 @@ class Call:
             ):
                 out = None
         written = self._allocate(shape, dtype) if out is None else out
-        return written, self.view(stacked(written) if is_stack else written)
+        return written, self.view_of(stacked(written) if is_stack else written)
 
-    def result(self, written: Image) -> Any:
-        """What the caller gets, once the library has written to output()'s image."""
-        if self is _on_host:
-            return written
+    def result(self, written: Image, mask: Image | None = None) -> Any:
+        """What the caller gets, once the library has written to output()'s image. With the `mask`
+        of a masked array among the inputs, that is a masked array too."""
+        if mask is not None:
+            hidden = (
+                np.asarray(mask).reshape(mask.shape + (1,) * (written.ndim - mask.ndim))
+                == 0
+            )
+            pixels = np.asarray(self.result(written))
+            return np.ma.MaskedArray(
+                pixels, np.broadcast_to(hidden, pixels.shape).copy()
+            )
         for image in self._resident:
             if image.queue is not self.queue:
                 self.queue.finish()
@@ -156,6 +128,5 @@ class Call:
             return DeviceImage(shape, dtype, queue=self.queue)
         import pyopencl.array
 
-        return as_operand(
-            pyopencl.array.empty(queue, shape, dtype, allocator=model.allocator), "out"
-        )
+        array = pyopencl.array.empty(queue, shape, dtype, allocator=model.allocator)
+        return unpacked(array, "out")[0]

@@ -1,12 +1,43 @@
-"""The compiled module, python/src. An image is None, an array or a DeviceImage's view."""
+"""The compiled module, python/src. Options and enums have the library's names."""
 
+from enum import Enum
 from typing import Any, TypeAlias
 
-_Masked: TypeAlias = tuple[Any, Any]
+from numpy.typing import NDArray
+
 _Device: TypeAlias = tuple[int, str, str, str, str, str, int, int, bool]
-_Circle: TypeAlias = tuple[int, float, int] | None
-_Matching: TypeAlias = tuple[int, float, float | None, int, int]
 _Hit: TypeAlias = tuple[int, int, float, int, float, float, float]
+
+class Element(Enum): ...
+class Method(Enum): ...
+class Extent(Enum): ...
+class LbpMapping(Enum): ...
+class MatchOptions: ...
+class FindOptions: ...
+class ShiftOptions: ...
+class HistogramOptions: ...
+class LocatorOptions: ...
+class LocateOptions: ...
+
+class View:
+    @staticmethod
+    def on_host(array: NDArray[Any], is_bgr: bool = False) -> View: ...
+    def set_mask(self, mask: View, /) -> None: ...
+
+class LbpPattern:
+    code_count: int
+    code_element: Element
+
+class Point:
+    x: int
+    y: int
+
+class MinMax:
+    found: bool
+    min: float
+    max: float
+    min_at: Point
+    max_at: Point
 
 def note_fork() -> None: ...
 def list_devices() -> list[_Device]: ...
@@ -32,70 +63,60 @@ class Runtime:
 
 class Queue:
     def finish(self) -> None: ...
-    @staticmethod
-    def as_they_are(
-        array_type: type, given: tuple[Any, ...], /
-    ) -> tuple[list[Any], list[_Masked]] | None: ...
-    def transfer(self, source: Any, destination: Any, /) -> None: ...
-    def grayscale(self, colour: Any, gray: Any, is_bgr: bool, /) -> None: ...
-    def add(self, a: Any, b: Any, total: Any, /) -> None: ...
-    def add_scalar(self, a: Any, b: list[float], total: Any, /) -> None: ...
-    def minmax(
-        self, image: _Masked, /
-    ) -> tuple[bool, float, float, tuple[int, int], tuple[int, int]]: ...
-    def lbp(self, gray: Any, codes: Any, pictures: int, circle: _Circle, /) -> None: ...
+    def transfer(self, source: View, destination: View, /) -> None: ...
+    def grayscale(self, colour: View, gray: View, /) -> None: ...
+    def add(self, a: View, b: View, total: View, /) -> None: ...
+    def add_scalar(self, a: View, b: list[float], total: View, /) -> None: ...
+    def minmax(self, image: View, /) -> MinMax: ...
+    def lbp(
+        self, gray: View, codes: View, pictures: int, pattern: LbpPattern, /
+    ) -> None: ...
     def lbp_histogram(
         self,
-        stack: _Masked,
-        is_bgr: bool,
-        result: Any,
-        pictures: int,
-        circle: _Circle,
-        grid: tuple[int, int],
+        stack: View,
+        mask: View | None,
+        result: View,
+        pattern: LbpPattern,
+        options: HistogramOptions,
         /,
     ) -> None: ...
-    @staticmethod
-    def code_count(circle: _Circle, /) -> int: ...
     def match_template(
-        self, image: _Masked, template: _Masked, scores: Any, options: _Matching, /
+        self,
+        image: View,
+        template: View,
+        scores: View,
+        method: Method,
+        options: MatchOptions,
+        /,
     ) -> None: ...
     def find(
         self,
-        image: _Masked,
-        template: _Masked,
-        options: _Matching,
-        search: tuple[Any, ...],
+        image: View,
+        template: View,
+        method: Method,
+        search: FindOptions,
+        options: MatchOptions,
         /,
     ) -> list[_Hit]: ...
-    def matcher(self, templates: list[_Masked], options: _Matching, /) -> Matcher: ...
-    def locator(
-        self, templates: list[_Masked], options: tuple[Any, ...], /
-    ) -> Locator: ...
+    def matcher(
+        self, templates: list[View], method: Method, options: MatchOptions, /
+    ) -> Matcher: ...
+    def locator(self, templates: list[View], options: LocatorOptions, /) -> Locator: ...
     def shifts(
         self,
-        first: _Masked,
-        second: _Masked,
-        options: _Matching,
-        grid: tuple[int, int, int],
-        refine: bool,
+        first: View,
+        second: View,
+        options: ShiftOptions,
         windows: list[list[int]],
         guesses: list[list[int]],
         /,
     ) -> tuple[bytearray, int]: ...
 
 class Matcher:
-    def match(self, queue: Queue, image: _Masked, maps: list[Any], /) -> None: ...
-    def find(
-        self, queue: Queue, image: _Masked, search: tuple[Any, ...], /
-    ) -> list[_Hit]: ...
+    def match(self, queue: Queue, image: View, maps: list[View], /) -> None: ...
+    def find(self, queue: Queue, image: View, search: FindOptions, /) -> list[_Hit]: ...
 
 class Locator:
     def locate(
-        self,
-        queue: Queue,
-        image: _Masked,
-        threshold: float,
-        top: int,
-        overlap: float,
-        /,
+        self, queue: Queue, image: View, options: LocateOptions, /
     ) -> list[tuple[Any, ...]]: ...

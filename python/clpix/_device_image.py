@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from clpix import _arrays
+from clpix import _arrays, _loader, _pickles
 from clpix._arguments import MOST
 from clpix._arrays import Array
 from clpix._queues import Queue, as_queue
+
+if TYPE_CHECKING:
+    from clpix import _core
 
 
 class DeviceImage:
@@ -66,25 +70,24 @@ class DeviceImage:
                 picture[...] = self[i].get()
         else:
             flat = pixels.reshape(len(pixels), -1)
-            as_queue(self.queue)._core.transfer(self._flat_view(), flat)
+            as_queue(self.queue)._core.transfer(self._flat_view(), _host_view(flat))
         return pixels
 
     def set(self, pixels: ArrayLike) -> None:
         """Copy an array of this shape in, such as the next frame. Its type must fit safely."""
-        array = _arrays.as_array(pixels, "pixels")
-        if not np.can_cast(array.dtype, self.dtype):
-            array = _arrays.as_pixels(array, "pixels")
+        array = _unmasked(pixels)
         if array.shape != self.shape:
             raise ValueError(
                 f"pixels must have the shape {self.shape}, not {array.shape}"
             )
-        array = array.astype(self.dtype, casting="safe", copy=False)
+        if array.dtype not in _arrays.WIDE_TYPES or self.dtype != _arrays.F32:
+            array = array.astype(self.dtype, casting="safe", copy=False)
         if self.ndim > 2 and not self._has_plain_rows():
             for i, picture in enumerate(array):
                 self[i].set(picture)
         else:
             flat = _arrays.usable(array.reshape(len(array), -1))
-            as_queue(self.queue)._core.transfer(flat, self._flat_view())
+            as_queue(self.queue)._core.transfer(_host_view(flat), self._flat_view())
 
     def __getitem__(self, index: int | slice | tuple[int | slice, ...]) -> DeviceImage:
         """A region, or a picture of a stack. Nothing is copied."""
@@ -120,7 +123,7 @@ class DeviceImage:
         return np.asarray(self.get(), dtype)
 
     def __reduce__(self) -> Any:
-        return _restored, (self.get(),)
+        return _restored, (self.get(), _pickles.VERSION)
 
     def __copy__(self) -> DeviceImage:
         return _uploaded(self.get(), self.queue)
@@ -145,18 +148,25 @@ class DeviceImage:
     def _has_plain_rows(self) -> bool:
         return _arrays.has_plain_rows(self.shape, self._strides, self.dtype.itemsize)
 
-    def _view(self, width: int, channels: int) -> tuple[Any, ...]:
-        """As the compiled module takes an image."""
+    def _view(self, width: int, channels: int, is_bgr: bool = False) -> _core.View:
         if not self._has_plain_rows():
             raise ValueError(
                 "an image on the device may have gaps only between its rows; this one has "
                 f"the shape {self.shape} and the strides {self._strides}"
             )
-        height, kind = self.shape[0], self.dtype.char
-        pitch = self._strides[0] if height > 1 else 0
-        return self._buffer.int_ptr, height, width, channels, kind, pitch, self._offset
+        core = _loader.core()
+        return core.View.on_device(
+            buffer=self._buffer.int_ptr,
+            height=self.shape[0],
+            width=width,
+            channels=channels,
+            element=_element(self.dtype),
+            pitch=self._strides[0] if self.shape[0] > 1 else 0,
+            offset=self._offset,
+            is_bgr=is_bgr,
+        )
 
-    def _flat_view(self) -> tuple[Any, ...]:
+    def _flat_view(self) -> _core.View:
         return self._view(math.prod(self.shape[1:]), 1)
 
     def _stacked(self) -> DeviceImage:
@@ -173,8 +183,29 @@ class DeviceImage:
 
 def to_device(pixels: ArrayLike, *, queue: Any = None) -> DeviceImage:
     """Copy an image, a mask or a stack to the device, converting its type by the usual rule."""
-    array = _arrays.as_pixels(_arrays.as_array(pixels, "pixels"), "pixels")
-    return _uploaded(array, queue)
+    array = _unmasked(pixels)
+    image = DeviceImage(array.shape, _arrays.device_type(array.dtype), queue=queue)
+    image.set(array)
+    return image
+
+
+def _unmasked(pixels: ArrayLike) -> Array:
+    array, hidden = _arrays.as_array(pixels)
+    if hidden is not None:
+        raise TypeError(
+            "pixels is a masked array, and an image on the device has no mask: "
+            "send its data and ~pixels.mask apart"
+        )
+    return _arrays.as_pixels(array, "pixels")
+
+
+def _host_view(array: Array) -> _core.View:
+    return _loader.core().View.on_host(array)
+
+
+@functools.cache
+def _element(dtype: np.dtype[Any]) -> _core.Element:
+    return _loader.core().Element[dtype.name]
 
 
 def _uploaded(array: Array, queue: Any) -> DeviceImage:
@@ -207,8 +238,9 @@ class _Unpickled(DeviceImage):
         return super().get() if pixels is None else pixels.copy()
 
 
-def _restored(pixels: Array) -> DeviceImage:
+def _restored(pixels: Array, version: int = 0) -> DeviceImage:
     """Pickles name this function."""
+    _pickles.check(version)
     return _Unpickled(pixels)
 
 

@@ -22,6 +22,8 @@ def core() -> ModuleType:
     """The compiled module."""
     global _module
     check_process()
+    if _module is not None:
+        return _module
     with _lock:
         if _module is None:
             _offer_cpu_extra()

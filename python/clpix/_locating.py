@@ -3,10 +3,18 @@
 import numbers
 from typing import Any, NamedTuple
 
-from clpix._arguments import byte_count, pair, real, real_or_none, whole
+from clpix import _loader
+from clpix._arguments import (
+    byte_count,
+    count_or_none,
+    options,
+    pair,
+    real,
+    real_or_none,
+)
 from clpix._call import Call
-from clpix._device_image import DeviceImage
-from clpix._operands import as_alike
+from clpix._device_image import on_device
+from clpix._operands import ImageLike
 from clpix._templates import Templates
 
 Interval = tuple[float, float] | float
@@ -52,82 +60,104 @@ class Locator(Templates):
         nodata: float | None = None,
         levels: int | None = None,
         angle_step: float | None = None,
+        alpha: bool = True,
         scratch_budget: int | None = None,
         queue: Any = None,
     ) -> None:
-        options = (
-            _interval("angles", angles),
-            _interval("scales", scales),
-            _share("min_cover", min_cover),
-            real_or_none("nodata", nodata),
-            0 if levels is None else whole("levels", levels, 1),
-            real_or_none("angle_step", angle_step) or 0.0,
-            byte_count("scratch_budget", scratch_budget),
+        super().__init__(
+            templates,
+            mask,
+            queue,
+            angles=angles,
+            scales=scales,
+            min_cover=min_cover,
+            nodata=nodata,
+            levels=levels,
+            angle_step=angle_step,
+            alpha=alpha,
+            scratch_budget=scratch_budget,
         )
-        super().__init__(templates, mask, options, queue)
 
     def locate(
         self,
-        image: Any,
+        image: ImageLike,
         *,
         threshold: float = 0.7,
         top: int | None = None,
         overlap: float = 0.25,
-        image_mask: Any = None,
+        image_mask: ImageLike | None = None,
         queue: Any = None,
     ) -> list[Pose]:
         """The parts that score at least `threshold`, best first: at most `top` (None: all).
 
         None overlaps a better one by more than `overlap` (intersection over union).
         """
-        least, most = (
-            real("threshold", threshold),
-            0 if top is None else whole("top", top, 1),
+        search = options(
+            "LocateOptions",
+            threshold=real("threshold", threshold),
+            top=count_or_none("top", top),
+            overlap=real("overlap", overlap),
         )
-        call, locator, _, views = self._start(image, image_mask, queue)
-        poses = locator.locate(call.core, views, least, most, real("overlap", overlap))
-        return list(map(Pose._make, poses))
+        call, locator, scene = self._start(image, image_mask, queue)
+        return list(
+            map(Pose._make, locator.locate(call.core, call.view(scene), search))
+        )
 
     def _prepare(self, call: Call, templates: list[Any]) -> Any:
-        return call.core.locator(templates, self._options)
+        given = self._options
+        if given["min_cover"] == 0:
+            raise ValueError("min_cover must be above 0, or None")
+        limits = options(
+            "LocatorOptions",
+            angles=_interval("angles", given["angles"]),
+            scales=_interval("scales", given["scales"]),
+            min_cover=real_or_none("min_cover", given["min_cover"]),
+            nodata=real_or_none("nodata", given["nodata"]),
+            levels=count_or_none("levels", given["levels"]),
+            angle_step=real_or_none("angle_step", given["angle_step"]),
+            alpha=bool(given["alpha"]),
+            scratch_budget=byte_count("scratch_budget", given["scratch_budget"]),
+        )
+        return call.core.locator(templates, limits)
 
 
 def locate(
-    image: Any,
-    template: Any,
+    image: ImageLike,
+    template: ImageLike,
     angles: Interval = (-180, 180),
     scales: Interval = 1,
     *,
     threshold: float = 0.7,
     top: int | None = None,
     overlap: float = 0.25,
-    mask: Any = None,
-    image_mask: Any = None,
+    mask: ImageLike | None = None,
+    image_mask: ImageLike | None = None,
     min_cover: float | None = None,
     nodata: float | None = None,
     levels: int | None = None,
     angle_step: float | None = None,
+    alpha: bool = True,
     scratch_budget: int | None = None,
     queue: Any = None,
 ) -> list[Pose]:
     """The poses of one template in one image, best first: a `Locator` that is not kept."""
-    pixels, part = as_alike((image, "image"), (template, "template"))
-    if queue is None and isinstance(pixels, DeviceImage):
-        queue = pixels.queue
+    if queue is None and (there := on_device(image)) is not None:
+        queue = there.queue
     locator = Locator(
-        part,
+        [template],
         angles,
         scales,
-        mask=mask,
+        mask=[mask],
         min_cover=min_cover,
         nodata=nodata,
         levels=levels,
         angle_step=angle_step,
+        alpha=alpha,
         scratch_budget=scratch_budget,
         queue=queue,
     )
     return locator.locate(
-        pixels,
+        image,
         threshold=threshold,
         top=top,
         overlap=overlap,
@@ -136,12 +166,6 @@ def locate(
     )
 
 
-def _share(name: str, value: float | None) -> float:
-    if value is not None and real(name, value) == 0:
-        raise ValueError(f"{name} must be above 0, or None")
-    return float(value or 0)
-
-
-def _interval(name: str, value: Interval) -> tuple[float, float]:
+def _interval(name: str, value: Interval) -> Any:
     low, high = (value, value) if isinstance(value, numbers.Real) else pair(name, value)
-    return real(name, low), real(name, high)
+    return _loader.core().Interval(real(name, low), real(name, high))

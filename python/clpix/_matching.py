@@ -1,25 +1,22 @@
 """Template matching."""
 
-import functools
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from clpix._arguments import (
     byte_count,
-    choice,
-    numbered,
+    member,
+    options,
     real,
     real_or_none,
     remembered,
     whole,
 )
 from clpix._arrays import F32
-from clpix._call import Call, begin
+from clpix._call import Call
+from clpix._operands import ImageLike, Operand, Pixels, make_alike, operand
 from clpix._templates import Templates
 
-METHODS = numbered(
-    "sqdiff", "sqdiff_normed", "ccorr", "ccorr_normed", "ccoeff", "ccoeff_normed"
-)
-EXTENTS = numbered("valid", "same", "full")
+Top = int | Literal["auto"] | None
 
 
 class Match(NamedTuple):
@@ -38,79 +35,86 @@ class Match(NamedTuple):
     cover: float
 
 
-_as_match: Any = functools.partial(
-    tuple.__new__, Match
-)  # Match._make, with no step in Python.
-
-
 def match_template(
-    image: Any,
-    template: Any,
+    image: Pixels,
+    template: ImageLike,
     method: str = "ccoeff_normed",
     *,
-    mask: Any = None,
-    image_mask: Any = None,
+    mask: ImageLike | None = None,
+    image_mask: ImageLike | None = None,
     min_cover: float = 1,
     nodata: float | None = None,
     extent: str = "valid",
+    alpha: bool = True,
     scratch_budget: int | None = None,
     out: Any = None,
     queue: Any = None,
-) -> Any:
+) -> Pixels:
     """The float32 score of the template at every position.
 
-    `method` is "sqdiff", "ccorr" or "ccoeff", each also with "_normed", as in OpenCV. `mask`
-    selects the template's pixels. A pixel of the image counts if `image_mask` selects it and it is
-    finite and not `nodata`. A window where less than `min_cover` of the template meets such pixels
-    scores NaN. `extent` is "valid" (the windows inside the image), "same" (one centred on each
-    pixel) or "full" (all that touch it). `scratch_budget` limits the device memory, in bytes.
+    `method` is "sqdiff", "ccorr" or "ccoeff", each also with "_normed", as in OpenCV.
+    `mask` selects the template's pixels, or weighs them if it is of floats with fractions. A
+    template's fourth channel is its transparency, and the image's is ignored; `alpha=False` compares
+    both as data. A pixel of the image counts if `image_mask` selects it and it is finite and not
+    `nodata`. A window where less than `min_cover` of the template meets such pixels scores NaN.
+    `extent` is "valid" (the windows inside the image), "same" (one centred on each pixel) or "full"
+    (all that touch it). `scratch_budget` limits the device memory, in bytes.
+
+    >>> clpix.match_template(np.uint8([[1, 2, 4]]), np.uint8([[2, 4]]), "sqdiff")
+    array([[5., 0.]], dtype=float32)
     """
-    options = match_options(method, min_cover, nodata, scratch_budget, extent)
-    call, (pixels, part), views = begin(
-        queue,
-        out,
-        (image, "image", image_mask, "image_mask"),
-        (template, "template", mask, "mask"),
+    how = _match_options(method, min_cover, nodata, alpha, scratch_budget, extent)
+    scene, part = _operands(image, image_mask, template, mask)
+    call = Call(queue, scene, part, out=out)
+    scores, view = call.output(
+        _map_shape(scene.pixels.shape, part.pixels.shape, extent), F32
     )
-    scores, view = call.output(_map_shape(pixels.shape, part.shape, extent), F32)
-    call.core.match_template(views[0], views[1], view, options)
+    call.core.match_template(call.view(scene), call.view(part, stays=True), view, *how)
     return call.result(scores)
 
 
 def find(
-    image: Any,
-    template: Any,
+    image: ImageLike,
+    template: ImageLike,
     method: str = "ccoeff_normed",
     *,
-    top: int | None = 1,
+    top: Top = "auto",
     threshold: float | None = None,
     overlap: float = 0.25,
     subpixel: bool = False,
     refine: bool = False,
-    mask: Any = None,
-    image_mask: Any = None,
+    mask: ImageLike | None = None,
+    image_mask: ImageLike | None = None,
     min_cover: float = 1,
     nodata: float | None = None,
+    alpha: bool = True,
     scratch_budget: int | None = None,
     queue: Any = None,
 ) -> list[Match]:
     """The best places of the template, best first.
 
-    It returns at most `top` hits (None: all) that are as good as `threshold`. A hit beats its eight
+    It returns at most `top` hits (None: all) that are as good as `threshold`. By default that is the
+    best hit or, with a threshold, every one. A flat template is a ValueError. A hit beats its eight
     neighbours, and overlaps no better one by more than `overlap` (intersection over union).
     `subpixel` fits a quadratic to the scores; `refine` iterates on the pixels, which is far more
     accurate. Below a `min_cover` of 1, hits may overhang the image. The other options are those of
     `match_template`.
+
+    >>> image = np.uint8([[0, 9, 1, 0, 9, 2]])
+    >>> [hit.x for hit in clpix.find(image, image[:, :3], threshold=0.9)]
+    [0, 3]
     """
-    options = match_options(method, min_cover, nodata, scratch_budget)
-    search = _find_options(top, threshold, overlap, subpixel, refine, False)
-    call, _, views = begin(
-        queue,
-        None,
-        (image, "image", image_mask, "image_mask"),
-        (template, "template", mask, "mask"),
+    how, limits = _match_options(
+        method, min_cover, nodata, alpha, scratch_budget, "valid"
     )
-    return list(map(_as_match, call.core.find(views[0], views[1], options, search)))
+    search = _find_options(top, threshold, overlap, subpixel, refine, False)
+    scene, part = _operands(image, image_mask, template, mask)
+    call = Call(queue, scene, part)
+    return _as_matches(
+        call.core.find(
+            call.view(scene), call.view(part, stays=True), how, search, limits
+        )
+    )
 
 
 class Matcher(Templates):
@@ -130,74 +134,115 @@ class Matcher(Templates):
         min_cover: float = 1,
         nodata: float | None = None,
         extent: str = "valid",
+        alpha: bool = True,
         scratch_budget: int | None = None,
         queue: Any = None,
     ) -> None:
-        self._extent = extent
-        options = match_options(method, min_cover, nodata, scratch_budget, extent)
-        super().__init__(templates, mask, options, queue)
+        super().__init__(
+            templates,
+            mask,
+            queue,
+            method=method,
+            min_cover=min_cover,
+            nodata=nodata,
+            alpha=alpha,
+            scratch_budget=scratch_budget,
+            extent=extent,
+        )
 
-    def match(self, image: Any, *, image_mask: Any = None, queue: Any = None) -> Any:
+    def match(
+        self,
+        image: ImageLike,
+        *,
+        image_mask: ImageLike | None = None,
+        queue: Any = None,
+    ) -> Any:
         """As `match_template`: the map of a single template, or a list of maps."""
-        call, matcher, pixels, views = self._start(image, image_mask, queue)
-        maps, outputs = [], []
-        for part, _ in self._pixels:
-            scores, view = call.output(
-                _map_shape(pixels.shape, part.shape, self._extent), F32
+        call, matcher, scene = self._start(image, image_mask, queue)
+        outputs = [
+            call.output(
+                _map_shape(scene.pixels.shape, part.shape, self._options["extent"]), F32
             )
-            maps.append(scores)
-            outputs.append(view)
-        matcher.match(call.core, views, outputs)
-        return call.result(maps[0]) if self._is_single else list(map(call.result, maps))
+            for part, _ in self._templates
+        ]
+        matcher.match(call.core, call.view(scene), [view for _, view in outputs])
+        maps = [call.result(scores) for scores, _ in outputs]
+        return maps[0] if self._state["is_single"] else maps
 
     def find(
         self,
-        image: Any,
+        image: ImageLike,
         *,
-        top: int | None = 1,
+        top: Top = "auto",
         threshold: float | None = None,
         overlap: float = 0.25,
         subpixel: bool = False,
         refine: bool = False,
         per_template: bool = False,
-        image_mask: Any = None,
+        image_mask: ImageLike | None = None,
         queue: Any = None,
     ) -> list[Match]:
         """As `clpix.find`. With `per_template`, `top` and `overlap` apply to each one alone."""
         search = _find_options(top, threshold, overlap, subpixel, refine, per_template)
-        call, matcher, _, views = self._start(image, image_mask, queue)
-        return list(map(_as_match, matcher.find(call.core, views, search)))
+        call, matcher, scene = self._start(image, image_mask, queue)
+        return _as_matches(matcher.find(call.core, call.view(scene), search))
 
     def _prepare(self, call: Call, templates: list[Any]) -> Any:
-        return call.core.matcher(templates, self._options)
+        names = ("method", "min_cover", "nodata", "alpha", "scratch_budget", "extent")
+        return call.core.matcher(
+            templates, *_match_options(*map(self._options.get, names))
+        )
+
+
+def _operands(
+    image: Any, image_mask: Any, template: Any, mask: Any
+) -> tuple[Operand, Operand]:
+    scene = operand(image, "image", image_mask, "image_mask")
+    part = operand(template, "template", mask, "mask", is_template=True)
+    make_alike(scene, part)
+    return scene, part
+
+
+def _as_matches(hits: list[Any]) -> list[Match]:
+    return [tuple.__new__(Match, hit) for hit in hits]
 
 
 @remembered
-def match_options(
+def _match_options(
     method: str,
     min_cover: float,
     nodata: float | None,
+    alpha: bool,
     budget: int | None,
-    extent: str = "valid",
-) -> tuple[int, float, float | None, int, int]:
-    return (
-        choice("method", method, METHODS),
-        real("min_cover", min_cover),
-        real_or_none("nodata", nodata),
-        byte_count("scratch_budget", budget),
-        choice("extent", extent, EXTENTS),
+    extent: str,
+) -> tuple[Any, Any]:
+    return member("method", method, "Method"), options(
+        "MatchOptions",
+        min_cover=real("min_cover", min_cover),
+        nodata=real_or_none("nodata", nodata),
+        alpha=bool(alpha),
+        scratch_budget=byte_count("scratch_budget", budget),
+        extent=member("extent", extent, "Extent"),
     )
 
 
 @remembered
 def _find_options(
-    top: int | None, threshold: float | None, overlap: float, *switches: bool
-) -> tuple[Any, ...]:
-    return (
-        0 if top is None else whole("top", top, 1),
-        real_or_none("threshold", threshold),
-        real("overlap", overlap),
-        *map(bool, switches),
+    top: Top,
+    threshold: float | None,
+    overlap: float,
+    subpixel: bool,
+    refine: bool,
+    per_template: bool,
+) -> Any:
+    return options(
+        "FindOptions",
+        top=None if top == "auto" else 0 if top is None else whole("top", top, 1),
+        threshold=real_or_none("threshold", threshold),
+        overlap=real("overlap", overlap),
+        subpixel=bool(subpixel),
+        refine=bool(refine),
+        per_template=bool(per_template),
     )
 
 

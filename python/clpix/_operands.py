@@ -1,38 +1,56 @@
 """The images and masks of a call, wherever they lie."""
 
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from clpix import _arrays
-from clpix._arrays import F32, PIXEL_TYPES, U8, Array
+from clpix import _arrays, _pillow
+from clpix._arrays import F32, PIXEL_TYPES, U8, WIDE_TYPES, Array
 from clpix._device_image import DeviceImage, on_device
 
-Image = Array | DeviceImage
+Image: TypeAlias = Array | DeviceImage
+# What NumPy makes an array of, which includes Pillow's images, or an image on the device.
+ImageLike: TypeAlias = ArrayLike | DeviceImage
+# A call's first image, which decides where its result lies.
+Pixels = TypeVar("Pixels", Array, DeviceImage, Any)
 
 
-def as_operand(value: Any, name: str) -> Image:
-    """Of any shape and type."""
+class Operand:
+    """Pixels in a type that the library takes, and the mask of those that count."""
+
+    __slots__ = ("mask", "name", "pixels")
+
+    def __init__(self, pixels: Image, mask: Image | None, name: str) -> None:
+        self.pixels, self.mask, self.name = pixels, mask, name
+
+
+def unpacked(
+    value: Any, name: str, is_template: bool = False
+) -> tuple[Image, Array | None]:
+    """Of any shape and type, with the samples that a masked array hides."""
     if type(value) is np.ndarray:
-        return value
+        return value, None
     if value is None or isinstance(value, (str, bytes)):
         raise TypeError(f"{name} must be an array, not {value!r}")
-    return on_device(value) or _arrays.as_array(value, name)
+    there = on_device(value)
+    return _arrays.as_array(value, is_template) if there is None else (there, None)
 
 
-def with_pixel_type(operand: Image, name: str) -> Image:
-    if operand.dtype in PIXEL_TYPES:
-        return operand
-    if isinstance(operand, DeviceImage):
+def with_pixel_type(image: Image, name: str) -> Image:
+    if image.dtype in PIXEL_TYPES:
+        return image
+    if isinstance(image, DeviceImage):
         raise TypeError(
             f"{name} is on the device, so it must be uint8, uint16, int16 or float32, "
-            f"not {operand.dtype}"
+            f"not {image.dtype}"
         )
-    return _arrays.as_pixels(operand, name)
+    return _arrays.as_pixels(image, name)
 
 
-def check_shape(shape: tuple[int, ...], name: str) -> None:
-    if len(shape) != 2 and (len(shape) != 3 or shape[2] not in (1, 3, 4)):
+def check_shape(shape: tuple[int, ...], name: str, is_template: bool = False) -> None:
+    counts = (1, 2, 3, 4) if is_template else (1, 3, 4)
+    if len(shape) != 2 and (len(shape) != 3 or shape[2] not in counts):
         raise ValueError(
             f"{name} must be H x W, or H x W x C with 1, 3 or 4 channels; its shape is {shape}"
         )
@@ -40,31 +58,53 @@ def check_shape(shape: tuple[int, ...], name: str) -> None:
         raise ValueError(f"{name} is empty: its shape is {shape}")
 
 
-def as_image(value: Any, name: str) -> Image:
-    image = with_pixel_type(as_operand(value, name), name)
-    check_shape(image.shape, name)
-    return image
+def operand(
+    value: Any,
+    name: str,
+    mask: Any = None,
+    mask_name: str = "mask",
+    is_template: bool = False,
+) -> Operand:
+    """A template may be gray with alpha, and its mask may hold weights."""
+    pixels, hidden = unpacked(value, name, is_template)
+    pixels = with_pixel_type(pixels, name)
+    check_shape(pixels.shape, name, is_template)
+    if mask is not None:
+        mask = as_mask(mask, mask_name, pixels.shape[:2], keeps_weights=is_template)
+    if hidden is not None:
+        seen = ~np.atleast_3d(hidden).any(axis=2)
+        mask = (
+            seen.view(U8)
+            if mask is None
+            else np.asarray(mask).reshape(seen.shape) * seen
+        )
+    return Operand(pixels, mask, name)
 
 
-def as_mask(value: Any, name: str, *shapes: tuple[int, ...]) -> Image | None:
-    """As uint8. It must have one of the shapes."""
-    if value is None:
-        return None
-    mask = as_operand(value, name)
+def as_mask(
+    value: Any, name: str, *shapes: tuple[int, ...], keeps_weights: bool = False
+) -> Image:
+    """As uint8, or as floats. It must have one of the shapes."""
+    mask, hidden = unpacked(
+        _pillow.selection_of(value) if _pillow.is_image(value) else value, name
+    )
     if mask.shape not in shapes and mask.shape != (*shapes[0], 1):
         wanted = " or ".join(map(str, shapes))
         raise ValueError(f"{name} must have the shape {wanted}, not {mask.shape}")
-    if mask.dtype == U8:
-        return mask
     if isinstance(mask, DeviceImage):
-        if mask.dtype.itemsize != 1:
+        if mask.dtype.itemsize == 1:
+            mask.dtype = U8  # It may be our own view of a PyOpenCL array of bool.
+        elif not (keeps_weights and mask.dtype == F32):
             raise TypeError(
                 f"{name} is on the device, so it must be uint8, not {mask.dtype}"
             )
-        mask.dtype = U8  # Our own view of a PyOpenCL array.
         return mask
     _arrays.check_numeric(mask, name)
-    return mask.astype(bool, copy=False).view(U8)
+    if hidden is not None:
+        mask = np.where(hidden, mask.dtype.type(0), mask)
+    if keeps_weights and mask.dtype.kind == "f":
+        return _arrays.as_pixels(mask, name)
+    return mask if mask.dtype == U8 else mask.astype(bool, copy=False).view(U8)
 
 
 def channels(image: Image) -> int:
@@ -72,15 +112,13 @@ def channels(image: Image) -> int:
 
 
 def common_type(a: np.dtype[Any], b: np.dtype[Any]) -> np.dtype[Any]:
-    """The pixel type that holds all values of both."""
-    if a == b:
-        return a
-    promoted = np.promote_types(a, b)
-    return promoted if promoted in PIXEL_TYPES else F32
+    """The pixel type that holds all values of both, or else float32."""
+    return _arrays.device_type(a if a == b else np.promote_types(a, b))
 
 
 def as_type(image: Image, dtype: np.dtype[Any], name: str) -> Image:
-    if image.dtype == dtype:
+    """A wide type stays, as the library mixes it with float32."""
+    if image.dtype == dtype or image.dtype in WIDE_TYPES:
         return image
     if isinstance(image, DeviceImage):
         raise TypeError(
@@ -89,27 +127,23 @@ def as_type(image: Image, dtype: np.dtype[Any], name: str) -> Image:
     return image.astype(dtype)
 
 
-def as_alike(*given: tuple[Any, str]) -> list[Image]:
-    """From values and their names to images of one type, with as many channels."""
-    named = [(as_image(value, name), name) for value, name in given]
-    dtype = named[0][0].dtype
-    for image, name in named[1:]:
-        check_channels(*named[0], image, name)
-        dtype = common_type(dtype, image.dtype)
-    return [as_type(image, dtype, name) for image, name in named]
+def make_alike(a: Operand, b: Operand) -> None:
+    if a.pixels.dtype != b.pixels.dtype:
+        dtype = common_type(a.pixels.dtype, b.pixels.dtype)
+        for one in (a, b):
+            one.pixels = as_type(one.pixels, dtype, one.name)
 
 
-def check_channels(a: Image, a_name: str, b: Image, b_name: str) -> None:
-    if channels(a) != channels(b):
+def check_same_shape(a: Operand, b: Operand) -> None:
+    first, second = a.pixels, b.pixels
+    if channels(first) != channels(second):
         raise ValueError(
-            f"{a_name} and {b_name} must have as many channels, not {channels(a)} and {channels(b)}"
+            f"{a.name} and {b.name} must have as many channels, "
+            f"not {channels(first)} and {channels(second)}"
         )
-
-
-def check_same_size(a: Image, a_name: str, b: Image, b_name: str) -> None:
-    if a.shape[:2] != b.shape[:2]:
+    if first.shape[:2] != second.shape[:2]:
         raise ValueError(
-            f"{a_name} and {b_name} must have one shape, not {a.shape} and {b.shape}"
+            f"{a.name} and {b.name} must have one shape, not {first.shape} and {second.shape}"
         )
 
 

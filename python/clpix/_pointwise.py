@@ -6,8 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clpix._arguments import is_bgr, real
-from clpix._call import begin
-from clpix._operands import channels, check_same_size
+from clpix._arrays import device_type
+from clpix._call import Call
+from clpix._operands import (
+    ImageLike,
+    Pixels,
+    channels,
+    check_same_shape,
+    make_alike,
+    operand,
+)
 
 
 class MinMax(NamedTuple):
@@ -20,57 +28,74 @@ class MinMax(NamedTuple):
 
 
 def grayscale(
-    image: Any, order: str = "rgb", *, out: Any = None, queue: Any = None
-) -> Any:
+    image: Pixels, order: str = "rgb", *, out: Any = None, queue: Any = None
+) -> Pixels:
     """Turn H x W x 3 or 4 into H x W of the same type, with OpenCV's weights.
 
     `order` is "rgb" or, as in OpenCV, "bgr". A fourth channel is ignored.
     """
-    call, (colour,), ((source, _),) = begin(queue, out, (image, "image", None, None))
-    if channels(colour) == 1:
-        raise ValueError(
-            f"image must have 3 or 4 channels; its shape is {colour.shape}"
-        )
-    gray, view = call.output(colour.shape[:2], colour.dtype)
-    call.core.grayscale(source, view, is_bgr(order))
-    return call.result(gray)
+    colour = operand(image, "image")
+    shape = colour.pixels.shape
+    if channels(colour.pixels) == 1:
+        raise ValueError(f"image must have 3 or 4 channels; its shape is {shape}")
+    call = Call(queue, colour, out=out)
+    gray, view = call.output(shape[:2], device_type(colour.pixels.dtype))
+    call.core.grayscale(call.view(colour, is_bgr(order)), view)
+    return call.result(gray, colour.mask)
 
 
-def add(a: Any, b: Any, *, out: Any = None, queue: Any = None) -> Any:
+def add(a: Pixels, b: ImageLike, *, out: Any = None, queue: Any = None) -> Pixels:
     """Add an image of the same shape, a number, or a number for each channel.
 
     Integer sums saturate, and on integers a number is first rounded half to even. Two images of
     different types meet in the type that holds both. `out` may be `a` or `b`.
+    Wider types give float32, and a sum of integers that it cannot hold is a ValueError.
     """
-    addend = _numbers_in(b)
+    first, addend = operand(a, "a"), _numbers_in(b)
+    count = channels(first.pixels)
     if addend is None:
-        call, (first, second), views = begin(
-            queue, out, (a, "a", None, None), (b, "b", None, None)
-        )
-        check_same_size(first, "a", second, "b")
-        total, view = call.output(first.shape, first.dtype)
-        call.core.add(views[0][0], views[1][0], view)
-        return call.result(total)
-    call, (first,), views = begin(queue, out, (a, "a", None, None))
-    if len(addend) != 1 and len(addend) != channels(first):
+        second = operand(b, "b")
+        check_same_shape(first, second)
+        make_alike(first, second)
+        call = Call(queue, first, second, out=out)
+        total, view = call.output(first.pixels.shape, device_type(first.pixels.dtype))
+        call.core.add(call.view(first), call.view(second), view)
+        masks = [
+            np.asarray(one.mask) for one in (first, second) if one.mask is not None
+        ]
+        return call.result(total, np.all(masks, axis=0) if masks else None)
+    if len(addend) not in (1, count):
         raise ValueError(
-            f"b must be one number or one for each of {channels(first)} channels, not {len(addend)}"
+            f"b must be one number or one for each of {count} channels, not {len(addend)}"
         )
-    total, view = call.output(first.shape, first.dtype)
-    call.core.add_scalar(views[0][0], addend, view)
-    return call.result(total)
+    call = Call(queue, first, out=out)
+    total, view = call.output(first.pixels.shape, device_type(first.pixels.dtype))
+    call.core.add_scalar(call.view(first), addend, view)
+    return call.result(total, first.mask)
 
 
-def minmax(image: Any, mask: Any = None, *, queue: Any = None) -> MinMax:
+def minmax(
+    image: ImageLike, mask: ImageLike | None = None, *, queue: Any = None
+) -> MinMax:
     """The extremes of a one-channel image. Ties go to the first in row order.
 
     NaN is skipped. If that and the mask leave no pixel, it is a ValueError.
     """
-    call, _, views = begin(queue, None, (image, "image", mask, "mask"))
-    found, *extremes = call.core.minmax(*views)
-    if not found:
+    gray = operand(image, "image", mask)
+    call = Call(queue, gray)
+    result = call.core.minmax(call.view(gray))
+    if not result.found:
         raise ValueError("no pixel is left: all are masked out or NaN")
-    return MinMax._make(extremes)
+    low, high = (result.min_at.x, result.min_at.y), (result.max_at.x, result.max_at.y)
+    if isinstance(gray.pixels, np.ndarray) and gray.pixels.dtype in (
+        np.int64,
+        np.uint64,
+    ):
+        # The library's doubles cannot hold them all.
+        return MinMax(
+            gray.pixels[low[::-1]].item(), gray.pixels[high[::-1]].item(), low, high
+        )
+    return MinMax(result.min, result.max, low, high)
 
 
 def _numbers_in(value: Any) -> list[float] | None:

@@ -5,26 +5,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clpix._arguments import MOST, remembered, whole
-from clpix._call import begin
-from clpix._matching import match_options
-from clpix._operands import check_same_size
+from clpix._arguments import (
+    MOST,
+    byte_count,
+    member,
+    options,
+    real,
+    real_or_none,
+    remembered,
+    whole,
+)
+from clpix._call import Call
+from clpix._operands import ImageLike, check_same_shape, make_alike, operand
 
 _FLOATS = ("x", "y", "dx", "dy", "score", "rival", "cover")
 SHIFT = np.dtype((np.record, [*((name, "f4") for name in _FLOATS), ("status", "U7")]))
 
 
 def shifts(
-    first: Any,
-    second: Any,
+    first: ImageLike,
+    second: ImageLike,
     window: int = 32,
     search: int = 16,
     step: int = 16,
     *,
     method: str = "ccoeff_normed",
     refine: bool = True,
-    first_mask: Any = None,
-    second_mask: Any = None,
+    first_mask: ImageLike | None = None,
+    second_mask: ImageLike | None = None,
     min_cover: float = 1,
     nodata: float | None = None,
     windows: ArrayLike | None = None,
@@ -48,20 +56,18 @@ def shifts(
     `guesses` holds a whole (dx, dy) to search around for each window. The other options are those
     of `match_template`.
     """
-    options = match_options(method, min_cover, nodata, scratch_budget)
-    call, (before, after), views = begin(
-        queue,
-        None,
-        (first, "first", first_mask, "first_mask"),
-        (second, "second", second_mask, "second_mask"),
+    how = _options(
+        window, search, step, method, refine, min_cover, nodata, scratch_budget
     )
-    check_same_size(before, "first", after, "second")
+    before = operand(first, "first", first_mask, "first_mask")
+    after = operand(second, "second", second_mask, "second_mask")
+    check_same_shape(before, after)
+    make_alike(before, after)
+    call = Call(queue, before, after)
     records, columns = call.core.shifts(
-        views[0],
-        views[1],
-        options,
-        _grid(window, search, step),
-        bool(refine),
+        call.view(before),
+        call.view(after),
+        how,
         [] if windows is None else _rows("windows", windows, 4),
         [] if guesses is None else _rows("guesses", guesses, 2),
     )
@@ -71,8 +77,27 @@ def shifts(
 
 
 @remembered
-def _grid(window: int, search: int, step: int) -> tuple[int, int, int]:
-    return whole("window", window), whole("search", search), whole("step", step)
+def _options(
+    window: int,
+    search: int,
+    step: int,
+    method: str,
+    refine: bool,
+    min_cover: float,
+    nodata: float | None,
+    budget: int | None,
+) -> Any:
+    return options(
+        "ShiftOptions",
+        window=whole("window", window),
+        search=whole("search", search),
+        step=whole("step", step),
+        method=member("method", method, "Method"),
+        refine=bool(refine),
+        min_cover=real("min_cover", min_cover),
+        nodata=real_or_none("nodata", nodata),
+        scratch_budget=byte_count("scratch_budget", budget),
+    )
 
 
 def _rows(name: str, given: ArrayLike, length: int) -> list[list[int]]:

@@ -1,8 +1,10 @@
-// The module clpix._core. It is thin and private: the package's Python code converts and checks the
-// arrays, allocates the results, and documents the calls. _core.pyi declares what is defined here.
+// The module clpix._core. It is thin and private: the package's Python code turns its arguments
+// into views and options, allocates the results, and documents the calls. _core.pyi declares what
+// is defined here.
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -15,7 +17,25 @@ namespace clpix::python {
 
 namespace nb = nanobind;
 
-void bind_operations(nb::class_<Caller>& queue);
+/// A call on the host blocks, and one on the device need not.
+inline Blocks blocks_beside(const View& view) {
+  return view.image.storage() == Storage::host ? Blocks::yes : Blocks::no;
+}
+
+/// Python has checked that the pixels may be written.
+Target target_of(const View& view);
+
+/// PyOpenCL's `int_ptr`, both ways.
+template <class Handle>
+Handle handle_at(std::intptr_t address) {
+  return reinterpret_cast<Handle>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+inline std::intptr_t address_of(const void* handle) {
+  return reinterpret_cast<std::intptr_t>(handle);
+}
+
+void bind_views(nb::module_& module);
+void bind_operations(nb::module_& module, nb::class_<Caller>& queue);
 void bind_matching(nb::module_& module, nb::class_<Caller>& queue);
 void bind_locating(nb::module_& module, nb::class_<Caller>& queue);
 

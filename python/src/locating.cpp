@@ -1,25 +1,12 @@
 // Turned and scaled parts.
-#include "operand.hpp"
+#include "binding.hpp"
 
 namespace clpix::python {
 namespace {
 
-using Ends = std::pair<double, double>;
-/// The fields of LocatorOptions.
-using LocatorTuple =
-    std::tuple<Ends, Ends, double, std::optional<double>, int, double, std::size_t>;
-
-Owned<Locator> make_locator(Caller& caller, const nb::list& templates, const LocatorTuple& given) {
-  const auto& [angles, scales, min_cover, nodata, levels, angle_step, budget] = given;
-  const LocatorOptions options{{angles.first, angles.second},
-                               {scales.first, scales.second},
-                               min_cover,
-                               nodata,
-                               levels,
-                               angle_step,
-                               budget};
-  const std::vector<MaskedHostImage> views = host_templates(templates);
-  return Owned(caller.fetch([&] { return Locator(caller.queue(), views, options); }));
+Owned<Locator> make_locator(Caller& caller, const std::vector<View>& templates,
+                            const LocatorOptions& options) {
+  return Owned(caller.fetch([&] { return Locator(caller.queue(), templates, options); }));
 }
 
 template <class Positions>
@@ -29,12 +16,10 @@ nb::tuple tuple_of(const Positions& positions) {
   return nb::tuple(points);
 }
 
-nb::list locate(const Owned<Locator>& locator, Caller& caller, nb::handle image, double threshold,
-                std::size_t top, double overlap) {
-  const MaskedOperand in(image);
-  const std::vector<Pose> poses = fetch_beside(in, caller, [&](auto view) {
-    return locator->locate(caller.queue(), view(in), {threshold, top, overlap});
-  });
+nb::list locate(const Owned<Locator>& locator, Caller& caller, const View& image,
+                const LocateOptions& options) {
+  const std::vector<Pose> poses =
+      caller.fetch([&] { return locator->locate(caller.queue(), image, options); });
   nb::list list;
   for (const Pose& pose : poses) {
     list.append(nb::make_tuple(pose.x, pose.y, pose.angle, pose.scale, pose.score,
@@ -47,6 +32,26 @@ nb::list locate(const Owned<Locator>& locator, Caller& caller, nb::handle image,
 }  // namespace
 
 void bind_locating(nb::module_& module, nb::class_<Caller>& queue) {
+  using namespace nb::literals;
+  nb::class_<Interval>(module, "Interval")
+      .def(nb::init<double, double>(), "low"_a, "high"_a)
+      .def_ro("low", &Interval::low)
+      .def_ro("high", &Interval::high);
+  nb::class_<LocatorOptions>(module, "LocatorOptions")
+      .def(nb::init<>())
+      .def_rw("angles", &LocatorOptions::angles)
+      .def_rw("scales", &LocatorOptions::scales)
+      .def_rw("min_cover", &LocatorOptions::min_cover)
+      .def_rw("nodata", &LocatorOptions::nodata, nb::arg().none())
+      .def_rw("levels", &LocatorOptions::levels)
+      .def_rw("angle_step", &LocatorOptions::angle_step)
+      .def_rw("scratch_budget", &LocatorOptions::scratch_budget)
+      .def_rw("alpha", &LocatorOptions::alpha);
+  nb::class_<LocateOptions>(module, "LocateOptions")
+      .def(nb::init<>())
+      .def_rw("threshold", &LocateOptions::threshold)
+      .def_rw("top", &LocateOptions::top)
+      .def_rw("overlap", &LocateOptions::overlap);
   nb::class_<Owned<Locator>>(module, "Locator").def("locate", locate);
   queue.def("locator", make_locator);
 }

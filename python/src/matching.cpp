@@ -2,29 +2,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "operand.hpp"
+#include "binding.hpp"
 
 namespace clpix::python {
 namespace {
-
-/// Method, min_cover, nodata, scratch_budget and extent.
-using MatchTuple = std::tuple<int, double, std::optional<double>, std::size_t, int>;
-/// Top, threshold, overlap, subpixel, refine and per_template.
-using FindTuple = std::tuple<std::size_t, std::optional<float>, double, bool, bool, bool>;
-
-Method method_of(const MatchTuple& given) {
-  return static_cast<Method>(std::get<0>(given));
-}
-
-MatchOptions options_of(const MatchTuple& given) {
-  const auto& [method, min_cover, nodata, budget, extent] = given;
-  return {Engine::automatic, budget, min_cover, nodata, static_cast<Extent>(extent)};
-}
-
-FindOptions options_of(const FindTuple& given) {
-  const auto& [top, threshold, overlap, subpixel, refine, per_template] = given;
-  return {top, threshold, overlap, subpixel, per_template, refine};
-}
 
 nb::list list_of(const std::vector<Match>& hits) {
   nb::list list;
@@ -36,57 +17,34 @@ nb::list list_of(const std::vector<Match>& hits) {
   return list;
 }
 
-Template template_of(const MaskedImage& given) {
-  return {given.image, given.mask};
-}
-
-MaskedHostImage template_of(const MaskedHostImage& given) {
-  return given;
-}
-
-void match_once(Caller& caller, nb::handle image, nb::handle pattern, nb::handle map,
-                const MatchTuple& options) {
-  const MaskedOperand in(image), part(pattern);
-  const Operand out(map);
-  write_beside(in, caller, [&](auto view) {
-    return match_template(caller.queue(), view(in), template_of(view(part)), view(out),
-                          method_of(options), options_of(options));
+void match_once(Caller& caller, const View& image, const View& pattern, const View& map,
+                Method method, const MatchOptions& options) {
+  caller.run(blocks_beside(image), [&] {
+    return match_template(caller.queue(), image, pattern, target_of(map), method, options);
   });
 }
 
-nb::list find_once(Caller& caller, nb::handle image, nb::handle pattern, const MatchTuple& options,
-                   const FindTuple& search) {
-  const MaskedOperand in(image), part(pattern);
-  return list_of(fetch_beside(in, caller, [&](auto view) {
-    return find_template(caller.queue(), view(in), template_of(view(part)), method_of(options),
-                         options_of(search), options_of(options));
-  }));
+nb::list find_once(Caller& caller, const View& image, const View& pattern, Method method,
+                   const FindOptions& search, const MatchOptions& options) {
+  return list_of(caller.fetch(
+      [&] { return find_template(caller.queue(), image, pattern, method, search, options); }));
 }
 
-Owned<Matcher> make_matcher(Caller& caller, const nb::list& templates, const MatchTuple& options) {
-  const std::vector<MaskedHostImage> views = host_templates(templates);
-  return Owned(caller.fetch(
-      [&] { return Matcher(caller.queue(), views, method_of(options), options_of(options)); }));
+Owned<Matcher> make_matcher(Caller& caller, const std::vector<View>& templates, Method method,
+                            const MatchOptions& options) {
+  return Owned(caller.fetch([&] { return Matcher(caller.queue(), templates, method, options); }));
 }
 
-void match_prepared(const Owned<Matcher>& matcher, Caller& caller, nb::handle image,
-                    const nb::list& maps) {
-  const MaskedOperand in(image);
-  std::vector<Operand> outs;
-  for (const nb::handle map : maps) outs.emplace_back(map);
-  write_beside(in, caller, [&](auto view) {
-    std::vector<decltype(view(outs[0]))> views(outs.size());
-    std::transform(outs.begin(), outs.end(), views.begin(), view);
-    return matcher->match(caller.queue(), view(in), views);
-  });
+void match_prepared(const Owned<Matcher>& matcher, Caller& caller, const View& image,
+                    const std::vector<View>& maps) {
+  std::vector<Target> targets(maps.size());
+  std::transform(maps.begin(), maps.end(), targets.begin(), target_of);
+  caller.run(blocks_beside(image), [&] { return matcher->match(caller.queue(), image, targets); });
 }
 
-nb::list find_prepared(const Owned<Matcher>& matcher, Caller& caller, nb::handle image,
-                       const FindTuple& search) {
-  const MaskedOperand in(image);
-  return list_of(fetch_beside(in, caller, [&](auto view) {
-    return matcher->find(caller.queue(), view(in), options_of(search));
-  }));
+nb::list find_prepared(const Owned<Matcher>& matcher, Caller& caller, const View& image,
+                       const FindOptions& search) {
+  return list_of(caller.fetch([&] { return matcher->find(caller.queue(), image, search); }));
 }
 
 /// A Shift with its status as NumPy keeps a text.
@@ -109,29 +67,63 @@ nb::bytearray records_of(const std::vector<Shift>& field) {
 }
 
 /// Returns the records, and the columns of the grid if there is one.
-auto find_shifts(Caller& caller, nb::handle first, nb::handle second, const MatchTuple& matching,
-                 std::tuple<int, int, int> grid, bool refine,
-                 const std::vector<std::tuple<int, int, int, int>>& windows,
-                 const std::vector<std::pair<int, int>>& guesses) {
-  const MaskedOperand before(first), after(second);
-  const MatchOptions shared = options_of(matching);
-  const auto [window, search, step] = grid;
-  ShiftOptions options{window, search,           step,         method_of(matching),
-                       refine, shared.min_cover, shared.nodata};
-  options.scratch_budget = shared.scratch_budget;
+auto find_shifts(Caller& caller, const View& first, const View& second, ShiftOptions options,
+                 const std::vector<std::array<int, 4>>& windows,
+                 const std::vector<std::array<int, 2>>& guesses) {
   for (const auto& [x, y, width, height] : windows)
     options.windows.push_back({x, y, width, height});
   for (const auto& [x, y] : guesses) options.guesses.push_back({x, y});
-  const std::vector<Shift> field = fetch_beside(before, caller, [&](auto view) {
-    return shifts(caller.queue(), view(before), view(after), options);
-  });
+  const std::vector<Shift> field =
+      caller.fetch([&] { return shifts(caller.queue(), first, second, options); });
   return std::pair(records_of(field),
-                   windows.empty() ? shift_grid(before.size(), options).width : 0);
+                   windows.empty() ? shift_grid(first.image.size(), options).width : 0);
+}
+
+void bind_options(nb::module_& module) {
+  nb::enum_<Method>(module, "Method")
+      .value("sqdiff", Method::sqdiff)
+      .value("sqdiff_normed", Method::sqdiff_normed)
+      .value("ccorr", Method::ccorr)
+      .value("ccorr_normed", Method::ccorr_normed)
+      .value("ccoeff", Method::ccoeff)
+      .value("ccoeff_normed", Method::ccoeff_normed);
+  nb::enum_<Extent>(module, "Extent")
+      .value("valid", Extent::valid)
+      .value("same", Extent::same)
+      .value("full", Extent::full);
+  nb::class_<MatchOptions>(module, "MatchOptions")
+      .def(nb::init<>())
+      .def_rw("scratch_budget", &MatchOptions::scratch_budget)
+      .def_rw("min_cover", &MatchOptions::min_cover)
+      .def_rw("nodata", &MatchOptions::nodata, nb::arg().none())
+      .def_rw("extent", &MatchOptions::extent)
+      .def_rw("alpha", &MatchOptions::alpha);
+  nb::class_<FindOptions>(module, "FindOptions")
+      .def(nb::init<>())
+      .def_prop_rw(
+          "top", [](const FindOptions& options) { return std::size_t{options.top}; },
+          [](FindOptions& options, std::size_t top) { options.top = top; })
+      .def_rw("threshold", &FindOptions::threshold, nb::arg().none())
+      .def_rw("overlap", &FindOptions::overlap)
+      .def_rw("subpixel", &FindOptions::subpixel)
+      .def_rw("refine", &FindOptions::refine)
+      .def_rw("per_template", &FindOptions::per_template);
+  nb::class_<ShiftOptions>(module, "ShiftOptions")
+      .def(nb::init<>())
+      .def_rw("window", &ShiftOptions::window)
+      .def_rw("search", &ShiftOptions::search)
+      .def_rw("step", &ShiftOptions::step)
+      .def_rw("method", &ShiftOptions::method)
+      .def_rw("refine", &ShiftOptions::refine)
+      .def_rw("min_cover", &ShiftOptions::min_cover)
+      .def_rw("nodata", &ShiftOptions::nodata, nb::arg().none())
+      .def_rw("scratch_budget", &ShiftOptions::scratch_budget);
 }
 
 }  // namespace
 
 void bind_matching(nb::module_& module, nb::class_<Caller>& queue) {
+  bind_options(module);
   nb::class_<Owned<Matcher>>(module, "Matcher")
       .def("match", match_prepared)
       .def("find", find_prepared);

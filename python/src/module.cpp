@@ -1,5 +1,5 @@
 // Errors, devices, runtimes, device memory and the program cache.
-#include "operand.hpp"
+#include "binding.hpp"
 
 namespace clpix::python {
 namespace {
@@ -106,8 +106,9 @@ void bind_all(nb::module_& module) {
   });
 
   nb::class_<Caller> queue(module, "Queue");
-  queue.def("finish", finish).def_static("as_they_are", as_they_are);
-  bind_operations(queue);
+  queue.def("finish", finish);
+  bind_views(module);
+  bind_operations(module, queue);
   bind_matching(module, queue);
   bind_locating(module, queue);
 

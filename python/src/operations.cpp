@@ -1,91 +1,56 @@
 // Transfers, grayscale, add, minmax and LBP.
 #include <algorithm>
 
-#include "operand.hpp"
+#include "binding.hpp"
 
 namespace clpix::python {
 namespace {
 
-/// Points, radius and mapping. None is the square.
-using CircleTuple = std::optional<std::tuple<int, double, int>>;
-
-LbpPattern pattern_of(const CircleTuple& circle) {
-  if (!circle) return {};
-  const auto [points, radius, mapping] = *circle;
-  return {points, radius, static_cast<LbpMapping>(mapping)};
-}
-
-void transfer(Caller& caller, nb::handle source, nb::handle destination) {
-  const Operand from(source), to(destination);
+void transfer(Caller& caller, const View& from, const View& to) {
   caller.run(Blocks::yes, [&] {
-    return from.on_device() ? download(caller.queue(), from.device, to.host)
-                            : upload(caller.queue(), from.host, to.device);
+    return from.image.storage() == Storage::host
+               ? upload(caller.queue(), from.image, to.image)
+               : download(caller.queue(), from.image, target_of(to).on_host());
   });
 }
 
-void to_gray(Caller& caller, nb::handle colour, nb::handle gray, bool is_bgr) {
-  const Operand in(colour, is_bgr), out(gray);
-  write_beside(in, caller,
-               [&](auto view) { return grayscale(caller.queue(), view(in), view(out)); });
+void to_gray(Caller& caller, const View& colour, const View& gray) {
+  caller.run(blocks_beside(colour),
+             [&] { return grayscale(caller.queue(), colour, target_of(gray)); });
 }
 
-void add_images(Caller& caller, nb::handle first, nb::handle second, nb::handle sum) {
-  const Operand a(first), b(second), out(sum);
-  write_beside(a, caller,
-               [&](auto view) { return add(caller.queue(), view(a), view(b), view(out)); });
+void add_images(Caller& caller, const View& a, const View& b, const View& sum) {
+  caller.run(blocks_beside(a), [&] { return add(caller.queue(), a, b, target_of(sum)); });
 }
 
-void add_scalar(Caller& caller, nb::handle first, const std::vector<double>& values,
-                nb::handle sum) {
-  const Operand a(first), out(sum);
+void add_scalar(Caller& caller, const View& a, const std::vector<double>& values, const View& sum) {
   const Scalar b = values.size() == 1 ? Scalar{values[0]}
                    : values.size() == 3
                        ? Scalar{values[0], values[1], values[2]}
                        : Scalar{values.at(0), values.at(1), values.at(2), values.at(3)};
-  write_beside(a, caller, [&](auto view) { return add(caller.queue(), view(a), b, view(out)); });
+  caller.run(blocks_beside(a), [&] { return add(caller.queue(), a, b, target_of(sum)); });
 }
 
-auto extremes(Caller& caller, nb::handle image) {
-  const MaskedOperand in(image);
-  const MinMax result = fetch_beside(
-      in, caller, [&](auto view) { return minmax(caller.queue(), view(in).image, view(in).mask); });
-  return std::tuple(result.found, result.min, result.max,
-                    std::pair(result.min_at.x, result.min_at.y),
-                    std::pair(result.max_at.x, result.max_at.y));
+MinMax extremes(Caller& caller, const View& image) {
+  return caller.fetch([&] { return minmax(caller.queue(), image); });
 }
 
-void to_codes(Caller& caller, nb::handle gray, nb::handle codes, int pictures,
-              const CircleTuple& circle) {
-  const Operand in(gray), out(codes);
-  const LbpPattern pattern = pattern_of(circle);
-  write_beside(in, caller, [&](auto view) {
-    return lbp_stack(caller.queue(), view(in), view(out), pictures, pattern);
-  });
+void to_codes(Caller& caller, const View& gray, const View& codes, int pictures,
+              const LbpPattern& pattern) {
+  caller.run(blocks_beside(gray),
+             [&] { return lbp_stack(caller.queue(), gray, target_of(codes), pictures, pattern); });
 }
 
 /// `result` is on the host, with no gaps.
-void to_histogram(Caller& caller, nb::handle picture, bool is_bgr, nb::handle result, int pictures,
-                  const CircleTuple& circle, std::pair<int, int> grid) {
-  const MaskedOperand in(picture, is_bgr);
-  const HostView out = Operand(result).host;
-  const LbpPattern pattern = pattern_of(circle);
-  HistogramOptions options;
-  options.bins = out.width();
-  options.grid = {grid.second, grid.first};
-  options.normalize = out.format() == Format::gray32f;
-  options.pictures = pictures;
-  options.mask = in.mask.host;
-  if (in.on_device()) options.mask = in.mask.device;
+void to_histogram(Caller& caller, const View& picture, const View* mask, const View& result,
+                  const LbpPattern& pattern, HistogramOptions options) {
+  if (mask != nullptr) options.mask = mask->image;
+  const HostView out = target_of(result).on_host();
   caller.run(Blocks::yes, [&] {
-    const Queue& queue = caller.queue();
-    if (!in.on_device() && pictures > 1) {
-      lbp_histogram_into(queue, in.host, pattern, out, options);
-      return Event{};
-    }
+    if (options.pictures > 1)
+      return lbp_histogram_into(caller.queue(), picture, pattern, out, options);
     // For one small picture, this form has the faster path.
-    const std::vector<double> values = in.on_device()
-                                           ? lbp_histogram(queue, in.device, pattern, options)
-                                           : lbp_histogram(queue, in.host, pattern, options);
+    const std::vector<double> values = lbp_histogram(caller.queue(), picture, pattern, options);
     if (options.normalize) {
       std::copy(values.begin(), values.end(), static_cast<float*>(out.data()));
     } else {
@@ -97,16 +62,43 @@ void to_histogram(Caller& caller, nb::handle picture, bool is_bgr, nb::handle re
 
 }  // namespace
 
-void bind_operations(nb::class_<Caller>& queue) {
+void bind_operations(nb::module_& module, nb::class_<Caller>& queue) {
+  using namespace nb::literals;
+  nb::class_<Point>(module, "Point").def_ro("x", &Point::x).def_ro("y", &Point::y);
+  nb::class_<Size>(module, "Size").def(nb::init<int, int>(), "width"_a, "height"_a);
+  nb::class_<MinMax>(module, "MinMax")
+      .def_ro("found", &MinMax::found)
+      .def_ro("min", &MinMax::min)
+      .def_ro("max", &MinMax::max)
+      .def_ro("min_at", &MinMax::min_at)
+      .def_ro("max_at", &MinMax::max_at);
+  nb::enum_<LbpMapping>(module, "LbpMapping")
+      .value("plain", LbpMapping::plain)
+      .value("default", LbpMapping::plain)
+      .value("ror", LbpMapping::ror)
+      .value("uniform", LbpMapping::uniform)
+      .value("nri_uniform", LbpMapping::nri_uniform)
+      .value("var", LbpMapping::var);
+  nb::class_<LbpPattern>(module, "LbpPattern")
+      .def(nb::init<>())
+      .def(nb::init<int, double, LbpMapping>(), "points"_a, "radius"_a, "mapping"_a)
+      .def_prop_ro("code_count", &LbpPattern::code_count)
+      .def_prop_ro("code_element",
+                   [](const LbpPattern& pattern) { return element_of(pattern.code_format()); });
+  nb::class_<HistogramOptions>(module, "HistogramOptions")
+      .def(nb::init<>())
+      .def_rw("bins", &HistogramOptions::bins)
+      .def_rw("grid", &HistogramOptions::grid)
+      .def_rw("normalize", &HistogramOptions::normalize)
+      .def_rw("pictures", &HistogramOptions::pictures);
   queue.def("transfer", transfer)
       .def("grayscale", to_gray)
       .def("add", add_images)
       .def("add_scalar", add_scalar)
       .def("minmax", extremes)
       .def("lbp", to_codes)
-      .def("lbp_histogram", to_histogram)
-      .def_static("code_count",
-                  [](const CircleTuple& circle) { return pattern_of(circle).code_count(); });
+      .def("lbp_histogram", to_histogram, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+           nb::arg());
 }
 
 }  // namespace clpix::python

@@ -68,7 +68,16 @@ Pixels noise_picture(Size size, Format format) {
 Pixels load_picture(const std::string& path, std::uint64_t max_pixels) {
   tools::ReadOptions options;
   options.max_pixels = max_pixels;
-  return reference::copy_of(tools::read_picture(path, options).view());
+  const tools::Picture picture = tools::read_picture(path, options);
+  if (!is_wide(picture.element())) return reference::copy_of(picture.view());
+  // The cases run on the device, which would get it as floats.
+  Pixels floats{picture.size(), make_format(Element::f32, layout_of(picture.format()))};
+  tools::with_type(picture.element(), [&](auto type) {
+    for (int y = 0; y < picture.height(); ++y)
+      std::copy_n(picture.row<decltype(type)>(y), picture.row_samples(),
+                  reference::row<float>(floats, y));
+  });
+  return floats;
 }
 
 Case with_pictures(Case job, const Pixels& picture, const Pixels& pattern) {

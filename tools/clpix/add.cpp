@@ -65,11 +65,20 @@ Raster fitted_addend(Session& session, const Picture& first, const Picture& file
                   " channels; save them alike, or turn colour to gray with --gray or 'clpix gray'");
 }
 
+/// In place, but for wide types.
+template <class Addend>
+void add_to(Session& session, Picture& sum, const Addend& addend) {
+  session.step("adding");
+  Raster floats;
+  if (is_wide(sum.element())) floats = Raster(sum.size(), Element::f32, sum.channels());
+  add(session.queue(), sum.counted(), addend, floats.empty() ? sum.view() : floats.view());
+  if (!floats.empty()) sum.pixels() = std::move(floats);
+}
+
 /// Where either is nodata, so is the sum.
 void add_picture(Session& session, Picture& sum, const Picture& second) {
   const Raster fitted = fitted_addend(session, sum, second);
-  session.step("adding");
-  add(session.queue(), sum.view(), fitted.empty() ? second.view() : fitted.view(), sum.view());
+  add_to(session, sum, View{fitted.empty() ? second.view() : fitted.view(), second.valid.view()});
   if (second.valid.empty()) return;
   sum.valid = both(std::move(sum.valid), second.valid);
   if (!sum.nodata) sum.nodata = second.nodata;
@@ -86,15 +95,13 @@ int run(const AddArguments& arguments, Session& session) {
   return batch.run([&](Picture& sum) {
     const Picture* second = addend.is_given() ? &addend.beside(sum) : nullptr;
     if (second != nullptr) fit_palette(session, sum, second->element());
-    output.require(sum.size(), sum.format());
+    output.require(sum.size(), make_format(result_element(sum.element()), layout_of(sum.format())));
     if (sum.has_alpha && sum.channels() == 1)
       session.note(named(sum) + " is gray with alpha, and the alpha is left out");
     if (second != nullptr) {
       add_picture(session, sum, *second);
     } else {
-      const Scalar scalar = scalar_for(sum, arguments.scalar);
-      session.step("adding");
-      add(session.queue(), sum.view(), scalar, sum.view());
+      add_to(session, sum, scalar_for(sum, arguments.scalar));
     }
     restore_nodata(sum);
     output.write(sum, sum);

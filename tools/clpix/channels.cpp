@@ -10,7 +10,7 @@ namespace {
 
 /// NumPy code that takes `a` from the narrower type to the wider.
 std::string widening(Element narrow, Element wide) {
-  if (wide == Element::f32) return "a.astype('float32')";
+  if (wide >= Element::f32) return "a.astype('float32')";
   if (narrow != Element::u8) return "a.astype('float32'), for both";
   return wide == Element::s16 ? "a.astype('int16')"
                               : "a.astype('uint16'), times 257 if white must stay white";
@@ -30,8 +30,8 @@ Picture copy_of(const Picture& picture) {
 void turn_gray(Session& session, Picture& picture) {
   if (picture.channels() == 1) return;
   session.step("turning to gray");
-  Raster gray(picture.size(), picture.element(), 1);
-  grayscale(session.queue(), picture.view(), gray.view());
+  Raster gray(picture.size(), result_element(picture.element()), 1);
+  grayscale(session.queue(), picture.counted(), gray.view());
   picture.pixels() = std::move(gray);
 }
 
@@ -55,7 +55,7 @@ void require_same_size(const Picture& a, const Picture& b) {
 }
 
 void require_same_depth(const Picture& a, const Picture& b) {
-  if (a.element() == b.element()) return;
+  if (result_element(a.element()) == result_element(b.element())) return;
   const auto depth = [](const Picture& picture) {
     return named(picture) + " is " + depth_name(picture.element()) + " (" +
            to_string(picture.element()) + ")";

@@ -6,9 +6,7 @@
 
 #include "batch.hpp"
 #include "channels.hpp"
-#include "clpix/image.hpp"
 #include "commands.hpp"
-#include "masks.hpp"
 #include "results.hpp"
 
 namespace clpix::tools {
@@ -82,17 +80,6 @@ bool wants_histogram(const LbpArguments& arguments, Session& session) {
   return false;
 }
 
-/// The codes that saw no nodata, at their centre or among their samples.
-Raster counted_codes(const Picture& picture, const LbpPattern& pattern) {
-  return eroded(picture.valid,
-                pattern.is_square() ? 1 : static_cast<int>(std::ceil(pattern.radius())));
-}
-
-HistogramOptions with_mask(HistogramOptions options, const Raster& mask) {
-  if (!mask.empty()) options.mask = ConstHostView(mask.view());
-  return options;
-}
-
 /// Writes the codes, and returns their histogram if it is `wanted`.
 std::vector<double> write_codes(const LbpArguments& arguments, Session& session, Picture& picture,
                                 Output& output, bool wanted) {
@@ -101,20 +88,12 @@ std::vector<double> write_codes(const LbpArguments& arguments, Session& session,
   turn_gray(session, picture);
 
   session.step("computing patterns");
-  const Queue& queue = session.queue();
-  const Image gray(queue.runtime(), picture.size(), picture.format());
-  const Image codes(queue.runtime(), picture.size(), pattern.code_format());
-  upload(queue, picture.view(), gray).wait();
-  const Event coded = lbp(queue, gray, codes, pattern);
-  std::vector<double> counts;
-  if (wanted) {
-    counts = histogram(queue, codes, pattern,
-                       with_mask(arguments.histogram, counted_codes(picture, pattern)), {coded});
-  }
-  const Raster result(codes.size(), codes.format());
-  download(queue, codes, result.view(), {coded}).wait();
-  output.write(result);
-  return counts;
+  const Raster codes(picture.size(), pattern.code_format());
+  lbp(session.queue(), picture.counted(), codes.view(), pattern);
+  output.write(codes);
+  if (!wanted) return {};
+  return histogram(session.queue(), {codes.view(), picture.valid.view()}, pattern,
+                   arguments.histogram);
 }
 
 int run(const LbpArguments& arguments, Session& session) {
@@ -128,8 +107,7 @@ int run(const LbpArguments& arguments, Session& session) {
     std::vector<double> counts;
     if (output == nullptr) {
       session.step("computing patterns");
-      counts = lbp_histogram(session.queue(), picture.view(), arguments.pattern(),
-                             with_mask(options, counted_codes(picture, arguments.pattern())));
+      counts = lbp_histogram(session.queue(), picture.counted(), arguments.pattern(), options);
     } else {
       counts =
           write_codes(arguments, session, picture, *output, wants_histogram(arguments, session));

@@ -7,7 +7,7 @@
 #include "commands.hpp"
 #include "drawing.hpp"
 #include "masks.hpp"
-#include "part_finder.hpp"
+#include "match_inputs.hpp"
 #include "results.hpp"
 
 namespace clpix::tools {
@@ -35,7 +35,7 @@ int run(const LocateArguments& arguments, Session& session) {
   Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing);
   Companion image_mask(session, batch, arguments.image_mask, Role::input_mask);
   const auto templates = read_templates(session, arguments.templates, arguments.mask);
-  std::map<Format, PartFinder> finders;
+  std::map<Format, Locator> locators;
 
   return batch.run([&](Picture& image) {
     // Turned or shrunk, a template that is wider than the image may still fit.
@@ -48,10 +48,15 @@ int run(const LocateArguments& arguments, Session& session) {
     }
     reduce(session, image, channels);
     image.valid = std::move(counted);
-    const PartFinder& finder =
-        finders.try_emplace(image.format(), session, templates, image, arguments.options)
-            .first->second;
-    std::vector<Pose> poses = finder.find(image, arguments.search);
+    if (locators.count(image.format()) == 0) {
+      const TemplateViews given(session, templates, image);
+      LocatorOptions options = arguments.options;
+      options.alpha = given.has_alpha();
+      locators.emplace(image.format(), Locator(session.queue(), given.views(), options));
+    }
+    std::vector<Pose> poses =
+        locators.at(image.format())
+            .locate(session.queue(), image.counted(), arguments.search, session.step("locating"));
     if (drawing != nullptr) {
       draw_poses(canvas, poses);
       drawing->write(canvas);

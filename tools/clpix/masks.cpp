@@ -63,29 +63,6 @@ bool selects_nothing(const Raster& mask) {
   return !mask.empty() && std::none_of(mask.data(), mask.data() + mask.pixel_count(), set);
 }
 
-Raster eroded(const Raster& mask, int reach) {
-  Raster result = copy_of(mask);
-  // Each sweep counts the steps since the last pixel that was not selected.
-  const auto sweep = [reach](std::uint8_t pixel, int& steps) {
-    steps = pixel == 0 ? 0 : std::min(steps + 1, reach + 1);
-    return steps <= reach;
-  };
-  for (const bool along_rows : {true, false}) {
-    const Raster before = copy_of(result);
-    for (const bool forwards : {true, false}) {
-      std::vector<int> steps(along_rows ? mask.height() : mask.width(), reach);
-      for (int j = 0; j < mask.height(); ++j) {
-        for (int i = 0; i < mask.width(); ++i) {
-          const int x = forwards ? i : mask.width() - 1 - i;
-          const int y = forwards ? j : mask.height() - 1 - j;
-          if (sweep(before.row(y)[x], steps[along_rows ? y : x])) result.row(y)[x] = 0;
-        }
-      }
-    }
-  }
-  return result;
-}
-
 void restore_nodata(Picture& picture) {
   if (!picture.nodata) return;
   with_type(picture.element(), [&, channels = picture.data_channels()](auto type) {

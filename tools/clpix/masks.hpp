@@ -19,9 +19,6 @@ Raster both(Raster a, const Raster& b);
 
 bool selects_nothing(const Raster& mask);
 
-/// The pixels that have none but selected ones within `reach` rows and columns.
-Raster eroded(const Raster& mask, int reach);
-
 /// Before a result is written: the pixels that are not valid get the nodata value, and valid ones
 /// that have come to equal it get the next value.
 void restore_nodata(Picture& picture);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <memory>
@@ -19,7 +20,6 @@ struct MatchArguments {
   std::string map;
   std::string drawing;
   Method method = Method::ccoeff_normed;
-  std::optional<std::size_t> top;
   MatchOptions options;
   FindOptions find;
 };
@@ -59,6 +59,39 @@ float parse_threshold(const std::string& text) {
   return static_cast<float>(value);
 }
 
+/// A search would refuse flat templates, so the program goes on without them.
+struct Matchers {
+  Matcher all;
+  std::optional<Matcher> searching;
+  std::vector<std::size_t> members;  ///< Of that one.
+};
+
+Matchers prepare(const MatchArguments& arguments, Session& session,
+                 const std::vector<TemplateFile>& templates, const Picture& image) {
+  const TemplateViews given(session, templates, image);
+  MatchOptions options = arguments.options;
+  options.alpha = given.has_alpha();
+  Matchers matchers{{session.queue(), given.views(), arguments.method, options}, {}, {}};
+  const std::vector<std::size_t>& flat = matchers.all.flat_templates();
+  std::vector<View> others;
+  for (std::size_t i = 0; i < templates.size(); ++i) {
+    if (std::binary_search(flat.begin(), flat.end(), i)) {
+      session.note(named(templates[i].picture) +
+                   " is flat, so this method scores 0 everywhere and finds nothing; "
+                   "--method sqdiff finds a plain colour");
+    } else {
+      matchers.members.push_back(i);
+      others.push_back(given.views()[i]);
+    }
+  }
+  if (flat.empty()) {
+    matchers.searching = matchers.all;
+  } else if (!others.empty()) {
+    matchers.searching.emplace(session.queue(), others, arguments.method, options);
+  }
+  return matchers;
+}
+
 int run(const MatchArguments& arguments, Session& session) {
   Batch batch(session, arguments.image);
   MatchOutputs outputs(session, batch, arguments.map, arguments.drawing, arguments.templates.size(),
@@ -68,10 +101,9 @@ int run(const MatchArguments& arguments, Session& session) {
   if (arguments.map.empty() && arguments.options.extent != Extent::valid)
     session.note("--extent shapes only the --map; --min-cover lets hits overhang the picture");
   const auto templates = read_templates(session, arguments.templates, arguments.mask);
-  FindOptions find = arguments.find;
-  find.top = arguments.top.value_or(find.threshold ? 0 : 1);
+  const FindOptions& find = arguments.find;
   const int decimals = find.refine ? 3 : find.subpixel ? 2 : 0;
-  std::map<Format, Searcher> searchers;
+  std::map<Format, Matchers> by_format;
 
   return batch.run([&](Picture& image) {
     const int channels = agree_with(session, image, templates, may_overhang);
@@ -79,12 +111,14 @@ int run(const MatchArguments& arguments, Session& session) {
     outputs.prepare(image, templates);
     reduce(session, image, channels);
     image.valid = std::move(counted);
-    const Searcher& searcher = searchers
-                                   .try_emplace(image.format(), session, templates, image,
-                                                arguments.method, arguments.options)
-                                   .first->second;
-    std::vector<Match> matches = searcher.find(image, find);
-    outputs.write_maps(image, searcher, arguments.method);
+    if (by_format.count(image.format()) == 0)
+      by_format.emplace(image.format(), prepare(arguments, session, templates, image));
+    const auto& [all, searching, members] = by_format.at(image.format());
+    std::vector<Match> matches;
+    if (searching)
+      matches = searching->find(session.queue(), image.counted(), find, session.step("matching"));
+    for (Match& match : matches) match.template_index = members[match.template_index];
+    outputs.write_maps(image, all, arguments.method);
     outputs.write_drawing(templates, matches);
     if (matches.empty()) note_no_match(session, image);
     return match_result(std::move(matches), templates, {decimals, may_overhang, image.corner});
@@ -116,8 +150,12 @@ void define_match(CLI::App& tool) {
   add_min_cover_option(command, arguments->options.min_cover);
   add_value(command, "--engine", "E", into(arguments->options.engine, parse_engine),
             "auto (default), fft, direct or fused, which are exact, or clfft");
-  add_value(command, "--top", "N", into(arguments->top),
-            "The best N; 0 for all (default: 1, or all with --threshold)");
+  add_value(
+      command, "--top", "N",
+      [arguments](const std::string& text) {
+        arguments->find.top = static_cast<std::size_t>(parse_integer(text, 0));
+      },
+      "The best N; 0 for all (default: 1, or all with --threshold)");
   add_value(command, "--threshold", "T", into(arguments->find.threshold, parse_threshold),
             "Keep scores of at least T; at most T for the sqdiff methods");
   add_value(command, "--overlap", "F", into(arguments->find.overlap, parse_share),

@@ -1,18 +1,15 @@
 #include "match_inputs.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "channels.hpp"
 #include "common/command_line.hpp"
 #include "common/printable.hpp"
-#include "icons.hpp"
 #include "masks.hpp"
 
 namespace clpix::tools {
 namespace {
-
-/// Resizing and premultiplying leave the colour of an icon this uneven.
-constexpr double icon_colour_tolerance = 4;
 
 void require_fit(const Picture& pattern, const Picture& image) {
   if (pattern.width() <= image.width() && pattern.height() <= image.height()) return;
@@ -46,6 +43,33 @@ int shared_channels(Session& session, const Picture& image,
   return channels;
 }
 
+/// The floats of a mask, with 0 where it does not select.
+Raster weights_of(const Picture& file, const Raster& selected) {
+  Raster weights = copy_of(static_cast<const Raster&>(file));
+  for (std::size_t i = 0; i < weights.pixel_count(); ++i) {
+    if (selected.data()[i] == 0)
+      std::memset(weights.data() + i * weights.pixel_bytes(), 0, weights.pixel_bytes());
+  }
+  return weights;
+}
+
+/// With its opacity as a last channel. Nodata is clear.
+Raster with_opacity(const Picture& picture) {
+  const int channels = picture.channels();
+  Raster pixels(picture.size(), picture.element(), channels + 1);
+  const Raster opacity = both(copy_of(picture.opacity), picture.valid);
+  with_type(picture.element(), [&](auto type) {
+    using T = decltype(type);
+    const double unit = sizeof(T) == 2 ? std::numeric_limits<T>::max() / 255.0 : 1;
+    for (std::size_t i = 0; i < pixels.pixel_count(); ++i) {
+      *std::copy_n(picture.data<T>() + i * channels, channels,
+                   pixels.data<T>() + i * (channels + 1)) =
+          static_cast<T>(opacity.data()[i] * unit);
+    }
+  });
+  return pixels;
+}
+
 }  // namespace
 
 std::vector<TemplateFile> read_templates(Session& session, const std::vector<std::string>& paths,
@@ -54,11 +78,12 @@ std::vector<TemplateFile> read_templates(Session& session, const std::vector<std
   templates.reserve(paths.size());
   for (const std::string& path : paths)
     templates.push_back({session.read(path, Role::pattern), {}});
+  Picture mask_file;
   Raster given;
   if (!mask.empty()) {
-    const Picture file = session.read(mask, Role::pattern_mask);
-    require_same_size(file, templates.front().picture);
-    given = mask_from(session, file);
+    mask_file = session.read(mask, Role::pattern_mask);
+    require_same_size(mask_file, templates.front().picture);
+    given = mask_from(session, mask_file);
     require_some_pixel(given, in_quotes(mask) + " is zero everywhere");
   }
   for (TemplateFile& file : templates) {
@@ -68,15 +93,15 @@ std::vector<TemplateFile> read_templates(Session& session, const std::vector<std
                   "--mask serves every template, but " + named(pattern) +
                       " has another size; give each its own mask as transparency");
     }
-    file.is_masked_by_alpha = given.empty() && !pattern.opacity.empty();
-    if (file.is_masked_by_alpha) {
-      require_some_pixel(pattern.opacity, named(pattern) + " is transparent everywhere");
-      session.note("the transparency of " + named(pattern) + " is used as its mask");
-    }
-    file.mask = both(file.is_masked_by_alpha ? opaque_pixels(pattern.opacity) : copy_of(given),
-                     pattern.valid);
+    file.mask = both(copy_of(given), pattern.valid);
     require_some_pixel(file.mask,
                        "every pixel of " + named(pattern) + " that could count is nodata");
+    if (given.empty() && !pattern.opacity.empty()) {
+      session.note("the transparency of " + named(pattern) + " is used as its mask");
+      file.mask = {};
+    }
+    if (!given.empty() && is_float(mask_file.element()) && mask_file.channels() == 1)
+      file.mask = weights_of(mask_file, file.mask);
   }
   return templates;
 }
@@ -98,37 +123,18 @@ void reduce(Session& session, Picture& picture, int channels) {
   picture.keep_channels(channels);
 }
 
-Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& image,
-                   bool takes_off_mean) {
-  Picture picture = copy_of(file.picture);
-  fit_palette(session, picture, image.element());
-  reduce(session, picture, image.channels());
-  const double tolerance = picture.element() == Element::f32 ? 0 : icon_colour_tolerance;
-  const auto colour = takes_off_mean && file.is_masked_by_alpha
-                          ? one_colour(picture, file.mask, tolerance)
-                          : std::nullopt;
-  if (colour && !one_colour(picture.opacity, {}, icon_colour_tolerance)) {
-    session.note(named(picture) +
-                 " has one colour, so its shape is matched, with the background around it");
-    Silhouette shape = silhouette_of(picture, *colour);
-    return {std::move(shape.transparency), both(std::move(shape.mask), picture.valid), false,
-            colour};
+TemplateViews::TemplateViews(Session& session, const std::vector<TemplateFile>& templates,
+                             const Picture& image)
+    : has_alpha_(image.channels() != 4) {
+  for (const TemplateFile& file : templates) {
+    Picture picture = copy_of(file.picture);
+    fit_palette(session, picture, image.element());
+    reduce(session, picture, image.channels());
+    pixels_.push_back(picture.opacity.empty() ? std::move(picture.pixels())
+                                              : with_opacity(picture));
+    views_.emplace_back(pixels_.back().view(), file.mask.view());
   }
-  const bool is_flat = takes_off_mean && one_colour(picture, file.mask, 0);
-  return {std::move(static_cast<Raster&>(picture)), copy_of(file.mask), is_flat, std::nullopt};
-}
-
-std::vector<MaskedHostImage> views_of(const std::vector<Pattern>& patterns,
-                                      const std::vector<std::size_t>& chosen) {
-  std::vector<MaskedHostImage> views;
-  views.reserve(chosen.size());
-  for (const std::size_t i : chosen)
-    views.emplace_back(patterns[i].pixels.view(), patterns[i].mask.view());
-  return views;
-}
-
-MaskedHostImage searched(const Picture& image, const Raster& distance) {
-  return {distance.empty() ? image.view() : distance.view(), image.valid.view()};
+  session.step("preparing the templates");
 }
 
 void note_no_match(Session& session, const Picture& image) {

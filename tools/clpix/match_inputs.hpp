@@ -5,15 +5,13 @@
 #include <vector>
 
 #include "clpix/match.hpp"
-#include "icons.hpp"
 #include "session.hpp"
 
 namespace clpix::tools {
 
 struct TemplateFile {
   Picture picture;
-  Raster mask;  ///< From --mask or else its transparency, without its nodata.
-  bool is_masked_by_alpha = false;
+  Raster mask;  ///< From --mask, without the picture's nodata. Floats may be weights.
 };
 
 /// Reads and checks the files, without a device. `mask` may be empty.
@@ -28,22 +26,20 @@ int agree_with(Session& session, Picture& image, const std::vector<TemplateFile>
 /// Leaves a picture with the channels that are compared.
 void reduce(Session& session, Picture& picture, int channels);
 
-/// A template as it is matched.
-struct Pattern {
-  Raster pixels, mask;
-  bool is_flat = false;
-  std::optional<PixelValue> silhouette_colour;  ///< It is matched with the distance from it.
+/// The templates as the library takes them, for an image that has been reduced.
+class TemplateViews {
+ public:
+  TemplateViews(Session& session, const std::vector<TemplateFile>& templates, const Picture& image);
+
+  const std::vector<View>& views() const { return views_; }
+  /// As in MatchOptions.
+  bool has_alpha() const { return has_alpha_; }
+
+ private:
+  std::vector<Raster> pixels_;
+  std::vector<View> views_;
+  bool has_alpha_;
 };
-
-/// For `image`, which has been reduced, and a method that does or does not take off the mean.
-Pattern pattern_of(Session& session, const TemplateFile& file, const Picture& image,
-                   bool takes_off_mean);
-
-std::vector<MaskedHostImage> views_of(const std::vector<Pattern>& patterns,
-                                      const std::vector<std::size_t>& chosen);
-
-/// The image's valid pixels, or those of `distance` if that is not empty.
-MaskedHostImage searched(const Picture& image, const Raster& distance);
 
 /// Unless the output is JSON.
 void note_no_match(Session& session, const Picture& image);

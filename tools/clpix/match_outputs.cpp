@@ -28,8 +28,10 @@ MatchOutputs::MatchOutputs(Session& session, Batch& batch, const std::string& ma
 }
 
 void MatchOutputs::prepare(const Picture& image, const std::vector<TemplateFile>& templates) {
+  map_sizes_.clear();
   for (std::size_t i = 0; i < maps_.size(); ++i) {
-    const Size size = map_size(image.size(), templates[i].picture.size(), extent_);
+    const Size size =
+        map_sizes_.emplace_back(map_size(image.size(), templates[i].picture.size(), extent_));
     if (size.width < 1 || size.height < 1) {
       throw Error(ErrorKind::invalid_argument, named(templates[i].picture) + " is larger than " +
                                                    named(image) +
@@ -46,9 +48,13 @@ void MatchOutputs::prepare(const Picture& image, const std::vector<TemplateFile>
   }
 }
 
-void MatchOutputs::write_maps(const Picture& image, const Searcher& searcher, Method method) {
+void MatchOutputs::write_maps(const Picture& image, const Matcher& matcher, Method method) {
   if (maps_.empty()) return;
-  std::vector<Raster> scores = searcher.maps(image);
+  std::vector<Raster> scores;
+  std::vector<HostView> views;
+  for (const Size size : map_sizes_)
+    views.push_back(scores.emplace_back(size, Format::gray32f).view());
+  matcher.match(session_.queue(), image.counted(), views, session_.step("scoring"));
   for (std::size_t i = 0; i < maps_.size(); ++i) {
     if (map_format(*maps_[i]) == Format::rgb8)
       scores[i] = heat_map(scores[i], lower_is_better(method));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "batch.hpp"
-#include "searcher.hpp"
+#include "match_inputs.hpp"
 
 namespace clpix::tools {
 
@@ -18,7 +18,7 @@ class MatchOutputs {
   /// Refuses a format that cannot hold its result, and keeps the image's colours for the drawing.
   void prepare(const Picture& image, const std::vector<TemplateFile>& templates);
 
-  void write_maps(const Picture& image, const Searcher& searcher, Method method);
+  void write_maps(const Picture& image, const Matcher& matcher, Method method);
   void write_drawing(const std::vector<TemplateFile>& templates, const std::vector<Match>& matches);
 
  private:
@@ -26,6 +26,7 @@ class MatchOutputs {
   Extent extent_;
   std::vector<Output*> maps_;
   Output* drawing_ = nullptr;
+  std::vector<Size> map_sizes_;
   Raster canvas_;
 };
 

@@ -80,6 +80,7 @@ void list_templates(JsonStream& out, const std::vector<TemplateFile>& templates)
 
 std::string number_text(double value) {
   if (is_whole(value)) return std::to_string(static_cast<std::int64_t>(value));
+  if (std::isfinite(value) && static_cast<float>(value) != value) return exact_text(value);
   std::array<char, 32> text{};
   for (int digits = 6; digits <= 9; ++digits) {
     std::snprintf(text.data(), text.size(), "%.*g", digits, value);

@@ -94,8 +94,8 @@ int run(const ShiftsArguments& arguments, Session& session) {
     agree(session, first, second);
 
     session.step("measuring shifts");
-    const MaskedHostImage own{picture.view(), own_mask.view()};
-    const MaskedHostImage others{other.view(), other_mask.view()};
+    const View own{picture.view(), own_mask.view()};
+    const View others{other.view(), other_mask.view()};
     std::vector<Shift> field =
         shifts(session.queue(), swapped ? others : own, swapped ? own : others, options);
     if (drawing != nullptr) draw_field(session, *drawing, first, field, options.step);

@@ -23,20 +23,17 @@ class Scalar {
   int count_;
 };
 
-/// All views have one size and format; integer sums saturate. `sum` may be the very same view as
-/// an input, but must not overlap one otherwise. Does not block.
-CLPIX_API Event add(const Queue& queue, const ImageView& a, const ImageView& b,
-                    const ImageView& sum, const WaitList& wait = {});
-
-/// On integers the scalar is first rounded half to even, and NaN is an error.
-/// On floats it is first rounded to f32.
-CLPIX_API Event add(const Queue& queue, const ImageView& a, const Scalar& b, const ImageView& sum,
+/// All have one size and format, and lie on one side; on the host the call blocks. Integer sums
+/// saturate. `sum` may be the very same view as an input, but must not overlap one otherwise.
+///
+/// With a wide input, the sum is f32. If integers have a sum that it cannot hold, the call refuses
+/// and writes nothing; it overlooks that where a mask says that a pixel does not count.
+CLPIX_API Event add(const Queue& queue, const View& a, const View& b, const Target& sum,
                     const WaitList& wait = {});
 
-/// The same from host to host, with transfers and work overlapped. These block.
-CLPIX_API void add(const Queue& queue, const ConstHostView& a, const ConstHostView& b,
-                   const HostView& sum, const WaitList& wait = {});
-CLPIX_API void add(const Queue& queue, const ConstHostView& a, const Scalar& b, const HostView& sum,
-                   const WaitList& wait = {});
+/// On u8, u16 and s16 the scalar is first rounded half to even, and NaN is an error. On f32 it is
+/// first rounded to that.
+CLPIX_API Event add(const Queue& queue, const View& a, const Scalar& b, const Target& sum,
+                    const WaitList& wait = {});
 
 }  // namespace clpix

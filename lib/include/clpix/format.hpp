@@ -8,20 +8,21 @@
 
 namespace clpix {
 
-/// The type of one sample. u32 serves only for LBP codes.
-enum class Element { u8, u16, s16, f32, u32 };
+/// The type of one sample. Devices work on the first four. The others are wide: pixels may have
+/// them on the host, and the library converts those. On the device, u32 holds LBP codes and counts.
+enum class Element { u8, u16, s16, f32, u32, s32, u64, s64, f64 };
 
-/// The channels of a pixel, in memory order.
-enum class Layout { gray, rgb, bgr, rgba, bgra };
+/// The channels of a pixel, in memory order. Only a template may be gray_alpha.
+enum class Layout { gray, rgb, bgr, rgba, bgra, gray_alpha };
 
 // clang-format off
-/// An element type and a layout: 8 * element + layout.
+/// An element type and a layout: 8 * element + layout. make_format() gives those that have no name.
 enum class Format {
   gray8   = 0,  rgb8,   bgr8,   rgba8,   bgra8,
   gray16  = 8,  rgb16,  bgr16,  rgba16,  bgra16,
   gray16s = 16, rgb16s, bgr16s, rgba16s, bgra16s,
   gray32f = 24, rgb32f, bgr32f, rgba32f, bgra32f,
-  gray32u = 32,
+  gray32u = 32, gray32s = 40, gray64f = 64,
 };
 // clang-format on
 
@@ -37,11 +38,16 @@ constexpr Layout layout_of(Format format) {
 constexpr int channels_of(Format format) {
   const Layout layout = layout_of(format);
   if (layout == Layout::gray) return 1;
+  if (layout == Layout::gray_alpha) return 2;
   return layout == Layout::rgb || layout == Layout::bgr ? 3 : 4;
 }
 constexpr std::size_t element_bytes(Element element) {
   if (element == Element::u8) return 1;
+  if (element >= Element::u64) return 8;
   return element == Element::u16 || element == Element::s16 ? 2 : 4;
+}
+constexpr bool is_wide(Element element) {
+  return element > Element::f32;
 }
 constexpr std::size_t pixel_bytes(Format format) {
   return element_bytes(element_of(format)) * static_cast<std::size_t>(channels_of(format));

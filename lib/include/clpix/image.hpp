@@ -31,6 +31,8 @@ class CLPIX_API HostImage : public HostView {
 
 /// Both views have one size and format. Neither call blocks: leave the host memory alone until
 /// the event completes. Large images in ordinary memory are staged through pinned memory.
+///
+/// upload() also takes a wide source to f32. It then blocks, and refuses what f32 would spoil.
 CLPIX_API Event upload(const Queue& queue, const ConstHostView& source,
                        const ImageView& destination, const WaitList& wait = {});
 CLPIX_API Event download(const Queue& queue, const ImageView& source, const HostView& destination,

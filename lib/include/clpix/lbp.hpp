@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <variant>
 #include <vector>
 
 #include "clpix/runtime.hpp"
@@ -40,21 +39,15 @@ class CLPIX_API LbpPattern {
   LbpMapping mapping_ = LbpMapping::plain;
 };
 
-/// From one channel to codes of the same size, in pattern.code_format(). The views must not
-/// overlap. Does not block.
-CLPIX_API Event lbp(const Queue& queue, const ImageView& source, const ImageView& codes,
+/// From one channel to codes of the same size, in pattern.code_format(). The views lie on one side
+/// and must not overlap. On the host the call blocks. The codes of several frames lie one below the
+/// other, and each frame gets those that it would get alone.
+CLPIX_API Event lbp(const Queue& queue, const View& source, const Target& codes,
                     const LbpPattern& pattern = {}, const WaitList& wait = {});
 
-/// The same from host to host. Blocks.
-CLPIX_API void lbp(const Queue& queue, const ConstHostView& source, const HostView& codes,
-                   const LbpPattern& pattern = {}, const WaitList& wait = {});
-
-/// The same for a stack: `pictures` of one size, one below the other, as in an N x H x W array.
-/// Each gets the codes that it would get alone.
-CLPIX_API Event lbp_stack(const Queue& queue, const ImageView& source, const ImageView& codes,
-                          int pictures, const LbpPattern& pattern = {}, const WaitList& wait = {});
-CLPIX_API void lbp_stack(const Queue& queue, const ConstHostView& source, const HostView& codes,
-                         int pictures, const LbpPattern& pattern = {}, const WaitList& wait = {});
+/// The same for a stack: `pictures` frames one below the other, as in an N x H x W array.
+CLPIX_API Event lbp_stack(const Queue& queue, const View& source, const Target& codes, int pictures,
+                          const LbpPattern& pattern = {}, const WaitList& wait = {});
 
 /// The half-open range [low, high).
 struct Range {
@@ -76,43 +69,31 @@ struct HistogramOptions {
   int pictures = 1;
   /// Optional: only codes where it is not 0 count. It is gray8, of the size of one picture or of
   /// the whole stack. Calls that do not block need it on the device.
-  std::variant<ImageView, ConstHostView> mask = {};
+  Surface mask = {};
 };
 
-/// The histogram of `codes`, which lbp() made with `pattern`: cell after cell in row order. These
-/// block.
-CLPIX_API std::vector<double> histogram(const Queue& queue, const ImageView& codes,
-                                        const LbpPattern& pattern,
-                                        const HistogramOptions& options = {},
-                                        const WaitList& wait = {});
-CLPIX_API std::vector<double> histogram(const Queue& queue, const ConstHostView& codes,
+/// The histogram of `codes`, which lbp() made with `pattern`: cell after cell in row order. Blocks.
+/// The view's own mask is that of the pixels which the codes were made from, so a code counts only
+/// if all within the pattern's radius do.
+CLPIX_API std::vector<double> histogram(const Queue& queue, const View& codes,
                                         const LbpPattern& pattern,
                                         const HistogramOptions& options = {},
                                         const WaitList& wait = {});
 
 /// The same into a view with a column for each bin and a row for each cell: gray32u for counts,
-/// gray32f if normalised. Does not block.
-CLPIX_API Event histogram_into(const Queue& queue, const ImageView& codes,
-                               const LbpPattern& pattern, const ImageView& result,
-                               const HistogramOptions& options = {}, const WaitList& wait = {});
+/// gray32f if normalised. With everything on the device it does not block.
+CLPIX_API Event histogram_into(const Queue& queue, const View& codes, const LbpPattern& pattern,
+                               const Target& result, const HistogramOptions& options = {},
+                               const WaitList& wait = {});
 
-/// From a picture, turned to gray if it has colour, to the histogram of its codes. These block.
-CLPIX_API std::vector<double> lbp_histogram(const Queue& queue, const ImageView& picture,
+/// Both from a picture, which is turned to gray if it has colour. For many pictures the second is
+/// much faster than filling a new vector of doubles.
+CLPIX_API std::vector<double> lbp_histogram(const Queue& queue, const View& picture,
                                             const LbpPattern& pattern = {},
                                             const HistogramOptions& options = {},
                                             const WaitList& wait = {});
-CLPIX_API std::vector<double> lbp_histogram(const Queue& queue, const ConstHostView& picture,
-                                            const LbpPattern& pattern = {},
-                                            const HistogramOptions& options = {},
-                                            const WaitList& wait = {});
-
-/// The same into a view like that of histogram_into(). Only the form for the host blocks. For many
-/// pictures these are much faster than filling a new vector of doubles.
-CLPIX_API Event lbp_histogram_into(const Queue& queue, const ImageView& picture,
-                                   const LbpPattern& pattern, const ImageView& result,
+CLPIX_API Event lbp_histogram_into(const Queue& queue, const View& picture,
+                                   const LbpPattern& pattern, const Target& result,
                                    const HistogramOptions& options = {}, const WaitList& wait = {});
-CLPIX_API void lbp_histogram_into(const Queue& queue, const ConstHostView& picture,
-                                  const LbpPattern& pattern, const HostView& result,
-                                  const HistogramOptions& options = {}, const WaitList& wait = {});
 
 }  // namespace clpix

@@ -1,6 +1,6 @@
 // Finding parts at any angle and scale.
 //
-// The image and its templates have one format, and pixels count as in match.hpp. Positions are
+// Formats, alpha and the pixels that count are as in match.hpp. Positions are
 // those of pixels' centres.
 #pragma once
 
@@ -10,7 +10,7 @@
 
 namespace clpix {
 namespace detail {
-class PartSet;
+struct LocatorState;
 class Shape;
 }  // namespace detail
 
@@ -34,6 +34,7 @@ struct LocatorOptions {
   /// The degrees between the angles that the coarsest level tries. 0: as the content allows.
   double angle_step = 0;
   std::size_t scratch_budget = 0;  ///< As in MatchOptions.
+  bool alpha = true;               ///< Likewise.
 };
 
 struct LocateOptions {
@@ -73,25 +74,23 @@ CLPIX_API std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOpti
 /// from several threads, on any queue of the same runtime, and blocks.
 class CLPIX_API Locator {
  public:
-  Locator(const Queue& queue, const Template& pattern, const LocatorOptions& options = {},
+  Locator(const Queue& queue, const View& pattern, const LocatorOptions& options = {},
           const WaitList& wait = {});
-  Locator(const Queue& queue, const std::vector<Template>& patterns,
-          const LocatorOptions& options = {}, const WaitList& wait = {});
-  Locator(const Queue& queue, const MaskedHostImage& pattern, const LocatorOptions& options = {},
+  Locator(const Queue& queue, const std::vector<View>& patterns, const LocatorOptions& options = {},
           const WaitList& wait = {});
-  Locator(const Queue& queue, const std::vector<MaskedHostImage>& patterns,
-          const LocatorOptions& options = {}, const WaitList& wait = {});
 
   /// The parts in the image, best first. An image of any size goes through in tiles.
-  std::vector<Pose> locate(const Queue& queue, const MaskedImage& image,
-                           const LocateOptions& options = {}, const WaitList& wait = {}) const;
-  std::vector<Pose> locate(const Queue& queue, const MaskedHostImage& image,
-                           const LocateOptions& options = {}, const Progress& progress = {},
-                           const WaitList& wait = {}) const;
+  std::vector<Pose> locate(const Queue& queue, const View& image, const LocateOptions& options = {},
+                           const Progress& progress = {}, const WaitList& wait = {}) const;
+  /// The same with no progress. As a template, it leaves an argument `{}` to the one above.
+  template <class = void>
+  std::vector<Pose> locate(const Queue& queue, const View& image, const LocateOptions& options,
+                           const WaitList& wait) const {
+    return locate(queue, image, options, {}, wait);
+  }
 
  private:
-  Runtime runtime_;
-  std::shared_ptr<const detail::PartSet> parts_;
+  std::shared_ptr<const detail::LocatorState> state_;
 };
 
 }  // namespace clpix

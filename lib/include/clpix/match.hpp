@@ -1,7 +1,8 @@
 // Template matching: OpenCV's six methods, from exact integer sums.
 //
-// The image and its templates have one format. A map is gray32f, of size map_size(), and must not
-// overlap an input.
+// The image and its templates have one format, but for alpha; f32 and the wide types mix freely.
+// Each may lie on the host or on the device. A map is gray32f, of size map_size(), lies on the
+// image's side, and must not overlap an input.
 //
 // A pixel of the image counts if it lies inside, its mask selects it, and it is finite and not the
 // nodata value. A window's cover is the share of the template's selected pixels that meet such a
@@ -19,7 +20,7 @@
 
 namespace clpix {
 namespace detail {
-class TemplateSet;
+struct MatcherState;
 }
 
 enum class Method { sqdiff, sqdiff_normed, ccorr, ccorr_normed, ccoeff, ccoeff_normed };
@@ -52,26 +53,6 @@ constexpr Size map_size(Size image, Size pattern, Extent extent) {
   return {image.width + pattern.width - 1, image.height + pattern.height - 1};
 }
 
-/// An image with a gray8 mask of its size, which may be empty. Pixels count where it is not 0.
-template <class View>
-struct Masked {
-  Masked(const View& pixels, const View& selection = {}) : image(pixels), mask(selection) {}
-
-  View image;
-  View mask;
-};
-using MaskedImage = Masked<ImageView>;
-using MaskedHostImage = Masked<ConstHostView>;
-
-/// A template on the device. One on the host is a MaskedHostImage.
-struct Template {
-  Template(const ImageView& pixels, const ImageView& selection = {})
-      : image(pixels), mask(selection) {}
-
-  ImageView image;
-  ImageView mask;  ///< Optional: gray8, of the template's size. Pixels count where it is not 0.
-};
-
 struct MatchOptions {
   Engine engine = Engine::automatic;
   /// The most device memory, in bytes, that a call may use beside its inputs and outputs.
@@ -83,11 +64,28 @@ struct MatchOptions {
   /// A pixel of the image that has this value in every channel does not count.
   std::optional<double> nodata = {};
   Extent extent = Extent::valid;  ///< Of maps.
+  /// A template's alpha is its transparency, and the image's is ignored. False: a fourth channel is
+  /// compared like the others.
+  bool alpha = true;
+};
+
+/// A number that knows whether it was given.
+class Top {
+ public:
+  Top() = default;
+  Top(std::size_t count) : count_(count), is_given_(true) {}
+
+  operator std::size_t() const { return count_; }
+  bool is_given() const { return is_given_; }
+
+ private:
+  std::size_t count_ = 1;
+  bool is_given_ = false;
 };
 
 struct FindOptions {
-  /// The most hits to return; 0 for no limit.
-  std::size_t top = 1;
+  /// The most hits to return; 0 for no limit. If it is not given: 1, or no limit with a threshold.
+  Top top;
   /// Keeps scores at least this good: >= it, or <= it for the sqdiff methods.
   std::optional<float> threshold;
   /// Below 1, a hit must beat its eight neighbours, and is dropped if it overlaps a better hit by
@@ -128,79 +126,57 @@ using Progress = std::function<void(double done)>;
 class CLPIX_API Matcher {
  public:
   /// Copies the templates, and blocks until the caller's are no longer needed.
-  Matcher(const Queue& queue, const Template& pattern, Method method,
-          const MatchOptions& options = {}, const WaitList& wait = {});
-  Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
-          const MatchOptions& options = {}, const WaitList& wait = {});
-  Matcher(const Queue& queue, const MaskedHostImage& pattern, Method method,
-          const MatchOptions& options = {}, const WaitList& wait = {});
-  Matcher(const Queue& queue, const std::vector<MaskedHostImage>& patterns, Method method,
+  Matcher(const Queue& queue, const View& pattern, Method method, const MatchOptions& options = {},
+          const WaitList& wait = {});
+  Matcher(const Queue& queue, const std::vector<View>& patterns, Method method,
           const MatchOptions& options = {}, const WaitList& wait = {});
 
-  /// Writes the score of every window, with a map for each template. These block only to prepare
-  /// the templates for an image size that is new, or that other sizes have displaced.
-  Event match(const Queue& queue, const ImageView& image, const ImageView& map,
-              const WaitList& wait = {}) const;
-  Event match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,
-              const WaitList& wait = {}) const;
-  Event match(const Queue& queue, const MaskedImage& image, const std::vector<ImageView>& maps,
-              const WaitList& wait = {}) const;
+  /// The templates that this method scores 0 everywhere. A search refuses them.
+  const std::vector<std::size_t>& flat_templates() const;
+
+  /// Writes the score of every window, with a map for each template. An image on the host may have
+  /// any size, and the call blocks. On the device it blocks only to prepare the templates for an
+  /// image size that is new, or that other sizes have displaced.
+  Event match(const Queue& queue, const View& image, const Targets& maps,
+              const Progress& progress = {}, const WaitList& wait = {}) const;
 
   /// The best windows, best first; ties go by template, then in row order. NaN is never a hit.
   /// No map leaves the device. Blocks.
-  std::vector<Match> find(const Queue& queue, const ImageView& image,
-                          const FindOptions& options = {}, const WaitList& wait = {}) const;
-  std::vector<Match> find(const Queue& queue, const MaskedImage& image,
-                          const FindOptions& options = {}, const WaitList& wait = {}) const;
+  std::vector<Match> find(const Queue& queue, const View& image, const FindOptions& options = {},
+                          const Progress& progress = {}, const WaitList& wait = {}) const;
 
-  /// Writes the same hits as `top` DeviceMatch records, from `offset`, a multiple of 4, and does
-  /// not block. With `per_template` each template has `top` records, in the caller's order. `top`
-  /// is from 1 to 1024, and every map must fit in the scratch budget at once.
-  Event find_into(const Queue& queue, const MaskedImage& image, cl_mem hits, std::size_t offset = 0,
+  /// For an image on the device: writes the same hits as `top` DeviceMatch records, from `offset`,
+  /// a multiple of 4, and does not block. With `per_template` each template has `top` records, in
+  /// the caller's order. `top` is from 1 to 1024, and every map must fit in the scratch budget at
+  /// once.
+  Event find_into(const Queue& queue, const View& image, cl_mem hits, std::size_t offset = 0,
                   const FindOptions& options = {}, const WaitList& wait = {}) const;
 
-  /// match() and find() for an image of any size on the host, streamed through in tiles. These
-  /// block.
-  void match(const Queue& queue, const ConstHostView& image, const HostView& map,
-             const Progress& progress = {}, const WaitList& wait = {}) const;
-  void match(const Queue& queue, const ConstHostView& image, const std::vector<HostView>& maps,
-             const Progress& progress = {}, const WaitList& wait = {}) const;
-  void match(const Queue& queue, const MaskedHostImage& image, const std::vector<HostView>& maps,
-             const Progress& progress = {}, const WaitList& wait = {}) const;
-  std::vector<Match> find(const Queue& queue, const ConstHostView& image,
-                          const FindOptions& options = {}, const Progress& progress = {},
-                          const WaitList& wait = {}) const;
-  std::vector<Match> find(const Queue& queue, const MaskedHostImage& image,
-                          const FindOptions& options = {}, const Progress& progress = {},
-                          const WaitList& wait = {}) const;
+  /// The same with no progress. As templates, they leave an argument `{}` to those above.
+  template <class = void>
+  Event match(const Queue& queue, const View& image, const Targets& maps,
+              const WaitList& wait) const {
+    return match(queue, image, maps, {}, wait);
+  }
+  template <class = void>
+  std::vector<Match> find(const Queue& queue, const View& image, const FindOptions& options,
+                          const WaitList& wait) const {
+    return find(queue, image, options, {}, wait);
+  }
 
  private:
-  Runtime runtime_;
-  std::shared_ptr<const detail::TemplateSet> templates_;
+  std::shared_ptr<const detail::MatcherState> state_;
 };
 
-/// One match with nothing kept. It blocks only to check a template that is f32 or has a mask, or
-/// a new clFFT plan.
-CLPIX_API Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
-                               const ImageView& map, Method method,
-                               const MatchOptions& options = {}, const WaitList& wait = {});
-CLPIX_API Event match_template(const Queue& queue, const MaskedImage& image,
-                               const Template& pattern, const ImageView& map, Method method,
-                               const MatchOptions& options = {}, const WaitList& wait = {});
+/// One match with nothing kept. With everything on the device, it blocks only to check a template
+/// that is f32 or has a mask or alpha, or a new clFFT plan.
+CLPIX_API Event match_template(const Queue& queue, const View& image, const View& pattern,
+                               const Target& map, Method method, const MatchOptions& options = {},
+                               const WaitList& wait = {});
 
 /// One search with nothing kept. Blocks.
-CLPIX_API std::vector<Match> find_template(const Queue& queue, const MaskedImage& image,
-                                           const Template& pattern, Method method,
-                                           const FindOptions& search = {},
-                                           const MatchOptions& options = {},
-                                           const WaitList& wait = {});
-
-/// Both, with everything on the host. The image may have any size. These block.
-CLPIX_API void match_template(const Queue& queue, const MaskedHostImage& image,
-                              const MaskedHostImage& pattern, const HostView& map, Method method,
-                              const MatchOptions& options = {}, const WaitList& wait = {});
-CLPIX_API std::vector<Match> find_template(const Queue& queue, const MaskedHostImage& image,
-                                           const MaskedHostImage& pattern, Method method,
+CLPIX_API std::vector<Match> find_template(const Queue& queue, const View& image,
+                                           const View& pattern, Method method,
                                            const FindOptions& search = {},
                                            const MatchOptions& options = {},
                                            const WaitList& wait = {});

@@ -22,16 +22,18 @@ struct DeviceMinMax {
   cl_int reserved;
 };
 
-/// Ties go to the first pixel in row order, NaN is skipped, and -0 ties with 0. The mask is gray8,
-/// of the image's size, and selects the pixels where it is not zero. Blocks.
-CLPIX_API MinMax minmax(const Queue& queue, const ImageView& image, const ImageView& mask = {},
-                        const WaitList& wait = {});
+/// Ties go to the first pixel in row order, NaN is skipped, and -0 ties with 0. Blocks.
+CLPIX_API MinMax minmax(const Queue& queue, const View& image, const WaitList& wait = {});
 
-/// The same for an image on the host, with transfers and work overlapped. Blocks.
-CLPIX_API MinMax minmax(const Queue& queue, const ConstHostView& image,
-                        const ConstHostView& mask = {}, const WaitList& wait = {});
+/// The same with the mask apart. As a template, it leaves an argument `{}` to the one above.
+template <class = void>
+MinMax minmax(const Queue& queue, const Surface& image, const Surface& mask,
+              const WaitList& wait = {}) {
+  return minmax(queue, View{image, mask}, wait);
+}
 
-/// Writes a DeviceMinMax at byte `offset` (a multiple of 4) of `result`. Does not block.
+/// For an image on the device: writes a DeviceMinMax at byte `offset` (a multiple of 4) of
+/// `result`. Does not block.
 CLPIX_API Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& mask,
                             cl_mem result, std::size_t offset = 0, const WaitList& wait = {});
 

@@ -186,12 +186,14 @@ inline void matchTemplate(const Queue& queue, cv::InputArray image, cv::InputArr
                           cv::OutputArray scores, int method, cv::InputArray mask = cv::noArray()) {
   const Size size = map_size({image.cols(), image.rows()}, {pattern.cols(), pattern.rows()});
   detail::require(size.width > 0 && size.height > 0, "the template is larger than the image");
+  MatchOptions options;
+  options.alpha = false;
   detail::in_place_of(queue, image, [&](const auto& argument) {
     const auto scene = argument(image), part = argument(pattern), selection = argument(mask);
     scores.create(size.height, size.width, CV_32FC1);
     argument(scores).write([&](const auto& to) {
       return match_template(queue, scene.read(), {part.read(), selection.read()}, to,
-                            static_cast<Method>(method));
+                            static_cast<Method>(method), options);
     });
   });
 }

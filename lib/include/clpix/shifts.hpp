@@ -48,17 +48,14 @@ struct ShiftOptions {
 /// The columns and rows of the grid. Throws if a window and its margin do not fit.
 CLPIX_API Size shift_grid(Size image, const ShiftOptions& options);
 
-/// A Shift for each window: those of the grid in row order. These block. Host images of any size go
-/// through in bands.
-CLPIX_API std::vector<Shift> shifts(const Queue& queue, const MaskedImage& first,
-                                    const MaskedImage& second, const ShiftOptions& options = {},
-                                    const WaitList& wait = {});
-CLPIX_API std::vector<Shift> shifts(const Queue& queue, const MaskedHostImage& first,
-                                    const MaskedHostImage& second, const ShiftOptions& options = {},
-                                    const WaitList& wait = {});
+/// A Shift for each window: those of the grid in row order. Blocks. Host images of any size go
+/// through in tiles.
+CLPIX_API std::vector<Shift> shifts(const Queue& queue, const View& first, const View& second,
+                                    const ShiftOptions& options = {}, const WaitList& wait = {});
 
-/// Writes them to `result` from `offset`, a multiple of 4, and does not block.
-CLPIX_API Event shifts_into(const Queue& queue, const MaskedImage& first, const MaskedImage& second,
+/// For images on the device: writes them to `result` from `offset`, a multiple of 4, and does not
+/// block.
+CLPIX_API Event shifts_into(const Queue& queue, const View& first, const View& second,
                             cl_mem result, std::size_t offset = 0, const ShiftOptions& options = {},
                             const WaitList& wait = {});
 

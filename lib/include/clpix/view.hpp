@@ -1,8 +1,11 @@
-// Borrowed images, on the device and on the host. Pitches and offsets are in bytes and are
-// multiples of the element size. A pitch of 0 means that rows follow each other without a gap.
+// Borrowed images. Operations take a View, to which all the other types here convert. Pitches and
+// offsets are in bytes and are multiples of the element size. A pitch of 0 means that rows follow
+// each other without a gap.
 #pragma once
 
+#include <initializer_list>
 #include <type_traits>
+#include <vector>
 
 #include "clpix/error.hpp"
 #include "clpix/format.hpp"
@@ -92,5 +95,80 @@ class HostView : public ConstHostView {
     return {corner, {rect.width, rect.height}, format(), pitch()};
   }
 };
+
+enum class Storage { none, host, buffer, image_object };
+
+/// Pixels wherever they lie: any of the views above, or an image object.
+class CLPIX_API Surface : public ViewShape {
+ public:
+  Surface() = default;
+  Surface(const ImageView& view);
+  Surface(const ConstHostView& view);
+  /// No operation takes one yet.
+  static Surface of_image_object(cl_mem image, Size size, Format format);
+
+  Storage storage() const { return storage_; }
+  /// Each is null or 0 for a storage that has no such thing.
+  const void* data() const { return data_; }
+  cl_mem buffer() const { return memory_; }
+  std::size_t offset() const { return offset_; }
+  /// Of a region in its image object.
+  Point origin() const { return origin_; }
+
+  Surface region(Rect rect) const;
+  /// These throw if the pixels lie elsewhere.
+  operator ImageView() const;
+  operator ConstHostView() const;
+
+ private:
+  Storage storage_ = Storage::none;
+  const void* data_ = nullptr;
+  cl_mem memory_ = nullptr;
+  std::size_t offset_ = 0;
+  Point origin_;
+};
+
+/// A surface that may be written. It lies on the same side as the input that it is made from.
+class CLPIX_API Target : public Surface {
+ public:
+  Target() = default;
+  Target(const ImageView& view) : Surface(view) {}
+  Target(const HostView& view) : Surface(view) {}
+
+  HostView on_host() const;
+};
+
+/// One target or several.
+struct Targets : std::vector<Target> {
+  Targets(const Target& one) : vector{one} {}
+  Targets(const ImageView& one) : vector{one} {}
+  Targets(const HostView& one) : vector{one} {}
+  Targets(std::initializer_list<Target> all) : vector(all) {}
+  template <class One>
+  Targets(const std::vector<One>& all) : vector(all.begin(), all.end()) {}
+};
+
+/// What an operation reads: pixels, the mask of those that count, and how many frames there are.
+struct View {
+  View() = default;
+  View(const ImageView& pixels) : image(pixels) {}
+  View(const ConstHostView& pixels) : image(pixels) {}
+  View(const Surface& pixels, const Surface& selection = {}) : image(pixels), mask(selection) {}
+
+  /// Of the first frame.
+  Surface image;
+  /// Optional: gray8, of the image's size and on its side. Pixels count where it is not 0. A
+  /// template's may also be gray32f, which holds weights if any value has a fraction.
+  Surface mask;
+  /// Frames of one size, which share the mask. Only LBP and its histograms take more than one.
+  int frames = 1;
+  /// The bytes from the start of one frame to the next. 0: the frame's pitch times its height.
+  std::size_t frame_pitch = 0;
+};
+
+/// Names that say what a view is for.
+using Template = View;
+using MaskedImage = View;
+using MaskedHostImage = View;
 
 }  // namespace clpix

@@ -34,90 +34,96 @@ LocatorOptions checked(LocatorOptions options) {
 }
 
 /// How the kernels read an image, or a template, which has no nodata value.
-template <class View>
-Scene read_as_floats(const Masked<View>& given, std::optional<double> nodata) {
+Scene read_as_floats(const View& given, std::optional<double> nodata) {
   Problem problem{{given.image.format(), Method::ccoeff_normed}, nullptr, {}};
   problem.samples.has_holes = true;
   return scene_of(problem, nodata, given);
 }
 
-template <class View>
-std::shared_ptr<const PartSet> prepare(const Queue& queue, const std::vector<Masked<View>>& given,
-                                       const LocatorOptions& wanted, const WaitList& wait) {
-  const LocatorOptions options = checked(wanted);
-  if (given.empty()) reject("the list of templates is empty");
-  const Format format = given[0].image.format();
-  std::vector<Scene> templates;
-  std::vector<Size> sizes;
-  for (const Masked<View>& one : given) {
-    const Checked view = check_masked(queue, one, "template", "mask")[0];
-    expect_pixels(view);
-    expect_shape(view, view.size(), format);
-    const int side = std::max(view.width(), view.height());
-    if (side > longest_template_side) {
-      reject("the template is too large: a side may be " + std::to_string(longest_template_side));
-    }
-    if (side * options.scales.low < 4) {
-      reject("the template, " + to_string(view.size()) +
-             ", is too small: at the least scale it must be 4 pixels long");
-    }
-    templates.push_back(read_as_floats(one, {}));
-    sizes.push_back(view.size());
+void check_size(Size size, const LocatorOptions& options) {
+  const int side = std::max(size.width, size.height);
+  if (side > longest_template_side) {
+    reject("the template is too large: a side may be " + std::to_string(longest_template_side));
   }
-  Chain chain(queue, wait, "Locator");
-  return std::make_shared<const PartSet>(chain, templates, sizes, format, options);
-}
-
-std::vector<MaskedImage> as_masked(const std::vector<Template>& patterns) {
-  std::vector<MaskedImage> masked;
-  masked.reserve(patterns.size());
-  for (const Template& pattern : patterns) masked.emplace_back(pattern.image, pattern.mask);
-  return masked;
-}
-
-template <class View>
-std::vector<Pose> locate_in(const Queue& queue, const Runtime& runtime, const PartSet& set,
-                            const Masked<View>& image, const LocateOptions& options,
-                            const Progress& progress, const WaitList& wait) {
-  expect_runtime(queue, runtime, "locator");
-  expect_format(check_masked(queue, image, "image", "image's mask")[0], set.format);
-  if (!(options.threshold >= 0 && options.threshold <= 1)) {
-    reject("the threshold must be from 0 to 1");
+  if (side * options.scales.low < 4) {
+    reject("the template, " + to_string(size) +
+           ", is too small: at the least scale it must be 4 pixels long");
   }
-  check_options(FindOptions{options.top, {}, options.overlap});
-  Chain chain(queue, wait, "locate");
-  return best_poses(find_poses(chain, set, read_as_floats(image, set.options.nodata),
-                               image.image.size(), options.threshold, progress),
-                    options);
 }
 
 }  // namespace
 
-Locator::Locator(const Queue& queue, const Template& pattern, const LocatorOptions& options,
+/// Parts in groups that each take a pyramid of their own.
+struct detail::LocatorState {
+  struct Group {
+    Comparison comparison;
+    std::vector<std::size_t> members;
+    std::shared_ptr<const PartSet> parts;
+  };
+
+  Runtime runtime;
+  std::vector<Group> groups;
+};
+
+Locator::Locator(const Queue& queue, const View& pattern, const LocatorOptions& options,
                  const WaitList& wait)
     : Locator(queue, std::vector{pattern}, options, wait) {}
 
-Locator::Locator(const Queue& queue, const std::vector<Template>& patterns,
-                 const LocatorOptions& options, const WaitList& wait)
-    : runtime_(queue.runtime()), parts_(prepare(queue, as_masked(patterns), options, wait)) {}
-
-Locator::Locator(const Queue& queue, const MaskedHostImage& pattern, const LocatorOptions& options,
-                 const WaitList& wait)
-    : Locator(queue, std::vector{pattern}, options, wait) {}
-
-Locator::Locator(const Queue& queue, const std::vector<MaskedHostImage>& patterns,
-                 const LocatorOptions& options, const WaitList& wait)
-    : runtime_(queue.runtime()), parts_(prepare(queue, patterns, options, wait)) {}
-
-std::vector<Pose> Locator::locate(const Queue& queue, const MaskedImage& image,
-                                  const LocateOptions& options, const WaitList& wait) const {
-  return locate_in(queue, runtime_, *parts_, image, options, {}, wait);
+Locator::Locator(const Queue& queue, const std::vector<View>& patterns,
+                 const LocatorOptions& options, const WaitList& wait) {
+  const LocatorOptions wanted = checked(options);
+  check_templates(queue, patterns, options.alpha);
+  for (const View& pattern : patterns) check_size(pattern.image.size(), wanted);
+  HostMemory memory;
+  Chain chain(queue, wait, "Locator");
+  const Patterns prepared =
+      prepare_patterns(chain, patterns, Method::ccoeff_normed, options.alpha, true, memory);
+  if (!prepared.flat.empty())
+    reject(template_name(prepared.flat[0], patterns.size()) + " is flat, so nothing can match it");
+  LocatorState state{queue.runtime(), {}};
+  for (const PatternGroup& group : prepared.groups) {
+    std::vector<Scene> scenes;
+    std::vector<Size> sizes;
+    for (View pattern : group.patterns) {
+      if (is_on_host(pattern.image) || is_on_host(pattern.mask))
+        pattern = memory.fetch_now(chain, pattern);
+      scenes.push_back(read_as_floats(pattern, {}));
+      sizes.push_back(pattern.image.size());
+    }
+    const Format format = group.patterns[0].image.format();
+    state.groups.push_back({group.comparison, group.members,
+                            std::make_shared<const PartSet>(chain, scenes, sizes, format, wanted)});
+  }
+  state_ = std::make_shared<const LocatorState>(std::move(state));
 }
 
-std::vector<Pose> Locator::locate(const Queue& queue, const MaskedHostImage& image,
+std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
                                   const LocateOptions& options, const Progress& progress,
                                   const WaitList& wait) const {
-  return locate_in(queue, runtime_, *parts_, image, options, progress, wait);
+  expect_runtime(queue, state_->runtime, "locator");
+  const std::vector<LocatorState::Group>& groups = state_->groups;
+  groups[0].comparison.check(check_input(queue, image, "image", "image's mask")[0]);
+  if (!(options.threshold >= 0 && options.threshold <= 1)) {
+    reject("the threshold must be from 0 to 1");
+  }
+  check_options(FindOptions{options.top, {}, options.overlap});
+  HostMemory memory;
+  Chain chain(queue, wait);
+  std::vector<Pose> poses;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    const PartSet& parts = *groups[i].parts;
+    const ComparedImage compared = compared_image(chain, groups[i].comparison, image,
+                                                  parts.options.nodata, parts.budget / 8, memory);
+    for (Pose& pose :
+         find_poses(chain, parts, read_as_floats(compared.view, compared.nodata),
+                    image.image.size(), options.threshold, share_of(progress, i, groups.size()))) {
+      pose.template_index = groups[i].members[pose.template_index];
+      poses.push_back(std::move(pose));
+    }
+    chain.return_scratch(0);
+    memory.free_after(0);
+  }
+  return best_poses(std::move(poses), options);
 }
 
 }  // namespace clpix

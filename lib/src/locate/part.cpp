@@ -1,6 +1,5 @@
 #include "locate/part.hpp"
 
-#include "match/run/bands.hpp"
 #include "runtime/basics.hpp"
 
 namespace clpix::detail {
@@ -36,7 +35,7 @@ float gain_for(Chain& chain, const std::vector<Scene>& templates, const std::vec
   float largest = 0;
   for (std::size_t i = 0; i < templates.size(); ++i) {
     const TermImage pixels =
-        part_on_device(chain, templates[i], {0, 0, sizes[i].width, sizes[i].height});
+        SceneReader(chain, templates[i], {{0, 0, sizes[i].width, sizes[i].height}}).read(0);
     const Pyramid levels = build_pyramid(chain, pixels, {{0}},
                                          [&](std::size_t bytes) { return chain.scratch(bytes); });
     for (const float value : fetch_level(chain, levels[0]).floats) {
@@ -215,7 +214,7 @@ PartSet::PartSet(Chain& chain, const std::vector<Scene>& templates, const std::v
   if (element_of(format) == Element::f32) gain = gain_for(chain, templates, sizes);
   for (std::size_t i = 0; i < templates.size(); ++i) {
     const TermImage pixels =
-        part_on_device(chain, templates[i], {0, 0, sizes[i].width, sizes[i].height});
+        SceneReader(chain, templates[i], {{0, 0, sizes[i].width, sizes[i].height}}).read(0);
     parts.push_back(prepare(
         chain, pixels, templates.size() == 1 ? "the template" : "template " + std::to_string(i)));
     chain.wait();

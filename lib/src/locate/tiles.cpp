@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "locate/follow.hpp"
-#include "match/run/bands.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
 
@@ -18,53 +17,30 @@ constexpr int most_drift = 3, blur_reach = 4;
 /// -3.4e38, and does not count. Sums of its square would overflow.
 constexpr float largest_pixel = 0x1p52F;
 
-/// Each tile searches the centres in its core, and holds a halo for the parts around them.
-struct TileLayout {
-  TileLayout(const PartSet& set, Size image, bool is_on_host) : core(image) {
-    for (const Part& part : set.parts) {
-      for (const Descent& descent : part.descents) {
-        const std::size_t level = descent.search.image_level;
-        margins.resize(std::max(margins.size(), level + 1));
-        // Half of the least margin is to spare.
-        const double blank =
-            std::ldexp(part.core.margin * descent.scales.high, -static_cast<int>(level));
-        margins[level] =
-            std::max(margins[level], set.overhangs() ? 2 * search_reach(part, descent)
-                                                     : static_cast<int>(blank) - LEVEL_MARGIN / 2);
-      }
-      reach = std::max(reach, static_cast<int>(part.radius() * set.options.scales.high) + 1);
-    }
-    unit = 1 << (margins.size() - 1);
-    halo = round_up(reach, unit) + (most_drift + blur_reach) * unit;
-    const std::size_t upload = is_on_host ? pixel_bytes(set.format) + 1 : 0;
-    while (true) {
-      const Size most{with_halo(core.width, image.width), with_halo(core.height, image.height)};
-      const auto floats = level_floats(most, channels_of(set.format), margins);
-      bytes = std::accumulate(floats.begin(), floats.end(), std::size_t{0}) * sizeof(float) +
-              area(most) * upload;
-      const std::size_t largest = *std::max_element(floats.begin(), floats.end());
-      if (bytes <= set.budget / 2 && largest <= set.most_floats) return;
-      int& side = core.width > core.height ? core.width : core.height;
-      if (side <= std::max(halo / 2, 2 * unit)) {
-        throw Error(ErrorKind::out_of_memory,
-                    "the scratch budget is too small: one part and its surroundings need " +
-                        std::to_string(2 * bytes) + " bytes");
-      }
-      side = round_up(divide_up(side, 2), unit);
-    }
-  }
+/// The pixels from any part's centre to its outline.
+int reach_of(const PartSet& set) {
+  double radius = 0;
+  for (const Part& part : set.parts) radius = std::max(radius, part.radius());
+  return static_cast<int>(radius * set.options.scales.high) + 1;
+}
 
-  int with_halo(int side, int whole) const {
-    return static_cast<int>(std::min<std::int64_t>(side + std::int64_t{2} * halo, whole));
-  }
-
+/// Of the levels of the image's pyramid, for parts that may hang over its edge.
+std::vector<int> margins_for(const PartSet& set) {
   std::vector<int> margins;
-  int reach = 0;  ///< From any part's centre to its outline.
-  int unit = 1;   ///< Tiles start at multiples of it, so their coarse pixels are the image's.
-  int halo = 0;
-  Size core;
-  std::size_t bytes = 0;
-};
+  for (const Part& part : set.parts) {
+    for (const Descent& descent : part.descents) {
+      const std::size_t level = descent.search.image_level;
+      margins.resize(std::max(margins.size(), level + 1));
+      // Half of the least margin is to spare.
+      const double blank =
+          std::ldexp(part.core.margin * descent.scales.high, -static_cast<int>(level));
+      margins[level] =
+          std::max(margins[level], set.overhangs() ? 2 * search_reach(part, descent)
+                                                   : static_cast<int>(blank) - LEVEL_MARGIN / 2);
+    }
+  }
+  return margins;
+}
 
 /// In (-180, 180].
 double degrees_of(double angle, Interval allowed) {
@@ -114,33 +90,48 @@ bool is_near(const Lead& lead, Rect area, int distance) {
 
 std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scene, Size size,
                              double threshold, const Progress& progress) {
-  const TileLayout layout(set, size, is_given(scene.host_pixels));
-  const Size tiles{divide_up(size.width, layout.core.width),
-                   divide_up(size.height, layout.core.height)};
-  std::size_t hunts = 0, done = 0;
-  for (const Part& part : set.parts) hunts += part.descents.size() * area(tiles);
-  const PyramidOptions levels{layout.margins, set.gain,
+  const PyramidOptions levels{margins_for(set), set.gain,
                               static_cast<float>((set.overhangs() ? set.options.min_cover : 1) / 3),
                               largest_pixel};
+  // Tiles start at multiples of the unit, so their coarse pixels are the image's. Each searches the
+  // centres in its core, and holds a halo for the parts around them.
+  const int reach = reach_of(set), unit = 1 << (levels.margins.size() - 1);
+  const int halo = round_up(reach, unit) + (most_drift + blur_reach) * unit;
+  const std::size_t upload = is_given(scene.host_pixels) ? 2 * (pixel_bytes(set.format) + 1) : 0;
+  std::size_t bytes = 0;
+  const std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
+    const auto floats = level_floats(tile, channels_of(set.format), levels.margins);
+    bytes = std::accumulate(floats.begin(), floats.end(), std::size_t{0}) * sizeof(float) +
+            area(tile) * upload;
+    return bytes <= set.budget / 2 &&
+           *std::max_element(floats.begin(), floats.end()) <= set.most_floats;
+  });
+  if (tiles.empty()) {
+    throw Error(ErrorKind::out_of_memory,
+                "the scratch budget is too small: one part and its surroundings need " +
+                    std::to_string(2 * bytes) + " bytes");
+  }
+  std::size_t hunts = 0, done = 0;
+  for (const Part& part : set.parts) hunts += part.descents.size() * tiles.size();
   chain.limit_scratch(set.budget, true);
+  SceneReader reader(chain, scene, parts_of(tiles),
+                     Reader::gains_by_reading_ahead(chain, scene.host_pixels,
+                                                    {tiles[0].part.width, tiles[0].part.height}));
 
   std::vector<Pose> poses;
-  for (std::size_t i = 0; i < area(tiles); ++i) {
-    const Point corner{static_cast<int>(i % tiles.width) * layout.core.width,
-                       static_cast<int>(i / tiles.width) * layout.core.height};
-    const Rect core{corner.x, corner.y, std::min(layout.core.width, size.width - corner.x),
-                    std::min(layout.core.height, size.height - corner.y)};
-    const Rect tile = widened(core, layout.halo, size);
-    const Rect centres = centres_of(core, tile, size, layout.reach);
-    const Pyramid pyramid = build_pyramid(chain, part_on_device(chain, scene, tile), levels,
-                                          [&](std::size_t bytes) { return chain.scratch(bytes); });
+  for (std::size_t i = 0; i < tiles.size(); ++i) {
+    const Rect tile = tiles[i].part, centres = centres_of(tiles[i].core, tile, size, reach);
+    const TermImage pixels = reader.read(i);
+    const std::size_t held = chain.scratch_count();
+    const Pyramid pyramid = build_pyramid(
+        chain, pixels, levels, [&](std::size_t wanted) { return chain.scratch(wanted); });
     for (std::size_t index = 0; index < set.parts.size(); ++index) {
       const Part& part = set.parts[index];
       for (const Descent& descent : part.descents) {
-        const Hunt hunt{set, part, descent, pyramid, threshold, set.budget - layout.bytes};
+        const Hunt hunt{set, part, descent, pyramid, threshold, set.budget - bytes};
         search(chain, hunt, centres, [&](std::vector<Lead> leads, double share) {
           for (const Lead& lead : follow(chain, hunt, std::move(leads))) {
-            if (is_near(lead, centres, most_drift * layout.unit))
+            if (is_near(lead, centres, most_drift * unit))
               poses.push_back(pose_of(set, index, lead, tile));
           }
           if (progress) progress((static_cast<double>(done) + share) / static_cast<double>(hunts));
@@ -149,7 +140,7 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
       }
     }
     chain.wait();
-    chain.return_scratch(0);
+    chain.return_scratch(held);
   }
   return poses;
 }

@@ -24,20 +24,6 @@ std::optional<int> as_sample(double value, Element element) {
   return bits;
 }
 
-template <class Given>
-std::vector<Checked> check_each(const Queue& queue, const std::vector<Given>& templates) {
-  if (templates.empty()) reject("the list of templates is empty");
-  std::vector<Checked> views;
-  for (const Given& given : templates) {
-    const auto own = check_masked(queue, Masked{given.image, given.mask}, "template", "mask");
-    expect_pixels(own[0]);
-    expect_shape(own[0], own[0].size(), templates[0].image.format());
-    check_template_size(own[0].format(), own[0].size(), "template");
-    views.insert(views.end(), own.begin(), own.end());
-  }
-  return views;
-}
-
 }  // namespace
 
 void check_options(Method method, const MatchOptions& options) {
@@ -64,24 +50,9 @@ void check_template_size(Format format, Size size, const char* name) {
          " may have " + std::to_string(samples.most_samples()) + " samples");
 }
 
-std::vector<Checked> check_templates(const Queue& queue, const std::vector<Template>& templates) {
-  return check_each(queue, templates);
-}
-
-std::vector<Checked> check_templates(const Queue& queue,
-                                     const std::vector<MaskedHostImage>& templates) {
-  return check_each(queue, templates);
-}
-
 void expect_runtime(const Queue& queue, const Runtime& runtime, const char* owner) {
   if (&Access::state(runtime) == &runtime_of(queue)) return;
   reject(std::string("the queue belongs to another runtime or context than the ") + owner + "'s");
-}
-
-void expect_format(const Checked& image, Format of_template) {
-  if (image.format() == of_template) return;
-  reject("the image is " + to_string(image.format()) + " but the template is " +
-         to_string(of_template));
 }
 
 void expect_fit(const Checked& image, Size pattern, bool overhangs) {
@@ -112,16 +83,26 @@ Records check_records(const Queue& queue, cl_mem buffer, std::size_t offset, std
   return {buffer, offset / sizeof(uint)};
 }
 
-Scene scene_of(const Problem& problem, std::optional<double> nodata, const MaskedImage& given) {
-  const SampleEncoding& samples = problem.samples;
-  TermImage image{given.image, is_given(given.mask) ? given.mask : ImageView{}, samples.bias};
-  if (nodata) image.nodata = as_sample(*nodata, element_of(samples.format));
-  image.screens = image.nodata || (samples.is_float && samples.has_holes);
-  return {image};
+Progress share_of(const Progress& whole, std::size_t index, std::size_t count) {
+  if (!whole || count == 1) return whole;
+  return
+      [=](double done) { whole((static_cast<double>(index) + done) / static_cast<double>(count)); };
 }
 
-Scene scene_of(const Problem& problem, std::optional<double> nodata, const MaskedHostImage& given) {
-  return {scene_of(problem, nodata, ImageView{}).image, given.image, given.mask};
+Scene scene_of(const Problem& problem, std::optional<double> nodata, const View& given) {
+  const SampleEncoding& samples = problem.samples;
+  Scene scene{{{}, {}, samples.bias}};
+  TermImage& image = scene.image;
+  if (is_on_host(given.image)) {
+    scene.host_pixels = given.image;
+    scene.host_mask = given.mask;
+  } else {
+    image.pixels = given.image;
+    image.mask = given.mask;
+  }
+  if (nodata) image.nodata = as_sample(*nodata, element_of(samples.format));
+  image.screens = image.nodata || (samples.is_float && samples.has_holes);
+  return scene;
 }
 
 }  // namespace clpix::detail

@@ -1,41 +1,122 @@
 // The public side of matching: it checks the arguments, and joins a source to a sink.
 #include <algorithm>
+#include <deque>
 
 #include "clpix/match.hpp"
 #include "match/arguments.hpp"
 #include "match/peaks/device_search.hpp"
+#include "match/peaks/ranking.hpp"
 #include "match/peaks/search.hpp"
+#include "match/peaks/suppression.hpp"
 #include "match/run/float_units.hpp"
 #include "match/run/map_sinks.hpp"
 #include "runtime/basics.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
 using namespace detail;
 
-namespace {
+/// Templates on the device, in groups that each take a pass of their own over the image.
+struct detail::MatcherState {
+  struct Group {
+    Group(Chain& chain, const PatternGroup& given, const MatchOptions& options, bool prepared)
+        : comparison(given.comparison),
+          members(given.members),
+          set(chain, given, options, prepared) {}
 
-/// A call's image, checked against its templates.
-struct Call {
-  template <class View>
-  Call(const Queue& queue, const TemplateSet& set, const Masked<View>& given, Goal goal)
-      : inputs(check_masked(queue, given, "image", "image's mask")),
-        problem(set.problem(given.image.size(), is_given(given.mask), goal)) {
-    expect_format(inputs[0], set.samples.format);
-    for (const JobRun& run : *problem.runs)
-      expect_fit(inputs[0], run.shape.size, problem.overhangs());
-    scene = scene_of(problem, set.options.nodata, given);
-    problem.streams = is_given(scene.host_pixels);
-    problem.streams_mask = is_given(scene.host_mask);
+    Comparison comparison;
+    std::vector<std::size_t> members;
+    TemplateSet set;
+  };
+
+  /// Unless they are `prepared`, they are borrowed, and last as long as the chain and `memory`.
+  MatcherState(const Queue& queue, Chain& chain, const std::vector<View>& templates, Method method,
+               const MatchOptions& its_options, bool prepared, bool looked_at, HostMemory& memory)
+      : runtime(queue.runtime()), options(its_options) {
+    Patterns patterns =
+        prepare_patterns(chain, templates, method, options.alpha, looked_at, memory);
+    for (const PatternGroup& group : patterns.groups)
+      groups.emplace_back(chain, group, options, prepared);
+    for (const View& pattern : templates) sizes.push_back(pattern.image.size());
+    flat = std::move(patterns.flat);
   }
 
-  std::vector<Checked> inputs;
-  Problem problem;
-  Scene scene;
+  Runtime runtime;
+  MatchOptions options;
+  std::vector<Size> sizes;
+  std::vector<std::size_t> flat;
+  std::deque<Group> groups;
 };
 
-template <class View>
-void check_maps(const Queue& queue, const std::vector<View>& maps, const std::vector<Size>& sizes,
+namespace {
+
+using Group = MatcherState::Group;
+
+/// A call's image, as one group of templates meets it.
+struct Call {
+  Call(Chain& chain, const Group& group, const View& image, Goal goal, HostMemory& memory)
+      : problem(group.set.problem(image.image.size(), false, goal)) {
+    // Maps on the host are made from an image there.
+    const std::size_t room = goal == Goal::maps ? 0 : problem.budget / 4;
+    const auto [view, nodata, bytes] =
+        compared_image(chain, group.comparison, image, group.set.options.nodata, room, memory);
+    problem = group.set.problem(view.image.size(), is_given(view.mask) || nodata, goal);
+    problem.budget -= std::min(bytes, problem.budget / 2);
+    scene = scene_of(problem, nodata, view);
+    problem.streams = is_given(scene.host_pixels);
+    problem.streams_mask = is_given(scene.host_mask);
+    is_callers = bytes == 0 && !problem.streams;
+  }
+
+  Problem problem;
+  Scene scene;
+  bool is_callers;  ///< The image is the caller's buffer, and so outlives the chain.
+};
+
+std::vector<Checked> check_all(const Queue& queue, const std::vector<View>& templates,
+                               Method method, const MatchOptions& options) {
+  check_options(method, options);
+  std::vector<Checked> views = check_templates(queue, templates, options.alpha);
+  for (const View& pattern : templates) {
+    check_template_size(compared_format(pattern.image.format(), options.alpha),
+                        pattern.image.size(), "template");
+  }
+  return views;
+}
+
+std::vector<Checked> check_image(const Queue& queue, const View& image,
+                                 const Comparison& comparison, const std::vector<Size>& sizes,
+                                 bool overhangs) {
+  std::vector<Checked> inputs = check_input(queue, image, "image", "image's mask");
+  comparison.check(inputs[0]);
+  for (const Size size : sizes) expect_fit(inputs[0], size, overhangs);
+  return inputs;
+}
+
+bool overhangs(const MatchOptions& options, bool for_maps) {
+  return for_maps ? options.extent != Extent::valid : options.min_cover < 1;
+}
+
+std::vector<Checked> check_image(const Queue& queue, const View& image, const MatcherState& matcher,
+                                 bool for_maps) {
+  expect_runtime(queue, matcher.runtime, "matcher");
+  return check_image(queue, image, matcher.groups[0].comparison, matcher.sizes,
+                     overhangs(matcher.options, for_maps));
+}
+
+/// For a call with nothing kept. Returns the views of both.
+std::vector<Checked> check_both(const Queue& queue, const View& image, const View& pattern,
+                                Method method, const MatchOptions& options, bool for_maps) {
+  const std::vector<Checked> of_template = check_all(queue, {pattern}, method, options);
+  std::vector<Checked> inputs = check_image(
+      queue, image, {compared_format(pattern.image.format(), options.alpha), method, options.alpha},
+      {pattern.image.size()}, overhangs(options, for_maps));
+  inputs.insert(inputs.end(), of_template.begin(), of_template.end());
+  return inputs;
+}
+
+void check_maps(const Queue& queue, const Targets& maps, const std::vector<Size>& sizes,
                 Extent extent, const std::vector<Checked>& inputs) {
   if (maps.size() != sizes.size()) {
     reject("there are " + std::to_string(sizes.size()) + " templates but " +
@@ -43,7 +124,7 @@ void check_maps(const Queue& queue, const std::vector<View>& maps, const std::ve
   }
   std::vector<Checked> others = inputs;
   for (std::size_t i = 0; i < maps.size(); ++i) {
-    const Checked map = check_view(queue, maps[i], "map", Use::write);
+    const Checked map = check_output(queue, maps[i], "map", inputs[0]);
     expect_shape(map, map_size(inputs[0].size(), sizes[i], extent), Format::gray32f);
     for (const Checked& other : others) expect_apart(other, map);
     others.push_back(map);
@@ -51,230 +132,216 @@ void check_maps(const Queue& queue, const std::vector<View>& maps, const std::ve
   }
 }
 
+void expect_none_flat(const std::vector<std::size_t>& flat, std::size_t templates) {
+  if (flat.empty()) return;
+  reject(template_name(flat[0], templates) +
+         " is flat, so this method scores 0 everywhere; sqdiff finds a plain colour");
+}
+
+/// `owner` keeps the templates alive for work that may follow in the background. Null if they are
+/// borrowed.
+Event fill_maps(Chain& chain, const MatcherState& matcher, const View& image, const Targets& maps,
+                const Progress& progress, HostMemory& memory,
+                const std::shared_ptr<const MatcherState>& owner) {
+  const std::size_t held = chain.scratch_count(), count = matcher.groups.size();
+  const std::size_t blocks = memory.count();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Group& group = matcher.groups[i];
+    const TemplateSet& set = group.set;
+    KeptByPlan* const kept = owner ? &set.kept : nullptr;
+    Call call(chain, group, image, Goal::maps, memory);
+    if (call.problem.streams) {
+      std::vector<HostView> on_host;
+      for (const std::size_t member : group.members) {
+        const Target& map = maps[member];
+        on_host.push_back(is_on_host(map) ? map.on_host()
+                                          : memory.allocate(map.size(), map.format()));
+      }
+      choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
+      HostMaps sink(chain, set.jobs, on_host);
+      Pipeline(chain, call.problem, set.list, call.scene, kept)
+          .run(sink, share_of(progress, i, count));
+      // An image on the device comes to the host if it must share a wide template's offset.
+      for (std::size_t j = 0; j < on_host.size() && !is_on_host(image.image); ++j) {
+        upload_on(chain, on_host[j], maps[group.members[j]]);
+        chain.wait();
+      }
+    } else {
+      std::vector<ImageView> on_device;
+      std::vector<cl_mem> buffers;
+      for (const std::size_t member : group.members)
+        buffers.push_back(on_device.emplace_back(maps[member]).buffer());
+      const auto work = [owner, &set, kept, on_device](Chain& on, const Problem& problem,
+                                                       const Scene& scene) {
+        DeviceMaps sink(set.jobs, on_device);
+        Pipeline(on, problem, set.list, scene, kept).run(sink);
+      };
+      if (owner && call.is_callers && count == 1)
+        return in_all_units(chain, faint_templates(set.jobs), call.problem, call.scene, buffers,
+                            work);
+      choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
+      work(chain, call.problem, call.scene);
+    }
+    chain.return_scratch(held);
+    memory.free_after(blocks);
+  }
+  return is_on_host(image.image) ? Event{} : chain.end();
+}
+
 /// The hit is the best window whatever its neighbours are, and nothing asks for those.
 Goal goal_of(const FindOptions& options) {
   return options.top == 1 && (!options.subpixel || options.refine) ? Goal::best : Goal::search;
 }
 
-std::vector<Match> find_on(Chain& chain, const TemplateSet& set, Call& call,
-                           const FindOptions& options, const Progress& progress) {
-  const std::size_t held = chain.scratch_count();  // Perhaps by the template.
+std::vector<Match> find_of_group(Chain& chain, const Group& group, const View& image,
+                                 const FindOptions& options, const Progress& progress,
+                                 HostMemory& memory) {
+  const TemplateSet& set = group.set;
+  const std::size_t before = chain.scratch_count();  // Perhaps held by the template.
+  const std::size_t blocks = memory.count();
+  Call call(chain, group, image, goal_of(options), memory);
+  const std::size_t held = chain.scratch_count();
   choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
   std::vector<Match> hits = search(chain, call.problem, set, call.scene, options, progress);
-  if (!options.refine) return hits;
   chain.return_scratch(held);
-  refine_hits(chain, call.problem, set, call.scene, hits);
+  if (options.refine) refine_hits(chain, call.problem, set, call.scene, hits);
+  chain.return_scratch(before);
+  memory.free_after(blocks);
+  for (Match& hit : hits) hit.template_index = group.members[hit.template_index];
   return hits;
 }
 
-template <class View>
-std::vector<Match> find_in(const Queue& queue, const TemplateSet& set, const Masked<View>& image,
-                           const FindOptions& options, const Progress& progress,
-                           const WaitList& wait) {
-  Call call(queue, set, image, goal_of(options));
-  check_options(options);
-  Chain chain(queue, wait, "find");
-  return find_on(chain, set, call, options, progress);
-}
+std::vector<Match> find_hits(Chain& chain, const MatcherState& matcher, const View& image,
+                             FindOptions options, const Progress& progress, HostMemory& memory) {
+  if (options.threshold && !options.top.is_given()) options.top = 0;
+  const std::size_t count = matcher.groups.size(),
+                    top = options.per_template ? 0 : std::size_t{options.top};
+  if (count == 1) return find_of_group(chain, matcher.groups[0], image, options, progress, memory);
 
-/// Returns the views of both.
-template <class View, class Given>
-std::vector<Checked> check_single(const Queue& queue, const Masked<View>& image,
-                                  const Given& pattern, Method method, const MatchOptions& options,
-                                  bool overhangs) {
-  std::vector<Checked> inputs = check_masked(queue, image, "image", "image's mask");
-  check_options(method, options);
-  for (const Checked& view : check_templates(queue, std::vector{pattern})) inputs.push_back(view);
-  expect_format(inputs[0], pattern.image.format());
-  expect_fit(inputs[0], pattern.image.size(), overhangs);
-  return inputs;
-}
-
-template <class Given>
-std::shared_ptr<TemplateSet> prepare(const Queue& queue, const std::vector<Given>& patterns,
-                                     Method method, const MatchOptions& options,
-                                     const WaitList& wait) {
-  check_options(method, options);
-  check_templates(queue, patterns);
-  Chain chain(queue, wait, "Matcher");
-  return std::make_shared<TemplateSet>(chain, patterns, method, options, true);
-}
-
-template <class View, class Given>
-std::vector<Match> find_once(const Queue& queue, const Masked<View>& image, const Given& pattern,
-                             Method method, const FindOptions& search, const MatchOptions& options,
-                             const WaitList& wait) {
-  check_single(queue, image, pattern, method, options, options.min_cover < 1);
-  check_options(search);
-  Chain chain(queue, wait, "find_template");
-  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
-  Call call(queue, set, image, goal_of(search));
-  return find_on(chain, set, call, search, {});
+  const Better better{matcher.groups[0].comparison.method};
+  Pacer pacer([&] { chain.checkpoint(); });
+  // A group's hits can fall to another's, so more are asked for until enough are certain.
+  for (FindOptions asked = options;; asked.top = 4 * asked.top) {
+    std::vector<Match> hits;
+    std::optional<Match> last_certain;
+    for (std::size_t i = 0; i < count; ++i) {
+      const bool is_first_round = asked.top == options.top;
+      const std::vector<Match> found =
+          find_of_group(chain, matcher.groups[i], image, asked,
+                        is_first_round ? share_of(progress, i, count) : nullptr, memory);
+      hits.insert(hits.end(), found.begin(), found.end());
+      if (top != 0 && found.size() == asked.top &&
+          (!last_certain || better(found.back(), *last_certain)))
+        last_certain = found.back();
+    }
+    std::sort(hits.begin(), hits.end(), pacer.paced(better));
+    if (last_certain)
+      hits.erase(std::upper_bound(hits.begin(), hits.end(), *last_certain, better), hits.end());
+    if (!options.per_template) suppress(hits, matcher.sizes, options, pacer);
+    if (!last_certain || hits.size() == top) return hits;
+  }
 }
 
 }  // namespace
 
-Matcher::Matcher(const Queue& queue, const Template& pattern, Method method,
-                 const MatchOptions& options, const WaitList& wait)
-    : Matcher(queue, std::vector<Template>{pattern}, method, options, wait) {}
-
-Matcher::Matcher(const Queue& queue, const std::vector<Template>& patterns, Method method,
-                 const MatchOptions& options, const WaitList& wait)
-    : runtime_(queue.runtime()), templates_(prepare(queue, patterns, method, options, wait)) {}
-
-Matcher::Matcher(const Queue& queue, const MaskedHostImage& pattern, Method method,
+Matcher::Matcher(const Queue& queue, const View& pattern, Method method,
                  const MatchOptions& options, const WaitList& wait)
     : Matcher(queue, std::vector{pattern}, method, options, wait) {}
 
-Matcher::Matcher(const Queue& queue, const std::vector<MaskedHostImage>& patterns, Method method,
-                 const MatchOptions& options, const WaitList& wait)
-    : runtime_(queue.runtime()), templates_(prepare(queue, patterns, method, options, wait)) {}
-
-Event Matcher::match(const Queue& queue, const ImageView& image, const ImageView& map,
-                     const WaitList& wait) const {
-  return match(queue, image, std::vector<ImageView>{map}, wait);
+Matcher::Matcher(const Queue& queue, const std::vector<View>& patterns, Method method,
+                 const MatchOptions& options, const WaitList& wait) {
+  check_all(queue, patterns, method, options);
+  HostMemory memory;
+  Chain chain(queue, wait, "Matcher");
+  state_ = std::make_shared<const MatcherState>(queue, chain, patterns, method, options, true, true,
+                                                memory);
 }
 
-Event Matcher::match(const Queue& queue, const ImageView& image, const std::vector<ImageView>& maps,
-                     const WaitList& wait) const {
-  return match(queue, MaskedImage{image, {}}, maps, wait);
+const std::vector<std::size_t>& Matcher::flat_templates() const {
+  return state_->flat;
 }
 
-Event Matcher::match(const Queue& queue, const MaskedImage& image,
-                     const std::vector<ImageView>& maps, const WaitList& wait) const {
-  expect_runtime(queue, runtime_, "matcher");
-  const Call call(queue, *templates_, image, Goal::maps);
-  check_maps(queue, maps, templates_->sizes, templates_->options.extent, call.inputs);
-  std::vector<cl_mem> outputs(maps.size());
-  std::transform(maps.begin(), maps.end(), outputs.begin(), std::mem_fn(&ImageView::buffer));
+Event Matcher::match(const Queue& queue, const View& image, const Targets& maps,
+                     const Progress& progress, const WaitList& wait) const {
+  check_maps(queue, maps, state_->sizes, state_->options.extent,
+             check_image(queue, image, *state_, true));
+  HostMemory memory;
   Chain chain(queue, wait);
-  return in_all_units(
-      chain, faint_templates(templates_->jobs), call.problem, call.scene, outputs,
-      [set = templates_, maps](Chain& on, const Problem& problem, const Scene& scene) {
-        DeviceMaps sink(set->jobs, maps);
-        Pipeline(on, problem, set->list, scene, &set->kept).run(sink);
-      });
+  return fill_maps(chain, *state_, image, maps, progress, memory, state_);
 }
 
-void Matcher::match(const Queue& queue, const ConstHostView& image, const HostView& map,
-                    const Progress& progress, const WaitList& wait) const {
-  match(queue, image, std::vector<HostView>{map}, progress, wait);
-}
-
-void Matcher::match(const Queue& queue, const ConstHostView& image,
-                    const std::vector<HostView>& maps, const Progress& progress,
-                    const WaitList& wait) const {
-  match(queue, MaskedHostImage{image, {}}, maps, progress, wait);
-}
-
-void Matcher::match(const Queue& queue, const MaskedHostImage& image,
-                    const std::vector<HostView>& maps, const Progress& progress,
-                    const WaitList& wait) const {
-  expect_runtime(queue, runtime_, "matcher");
-  const TemplateSet& set = *templates_;
-  Call call(queue, set, image, Goal::maps);
-  check_maps(queue, maps, set.sizes, set.options.extent, call.inputs);
+std::vector<Match> Matcher::find(const Queue& queue, const View& image, const FindOptions& options,
+                                 const Progress& progress, const WaitList& wait) const {
+  check_image(queue, image, *state_, false);
+  check_options(options);
+  expect_none_flat(state_->flat, state_->sizes.size());
+  HostMemory memory;
   Chain chain(queue, wait);
-  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
-  HostMaps sink(chain, set.jobs, maps);
-  Pipeline(chain, call.problem, set.list, call.scene, &set.kept).run(sink, progress);
+  return find_hits(chain, *state_, image, options, progress, memory);
 }
 
-std::vector<Match> Matcher::find(const Queue& queue, const ImageView& image,
-                                 const FindOptions& options, const WaitList& wait) const {
-  return find(queue, MaskedImage{image, {}}, options, wait);
-}
-
-std::vector<Match> Matcher::find(const Queue& queue, const MaskedImage& image,
-                                 const FindOptions& options, const WaitList& wait) const {
-  expect_runtime(queue, runtime_, "matcher");
-  return find_in(queue, *templates_, image, options, {}, wait);
-}
-
-std::vector<Match> Matcher::find(const Queue& queue, const ConstHostView& image,
-                                 const FindOptions& options, const Progress& progress,
-                                 const WaitList& wait) const {
-  return find(queue, MaskedHostImage{image, {}}, options, progress, wait);
-}
-
-std::vector<Match> Matcher::find(const Queue& queue, const MaskedHostImage& image,
-                                 const FindOptions& options, const Progress& progress,
-                                 const WaitList& wait) const {
-  expect_runtime(queue, runtime_, "matcher");
-  return find_in(queue, *templates_, image, options, progress, wait);
-}
-
-Event Matcher::find_into(const Queue& queue, const MaskedImage& image, cl_mem hits,
-                         std::size_t offset, const FindOptions& options,
-                         const WaitList& wait) const {
-  expect_runtime(queue, runtime_, "matcher");
-  const Call call(queue, *templates_, image, Goal::stack);
+Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std::size_t offset,
+                         const FindOptions& options, const WaitList& wait) const {
+  const std::vector<Checked> inputs = check_image(queue, image, *state_, false);
+  expect_on_device(inputs[0]);
   check_options(options);
   if (options.top < 1 || options.top > most_device_hits) {
     reject("for hits on the device, top must be from 1 to " + std::to_string(most_device_hits));
   }
-  const std::size_t count = options.top * (options.per_template ? templates_->jobs.size() : 1);
-  const Records records =
-      check_records(queue, hits, offset, count, sizeof(DeviceMatch), call.inputs);
+  const std::size_t count = options.top * (options.per_template ? state_->sizes.size() : 1);
+  const Records records = check_records(queue, hits, offset, count, sizeof(DeviceMatch), inputs);
+  expect_none_flat(state_->flat, state_->sizes.size());
+  const Group& group = state_->groups[0];
+  if (state_->groups.size() > 1 || group.comparison.offset != Colour{}) {
+    throw Error(
+        ErrorKind::unsupported,
+        "hits stay on the device only for templates that are not wide, and of which none or "
+        "all are shapes of one colour; use find(), or a Matcher for each kind");
+  }
+  HostMemory memory;
   Chain chain(queue, wait);
-  return in_all_units(
-      chain, faint_templates(templates_->jobs), call.problem, call.scene, {hits},
-      [set = templates_, options, records](Chain& on, const Problem& problem, const Scene& scene) {
-        search_on_device(on, problem, *set, scene, options, records);
-      });
-}
-
-std::vector<Match> find_template(const Queue& queue, const MaskedImage& image,
-                                 const Template& pattern, Method method, const FindOptions& search,
-                                 const MatchOptions& options, const WaitList& wait) {
-  return find_once(queue, image, pattern, method, search, options, wait);
-}
-
-std::vector<Match> find_template(const Queue& queue, const MaskedHostImage& image,
-                                 const MaskedHostImage& pattern, Method method,
-                                 const FindOptions& search, const MatchOptions& options,
-                                 const WaitList& wait) {
-  return find_once(queue, image, pattern, method, search, options, wait);
-}
-
-Event match_template(const Queue& queue, const ImageView& image, const Template& pattern,
-                     const ImageView& map, Method method, const MatchOptions& options,
-                     const WaitList& wait) {
-  return match_template(queue, MaskedImage{image, {}}, pattern, map, method, options, wait);
-}
-
-Event match_template(const Queue& queue, const MaskedImage& image, const Template& pattern,
-                     const ImageView& map, Method method, const MatchOptions& options,
-                     const WaitList& wait) {
-  const auto inputs =
-      check_single(queue, image, pattern, method, options, options.extent != Extent::valid);
-  const std::vector maps{map};
-  check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
-
-  Chain chain(queue, wait);
-  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
-  Problem problem = set.problem(image.image.size(), is_given(image.mask), Goal::maps);
-  Scene scene = scene_of(problem, options.nodata, image);
-  choose_units(chain, faint_templates(set.jobs), problem, scene);
-  DeviceMaps sink(set.jobs, maps);
-  Pipeline(chain, problem, set.list, scene, nullptr).run(sink);
+  Call call(chain, group, image, Goal::stack, memory);
+  const auto work = [owner = state_, &set = group.set, options, records](
+                        Chain& on, const Problem& problem, const Scene& scene) {
+    search_on_device(on, problem, set, scene, options, records);
+  };
+  const FaintTemplates faint = faint_templates(group.set.jobs);
+  if (call.is_callers) return in_all_units(chain, faint, call.problem, call.scene, {hits}, work);
+  choose_units(chain, faint, call.problem, call.scene);
+  work(chain, call.problem, call.scene);
   return chain.end();
 }
 
-void match_template(const Queue& queue, const MaskedHostImage& image,
-                    const MaskedHostImage& pattern, const HostView& map, Method method,
-                    const MatchOptions& options, const WaitList& wait) {
-  const auto inputs =
-      check_single(queue, image, pattern, method, options, options.extent != Extent::valid);
-  const std::vector maps{map};
-  check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
-
+Event match_template(const Queue& queue, const View& image, const View& pattern, const Target& map,
+                     Method method, const MatchOptions& options, const WaitList& wait) {
+  check_maps(queue, map, {pattern.image.size()}, options.extent,
+             check_both(queue, image, pattern, method, options, true));
+  HostMemory memory;
   Chain chain(queue, wait);
-  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
-  Call call(queue, set, image, Goal::maps);
-  choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
-  HostMaps sink(chain, set.jobs, maps);
-  Pipeline(chain, call.problem, set.list, call.scene, nullptr).run(sink);
+  const MatcherState matcher(queue, chain, {pattern}, method, options, false, is_wide(image.image),
+                             memory);
+  const bool reads_host =
+      is_on_host(pattern.image) || is_on_host(pattern.mask) || memory.count() != 0;
+  if (reads_host && !is_on_host(image.image)) chain.wait();  // The rest does not block.
+  return fill_maps(chain, matcher, image, map, {}, memory, nullptr);
+}
+
+std::vector<Match> find_template(const Queue& queue, const View& image, const View& pattern,
+                                 Method method, const FindOptions& search,
+                                 const MatchOptions& options, const WaitList& wait) {
+  check_both(queue, image, pattern, method, options, false);
+  check_options(search);
+  HostMemory memory;
+  Chain chain(queue, wait);
+  const bool looked_at = is_wide(image.image);
+  const MatcherState matcher(queue, chain, {pattern}, method, options, false, looked_at, memory);
+  expect_none_flat(matcher.flat, 1);
+  std::vector<Match> hits = find_hits(chain, matcher, image, search, {}, memory);
+  // Only such hits leave a doubt that is worth the wait for a template on the device.
+  if (!lower_is_better(method) && (hits.empty() || hits[0].score == 0))
+    expect_none_flat(prepare_patterns(chain, {pattern}, method, options.alpha, true, memory).flat,
+                     1);
+  return hits;
 }
 
 }  // namespace clpix

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "input/host_pixels.hpp"
+#include "input/reader.hpp"
 #include "ops/spans.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
@@ -19,20 +21,11 @@ extern const Recipe add_recipe{"add", "add", "ops/add.cl", Elements::pixels};
 
 namespace {
 
-template <class View>
-void check_operand(const Queue& queue, const View& operand, const char* name, const View& sum) {
-  const Checked in = check_view(queue, operand, name, Use::read);
-  const Checked out = check_view(queue, sum, "sum", Use::write);
-  expect_pixels(in);
-  expect_shape(out, in.size(), in.format());
-  expect_same_or_apart(in, out);
-}
-
-template <class View>
-void check_operands(const Queue& queue, const View& a, const View& b, const View& sum) {
-  check_operand(queue, a, "first image", sum);
-  expect_shape(check_view(queue, b, "second image", Use::read), a.size(), a.format());
-  check_operand(queue, b, "second image", sum);
+void check_operand(const Queue& queue, const View& operand, const char* name, const Target& sum) {
+  const Checked in = check_input(queue, operand, name)[0];
+  const Checked out = check_output(queue, sum, "sum", in);
+  expect_shape(out, in.size(), make_format(device_element(in), layout_of(in.format())));
+  is_wide(in) ? expect_apart(in, out) : expect_same_or_apart(in, out);
 }
 
 /// Whatever the caller's rounding mode is.
@@ -83,40 +76,79 @@ void enqueue_add(Chain& chain, const ImageView& a, const Addend& b, const ImageV
             sum, spans, b.values, b.period);
 }
 
+/// A transfer would cost more than the sums, so the host makes them, and rounds each once.
+/// `b` may be no image.
+template <class Exact>
+void add_on_host(const View& a, const View& b, const Scalar& scalar, const Target& sum) {
+  const std::size_t channels = channels_of(sum.format()), samples = sum.width() * channels;
+  const auto is_whole = [](const Surface& image) {
+    return !is_given(image) || (element_of(image.format()) != Element::f32 &&
+                                element_of(image.format()) != Element::f64);
+  };
+  const bool are_integers = is_whole(a.image) && is_whole(b.image);
+  HostMemory memory;
+  const HostView result = memory.allocate(sum.size(), sum.format());
+  std::vector<Exact> scalars(samples), row;
+  for (std::size_t i = 0; i < samples; ++i) scalars[i] = scalar[static_cast<int>(i % channels)];
+  for (int y = 0; y < sum.height(); ++y) {
+    row = scalars;
+    for (const Surface& image : {a.image, b.image}) {
+      if (!is_given(image)) continue;
+      with_type(element_of(image.format()), [&](auto type) {
+        for (std::size_t i = 0; i < samples; ++i) row[i] += row_at<decltype(type)>(image, y)[i];
+      });
+    }
+    float* const rounded = static_cast<float*>(result.data()) + y * samples;
+    for (std::size_t i = 0; i < samples; ++i) {
+      rounded[i] = static_cast<float>(row[i]);
+      const bool is_spoilt = are_integers ? std::abs(rounded[i] - row[i]) >= 0.5
+                                          : std::isinf(rounded[i]) && std::isfinite(row[i]);
+      const auto counts = [&](const Surface& mask) {
+        return !is_given(mask) || row_at(mask, y)[i / channels] != 0;
+      };
+      if (!is_spoilt || !counts(a.mask) || !counts(b.mask)) continue;
+      reject("the sum at (" + std::to_string(i / channels) + ", " + std::to_string(y) + ") is " +
+             (are_integers ? "beyond 2^24, where float32 cannot hold it exactly"
+                           : "too large for float32"));
+    }
+  }
+  copy_rows(result, sum.on_host());
+}
+
+Event add_wide(Chain& chain, const View& a, const View& b, const Scalar& scalar,
+               const Target& sum) {
+  chain.wait_for_queue();
+  const auto exceeds_double = [](const View& view) {
+    const Element element = element_of(view.image.format());
+    return element == Element::u64 || element == Element::s64;
+  };
+  (exceeds_double(a) || exceeds_double(b) ? add_on_host<long double>
+                                          : add_on_host<double>)(a, b, scalar, sum);
+  return {};
+}
+
 }  // namespace
 
-Event add(const Queue& queue, const ImageView& a, const ImageView& b, const ImageView& sum,
+Event add(const Queue& queue, const View& a, const View& b, const Target& sum,
           const WaitList& wait) {
-  check_operands(queue, a, b, sum);
+  check_operand(queue, a, "first image", sum);
+  const Checked second = check_view(queue, b.image, "second image", Use::read);
+  expect_shape(second, sum.size(), is_wide(second) ? second.format() : sum.format());
+  check_operand(queue, b, "second image", sum);
   Chain chain(queue, wait);
-  enqueue_add(chain, a, b, sum);
-  return chain.end();
-}
-
-Event add(const Queue& queue, const ImageView& a, const Scalar& b, const ImageView& sum,
-          const WaitList& wait) {
-  check_operand(queue, a, "image", sum);
-  const Addend addend(b, a.format());
-  Chain chain(queue, wait);
-  enqueue_add(chain, a, addend, sum);
-  return chain.end();
-}
-
-void add(const Queue& queue, const ConstHostView& a, const ConstHostView& b, const HostView& sum,
-         const WaitList& wait) {
-  check_operands<ConstHostView>(queue, a, b, sum);
-  Chain chain(queue, wait);
-  for_each_band(chain, {a, b}, sum, 0, [](Chain& lane, const Band& band) {
+  if (is_wide(a.image) || is_wide(b.image)) return add_wide(chain, a, b, 0, sum);
+  return read_in_bands(chain, {a.image, b.image}, sum, 0, [](Chain& lane, const Band& band) {
     enqueue_add(lane, band.inputs[0], band.inputs[1], band.output);
   });
 }
 
-void add(const Queue& queue, const ConstHostView& a, const Scalar& b, const HostView& sum,
-         const WaitList& wait) {
-  check_operand<ConstHostView>(queue, a, "image", sum);
-  const Addend addend(b, a.format());
+Event add(const Queue& queue, const View& a, const Scalar& b, const Target& sum,
+          const WaitList& wait) {
+  check_operand(queue, a, "image", sum);
+  const Addend addend(b, sum.format());
   Chain chain(queue, wait);
-  for_each_band(chain, {a}, sum, 0, [&](Chain& lane, const Band& band) {
+  if (is_wide(a.image)) return add_wide(chain, a, {}, b, sum);
+  return read_in_bands(chain, {a.image}, sum, 0, [&](Chain& lane, const Band& band) {
     enqueue_add(lane, band.inputs[0], addend, band.output);
   });
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "input/reader.hpp"
 #include "ops/grayscale.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/transfer.hpp"
@@ -117,9 +118,7 @@ std::vector<double> Binning::fetch_small(Chain& chain, const ConstHostView& pict
   if (chain.settings().gpu_shapes != 0) {
     count(in_quads(chain, picture));
   } else {
-    count(show_to_device(chain, picture, [&] {
-      return chain.scratch_image(picture.size(), picture.format()).buffer();
-    }));
+    count(read_whole(chain, picture));
   }
   return values;
 }

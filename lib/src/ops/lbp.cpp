@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "input/reader.hpp"
+#include "input/wide.hpp"
 #include "ops/spans.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
@@ -102,54 +105,122 @@ void enqueue_circle(Chain& chain, const ImageView& source, const ImageView& code
             static_cast<cl_int>(pattern.mapping()), circle);
 }
 
-template <class View>
-void check_arguments(const Queue& queue, const View& source, const View& codes,
-                     const LbpPattern& pattern) {
-  const Checked in = check_view(queue, source, "source", Use::read);
-  const Checked out = check_view(queue, codes, "code image", Use::write);
-  expect_pixels(in);
+/// Whole pictures as far as `rows` allows, or else bands of one. A band goes with the rows around
+/// it that its samples reach, whose codes are dropped.
+std::vector<Tile> tiles_of_stack(Size stack, int height, int rows, int reach) {
+  if (rows >= height) return tiles_in_grid(stack, {stack.width, rows / height * height}, 0);
+  std::vector<Tile> tiles;
+  for (int top = 0; top < stack.height; top += height) {
+    for (Tile tile :
+         tiles_in_grid({stack.width, height}, {stack.width, std::max(rows, reach)}, reach)) {
+      tile.part.y += top;
+      tile.core.y += top;
+      tiles.push_back(tile);
+    }
+  }
+  return tiles;
+}
+
+Event make_codes(const Queue& queue, const View& stack, const Target& codes, int pictures,
+                 const LbpPattern& pattern, const WaitList& wait, const char* call) {
+  const Checked in = check_input(queue, stack.image, "source")[0];
+  const Checked out = check_output(queue, codes, "code image", in);
   expect_one_channel(in);
   expect_shape(out, in.size(), pattern.code_format());
   expect_apart(in, out);
-}
-
-Event codes_on_device(const Queue& queue, const ImageView& source, const ImageView& codes,
-                      int pictures, const LbpPattern& pattern, const WaitList& wait,
-                      const char* call) {
-  check_arguments(queue, source, codes, pattern);
-  const int height = picture_size(source.size(), pictures).height;
+  const int height = picture_size(in.size(), pictures).height;
+  HostMemory memory;
   Chain chain(queue, wait, call);
-  enqueue_lbp(chain, source, codes, height, pattern);
-  return chain.end();
+  if (!is_on_host(stack.image)) {
+    enqueue_lbp(chain, stack.image, codes, height, pattern);
+    return chain.end();
+  }
+  if (is_wide(in)) chain.wait_for_queue();
+  if (is_wide(in) && stack.mask.size() == in.size()) check_input(queue, stack, "source");
+  const Surface source = narrowed_for(pattern, stack, memory);
+  const std::vector<Tile> tiles = tiles_of_stack(
+      in.size(), height, fitting(chain, source.row_bytes() + codes.row_bytes(), in.height()),
+      reach_of(pattern));
+  Reader reader(chain, {source}, parts_of(tiles),
+                Reader::gains_by_reading_ahead(chain, source, {in.width(), tiles[0].part.height}));
+  for (std::size_t i = 0; i < tiles.size(); ++i) {
+    const ImageView band = reader.read(i)[0];
+    const std::size_t held = chain.scratch_count();
+    const Rect core = tiles[i].core;
+    const ImageView found = chain.scratch_image(band.size(), codes.format());
+    enqueue_lbp(chain, band, found, std::min(height, band.height()), pattern);
+    download_on(chain, found.region({0, core.y - tiles[i].part.y, core.width, core.height}),
+                codes.on_host().region(core));
+    chain.wait();
+    chain.return_scratch(held);
+  }
+  return {};
 }
 
-/// Takes whole pictures as far as they fit the scratch memory, or else bands of one. A band goes
-/// with the rows around it that its samples reach, whose codes are dropped.
-void codes_on_host(const Queue& queue, const ConstHostView& source, const HostView& codes,
-                   int pictures, const LbpPattern& pattern, const WaitList& wait,
-                   const char* call) {
-  check_arguments<ConstHostView>(queue, source, codes, pattern);
-  const int width = source.width(), height = picture_size(source.size(), pictures).height;
-  const int reach = pattern.is_square() ? 1 : static_cast<int>(std::ceil(pattern.radius()));
-  for (int top = 0, rows = 0; top < source.height(); top += rows) {
-    Chain chain(queue, wait, call);
-    const int y = top % height;  // In its picture.
-    rows = fitting(chain, source.row_bytes() + codes.row_bytes(), source.height() - top);
-    const bool whole = y == 0 && rows >= height;
-    rows = whole ? rows / height * height : std::min(std::max(rows, reach), height - y);
-    const int above = std::min(reach, y), below = whole ? 0 : std::min(reach, height - y - rows);
-    const Size size{width, above + rows + below};
-    const ImageView band =
-        show_to_device(chain, source.region({0, top - above, width, size.height}),
-                       [&] { return chain.scratch_image(size, source.format()).buffer(); });
-    const ImageView found = chain.scratch_image(size, codes.format());
-    enqueue_lbp(chain, band, found, whole ? height : size.height, pattern);
-    download_on(chain, found.region({0, above, width, rows}), codes.region({0, top, width, rows}));
-    chain.wait();
-  }
+template <class T>
+Surface as_whole_numbers(const View& view, Element element, HostMemory& memory) {
+  const Size size = view.image.size();
+  const Format format = make_format(element, layout_of(view.image.format()));
+  const std::size_t channels = channels_of(format);
+  const HostView result = memory.allocate(size, format);
+  T* const samples = static_cast<T*>(result.data());
+  std::fill_n(samples, area(size) * channels, 0);
+  const bool fits = all_selected(view, [&](const auto* pixel, int x, int y) {
+    for (std::size_t c = 0; c < channels; ++c) {
+      const auto value = static_cast<double>(pixel[c]);
+      if (value < std::numeric_limits<T>::min() || value > std::numeric_limits<T>::max())
+        return false;
+      samples[(area({size.width, y}) + x) * channels + c] = static_cast<T>(value);
+    }
+    return true;
+  });
+  return fits ? Surface{result} : Surface{};
 }
 
 }  // namespace
+
+int detail::reach_of(const LbpPattern& pattern) {
+  return pattern.is_square() ? 1 : static_cast<int>(std::ceil(pattern.radius()));
+}
+
+View detail::as_stack(const View& view) {
+  if (view.frames == 1) return view;
+  const Surface& first = view.image;
+  const std::int64_t rows = std::int64_t{view.frames} * first.height();
+  if (view.frames < 1 || rows > INT32_MAX)
+    reject("a view must have from 1 to 2^31 rows in all its frames");
+  if (view.frame_pitch != 0 && view.frame_pitch != first.pitch() * first.height())
+    reject("LBP needs frames with no gaps between them");
+  const Size size{first.width(), static_cast<int>(rows)};
+  if (is_on_host(first))
+    return {ConstHostView{first.data(), size, first.format(), first.pitch()}, view.mask};
+  const ImageView frame = first;
+  return {ImageView{frame.buffer(), size, frame.format(), frame.pitch(), frame.offset()},
+          view.mask};
+}
+
+Surface detail::narrowed_for(const LbpPattern& pattern, const View& stack, HostMemory& memory) {
+  if (!is_wide(stack.image)) return stack.image;
+  const View view = stack.mask.size() == stack.image.size() ? stack : View{stack.image};
+  if (element_of(view.image.format()) != Element::f64) {
+    if (const Surface whole = as_whole_numbers<std::uint16_t>(view, Element::u16, memory);
+        is_given(whole))
+      return whole;
+    if (const Surface whole = as_whole_numbers<std::int16_t>(view, Element::s16, memory);
+        is_given(whole))
+      return whole;
+  }
+  if (pattern.mapping() == LbpMapping::var || channels_of(view.image.format()) != 1)
+    return narrowed_as_it_is(view, "the picture", memory);
+  // Codes ignore an offset, so long as the 0 outside the picture stays far below its pixels.
+  const Levels levels = levels_of(view);
+  const double kept = 1024 * levels.spread, median = levels.median[0];
+  Rebasing rebasing{{}, 1, true};
+  if (kept != 0 && std::abs(median) > 2 * kept)
+    rebasing.offset[0] = median - std::copysign(kept, median);
+  rebasing.gain = gain_for(levels, rebasing.offset);
+  return narrowed(view, {}, rebasing, "the picture", memory);
+}
 
 int detail::fitting(const Chain& chain, std::size_t bytes, int count) {
   // Enough to keep every thread of a transfer busy.
@@ -209,24 +280,15 @@ void detail::enqueue_lbp(Chain& chain, const ImageView& source, const ImageView&
   }
 }
 
-Event lbp(const Queue& queue, const ImageView& source, const ImageView& codes,
-          const LbpPattern& pattern, const WaitList& wait) {
-  return codes_on_device(queue, source, codes, 1, pattern, wait, __func__);
+Event lbp(const Queue& queue, const View& source, const Target& codes, const LbpPattern& pattern,
+          const WaitList& wait) {
+  return make_codes(queue, as_stack(source), codes, source.frames, pattern, wait, __func__);
 }
 
-void lbp(const Queue& queue, const ConstHostView& source, const HostView& codes,
-         const LbpPattern& pattern, const WaitList& wait) {
-  codes_on_host(queue, source, codes, 1, pattern, wait, __func__);
-}
-
-Event lbp_stack(const Queue& queue, const ImageView& source, const ImageView& codes, int pictures,
+Event lbp_stack(const Queue& queue, const View& source, const Target& codes, int pictures,
                 const LbpPattern& pattern, const WaitList& wait) {
-  return codes_on_device(queue, source, codes, pictures, pattern, wait, __func__);
-}
-
-void lbp_stack(const Queue& queue, const ConstHostView& source, const HostView& codes, int pictures,
-               const LbpPattern& pattern, const WaitList& wait) {
-  codes_on_host(queue, source, codes, pictures, pattern, wait, __func__);
+  return make_codes(queue, as_stack(source), codes, pictures * source.frames, pattern, wait,
+                    __func__);
 }
 
 }  // namespace clpix

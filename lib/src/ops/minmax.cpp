@@ -1,13 +1,15 @@
 #include "clpix/minmax.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <tuple>
 
+#include "input/host_pixels.hpp"
+#include "input/reader.hpp"
 #include "ops/spans.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
-#include "runtime/transfer.hpp"
 
 namespace clpix {
 
@@ -26,15 +28,9 @@ extern const Recipe minmax_recipe{
 
 namespace {
 
-template <class View>
-std::vector<Checked> check_arguments(const Queue& queue, const View& image, const View& mask) {
-  std::vector<Checked> inputs{check_view(queue, image, "image", Use::read)};
-  expect_pixels(inputs[0]);
+std::vector<Checked> check_arguments(const Queue& queue, const View& view) {
+  std::vector<Checked> inputs = check_input(queue, view, "image");
   expect_one_channel(inputs[0]);
-  if (is_given(mask)) {
-    inputs.push_back(check_view(queue, mask, "mask", Use::read));
-    expect_shape(inputs[1], image.size(), Format::gray8);
-  }
   return inputs;
 }
 
@@ -88,34 +84,48 @@ MinMax find_extremes(Chain& chain, const ImageView& image, const ImageView& mask
   return all;
 }
 
-}  // namespace
-
-MinMax minmax(const Queue& queue, const ImageView& image, const ImageView& mask,
-              const WaitList& wait) {
-  check_arguments(queue, image, mask);
-  Chain chain(queue, wait);
-  return find_extremes(chain, image, mask, chain.scratch(workspace_bytes(chain)), {});
+/// A device would have to round these, and a transfer would cost more than the search.
+MinMax wide_extremes(const View& view) {
+  MinMax all;
+  const void *least = nullptr, *greatest = nullptr;
+  all_selected(view, [&](const auto* pixel, int x, int y) {
+    const auto value = *pixel;
+    if (std::isnan(static_cast<double>(value))) return true;
+    if (!all.found || value < *static_cast<decltype(pixel)>(least))
+      std::tie(least, all.min, all.min_at) =
+          std::tuple(pixel, static_cast<double>(value), Point{x, y});
+    if (!all.found || value > *static_cast<decltype(pixel)>(greatest))
+      std::tie(greatest, all.max, all.max_at) =
+          std::tuple(pixel, static_cast<double>(value), Point{x, y});
+    return all.found = true;
+  });
+  return all;
 }
 
-MinMax minmax(const Queue& queue, const ConstHostView& image, const ConstHostView& mask,
-              const WaitList& wait) {
-  check_arguments(queue, image, mask);
+}  // namespace
+
+MinMax minmax(const Queue& queue, const View& image, const WaitList& wait) {
+  check_arguments(queue, image);
   Chain chain(queue, wait);
+  if (is_wide(image.image)) {
+    chain.wait_for_queue();
+    return wide_extremes(image);
+  }
   MinMax all;
   std::mutex mutex;
-  for_each_band(
-      chain, {image, mask}, {}, workspace_bytes(chain), [&](Chain& lane, const Band& band) {
-        const MinMax part =
-            find_extremes(lane, band.inputs[0], band.inputs[1], band.workspace, band.corner);
-        const std::lock_guard lock(mutex);
-        merge(all, part);
-      });
+  read_in_bands(chain, {image.image, image.mask}, {}, workspace_bytes(chain),
+                [&](Chain& lane, const Band& band) {
+                  const MinMax part = find_extremes(lane, band.inputs[0], band.inputs[1],
+                                                    band.workspace, band.corner);
+                  const std::lock_guard lock(mutex);
+                  merge(all, part);
+                });
   return all;
 }
 
 Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& mask, cl_mem result,
                   std::size_t offset, const WaitList& wait) {
-  const std::vector<Checked> inputs = check_arguments(queue, image, mask);
+  const std::vector<Checked> inputs = check_arguments(queue, {image, mask});
   const ImageView words{result, {sizeof(DeviceMinMax) / 4, 1}, Format::gray32u, 0, offset};
   const Checked out = check_view(queue, words, "result", Use::write);
   for (const Checked& in : inputs) expect_apart(in, out);

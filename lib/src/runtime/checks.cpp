@@ -43,8 +43,8 @@ bool overlap(const Checked& a, const Checked& b) {
 }  // namespace
 
 bool is_known(Format format) {
-  return format == Format::gray32u ||
-         (format >= Format::gray8 && format < Format::gray32u && layout_of(format) <= Layout::bgra);
+  return format >= Format::gray8 && element_of(format) <= Element::f64 &&
+         layout_of(format) <= Layout::gray_alpha;
 }
 
 void check_shape(const ViewShape& view, const char* name) {
@@ -74,8 +74,9 @@ ImageView in_parent(const ImageView& view) {
   return {parent, view.size(), view.format(), view.pitch(), start + view.offset()};
 }
 
-Checked check_view(const Queue& queue, const ImageView& view, const char* name, Use use) {
-  check_shape(view, name);
+namespace {
+
+Checked check_buffer(const Queue& queue, const ImageView& view, const char* name, Use use) {
   cl_mem buffer = view.buffer();
   if (buffer == nullptr) refuse(name, "has a null buffer");
   expect_aligned(view, name, "an offset", view.offset());
@@ -99,18 +100,60 @@ Checked check_view(const Queue& queue, const ImageView& view, const char* name, 
   return {view, name, outermost.buffer(), outermost.offset()};
 }
 
-Checked check_view(const Queue&, const ConstHostView& view, const char* name, Use) {
-  check_shape(view, name);
+Checked check_host_memory(const ConstHostView& view, const char* name) {
   if (view.data() == nullptr) refuse(name, "has a null pointer");
   const auto address = reinterpret_cast<std::uintptr_t>(view.data());
   expect_aligned(view, name, "an address", address);
   return {view, name, nullptr, address};
 }
 
-void expect_pixels(const Checked& view) {
-  if (element_of(view.format()) == Element::u32) {
-    refuse(view.name, "is gray32u, which serves only for LBP codes; use u8, u16, s16 or f32");
+}  // namespace
+
+Checked check_view(const Queue& queue, const Surface& view, const char* name, Use use) {
+  check_shape(view, name);
+  if (view.storage() == Storage::image_object)
+    refuse(name, "is an OpenCL image object, not a buffer");
+  return is_on_host(view) ? check_host_memory(view, name) : check_buffer(queue, view, name, use);
+}
+
+std::vector<Checked> check_input(const Queue& queue, const View& view, const char* name,
+                                 const char* mask_name) {
+  std::vector views{check_view(queue, view.image, name, Use::read)};
+  expect_pixels(views[0]);
+  if (view.frames != 1) refuse(name, "has " + std::to_string(view.frames) + " frames, not one");
+  if (!is_given(view.mask)) return views;
+  views.push_back(check_view(queue, view.mask, mask_name, Use::read));
+  expect_shape(views[1], view.image.size(), Format::gray8);
+  expect_same_side(views[1], views[0]);
+  return views;
+}
+
+Checked check_output(const Queue& queue, const Target& target, const char* name,
+                     const Checked& input) {
+  const Checked output = check_view(queue, target, name, Use::write);
+  expect_same_side(output, input);
+  return output;
+}
+
+void expect_pixels(const Checked& view, bool may_be_gray_alpha) {
+  if (is_wide(view) && view.memory != nullptr) {
+    refuse(view.name, "is " + to_string(view.format()) +
+                          ", but on the device pixels are u8, u16, s16 or f32, and gray32u serves "
+                          "only for LBP codes");
   }
+  if (layout_of(view.format()) == Layout::gray_alpha && !may_be_gray_alpha)
+    refuse(view.name, "is gray with alpha, which only a template's transparency may be");
+}
+
+void expect_same_side(const Checked& view, const Checked& other) {
+  if ((view.memory == nullptr) == (other.memory == nullptr)) return;
+  refuse(view.name, std::string("must be on the ") + (other.memory == nullptr ? "host" : "device") +
+                        ", as the " + other.name + " is");
+}
+
+void expect_on_device(const Checked& view) {
+  if (view.memory == nullptr)
+    refuse(view.name, "must be on the device for a call that does not block");
 }
 
 void expect_one_channel(const Checked& view) {

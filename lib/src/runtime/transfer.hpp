@@ -25,26 +25,8 @@ std::function<void()> staged_download(RuntimeState& runtime, const ImageView& fr
 /// upload_on() the host memory is in use until the chain's next wait.
 void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to);
 void download_on(Chain& chain, const ImageView& from, const HostView& to);
-/// An image for kernels to read until the chain's next wait(): the host's own memory if the device
-/// shares it, else a copy in the buffer that `buffer` gives.
-ImageView show_to_device(Chain& chain, const ConstHostView& from,
-                         const std::function<cl_mem()>& buffer);
 
 /// Between host images of one size and format.
 void copy_rows(const ConstHostView& from, const HostView& to);
-
-/// Some rows or part of a row of host images, now on the device.
-struct Band {
-  Point corner;
-  std::vector<ImageView> inputs;  ///< Empty views where none was given.
-  ImageView output;
-  cl_mem workspace = nullptr;
-};
-
-/// Runs `work`, perhaps on several threads, over bands that cover host images of one size, and
-/// brings the output back if there is one. Blocks.
-void for_each_band(Chain& chain, const std::vector<ConstHostView>& inputs, const HostView& output,
-                   std::size_t workspace_bytes,
-                   const std::function<void(Chain&, const Band&)>& work);
 
 }  // namespace clpix::detail

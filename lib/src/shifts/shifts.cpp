@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "match/arguments.hpp"
-#include "match/run/bands.hpp"
 #include "runtime/basics.hpp"
 #include "shared/refine.h"
 #include "shifts/field.hpp"
@@ -18,25 +17,38 @@ namespace {
 
 constexpr std::size_t shift_words = sizeof(Shift) / sizeof(uint);
 
-template <class View>
-std::vector<Checked> check_images(const Queue& queue, const Masked<View>& first,
-                                  const Masked<View>& second) {
-  std::vector<Checked> views = check_masked(queue, first, "first image", "first image's mask");
+std::vector<Checked> check_images(const Queue& queue, const View& first, const View& second) {
+  std::vector<Checked> views = check_input(queue, first, "first image", "first image's mask");
   const std::vector<Checked> others =
-      check_masked(queue, second, "second image", "second image's mask");
-  expect_pixels(views[0]);
-  expect_shape(others[0], views[0].size(), views[0].format());
+      check_input(queue, second, "second image", "second image's mask");
+  const Format format = second.image.format();
+  const bool is_alike = compared_format(format, false) == compared_format(views[0].format(), false);
+  expect_shape(others[0], views[0].size(), is_alike ? format : views[0].format());
+  expect_same_side(others[0], views[0]);
   views.insert(views.end(), others.begin(), others.end());
   return views;
 }
 
-/// What both the device's and the host's forms work from.
+/// For two images on the host, of which one is wide.
+void narrow_both(View& first, View& second, ShiftOptions& options, HostMemory& memory) {
+  const Method method = options.method;
+  Rebasing rebasing;
+  for (View* view : {&first, &second}) {
+    const Levels levels = levels_of(*view, options.nodata);
+    const bool has_own_offset =
+        takes_off_mean(method) || (ignores_offset(method) && view == &first);
+    if (has_own_offset && levels.is_far_from(rebasing.offset)) rebasing.offset = levels.median;
+    if (ignores_gain(method)) rebasing.gain = gain_for(levels, rebasing.offset);
+    view->image = narrowed(*view, options.nodata, rebasing,
+                           view == &first ? "the first image" : "the second image", memory);
+  }
+  options.nodata.reset();
+}
+
+/// What the forms that block and that which does not work from. The images have been checked.
 struct Call {
-  template <class View>
-  Call(const Queue& queue, const Masked<View>& first, const Masked<View>& second,
-       const ShiftOptions& options)
-      : inputs(check_images(queue, first, second)),
-        windows(first.image, options),
+  Call(const Queue& queue, const View& first, const View& second, const ShiftOptions& options)
+      : windows(first.image, options),
         problem{{first.image.format(), options.method},
                 nullptr,
                 first.image.size(),
@@ -79,7 +91,6 @@ struct Call {
     }
   }
 
-  std::vector<Checked> inputs;
   Windows windows;
   Problem problem;
   std::size_t portion;
@@ -108,15 +119,73 @@ void fetch_shifts(Chain& chain, Problem problem, const WindowJobs& windows,
   out.insert(out.end(), found.begin(), found.end());
 }
 
+std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
+                                   const ShiftOptions& options, const ImageStats& stats) {
+  const Size image = first.image.size();
+  std::vector<Rect> reaches(call.windows.count());
+  for (std::size_t i = 0; i < reaches.size(); ++i) {
+    reaches[i] = bounds_of(call.windows.window(i),
+                           widened(call.windows.guessed(i), options.search + REFINE_REACH, image));
+  }
+  // Half of the budget is for the tiles of both images and their masks.
+  const std::size_t bytes_each = 2 * (pixel_bytes(first.image.format()) + 1);
+  const std::size_t for_tiles =
+      std::min<std::size_t>(call.problem.budget / 2, chain.runtime().device.max_allocation);
+  call.problem.budget -= for_tiles;
+
+  const std::vector<Tile> tiles = tiles_around(reaches, for_tiles / bytes_each, call.portion);
+  for (const Tile& tile : tiles) {
+    const std::size_t bytes = area({tile.part.width, tile.part.height}) * bytes_each;
+    if (bytes <= for_tiles) continue;
+    throw Error(ErrorKind::out_of_memory,
+                "the scratch budget is too small: one window and its search need " +
+                    std::to_string(3 * bytes) + " bytes");
+  }
+  SceneReader firsts(chain, call.first_scene, parts_of(tiles));
+  SceneReader seconds(chain, call.second_scene, parts_of(tiles));
+  std::vector<Shift> all(reaches.size()), found;
+  for (std::size_t index = 0; index < tiles.size(); ++index) {
+    const auto& [part, core, members] = tiles[index];
+    const WindowJobs jobs =
+        call.windows.jobs(members, {part.x, part.y}, call.problem.samples.partial);
+    call.problem.runs = jobs.runs;
+    call.problem.image = {part.width, part.height};
+    const TermImage first_part = firsts.read(index), second_part = seconds.read(index);
+    const std::size_t held = chain.scratch_count();
+    found.clear();
+    fetch_shifts(chain, call.problem, jobs, first_part, {second_part}, stats, options.refine, 0,
+                 call.reserved + for_tiles, found);
+    chain.wait();
+    chain.return_scratch(held);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      found[i].x += static_cast<float>(part.x);
+      found[i].y += static_cast<float>(part.y);
+      all[members[i]] = found[i];
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
-std::vector<Shift> shifts(const Queue& queue, const MaskedImage& first, const MaskedImage& second,
+std::vector<Shift> shifts(const Queue& queue, const View& first, const View& second,
                           const ShiftOptions& options, const WaitList& wait) {
+  check_images(queue, first, second);
+  if (is_wide(first.image) || is_wide(second.image)) {
+    check_options(options.method, {});
+    Chain(queue, wait).wait_for_queue();
+    View before = first, after = second;
+    ShiftOptions narrow = options;
+    HostMemory memory;
+    narrow_both(before, after, narrow, memory);
+    return shifts(queue, before, after, narrow);
+  }
   Call call(queue, first, second, options);
   Chain chain(queue, wait);
   chain.limit_scratch(call.budget, true);
   const ImageStats stats =
       call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
+  if (is_on_host(first.image)) return shifts_in_tiles(chain, call, first, options, stats);
   std::vector<Shift> all;
   all.reserve(call.windows.count());
   call.for_each_portion(chain, [&](const WindowJobs& jobs, std::size_t start) {
@@ -126,60 +195,13 @@ std::vector<Shift> shifts(const Queue& queue, const MaskedImage& first, const Ma
   return all;
 }
 
-std::vector<Shift> shifts(const Queue& queue, const MaskedHostImage& first,
-                          const MaskedHostImage& second, const ShiftOptions& options,
-                          const WaitList& wait) {
-  Call call(queue, first, second, options);
-  Chain chain(queue, wait);
-  chain.limit_scratch(call.budget, true);
-  const ImageStats stats =
-      call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
-  const Size image = first.image.size();
-  std::vector<Rect> reaches(call.windows.count());
-  for (std::size_t i = 0; i < reaches.size(); ++i) {
-    reaches[i] = bounds_of(call.windows.window(i),
-                           widened(call.windows.guessed(i), options.search + REFINE_REACH, image));
-  }
-  // Half of the budget is for the bands of both images and their masks.
-  const std::size_t bytes_each = 2 * (pixel_bytes(first.image.format()) + 1);
-  const std::size_t for_bands =
-      std::min<std::size_t>(call.problem.budget / 2, chain.runtime().device.max_allocation);
-  call.problem.budget -= for_bands;
-
-  std::vector<Shift> all(reaches.size()), found;
-  for (const WindowBand& band : list_bands(reaches, for_bands / bytes_each, call.portion)) {
-    const Rect part = band.part;
-    if (const std::size_t bytes = area({part.width, part.height}) * bytes_each; bytes > for_bands) {
-      throw Error(ErrorKind::out_of_memory,
-                  "the scratch budget is too small: one window and its search need " +
-                      std::to_string(3 * bytes) + " bytes");
-    }
-    const WindowJobs jobs =
-        call.windows.jobs(band.members, {part.x, part.y}, call.problem.samples.partial);
-    call.problem.runs = jobs.runs;
-    call.problem.image = {part.width, part.height};
-    const TermImage first_part = part_on_device(chain, call.first_scene, part);
-    found.clear();
-    fetch_shifts(chain, call.problem, jobs, first_part,
-                 {part_on_device(chain, call.second_scene, part)}, stats, options.refine, 0,
-                 call.reserved + for_bands, found);
-    chain.wait();
-    chain.return_scratch(0);
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      found[i].x += static_cast<float>(part.x);
-      found[i].y += static_cast<float>(part.y);
-      all[band.members[i]] = found[i];
-    }
-  }
-  return all;
-}
-
-Event shifts_into(const Queue& queue, const MaskedImage& first, const MaskedImage& second,
-                  cl_mem result, std::size_t offset, const ShiftOptions& options,
-                  const WaitList& wait) {
+Event shifts_into(const Queue& queue, const View& first, const View& second, cl_mem result,
+                  std::size_t offset, const ShiftOptions& options, const WaitList& wait) {
+  const std::vector<Checked> inputs = check_images(queue, first, second);
+  expect_on_device(inputs[0]);
   Call call(queue, first, second, options);
   const Records results =
-      check_records(queue, result, offset, call.windows.count(), sizeof(Shift), call.inputs);
+      check_records(queue, result, offset, call.windows.count(), sizeof(Shift), inputs);
   Chain chain(queue, wait);
   chain.limit_scratch(call.budget, true);
   const TermImage first_image = call.first_scene.image;

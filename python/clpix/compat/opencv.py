@@ -11,7 +11,6 @@ import numpy as np
 
 import clpix
 from clpix._arrays import PIXEL_TYPES, Array
-from clpix._matching import METHODS
 
 __all__ = [
     "TM_CCOEFF",
@@ -31,16 +30,20 @@ TM_CCORR_NORMED = 3
 TM_CCOEFF = 4
 TM_CCOEFF_NORMED = 5
 
+_METHODS = [
+    name + end for name in ("sqdiff", "ccorr", "ccoeff") for end in ("", "_normed")
+]
+
 Point = tuple[int, int]
 
 
 def matchTemplate(
     image: Any, templ: Any, method: int, result: Any = None, mask: Any = None
 ) -> Array:
-    """As `cv2.matchTemplate`, but exact, and for uint16 and int16 too. A mask holds no weights."""
+    """As `cv2.matchTemplate`, but exact, and for uint16 and int16 too."""
     image, templ = _mat(image, "image"), _mat(templ, "templ")
     _require(
-        isinstance(method, (int, np.integer)) and 0 <= method < len(METHODS),
+        isinstance(method, (int, np.integer)) and 0 <= method < len(_METHODS),
         f"the method {method!r} is none of the TM_ constants",
     )
     _require(
@@ -61,16 +64,21 @@ def matchTemplate(
         shape,
         np.float32,
     )
+    plane, unit = (None, 1.0) if mask is None else _plane(_mat(mask, "mask"))
     try:
-        return clpix.match_template(
+        scores = clpix.match_template(
             image,
             templ,
-            list(METHODS)[method],
-            mask=None if mask is None else _selection(_mat(mask, "mask")),
+            _METHODS[method],
+            mask=plane,
+            alpha=False,
             out=result if fits else None,
         )
     except ValueError as error:
         raise _error_type()(str(error)) from None
+    if unit != 1 and not _METHODS[method].endswith("_normed"):
+        scores *= np.float32(unit * unit)
+    return scores
 
 
 def minMaxLoc(src: Any, mask: Any = None) -> tuple[float, float, Point, Point]:
@@ -83,31 +91,11 @@ def minMaxLoc(src: Any, mask: Any = None) -> tuple[float, float, Point, Point]:
             mask.shape == src.shape and mask.dtype in (np.uint8, bool),
             f"mask must be uint8 and of the size of src, not {mask.dtype} of {mask.shape}",
         )
-    if src.dtype.itemsize > 2 and src.dtype != np.float32:
-        return _extremes_on_host(src[..., 0], mask)
     try:
         low, high, low_at, high_at = clpix.minmax(src, mask)
     except ValueError:  # No pixel is left.
-        return _NOTHING
-    return low, high, low_at, high_at
-
-
-_NOTHING = (0.0, 0.0, (-1, -1), (-1, -1))
-
-
-def _extremes_on_host(
-    src: Array, mask: Array | None
-) -> tuple[float, float, Point, Point]:
-    """For the types that a device would have to round."""
-    counts = ~np.isnan(src) if mask is None else ~np.isnan(src) & (mask[..., 0] != 0)
-    places = np.flatnonzero(counts)
-    if places.size == 0:
-        return _NOTHING
-    values = src[counts]
-    (low_y, low_x), (high_y, high_x) = (
-        divmod(int(places[i]), src.shape[1]) for i in (values.argmin(), values.argmax())
-    )
-    return float(values.min()), float(values.max()), (low_x, low_y), (high_x, high_y)
+        return 0.0, 0.0, (-1, -1), (-1, -1)
+    return float(low), float(high), low_at, high_at
 
 
 def _mat(value: Any, name: str) -> Array:
@@ -136,17 +124,16 @@ def _lays_vectors_as_rows() -> bool:
         return True
 
 
-def _selection(mask: Array) -> Array:
-    if mask.dtype.kind == "f":
-        _require(
-            np.isin(mask, (0, 1)).all(), "clpix takes no mask of weights, only 0 and 1"
-        )
-    selected = mask != 0
-    _require(
-        (selected == selected[..., :1]).all(),
-        "clpix takes no mask whose channels differ",
-    )
-    return selected[..., 0]
+def _plane(mask: Array) -> tuple[Array, float]:
+    """One channel of a mask, and what its weights were divided by. To OpenCV all floats are weights,
+    and to clpix only those with fractions."""
+    if mask.dtype.kind != "f":
+        mask = mask != 0
+    _require((mask == mask[..., :1]).all(), "clpix takes no mask whose channels differ")
+    if np.isin(mask, (0, 1)).all():
+        return mask[..., 0], 1
+    unit = 2 * float(np.abs(mask).max())
+    return mask[..., 0] / unit, unit
 
 
 def _require(holds: Any, otherwise: str) -> None:

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 import clpix
-from clpix._arrays import PIXEL_TYPES, Array, narrowed
+from clpix._arrays import S16, U8, U16, Array
 
 __all__ = ["local_binary_pattern", "match_template"]
 
-_MAPPINGS = {name: name for name in ("ror", "uniform", "nri_uniform", "var")}
-_MAPPINGS["default"] = "plain"
+_MAPPINGS = {name: name for name in ("default", "ror", "uniform", "nri_uniform", "var")}
 # These put only values of the image into the border.
 _COPYING_MODES = ("edge", "maximum", "minimum", "reflect", "symmetric", "wrap")
 
@@ -58,7 +57,7 @@ def local_binary_pattern(
 
     `method` is "default", "ror", "uniform", "nri_uniform" or "var".
     """
-    pixels = narrowed(_checked(image, (2,)))
+    pixels = _narrowed(_checked(image, (2,)))
     return clpix.lbp(pixels, int(P), R, _MAPPINGS[method.lower()]).astype(np.float64)
 
 
@@ -91,20 +90,16 @@ def _padded(
 
 
 def _correlation(image: Array, template: Array) -> Array:
-    image, template = (
-        one if one.dtype in PIXEL_TYPES else narrowed(one) for one in (image, template)
-    )
-    if image.dtype != template.dtype or image.dtype not in PIXEL_TYPES:
-        image, template = _normalised(image), _normalised(template)
-    return clpix.match_template(image, template, "ccoeff_normed")
+    return clpix.match_template(_narrowed(image), _narrowed(template), "ccoeff_normed")
 
 
-def _normalised(array: Array) -> Array:
-    """The coefficient ignores offset and scale, so take off both before rounding to float32."""
-    values = array.astype(np.float64, casting="same_kind")
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if np.isfinite(low) and np.isfinite(high):
-        offset = min(max(0, low), high)
-        values -= offset
-        np.ldexp(values, -np.frexp(max(high - offset, offset - low))[1], out=values)
-    return values.astype(np.float32)
+def _narrowed(array: Array) -> Array:
+    """Whole numbers in the narrowest integer type that holds them, where clpix is exact."""
+    if array.dtype.kind not in "iuf" or array.dtype in (U8, U16, S16):
+        return array
+    low, high = array.min().item(), array.max().item()
+    for dtype, least, most in ((U8, 0, 255), (U16, 0, 65535), (S16, -32768, 32767)):
+        if least <= low and high <= most:
+            narrow = array.astype(dtype)
+            return narrow if np.array_equal(narrow, array) else array
+    return array

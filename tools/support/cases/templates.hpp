@@ -15,7 +15,7 @@ struct Pattern {
   ConstHostView pixels;
   Pixels mask;
   Point origin;  ///< Where it was cut from the picture, unless it is the user's.
-  Template device{{}};
+  Template device;
 };
 
 std::vector<Pattern> patterns_of(Fixture& fixture, const std::vector<Crop>& crops);

@@ -53,13 +53,12 @@ Axes axes_of(const Source& source, const std::vector<std::uint64_t>& shape) {
 /// Each channel is stored column after column, which `read(to, samples)` gives in turn. Small
 /// squares keep the transposition in the cache.
 template <class Read>
-std::uint64_t transpose(const SampleType& type, const Read& read, Raster& pixels) {
+void transpose(const SampleType& type, const Read& read, Raster& pixels) {
   constexpr std::size_t square_side = 64;
   const std::size_t bytes = type.bits / 8;
   const std::size_t width = pixels.width();
   const std::size_t height = pixels.height();
   std::vector<std::uint8_t> stored(std::min(square_side, width) * height * bytes);
-  std::uint64_t changed = 0;
   for (int channel = 0; channel < pixels.channels(); ++channel) {
     for (std::size_t left = 0; left < width; left += square_side) {
       const std::size_t columns = std::min(square_side, width - left);
@@ -67,14 +66,12 @@ std::uint64_t transpose(const SampleType& type, const Read& read, Raster& pixels
       for (std::size_t top = 0; top < height; top += square_side) {
         std::uint8_t* to = pixels.row(top) + channel * element_bytes(pixels.element());
         for (std::size_t x = 0; x < columns; ++x) {
-          changed +=
-              type.convert(&stored[(x * height + top) * bytes], std::min(square_side, height - top),
-                           to + (left + x) * pixels.pixel_bytes(), pixels.row_samples());
+          type.convert(&stored[(x * height + top) * bytes], std::min(square_side, height - top),
+                       to + (left + x) * pixels.pixel_bytes(), pixels.row_samples());
         }
       }
     }
   }
-  return changed;
 }
 
 class NpyPages final : public Pages {
@@ -145,7 +142,6 @@ class NpyPages final : public Pages {
       read_next(stored.data(), stored.size() / bytes_);
       converter.convert(stored.data(), 0, region.width, pixels.row(y));
     }
-    array_.type.note_rounding(source_, converter.changed());
     return result;
   }
 
@@ -158,7 +154,7 @@ class NpyPages final : public Pages {
       std::memcpy(to, gathered, samples * bytes_);
       gathered += samples * bytes_;
     };
-    array_.type.note_rounding(source_, transpose(array_.type, read, pixels));
+    transpose(array_.type, read, pixels);
     return {std::move(pixels)};
   }
 
@@ -216,7 +212,7 @@ class NpyWriter final : public PageWriter {
   std::string header_for(const Raster& pixels) const {
     const Element element = pixels.element();
     const char order = element == Element::u8 ? '|' : host_is_big_endian() ? '>' : '<';
-    const char kind = element == Element::f32 ? 'f' : element == Element::s16 ? 'i' : 'u';
+    const char kind = is_float(element) ? 'f' : is_signed(element) ? 'i' : 'u';
     std::vector<std::size_t> shape;
     if (stack_) shape.push_back(*stack_);
     for (const int side : {pixels.height(), pixels.width()}) shape.push_back(side);

@@ -32,6 +32,7 @@ void Raster::Free::operator()(void* data) const {
 
 Format Raster::format() const {
   if (channels_ == 1) return make_format(element_);
+  if (channels_ == 2) return make_format(element_, Layout::gray_alpha);
   return make_format(element_, channels_ == 3 ? Layout::rgb : Layout::rgba);
 }
 
@@ -57,8 +58,8 @@ std::string exact_text(double value) {
 }
 
 std::string depth_name(Element element) {
-  if (element == Element::f32) return "floating-point";
-  return (element == Element::s16 ? "signed " : "") + std::to_string(8 * element_bytes(element)) +
+  if (is_float(element)) return "floating-point";
+  return (is_signed(element) ? "signed " : "") + std::to_string(8 * element_bytes(element)) +
          "-bit";
 }
 
@@ -81,7 +82,7 @@ Raster differing_pixels(const Raster& raster, int count, double value) {
   with_type(raster.element(), [&, step = raster.channels()](auto type) {
     const auto sample = as_sample<decltype(type)>(value);
     const auto differs = [sample, value, is_nan = std::isnan(value)](auto v) {
-      if (is_float_limit(value)) return !is_float_limit(v) || (v < 0) != (value < 0);
+      if (is_float_limit(value)) return !is_float_limit(v) || (1.0 * v < 0) != (value < 0);
       return !sample || (is_nan ? !std::isnan(v) : v != *sample);
     };
     const auto* pixel = raster.data<decltype(type)>();

@@ -28,7 +28,7 @@ class Raster {
   Element element() const { return element_; }
   int channels() const { return channels_; }
 
-  /// These two need 1, 3 or 4 channels. An empty raster gives an empty view.
+  /// Two channels are gray and alpha. An empty raster gives an empty view.
   Format format() const;
   HostView view() const { return empty() ? HostView() : HostView(data(), size_, format()); }
 
@@ -78,12 +78,28 @@ void with_type(Element element, Function&& function) {
     case Element::s16: return function(std::int16_t{});
     case Element::f32: return function(float{});
     case Element::u32: return function(std::uint32_t{});
+    case Element::s32: return function(std::int32_t{});
+    case Element::u64: return function(std::uint64_t{});
+    case Element::s64: return function(std::int64_t{});
+    case Element::f64: return function(double{});
   }
 }
 
-/// Programs print the largest float with as few as six digits, so that the text names another.
+inline bool is_float(Element element) {
+  return element == Element::f32 || element == Element::f64;
+}
+inline bool is_signed(Element element) {
+  return element == Element::s16 || element == Element::s32 || element == Element::s64;
+}
+/// That of the results that the library makes from such pixels.
+inline Element result_element(Element element) {
+  return is_wide(element) ? Element::f32 : element;
+}
+
+/// Programs print the largest float with only a few digits, so that the text names another.
 inline bool is_float_limit(double value) {
-  return std::abs(std::abs(value) / std::numeric_limits<float>::max() - 1) < 1e-5;
+  return std::abs(std::abs(value) / std::numeric_limits<float>::max() - 1) < 1e-5 ||
+         std::abs(value) > 0.999 * std::numeric_limits<double>::max();
 }
 
 /// Nothing if an integer type has no such value.
@@ -91,9 +107,12 @@ template <class T>
 std::optional<T> as_sample(double value) {
   if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
-    if (value != std::floor(value) || value < Limits::min() || value > Limits::max()) return {};
-  } else if (is_float_limit(value)) {
-    return std::copysign(std::numeric_limits<T>::max(), static_cast<T>(value));
+    if (value != std::floor(value) || value < static_cast<double>(Limits::min()) ||
+        value >= std::ldexp(1.0, Limits::digits)) {
+      return {};
+    }
+  } else if (std::is_same_v<T, float> && std::isfinite(value) && is_float_limit(value)) {
+    return value < 0 ? -std::numeric_limits<T>::max() : std::numeric_limits<T>::max();
   }
   return static_cast<T>(value);
 }

@@ -46,7 +46,7 @@ struct Provenance {
   bool deep_palette = false;
 };
 
-/// Upright pixels: 1, 3 or 4 channels of u8, u16, s16 or f32. Colour keeps its alpha as the fourth
+/// Upright pixels: 1, 3 or 4 channels of any element type. Colour keeps its alpha as the fourth
 /// channel; gray does not keep it.
 struct Picture : Raster, Marks, Provenance {
   /// Gray8: the alpha, which is 0 only where it was 0. Empty if all is opaque.
@@ -55,6 +55,8 @@ struct Picture : Raster, Marks, Provenance {
   Raster valid;
 
   Raster& pixels() { return *this; }
+  /// As the library reads it, without the pixels that are nodata.
+  View counted() const { return {view(), valid.view()}; }
   int data_channels() const { return has_alpha && channels() == 4 ? 3 : channels(); }
 };
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
-#include <type_traits>
 
 namespace clpix::tools {
 namespace {
@@ -25,34 +23,13 @@ float from_half(std::uint16_t half) {
 }
 
 template <class To, class Sample>
-std::uint64_t store(std::size_t count, void* to, std::size_t step, Sample sample) {
+void store(std::size_t count, void* to, std::size_t step, Sample sample) {
   for (std::size_t i = 0; i < count; ++i) static_cast<To*>(to)[i * step] = sample(i);
-  return 0;
 }
 
 template <class From, class To = From>
-std::uint64_t copy_exactly(const std::uint8_t* from, std::size_t count, void* to,
-                           std::size_t step) {
-  return store<To>(count, to, step, [from](std::size_t i) { return To{load<From>(from, i)}; });
-}
-
-template <class From>
-std::uint64_t round_to_float(const std::uint8_t* from, std::size_t count, void* to,
-                             std::size_t step) {
-  std::uint64_t changed = 0;
-  store<float>(count, to, step, [&](std::size_t i) {
-    const auto value = load<From>(from, i);
-    const auto rounded = static_cast<float>(value);
-    if constexpr (std::is_integral_v<From>) {
-      // The largest integers round up to a float that cannot be converted back.
-      const bool past_the_end = rounded >= static_cast<float>(std::numeric_limits<From>::max());
-      changed += past_the_end || static_cast<From>(rounded) != value;
-    } else {
-      changed += rounded != value && !std::isnan(value);
-    }
-    return rounded;
-  });
-  return changed;
+void copy_exactly(const std::uint8_t* from, std::size_t count, void* to, std::size_t step) {
+  store<To>(count, to, step, [from](std::size_t i) { return To{load<From>(from, i)}; });
 }
 
 }  // namespace
@@ -88,51 +65,31 @@ bool SampleType::is_supported() const {
 }
 
 Element SampleType::element() const {
-  if (kind == floating_point || bits > 16) return Element::f32;
-  if (kind == signed_integer) return Element::s16;
+  if (kind == floating_point) return bits == 64 ? Element::f64 : Element::f32;
+  if (kind == signed_integer)
+    return bits == 64 ? Element::s64 : bits == 32 ? Element::s32 : Element::s16;
+  if (bits > 16) return bits == 64 ? Element::u64 : Element::u32;
   return bits > 8 ? Element::u16 : Element::u8;
 }
 
 bool SampleType::is_native() const {
-  return bits == 8 * element_bytes(element()) && (kind == floating_point || bits <= 16);
+  return bits == 8 * element_bytes(element());
 }
 
-std::uint64_t SampleType::convert(const std::uint8_t* from, std::size_t count, void* to,
-                                  std::size_t step) const {
+void SampleType::convert(const std::uint8_t* from, std::size_t count, void* to,
+                         std::size_t step) const {
+  if (is_native()) {
+    return with_type(element(),
+                     [&](auto type) { copy_exactly<decltype(type)>(from, count, to, step); });
+  }
   if (kind == floating_point) {
-    if (bits == 64) return round_to_float<double>(from, count, to, step);
-    if (bits == 32) return copy_exactly<float>(from, count, to, step);
     return store<float>(count, to, step,
                         [from](std::size_t i) { return from_half(load<std::uint16_t>(from, i)); });
   }
-  const bool is_signed = kind == signed_integer;
-  auto* whole_bytes = copy_exactly<std::uint16_t>;
-  switch (bits) {
-    case 8:
-      whole_bytes =
-          is_signed ? copy_exactly<std::int8_t, std::int16_t> : copy_exactly<std::uint8_t>;
-      break;
-    case 16: break;
-    case 32:
-      whole_bytes = is_signed ? round_to_float<std::int32_t> : round_to_float<std::uint32_t>;
-      break;
-    case 64:
-      whole_bytes = is_signed ? round_to_float<std::int64_t> : round_to_float<std::uint64_t>;
-      break;
-    default: {
-      const auto unpack = [from, this](std::size_t i) { return packed_sample(from, i, bits); };
-      return bits > 8 ? store<std::uint16_t>(count, to, step, unpack)
-                      : store<std::uint8_t>(count, to, step, unpack);
-    }
-  }
-  return whole_bytes(from, count, to, step);
-}
-
-void SampleType::note_rounding(Source& source, std::uint64_t changed) const {
-  if (changed == 0) return;
-  const char* name = kind == floating_point ? "float" : kind == signed_integer ? "int" : "uint";
-  source.note("holds " + (name + std::to_string(bits)) + ", which was converted to float32: " +
-              std::to_string(changed) + " values lost precision");
+  if (kind == signed_integer) return copy_exactly<std::int8_t, std::int16_t>(from, count, to, step);
+  const auto unpack = [from, this](std::size_t i) { return packed_sample(from, i, bits); };
+  bits > 8 ? store<std::uint16_t>(count, to, step, unpack)
+           : store<std::uint8_t>(count, to, step, unpack);
 }
 
 void RowConverter::convert(const std::uint8_t* row, std::size_t first, std::size_t count, void* to,
@@ -153,7 +110,7 @@ void RowConverter::convert(const std::uint8_t* row, std::size_t first, std::size
       std::memcpy(&gathered_[x * bytes], row + (x * channels_ + *band_) * bytes, bytes);
     row = gathered_.data();
   }
-  changed_ += type.convert(row, band_ ? count : count * channels_, to, step);
+  type.convert(row, band_ ? count : count * channels_, to, step);
 }
 
 }  // namespace clpix::tools

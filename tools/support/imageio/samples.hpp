@@ -1,4 +1,4 @@
-// The number types that files store, and their conversion to the library's four.
+// The number types that files store, and their conversion to the library's.
 #pragma once
 
 #include <cstddef>
@@ -33,16 +33,13 @@ struct SampleType {
   unsigned bits = 8;
 
   bool is_supported() const;
-  /// The narrowest that holds every value, or else f32. It never depends on the values.
+  /// The narrowest that holds every value. It never depends on the values.
   Element element() const;
   /// The stored samples are element()'s already.
   bool is_native() const;
 
   /// Converts samples in the host's byte order to element(), storing them `step` elements apart.
-  /// Returns how many changed their value.
-  std::uint64_t convert(const std::uint8_t* from, std::size_t count, void* to,
-                        std::size_t step = 1) const;
-  void note_rounding(Source& source, std::uint64_t changed) const;
+  void convert(const std::uint8_t* from, std::size_t count, void* to, std::size_t step = 1) const;
 };
 
 /// Converts parts of stored rows, with all their channels or with one.
@@ -54,15 +51,12 @@ class RowConverter {
   /// `count` pixels from pixel `first` on. Their samples are stored `step` elements apart.
   void convert(const std::uint8_t* row, std::size_t first, std::size_t count, void* to,
                std::size_t step = 1);
-  /// How many samples have changed their value.
-  std::uint64_t changed() const { return changed_; }
 
  private:
   SampleType type_;
   std::size_t channels_;
   std::optional<int> band_;
   std::vector<std::uint8_t> unpacked_, gathered_;
-  std::uint64_t changed_ = 0;
 };
 
 }  // namespace clpix::tools

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <limits>
 #include <system_error>
 
@@ -116,11 +115,7 @@ std::optional<int> Source::band_among(int channels, bool is_gray) const {
 }
 
 std::optional<double> Source::nodata_given(std::optional<double> tagged) const {
-  if (options_.nodata || !options_.tagged_nodata) return options_.nodata;
-  // Beyond the range of f32, the pixels have become infinite.
-  if (tagged && std::isinf(static_cast<float>(*tagged)) && !is_float_limit(*tagged))
-    return static_cast<float>(*tagged);
-  return tagged;
+  return options_.nodata || !options_.tagged_nodata ? options_.nodata : tagged;
 }
 
 void Source::expect(std::uint64_t rows, std::uint64_t row_bytes) const {

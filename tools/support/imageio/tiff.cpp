@@ -96,7 +96,7 @@ bool declares_alpha(const TiffInput& input) {
 
 void make_black_zero(const Source& source, const Page& page, Decoded& picture) {
   Raster& pixels = picture.pixels;
-  if (pixels.element() == Element::f32) {
+  if (is_wide(pixels.element()) || pixels.element() == Element::f32) {
     source.note("is marked white-is-zero but has no value for black, so it is not inverted");
     return;
   }

@@ -57,8 +57,8 @@ class Blocks {
 
   std::size_t count() const { return planes_ * down_.count * across_.count; }
 
-  /// Decodes blocks until `next` has passed them all. Returns how many samples were rounded.
-  std::uint64_t decode(const TiffInput& input, std::atomic<std::size_t>& next) const {
+  /// Decodes blocks until `next` has passed them all.
+  void decode(const TiffInput& input, std::atomic<std::size_t>& next) const {
     const bool rows_fit =
         !tiled_ && planes_ == 1 && wanted_.type.is_native() && row_bytes_ == pixels_.row_bytes();
     std::unique_ptr<std::uint8_t[]> buffer;
@@ -85,7 +85,6 @@ class Blocks {
         }
       }
     }
-    return converter.changed();
   }
 
  private:
@@ -149,19 +148,18 @@ Raster read_tiff_samples(const TiffInput& input, const TiffSamples& wanted) {
   std::atomic<std::size_t> next = 0;
   const auto decode = [&](const TiffInput& handle) {
     try {
-      return blocks.decode(handle, next);
+      blocks.decode(handle, next);
     } catch (...) {
       next = blocks.count();  // Stops the other threads.
       throw;
     }
   };
-  std::vector<std::future<std::uint64_t>> helpers;
+  std::vector<std::future<void>> helpers;
   for (std::size_t i = 1; i < thread_count(input, pixels, blocks); ++i) {
-    helpers.push_back(std::async([&] { return decode(TiffInput(input)); }));
+    helpers.push_back(std::async([&] { decode(TiffInput(input)); }));
   }
-  std::uint64_t changed = decode(input);
-  for (auto& helper : helpers) changed += helper.get();
-  wanted.type.note_rounding(input.source(), changed);
+  decode(input);
+  for (auto& helper : helpers) helper.get();
   return pixels;
 }
 

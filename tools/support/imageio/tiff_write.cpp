@@ -8,8 +8,8 @@ namespace clpix::tools {
 namespace {
 
 int sample_format(Element element) {
-  if (element == Element::f32) return SAMPLEFORMAT_IEEEFP;
-  return element == Element::s16 ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
+  if (is_float(element)) return SAMPLEFORMAT_IEEEFP;
+  return is_signed(element) ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
 class TiffWriter final : public PageWriter {

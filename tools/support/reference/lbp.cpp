@@ -233,8 +233,7 @@ Pixels lbp_stack(const ConstHostView& stack, int pictures, const LbpPattern& pat
 
 std::vector<double> histogram(const ConstHostView& codes, const LbpPattern& pattern,
                               const HistogramOptions& options) {
-  const auto* given = std::get_if<ConstHostView>(&options.mask);
-  const ConstHostView mask = given != nullptr ? *given : ConstHostView{};
+  const ConstHostView mask = options.mask;
   const int height = codes.height() / options.pictures;
   std::vector<double> result;
   for (int top = 0; top < codes.height(); top += height) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "match/programs.hpp"
-#include "match/run/bands.hpp"
 #include "runtime/basics.hpp"
 #include "shared/refine.h"
 
@@ -68,8 +67,12 @@ void refine_hits(Chain& chain, const Problem& problem, const TemplateSet& templa
   // An image on the device takes no memory here, so its bands may be of any size.
   const std::size_t most_pixels =
       problem.streams ? problem.budget / 2 / (pixel_bytes(problem.samples.format) + 1) : SIZE_MAX;
-  for (const WindowBand& band :
-       list_bands(reaches, most_pixels, problem.budget / 4 / sizeof(DeviceMatch))) {
+  const std::vector<Tile> tiles =
+      tiles_around(reaches, most_pixels, problem.budget / 4 / sizeof(DeviceMatch));
+  SceneReader reader(chain, scene, parts_of(tiles));
+  for (std::size_t index = 0; index < tiles.size(); ++index) {
+    const Tile& band = tiles[index];
+    const TermImage image = reader.read(index);
     const std::size_t held = chain.scratch_count();
     std::vector<DeviceMatch> records;
     records.reserve(band.members.size());
@@ -78,7 +81,6 @@ void refine_hits(Chain& chain, const Problem& problem, const TemplateSet& templa
       records.push_back(
           {0, hit.x - band.part.x, hit.y - band.part.y, 0, 0, 0, 0, job_of[hit.template_index]});
     }
-    const TermImage image = part_on_device(chain, scene, band.part);
     cl_mem buffer = chain.send(std::move(records));
     refine_records(chain, templates, image, {buffer}, band.members.size());
     records = chain.fetch<DeviceMatch>(buffer, band.members.size());

@@ -85,7 +85,8 @@ class HitGrid {
 
 std::size_t suppress(std::vector<Match>& sorted, const std::vector<Size>& sizes,
                      const FindOptions& options, Pacer& pacer) {
-  const std::size_t most = options.top != 0 ? std::min(options.top, sorted.size()) : sorted.size();
+  const std::size_t most =
+      options.top != 0 ? std::min<std::size_t>(options.top, sorted.size()) : sorted.size();
   if (options.overlap >= 1 || most == 1) {
     sorted.resize(most);
     return 0;

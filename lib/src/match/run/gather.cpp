@@ -5,6 +5,7 @@
 
 #include "match/programs.hpp"
 #include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
 #include "runtime/transfer.hpp"
 #include "shared/gather.h"
 
@@ -58,21 +59,21 @@ int gather_from_row(Chain& chain, const std::vector<ImageView>& views, const Ima
 
 }  // namespace
 
-void gather(Chain& chain, const std::vector<ImageView>& views, const ImageView& atlas) {
-  if (views.size() == 1) return chain.copy(views[0], atlas);
-  int row = 0;
-  for (auto first = views.begin(); first != views.end();) {
-    const auto last = first + std::min(most_views, views.end() - first);
-    row = gather_from_row(chain, {std::exchange(first, last), last}, atlas, row);
+void gather(Chain& chain, const std::vector<Surface>& surfaces, const ImageView& atlas) {
+  if (surfaces.size() == 1) {
+    return is_on_host(surfaces[0]) ? upload_on(chain, surfaces[0], atlas)
+                                   : chain.copy(surfaces[0], atlas);
   }
-}
-
-void gather(Chain& chain, const std::vector<ConstHostView>& views, const ImageView& atlas) {
-  if (views.size() == 1) return upload_on(chain, views[0], atlas);
   int row = 0;
-  for (const ConstHostView& view : views) {
-    chain.write(view, atlas.region({0, row, view.width(), view.height()}));
-    row += view.height();
+  for (auto first = surfaces.begin(); first != surfaces.end();) {
+    if (is_on_host(*first)) {
+      chain.write(*first, atlas.region({0, row, first->width(), first->height()}));
+      row += first++->height();
+      continue;
+    }
+    const auto last =
+        std::find_if(first, first + std::min(most_views, surfaces.end() - first), is_on_host);
+    row = gather_from_row(chain, {std::exchange(first, last), last}, atlas, row);
   }
 }
 

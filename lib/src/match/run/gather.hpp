@@ -4,9 +4,8 @@
 
 namespace clpix::detail {
 
-/// Copies the views, which have its format, into `atlas`, each below the last.
-void gather(Chain& chain, const std::vector<ImageView>& views, const ImageView& atlas);
-/// The host memory is in use until the chain's next wait.
-void gather(Chain& chain, const std::vector<ConstHostView>& views, const ImageView& atlas);
+/// Copies the surfaces, which have its format, into `atlas`, each below the last. Host memory is in
+/// use until the chain's next wait.
+void gather(Chain& chain, const std::vector<Surface>& surfaces, const ImageView& atlas);
 
 }  // namespace clpix::detail

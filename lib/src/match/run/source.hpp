@@ -1,9 +1,7 @@
 // Where blocks come from: an image on the device, or one on the host that is streamed through.
 #pragma once
 
-#include <array>
-#include <future>
-
+#include "input/reader.hpp"
 #include "match/engines/engine.hpp"
 #include "match/plan/plan.hpp"
 
@@ -19,6 +17,20 @@ struct Scene {
   std::vector<FloatUnit> finer_units = {};
 };
 
+/// Parts of a scene as kernels read them, on the terms of a Reader.
+class SceneReader {
+ public:
+  SceneReader(Chain& chain, const Scene& scene, std::vector<Rect> parts, bool reads_ahead = false);
+
+  Rect part(std::size_t index) const { return parts_[index]; }
+  TermImage read(std::size_t index);
+
+ private:
+  const Scene& scene_;
+  std::vector<Rect> parts_;
+  Reader from_host_;
+};
+
 /// The blocks of one pass, which must be taken in order.
 class Source {
  public:
@@ -30,25 +42,9 @@ class Source {
   Block block(std::size_t index);
 
  private:
-  /// The way of the host's pixels, or of its mask, to the device.
-  struct Stream {
-    ConstHostView host;
-    std::size_t bytes = 0;
-    std::array<cl_mem, 2> buffers{};
-    std::future<void> arrival = {};  ///< Of the next block, if its upload has begun.
-  };
-
-  /// The pixels that a block's windows reach.
-  Rect part_for(std::size_t index) const;
-  ImageView stream_in(Stream& stream, std::size_t index);
-
-  Chain& chain_;
-  const Problem& problem_;
-  const Scene& scene_;
   const Frame& frame_;
   std::vector<Rect> windows_;
-  bool prefetches_;
-  Stream pixels_, mask_;
+  SceneReader reader_;
 };
 
 }  // namespace clpix::detail

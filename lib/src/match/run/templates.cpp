@@ -18,19 +18,14 @@ Size size_of(const Job& job) {
   return {job.width, job.height};
 }
 
-[[noreturn]] void refuse(const Job& job) {
-  const std::string name =
-      job.index == 0 ? "the template" : "template " + std::to_string(job.index);
+[[noreturn]] void refuse(const Job& job, std::size_t number) {
+  const std::string name = template_name(number, number + 1);
   if (job.stats.has_non_finite != 0) reject(name + " has a NaN or infinite pixel");
   reject("the mask of " + name + " is empty: it is all zero");
 }
 
-ImageView borrowed(Chain& /*chain*/, const ImageView& view) {
-  return view;
-}
-
-ImageView borrowed(Chain& chain, const ConstHostView& view) {
-  if (!is_given(view)) return {};
+ImageView borrowed(Chain& chain, const Surface& view) {
+  if (!is_on_host(view)) return view;
   const ImageView copy = chain.scratch_image(view.size(), view.format());
   upload_on(chain, view, copy);
   return copy;
@@ -38,31 +33,17 @@ ImageView borrowed(Chain& chain, const ConstHostView& view) {
 
 }  // namespace
 
-TemplateSet::TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
-                         const MatchOptions& its_options, bool prepared)
-    : TemplateSet(chain, templates[0].image.format(), method, its_options, prepared) {
-  take(chain, templates);
-}
-
-TemplateSet::TemplateSet(Chain& chain, const std::vector<MaskedHostImage>& templates, Method method,
-                         const MatchOptions& its_options, bool prepared)
-    : TemplateSet(chain, templates[0].image.format(), method, its_options, prepared) {
-  take(chain, templates);
-}
-
-TemplateSet::TemplateSet(const Chain& chain, Format format, Method method,
-                         const MatchOptions& its_options, bool prepared)
-    : samples(format, method),
+TemplateSet::TemplateSet(Chain& chain, const PatternGroup& group, const MatchOptions& its_options,
+                         bool prepared)
+    : samples(group.patterns[0].image.format(), group.comparison.method),
       options(its_options),
       prepared_(prepared),
       budget_(options.scratch_budget != 0 ? options.scratch_budget
-                                          : chain.runtime().default_budget()) {}
-
-template <class Given>
-void TemplateSet::take(Chain& chain, const std::vector<Given>& templates) {
+                                          : chain.runtime().default_budget()) {
+  const std::vector<View>& templates = group.patterns;
   list.masks_are_counted = true;
   bool has_masks = false;
-  for (const Given& given : templates) {
+  for (const View& given : templates) {
     jobs.push_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
     sizes.push_back(given.image.size());
     has_masks = has_masks || is_given(given.mask);
@@ -76,7 +57,7 @@ void TemplateSet::take(Chain& chain, const std::vector<Given>& templates) {
     append_job(of_atlases, jobs[0], has_masks, 0);
   }
   for (TermImage& atlas : list.atlases) atlas.unit.field = 1;  // Each job has its own.
-  if (samples.is_float || has_masks) survey(chain);
+  if (samples.is_float || has_masks) survey(chain, group.members);
   sort_into_runs();
   if (prepared_) {
     chain.send(jobs, list.table);
@@ -94,8 +75,7 @@ cl_mem TemplateSet::own_buffer(Chain& chain, std::size_t bytes) {
 }
 
 // Templates that are alike in size lie one above the other.
-template <class Given>
-void TemplateSet::fill_atlases(Chain& chain, const std::vector<Given>& templates) {
+void TemplateSet::fill_atlases(Chain& chain, const std::vector<View>& templates) {
   const auto kind_of = [&](const Job& job) {
     return std::pair(size_class(size_of(job)), is_given(templates[job.index].mask));
   };
@@ -108,7 +88,7 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<Given>& templates
                static_cast<int>(of_atlases.size()),
                static_cast<int>(first - jobs.begin()),
                0};
-    std::vector<decltype(Given::image)> pixels, masks;
+    std::vector<Surface> pixels, masks;
     Size size;
     for (; job != jobs.end() && kind_of(*job) == kind_of(*first) && run.count < atlas_jobs; ++job) {
       const Size larger{std::max(size.width, job->width), size.height + job->height};
@@ -130,7 +110,7 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<Given>& templates
   }
 }
 
-void TemplateSet::survey(Chain& chain) {
+void TemplateSet::survey(Chain& chain, const std::vector<std::size_t>& numbers) {
   list.table = chain.send(jobs, list.table);
   for (const JobRun& run : of_atlases) enqueue_survey(chain, list.batch_of(run), list.table);
   jobs = chain.fetch<Job>(list.table, jobs.size());
@@ -142,7 +122,7 @@ void TemplateSet::survey(Chain& chain) {
       faulty = &job;
     }
   }
-  if (faulty != nullptr) refuse(*faulty);
+  if (faulty != nullptr) refuse(*faulty, numbers[faulty->index]);
 }
 
 void TemplateSet::sort_into_runs() {
@@ -160,11 +140,11 @@ void TemplateSet::sort_into_runs() {
   list.runs = std::make_shared<const JobRuns>(std::move(runs));
 }
 
-Problem TemplateSet::problem(Size image, bool has_mask, Goal goal) const {
+Problem TemplateSet::problem(Size image, bool has_gaps, Goal goal) const {
   Problem problem{samples, list.runs, image, options.engine, budget_, goal, prepared_};
   problem.extent = goal == Goal::maps ? options.extent : Extent::valid;
   problem.min_cover = options.min_cover;
-  const bool has_holes = has_mask || options.nodata || problem.overhangs();
+  const bool has_holes = has_gaps || problem.overhangs();
   problem.samples.partial = options.min_cover < 1 && (has_holes || samples.is_float);
   problem.samples.has_holes = has_holes || problem.samples.partial;
   return problem;

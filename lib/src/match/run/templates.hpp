@@ -1,6 +1,7 @@
 // Templates on the device, checked and ready to be matched.
 #pragma once
 
+#include "input/patterns.hpp"
 #include "match/run/job_list.hpp"
 
 namespace clpix::detail {
@@ -9,13 +10,11 @@ class TemplateSet {
  public:
   /// With `prepared`, copies the templates into atlases, and blocks. Otherwise there is one, which
   /// it borrows or, from the host, puts in the chain's scratch memory.
-  TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
-              const MatchOptions& its_options, bool prepared);
-  TemplateSet(Chain& chain, const std::vector<MaskedHostImage>& templates, Method method,
-              const MatchOptions& its_options, bool prepared);
+  TemplateSet(Chain& chain, const PatternGroup& group, const MatchOptions& its_options,
+              bool prepared);
 
-  /// The problem of matching them with an image that has a mask or not.
-  Problem problem(Size image, bool has_mask, Goal goal) const;
+  /// The problem of matching them with an image, which may have gaps: a mask or a nodata value.
+  Problem problem(Size image, bool has_gaps, Goal goal) const;
 
   const SampleEncoding samples;
   const MatchOptions options;
@@ -27,13 +26,8 @@ class TemplateSet {
   mutable KeptByPlan kept;
 
  private:
-  TemplateSet(const Chain& chain, Format format, Method method, const MatchOptions& its_options,
-              bool prepared);
-  template <class Given>
-  void take(Chain& chain, const std::vector<Given>& templates);
-  template <class Given>
-  void fill_atlases(Chain& chain, const std::vector<Given>& templates);
-  void survey(Chain& chain);
+  void fill_atlases(Chain& chain, const std::vector<View>& templates);
+  void survey(Chain& chain, const std::vector<std::size_t>& numbers);
   void sort_into_runs();
   cl_mem own_buffer(Chain& chain, std::size_t bytes);
 

@@ -1,5 +1,6 @@
-// The public upload() and download(), which never block.
+// The public upload() and download().
 #include "clpix/image.hpp"
+#include "input/wide.hpp"
 #include "runtime/background.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/transfer.hpp"
@@ -15,8 +16,7 @@ bool stages_in_background(RuntimeState& runtime, const ConstHostView& view) {
   return needs_staging(runtime, view) && can_work_in_background(runtime, most_transfers);
 }
 
-template <class Source, class Destination>
-void check_ends(const Queue& queue, const Source& source, const Destination& destination) {
+void check_ends(const Queue& queue, const Surface& source, const Surface& destination) {
   check_view(queue, source, "source", Use::transfer);
   expect_shape(check_view(queue, destination, "destination", Use::transfer), source.size(),
                source.format());
@@ -26,6 +26,13 @@ void check_ends(const Queue& queue, const Source& source, const Destination& des
 
 Event upload(const Queue& queue, const ConstHostView& source, const ImageView& destination,
              const WaitList& wait) {
+  if (is_wide(source) && element_of(destination.format()) == Element::f32) {
+    check_view(queue, source, "source", Use::transfer);
+    Chain(queue, wait).wait_for_queue();
+    HostMemory memory;
+    upload(queue, narrowed_as_it_is(source, "the source", memory), destination).wait();
+    return {};
+  }
   check_ends(queue, source, destination);
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();

@@ -1,0 +1,158 @@
+#include "input/transparency.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numeric>
+
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// Opacities this close to none, or to the most, pass for that.
+constexpr int opacity_slack = 5;
+/// Resizing and premultiplying leave the colour of an icon this uneven.
+constexpr double colour_tolerance = 4;
+
+std::uint8_t* bytes_of(const HostView& view) {
+  return static_cast<std::uint8_t*>(view.data());
+}
+
+/// The value of white and of full opacity. Wide integers have no such convention, and floats have
+/// two, so there the largest value tells.
+double full_scale(Element element, double largest) {
+  if (element == Element::u8) return UINT8_MAX;
+  if (element == Element::u16) return UINT16_MAX;
+  if (element == Element::s16) return INT16_MAX;
+  return largest <= 1 ? 1 : std::max<double>(largest, UINT8_MAX);
+}
+
+/// The steps from each pixel to the nearest that is not clear.
+std::vector<int> steps_to_shape(const HostView& opacity) {
+  const std::size_t width = opacity.width();
+  std::vector<int> steps(area(opacity.size()));
+  std::transform(
+      bytes_of(opacity), bytes_of(opacity) + steps.size(), steps.begin(),
+      [&](int value) { return value > opacity_slack ? 0 : opacity.width() + opacity.height(); });
+  for (int sweep = 0; sweep < 2; ++sweep) {
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (i % width != 0) steps[i] = std::min(steps[i], steps[i - 1] + 1);
+      if (i >= width) steps[i] = std::min(steps[i], steps[i - width] + 1);
+    }
+    std::reverse(steps.begin(), steps.end());
+  }
+  return steps;
+}
+
+}  // namespace
+
+Layers split_alpha(const Surface& pixels, HostMemory& memory) {
+  const Format format = pixels.format();
+  const int alpha = channels_of(format) - 1;
+  const Layers layers{memory.allocate(pixels.size(), without_alpha(format)),
+                      memory.allocate(pixels.size(), Format::gray8)};
+  double largest = 0;
+  all_selected(pixels, [&](const auto* pixel, int, int) {
+    largest = std::fmax(largest, static_cast<double>(pixel[alpha]));
+    return true;
+  });
+  const double unit = 255 / full_scale(element_of(format), largest);
+  bool is_opaque = true;
+  all_selected(pixels, [&](const auto* pixel, int x, int y) {
+    const std::size_t i = area({pixels.width(), y}) + x, bytes = alpha * sizeof *pixel;
+    std::memcpy(bytes_of(layers.colour) + i * bytes, pixel, bytes);
+    const auto value = static_cast<double>(pixel[alpha]);
+    std::uint8_t& opacity = bytes_of(layers.opacity)[i];
+    opacity = value > 0 ? static_cast<std::uint8_t>(std::clamp(value * unit + 0.5, 1.0, 255.0)) : 0;
+    is_opaque = is_opaque && opacity == 255;
+    return true;
+  });
+  // Screen grabbers leave the fourth byte 0, and a template that is clear all over can mean no
+  // more.
+  return is_opaque || largest == 0 ? Layers{layers.colour, {}} : layers;
+}
+
+bool restates(const Surface& mask, const Surface& opacity) {
+  const std::uint8_t* const first = row_at(opacity, 0);
+  const int most = *std::max_element(first, first + area(opacity.size()));
+  return all_selected(mask, [&](const auto* selected, int x, int y) {
+    const int own = row_at(opacity, y)[x];
+    return *selected != 0 ? own != 0 : own != most;
+  });
+}
+
+HostView opaque_pixels(const Surface& opacity, HostMemory& memory) {
+  const std::uint8_t *const first = row_at(opacity, 0), *const end = first + area(opacity.size());
+  std::array<std::size_t, 256> counts{};
+  std::for_each(first, end, [&](std::uint8_t value) { ++counts[value]; });
+  const int most = *std::max_element(first, end);
+  const auto at_least = [&](int level) {
+    return std::accumulate(counts.begin() + level, counts.end(), std::size_t{0});
+  };
+  // Thin strokes have too few opaque pixels to go by, so the next most opaque count too.
+  int least = std::max(most - opacity_slack, 1);
+  while (4 * at_least(least) < at_least((most + 1) / 2)) --least;
+  const HostView mask = memory.allocate(opacity.size(), Format::gray8);
+  std::transform(first, end, bytes_of(mask), [least](int value) { return value >= least ? 1 : 0; });
+  return mask;
+}
+
+std::optional<Colour> one_colour(const View& view, double tolerance) {
+  const int channels = channels_of(view.image.format());
+  Colour low, high;
+  low.fill(HUGE_VAL);
+  high.fill(-HUGE_VAL);
+  const bool alike = all_selected(view, [&](const auto* pixel, int, int) {
+    for (int c = 0; c < channels; ++c) {
+      const auto value = static_cast<double>(pixel[c]);
+      low[c] = std::min(low[c], value);
+      high[c] = std::max(high[c], value);
+      if (!std::isfinite(value) || high[c] - low[c] > tolerance) return false;
+    }
+    return true;
+  });
+  if (!alike || low[0] > high[0]) return std::nullopt;
+  Colour colour{};
+  for (int c = 0; c < channels; ++c) colour[c] = low[c] + std::floor((high[c] - low[c]) / 2);
+  return colour;
+}
+
+std::optional<Silhouette> silhouette_of(const Layers& icon, const Surface& opaque, Element element,
+                                        HostMemory& memory) {
+  const Element own = element_of(icon.colour.format());
+  const bool is_float = own == Element::f32 || own == Element::f64;
+  const std::optional<Colour> colour =
+      one_colour({icon.colour, opaque}, is_float ? 0 : colour_tolerance);
+  if (!colour || one_colour(icon.opacity, colour_tolerance)) return std::nullopt;
+
+  const Size size = icon.colour.size();
+  const HostView roots = memory.allocate(size, make_format(element));
+  const HostView mask = memory.allocate(size, Format::gray8);
+  const std::vector<int> steps = steps_to_shape(icon.opacity);
+  // Further out, the background is ever less like that under the shape, and may show its
+  // neighbours.
+  const int reach = std::max(1, (std::min(size.width, size.height) + 6) / 12);
+  // Faint edges are stored with coarse colours.
+  const double same_colour = full_scale(own, *std::max_element(colour->begin(), colour->end())) / 8;
+  const int channels = channels_of(icon.colour.format());
+  all_selected(icon.colour, [&](const auto* pixel, int x, int y) {
+    const std::size_t i = area({size.width, y}) + x;
+    const double root = std::round(255 * std::cbrt(1 - bytes_of(icon.opacity)[i] / 255.0));
+    with_type(element, [&](auto type) {
+      static_cast<decltype(type)*>(roots.data())[i] = static_cast<decltype(type)>(root);
+    });
+    double squares = 0;
+    for (int c = 0; c < channels; ++c)
+      squares += std::pow(static_cast<double>(pixel[c]) - (*colour)[c], 2);
+    const bool is_shadow = !(squares <= channels * same_colour * same_colour);
+    bytes_of(mask)[i] = (steps[i] == 0 ? !is_shadow : steps[i] <= reach) ? 1 : 0;
+    return true;
+  });
+  // Where a shadow is all that surrounds the shape, it has to stand for the background.
+  return Silhouette{*colour,
+                    one_colour({roots, mask}, opacity_slack) ? View{roots} : View{roots, mask}};
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,99 @@
+// What threads need to move an image together, each through pinned memory of its own.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/transfer.hpp"
+
+namespace clpix::detail {
+
+/// Pinned images need no copying, only enough threads to keep the bus busy both ways. Their bands
+/// are larger, because each one ends with a wait.
+constexpr int threads_for_pinned = 4;
+constexpr int pinned_band_factor = 2;
+
+/// An image cut into bands of whole rows, or of parts of a row where one row is too long.
+class Bands {
+ public:
+  Bands(const Settings& settings, const ViewShape& image, bool pinned) : size_(image.size()) {
+    const Size size = size_;
+    const std::size_t pixels = static_cast<std::size_t>(settings.transfer_band_kib) * kib *
+                               (pinned ? pinned_band_factor : 1) / pixel_bytes(image.format());
+    band_.width = static_cast<int>(std::min<std::size_t>(size.width, pixels));
+    band_.height = static_cast<int>(std::min<std::size_t>(size.height, pixels / band_.width));
+    across_ = divide_up(size.width, band_.width);
+    const std::size_t cores = std::max(std::thread::hardware_concurrency(), 2U);
+    const int wanted = pinned ? threads_for_pinned : settings.transfer_threads;
+    threads_ = std::min({count(), cores, static_cast<std::size_t>(wanted)});
+  }
+
+  Size largest() const { return band_; }
+  std::size_t count() const { return across_ * divide_up(size_.height, band_.height); }
+  std::size_t threads() const { return threads_; }
+
+  /// Calls work(thread, band) for every band, and passes on the first exception.
+  void run(const std::function<void(std::size_t, Rect)>& work) const {
+    std::atomic<std::size_t> next{0};
+    const auto drain = [&](std::size_t thread) {
+      try {
+        for (std::size_t i = next++; i < count(); i = next++) work(thread, band(i));
+      } catch (...) {
+        next = count();
+        throw;
+      }
+    };
+    std::vector<std::future<void>> helpers;
+    for (std::size_t thread = 1; thread < threads_; ++thread) {
+      helpers.push_back(std::async(std::launch::async, drain, thread));
+    }
+    drain(0);
+    for (auto& helper : helpers) helper.get();
+  }
+
+ private:
+  Rect band(std::size_t index) const {
+    const int x = static_cast<int>(index % across_) * band_.width;
+    const int y = static_cast<int>(index / across_) * band_.height;
+    return {x, y, std::min(band_.width, size_.width - x), std::min(band_.height, size_.height - y)};
+  }
+
+  Size size_;
+  Size band_;
+  std::size_t across_ = 1;
+  std::size_t threads_ = 1;
+};
+
+/// One thread's way to and from a host image: through pinned memory, unless it lies there already.
+class Stopover {
+ public:
+  Stopover(RuntimeState& runtime, const ConstHostView& image, Size band) {
+    if (is_given(image) && !runtime.pinned_images.contains(image.data())) {
+      pinned_ = runtime.borrow_pinned(area(band) * pixel_bytes(image.format()));
+    }
+  }
+
+  void send(Chain& chain, const ConstHostView& from, const ImageView& to) const {
+    if (pinned_) copy_rows(from, shaped_like(from));
+    chain.write(pinned_ ? shaped_like(from) : from, to);
+  }
+
+  void receive(Chain& chain, const ImageView& from, const HostView& to) const {
+    chain.read(from, pinned_ ? shaped_like(to) : to);
+    chain.wait();
+    if (pinned_) copy_rows(shaped_like(to), to);
+  }
+
+ private:
+  HostView shaped_like(const ViewShape& view) const {
+    return {pinned_->data(), view.size(), view.format()};
+  }
+
+  std::shared_ptr<PinnedBlock> pinned_;
+};
+
+}  // namespace clpix::detail
