@@ -34,6 +34,23 @@ int orientation(const WebPDemuxer* file) {
   return exif_orientation(block.bytes + start, block.size - start);
 }
 
+bool decode_frame(const WebPData& frame, const Raster& pixels) {
+  const auto decode = pixels.channels() == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
+  return decode(frame.bytes, frame.size, pixels.data(), pixels.byte_count(),
+                static_cast<int>(pixels.row_bytes())) != nullptr;
+}
+
+/// Takes twice the time of decode_frame(), and two more canvases of memory.
+bool decode_canvas(const WebPData& file, const Raster& rgba) {
+  const std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder*)> decoder(
+      WebPAnimDecoderNew(&file, nullptr), WebPAnimDecoderDelete);
+  std::uint8_t* canvas = nullptr;
+  int end_time = 0;
+  if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &canvas, &end_time) == 0) return false;
+  std::memcpy(rgba.data(), canvas, rgba.byte_count());
+  return true;
+}
+
 }  // namespace
 
 Decoded read_webp(Source& source) {
@@ -51,18 +68,12 @@ Decoded read_webp(Source& source) {
   const Size size = source.checked_size(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH),
                                         WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT));
 
-  const std::unique_ptr<WebPAnimDecoder, void (*)(WebPAnimDecoder*)> decoder(
-      WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
-  std::uint8_t* rgba = nullptr;
-  int end_time = 0;
-  if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &rgba, &end_time) == 0)
-    source.damaged("libwebp cannot decode its pixels");
-
   // What the frame leaves of the canvas is transparent.
-  const bool has_alpha = frame.has_alpha != 0 || size != Size{frame.width, frame.height};
-  Decoded result{Raster(size, Element::u8, 4), has_alpha, orientation(file.get())};
-  std::memcpy(result.pixels.data(), rgba, result.pixels.byte_count());
-  if (!has_alpha) result.pixels.keep_channels(3);
+  const bool partial = size != Size{frame.width, frame.height};
+  const bool has_alpha = frame.has_alpha != 0 || partial;
+  Decoded result{Raster(size, Element::u8, has_alpha ? 4 : 3), has_alpha, orientation(file.get())};
+  if (!(partial ? decode_canvas(data, result.pixels) : decode_frame(frame.fragment, result.pixels)))
+    source.damaged("libwebp cannot decode its pixels");
   result.lossy = features.format == lossy_format;
   if (frame.num_frames > 1) source.note("is animated: clpix ignores its later frames");
   WebPDemuxReleaseIterator(&frame);
