@@ -83,9 +83,9 @@ void check_loader(const std::vector<DeviceInfo>& devices, Problems& problems) {
     const std::string library = first_line(file);
     has_entry = true;
     knows_nvidia = knows_nvidia || mentions(library, "nvidia");
-    const std::string fault = driver_fault(library);
-    if (!fault.empty())
-      problems.push_back("the driver '" + library + "', named in " + file.string() + ", " + fault);
+    const std::string driver = "the driver '" + library + "', named in " + file.string() + ", ";
+    if (const std::string fault = driver_fault(library); !fault.empty())
+      problems.push_back(driver + fault);
   }
   if (!has_entry && devices.empty()) {
     problems.push_back("the OpenCL loader has no entry (.icd file) in " + folder +
