@@ -25,7 +25,8 @@ struct HoledCase {
 Pixels map_in_one_call(const HoledCase& job) {
   const Guarded image{job.image}, image_mask{job.image_mask}, pattern{job.pattern}, mask{job.mask};
   const Guarded map{job.map(), Format::gray32f};
-  match_template(queue(), {image, image_mask}, {pattern, mask}, map, job.method, job.options)
+  match_template(queue(), {image, image_mask}, {pattern, mask}, map, job.method,
+                 without_transparency(job.options))
       .wait();
   return map.read();
 }

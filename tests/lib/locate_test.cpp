@@ -22,7 +22,8 @@ struct Parts {
   }
 
   /// From the device and from the host, which must agree with each other and with the reference.
-  Poses find(const LocatorOptions& options, const Pixels& seen = {}) const {
+  Poses find(LocatorOptions options, const Pixels& seen = {}) const {
+    options.alpha = false;
     const Guarded part{pattern}, selection{mask}, image{picture}, image_mask{seen};
     Poses found = Locator(queue(), Template{part, selection}, options)
                       .locate(queue(), MaskedImage{image, image_mask}, {0.93});

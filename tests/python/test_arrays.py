@@ -105,22 +105,6 @@ def test_two_types_meet_in_one_that_holds_both(a, b, meet):
     assert_same(total, np.full((2, 2), 500, meet))
 
 
-def test_nothing_is_cut_silently():
-    for value, cause in [
-        (2**24 + 1, "2\\*\\*24"),
-        (-(2**63), "2\\*\\*24"),
-        (1e39, "too large"),
-    ]:
-        with pytest.raises(ValueError, match=cause):
-            clpix.minmax(np.array([[0, value]]))
-    for faint in ([1e9, 1e9 + 1], [0, 1e-60]):
-        with pytest.warns(RuntimeWarning, match="float32") as caught:
-            clpix.minmax(np.array([faint]))
-        assert caught[0].filename == __file__
-    with pytest.raises(TypeError, match="masked array"):
-        clpix.minmax(np.ma.masked_equal([[1, 2]], 2))
-
-
 def test_a_mask_of_any_type_selects_where_it_is_not_zero():
     image = np.array([[1, 2, 3, 4]], np.uint8)
     for selects in (True, 256, 0.25, np.int8(-1)):

@@ -86,10 +86,28 @@ def test_the_errors_of_opencv(call):
             call(library)
 
 
-def test_masks_of_weights_are_refused():
-    for mask in (np.full((5, 5), 0.5, np.float32), np.uint8(np.indices((5, 5, 3))[2])):
-        with pytest.raises(opencv.error, match="takes no mask"):
-            opencv.matchTemplate(PHOTO, PHOTO[:5, :5], 0, mask=mask)
+@pytest.mark.parametrize("name", METHODS)
+def test_a_mask_of_floats_holds_weights_as_in_opencv(name):
+    bell = np.exp(-((np.arange(21) - 10) ** 2) / 60)
+    weights = np.float32(np.round(255 * np.outer(bell, bell)) / 255)
+    arguments = np.float32(GRAY), np.float32(GRAY[20:41, 30:51]), getattr(cv2, name)
+    assert_close(
+        opencv.matchTemplate(*arguments, mask=weights),
+        cv2.matchTemplate(*arguments, mask=weights),
+        1e-3,
+    )
+
+
+def test_a_mask_that_differs_by_channel_is_refused():
+    mask = np.uint8(np.indices((5, 5, 3))[2])
+    with pytest.raises(opencv.error, match="takes no mask"):
+        opencv.matchTemplate(PHOTO, PHOTO[:5, :5], 0, mask=mask)
+
+
+def test_a_fourth_channel_is_data_as_in_opencv(random):
+    image = noise(random, (30, 40, 4))
+    arguments = image, image[5:15, 9:20], cv2.TM_CCOEFF_NORMED
+    assert_close(opencv.matchTemplate(*arguments), cv2.matchTemplate(*arguments), 1e-4)
 
 
 def test_other_names_are_those_of_opencv_if_it_is_there():

@@ -110,7 +110,7 @@ def test_what_a_device_cannot_do_is_refused(queue):
     for call, error, cause in [
         (lambda: image[::2], ValueError, "step of 1"),
         (lambda: image[6], IndexError, "range"),
-        (lambda: image.set(array * 1.5), TypeError, "float32"),
+        (lambda: image.set(array * 1.5), TypeError, "float64"),
         (lambda: image.set(array.T), ValueError, "shape"),
         (lambda: clpix.add(image, array * 1.5), TypeError, "on the device"),
         (lambda: clpix.add(image, foreign), ValueError, "context"),

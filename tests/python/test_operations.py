@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 from skimage import data, feature
-from support import assert_same, noise, squared_differences
+from support import ROOT, assert_same, noise, squared_differences
 
 import clpix
 from clpix import _loader
@@ -243,3 +243,23 @@ def test_the_stub_declares_what_the_module_defines():
         ast.parse(Path(clpix.__file__).with_name("_core.pyi").read_text()),
         _loader.core(),
     )
+
+
+def test_the_pickles_of_release_0_2_load():
+    """They hold each object, its input and what that release gave for it."""
+    with open(ROOT / "tests/released/python.pickle", "rb") as file:
+        stored = pickle.load(file)
+    image = stored["image"]
+    assert_same(stored["device_image"].get(), image)
+    for matcher, hits in stored["matchers"]:
+        assert matcher.find(image, top=3) == hits
+    for locator, poses in stored["locators"]:
+        found = locator.locate(image, top=1)
+        assert len(poses) == 1 and found[0].template == poses[0].template
+        assert found[0][:5] == pytest.approx(poses[0][:5], abs=0.02)
+
+
+def test_a_pickle_from_a_later_release_is_refused(random):
+    state = clpix.Matcher(noise(random, (4, 4))).__getstate__()
+    with pytest.raises(pickle.UnpicklingError, match="version 99"):
+        clpix.Matcher.__new__(clpix.Matcher).__setstate__(state | {"version": 99})

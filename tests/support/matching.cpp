@@ -29,7 +29,9 @@ Pixels score_map(const Queue& on, const MatchCase& job, Engine engine) {
   const Guarded pattern{job.pattern, job.placing.second};
   const Guarded mask{job.mask, job.placing.output};
   const Guarded map{map_size(image.size(), pattern.size()), Format::gray32f, job.placing.output};
-  match_template(on, image, {pattern, mask}, map, job.method, {engine, job.budget}).wait();
+  match_template(on, image, {pattern, mask}, map, job.method,
+                 without_transparency({engine, job.budget}))
+      .wait();
   EXPECT_TRUE(same(image.read(), job.image));
   EXPECT_TRUE(same(pattern.read(), job.pattern));
   EXPECT_TRUE(job.mask.data() == nullptr || same(mask.read(), job.mask));
@@ -61,7 +63,7 @@ Matcher TemplateList::matcher(const Queue& on, Method method, const MatchOptions
   patterns.reserve(entries_.size());
   for (const Entry& entry : entries_)
     patterns.emplace_back(entry.device_pattern, entry.device_mask);
-  return {on, patterns, method, options};
+  return {on, patterns, method, without_transparency(options)};
 }
 
 std::vector<reference::ScoreMap> TemplateList::maps(const Queue& on, const Matcher& matcher,

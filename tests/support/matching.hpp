@@ -4,12 +4,14 @@
 #include <array>
 #include <vector>
 
+#include "cases/templates.hpp"
 #include "reference/find.hpp"
 #include "reference/match.hpp"
 #include "support/checks.hpp"
 
 namespace clpix::test {
 
+using cases::without_transparency;
 using reference::all_methods;
 using reference::crop;
 using reference::name_of;

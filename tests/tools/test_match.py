@@ -120,17 +120,21 @@ def test_a_screenshot_with_opaque_alpha_is_plain_colour():
         ("a.png t.png --mask a.png", "same size"),
         ("a.png t.png a.png --mask t.png", "every template"),
         ("a.png t.png --mask black.png", "mask is empty"),
-        ("a.png clear.png", "transparent everywhere"),
         ("a.png t.png --scratch-budget 100", "budget"),
     ],
 )
 def test_inputs_that_do_not_fit(scene, line, cause):
     saved("deep.npy", scene[CROP].astype("u2"))
     saved("black.png", np.zeros((16, 20), "u1"))
-    saved("clear.png", np.zeros((16, 20, 2), "u1"))
     before = sorted(os.listdir())
     assert cause in clpix("match", *line.split(), "--draw", "hits.png", status=1).stderr
     assert sorted(os.listdir()) == before
+
+
+def test_a_screen_grab_whose_fourth_byte_is_zero(scene):
+    saved("grab.png", np.dstack([scene[CROP], np.zeros((16, 20), "u1")]))
+    result = clpix("match", "a.png", "grab.png")
+    assert (result.stdout, result.stderr) == ("x=70 y=50 score=1 grab.png\n", "")
 
 
 def test_top_threshold_and_overlap(scene):

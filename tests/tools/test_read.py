@@ -260,15 +260,10 @@ def test_npy(dtype, channels, endian, order):
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", ["f8", "i4", "u4", "i8", "u8"])
-def test_wide_npy_types_get_a_note_only_if_they_lose_something(dtype, order):
-    np.save("a.npy", noise("u2", size=(200, 201)).astype(">" + dtype, order=order))
-    assert_reads("a.npy", noise("u2", size=(200, 201)).astype("f4"))
-    np.save("a.npy", noise(dtype).copy(order))
-    assert_reads(
-        "a.npy",
-        noise(dtype).astype("f4"),
-        note=f"{np.dtype(dtype).name}, which was converted to float32",
-    )
+def test_wide_npy_types_are_kept(dtype, order):
+    pixels = noise(dtype, size=(200, 201))
+    np.save("a.npy", pixels.astype(">" + dtype, order=order))
+    assert_reads("a.npy", pixels)
 
 
 @pytest.mark.parametrize(
@@ -277,7 +272,7 @@ def test_wide_npy_types_get_a_note_only_if_they_lose_something(dtype, order):
         (noise() > 127, "u1"),
         (noise("i1"), "i2"),
         (np.arange(65536, dtype="u2").reshape(256, 256).view("f2"), "f4"),
-        (np.array([[np.nan, np.inf, -0.5]]), "f4"),
+        (np.array([[np.nan, np.inf, -0.5]]), "f8"),
     ],
 )
 def test_npy_types_that_convert_exactly(pixels, becomes):

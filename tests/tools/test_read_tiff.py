@@ -66,17 +66,11 @@ def test_a_page_large_enough_for_several_threads(layout):
 
 
 @pytest.mark.parametrize(
-    "dtype, becomes, note",
-    [
-        ("i1", "i2", None),
-        ("f2", "f4", None),
-        ("f8", "f4", "float64"),
-        ("u4", "f4", "uint32"),
-    ],
+    "dtype, becomes", [("i1", "i2"), ("f2", "f4"), ("f8", "f8"), ("u4", "u4")]
 )
-def test_converted_types(dtype, becomes, note):
+def test_rare_types(dtype, becomes):
     tifffile.imwrite("a.tif", noise(dtype), byteorder=">")
-    assert_reads("a.tif", noise(dtype).astype(becomes), note)
+    assert_reads("a.tif", noise(dtype).astype(becomes))
 
 
 @pytest.mark.parametrize("bits, per_byte", [(4, 2), (12, 2 / 3)])

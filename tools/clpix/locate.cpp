@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <regex>
 
 #include "channels.hpp"
 #include "commands.hpp"
@@ -30,6 +31,22 @@ Interval parse_range(const std::string& text) {
   return {ends.front(), ends.back()};
 }
 
+Locator locator_for(Session& session, const std::vector<TemplateFile>& templates,
+                    const Picture& image, LocatorOptions options) {
+  const TemplateViews given(session, templates, image);
+  options.alpha = given.has_alpha();
+  try {
+    return {session.queue(), given.views(), options};
+  } catch (const Error& error) {
+    // The library knows templates by their numbers, and the user by their files.
+    const std::string text = error.what();
+    std::smatch name;
+    if (!std::regex_search(text, name, std::regex("^the template\\b|^template (\\d+)"))) throw;
+    const TemplateFile& file = templates.at(name[1].matched ? std::stoul(name[1]) : 0);
+    throw Error(error.kind(), named(file.picture) + name.suffix().str());
+  }
+}
+
 int run(const LocateArguments& arguments, Session& session) {
   Batch batch(session, arguments.image);
   Output* drawing = arguments.drawing.empty() ? nullptr : &batch.output(arguments.drawing);
@@ -48,12 +65,8 @@ int run(const LocateArguments& arguments, Session& session) {
     }
     reduce(session, image, channels);
     image.valid = std::move(counted);
-    if (locators.count(image.format()) == 0) {
-      const TemplateViews given(session, templates, image);
-      LocatorOptions options = arguments.options;
-      options.alpha = given.has_alpha();
-      locators.emplace(image.format(), Locator(session.queue(), given.views(), options));
-    }
+    if (locators.count(image.format()) == 0)
+      locators.emplace(image.format(), locator_for(session, templates, image, arguments.options));
     std::vector<Pose> poses =
         locators.at(image.format())
             .locate(session.queue(), image.counted(), arguments.search, session.step("locating"));

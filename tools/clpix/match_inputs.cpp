@@ -96,7 +96,9 @@ std::vector<TemplateFile> read_templates(Session& session, const std::vector<std
     file.mask = both(copy_of(given), pattern.valid);
     require_some_pixel(file.mask,
                        "every pixel of " + named(pattern) + " that could count is nodata");
-    if (given.empty() && !pattern.opacity.empty()) {
+    const std::uint8_t* const opacity = pattern.opacity.data();
+    if (given.empty() && std::any_of(opacity, opacity + pattern.opacity.pixel_count(),
+                                     [](std::uint8_t value) { return value != 0; })) {
       session.note("the transparency of " + named(pattern) + " is used as its mask");
       file.mask = {};
     }

@@ -44,7 +44,7 @@ Matcher matcher_of(const Fixture& fixture, const std::vector<Pattern>& patterns,
   std::vector<Template> templates;
   templates.reserve(patterns.size());
   for (const Pattern& pattern : patterns) templates.push_back(pattern.device);
-  return {fixture.queue(), templates, method, options, fixture.copied()};
+  return {fixture.queue(), templates, method, without_transparency(options), fixture.copied()};
 }
 
 std::vector<Operand> maps_of(Fixture& fixture, const std::vector<Pattern>& patterns) {

@@ -22,6 +22,14 @@ std::vector<Pattern> patterns_of(Fixture& fixture, const std::vector<Crop>& crop
 /// A benchmark's: the user's template, or crops at random places.
 std::vector<Pattern> patterns_of(Fixture& fixture);
 
+/// With these options a fourth channel is compared like the others, as noise needs.
+template <class Options = MatchOptions>
+Options without_transparency(Options options = {}) {
+  options.alpha = false;
+  return options;
+}
+
+/// A fourth channel is data.
 Matcher matcher_of(const Fixture& fixture, const std::vector<Pattern>& patterns, Method method,
                    const MatchOptions& options);
 

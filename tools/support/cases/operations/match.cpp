@@ -60,7 +60,7 @@ Job timed_maps(Fixture& fixture) {
   if (image.on_device() && job.templates == Templates::per_call) {
     work.run = [=, &job](const Queue& queue, const WaitList& wait) {
       return match_template(queue, image.device, patterns[0].device, maps[0].device, job.method,
-                            job.match, wait);
+                            without_transparency(job.match), wait);
     };
   } else if (image.on_device() && job.templates == Templates::apart) {
     std::vector<Matcher> matchers;
@@ -107,7 +107,7 @@ Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method met
     const auto run = [=](const Queue& queue, WaitList wait) {
       for (std::size_t i = 0; i < engines.size(); ++i) {
         wait = {matchers.empty() ? match_template(queue, image, pattern.device, maps[i].device,
-                                                  method, {engines[i]}, wait)
+                                                  method, without_transparency({engines[i]}), wait)
                                  : matchers[i].match(queue, image, maps[i].device, wait)};
       }
       return wait.front();
