@@ -1,13 +1,17 @@
 // From 8-bit pixels to exact scores, or to each tile's best window, in one kernel.
 //
 // A group takes one tile of windows and some jobs. For each job it loads the template, piece by
-// piece if that is large, and adds up a plane of 32-bit sums for the products, one for the squares
-// and one for each channel's values. Jobs of one size share the pixels and those last planes. A
-// template has at most 2^16 samples, so that its sums fit a word, and its centred sums 48 bits.
+// piece if that is large, and adds up a plane for each sum that the host lists. Jobs of one size
+// share the pixels and all planes but the products. A template has at most 2^16 samples, so that
+// its sums fit an unsigned word, and its centred sums 48 bits.
 
-#include "match/formulas.cl"
+#define IN_TILE 1
+#define WIDE 0
+#define PARTIAL 0
+
 #include "match/fused_cpu.cl"
 #include "match/fused_gpu.cl"
+#include "match/integer_formulas.cl"
 #include "shared/search.h"
 
 // The n-th sum that a term of the image goes into. The products come first, and then those that a
@@ -19,7 +23,7 @@ INLINE Correlation correlation_for(FusedLayout layout, int term, int n) {
   sum.channels = n == 0 ? layout.channels : 1;
   sum.weights = is_product ? 0 : layout.channels;  // The mask follows the channels.
   sum.weight_step = is_product ? 1 : 0;
-  sum.plane = is_square ? PLANE_SQUARES : is_product ? PLANE_PRODUCTS : PLANE_VALUES + n - 1;
+  sum.plane = is_square ? layout.squares : is_product ? layout.products : n - 1;
   sum.shift = term == BYTE_SQUARE_HIGH ? 8 : 0;
   return sum;
 }
@@ -46,12 +50,12 @@ INLINE void unpack_weights(WORK uint* work, FusedLayout layout, global const uin
 INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermImage templates,
                    Job job, int2 corner, int2 windows, bool has_pixels, bool has_boxes,
                    global const uint* packed) {
-  const bool has_squares = layout.method != CCORR && layout.method != CCOEFF;
-  const int terms = layout.masked && has_squares ? 3 : 1;
+  const int terms = layout.masked && layout.squares < layout.products ? 3 : 1;
   const int across = (job.width - 1) / layout.piece_width + 1;
   const int pieces = windows.x > 0 ? across * ((job.height - 1) / layout.piece_height + 1) : 0;
-  const bool makes_boxes = !layout.masked && !has_boxes && layout.plane_count > 1 && pieces > 0;
-  clear_words(work + layout.planes, (has_boxes ? 1 : layout.plane_count) * layout.plane_size);
+  const bool makes_boxes = !layout.masked && !has_boxes && layout.products > 0 && pieces > 0;
+  const int kept = has_boxes ? layout.products : 0;
+  clear_words(plane_at(work, layout, kept), (layout.products + 1 - kept) * layout.plane_size);
   clear_words(work + layout.totals, FUSED_TOTALS);
   for (int round = 0; round < terms * pieces; ++round) {
     IN_VECTOR_REGISTERS(layout);
@@ -68,7 +72,7 @@ INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermIma
       load_weights(work, layout, piece, term == BYTE_VALUE);
     SYNC();
     if (makes_boxes) add_boxes(work, layout, size, windows);
-    const int sums = term == BYTE_VALUE && layout.masked ? max(layout.plane_count - 1, 1) : 1;
+    const int sums = term == BYTE_VALUE && layout.masked ? 1 + layout.squares : 1;
     for (int n = 0; n < sums; ++n)
       add_products(work, layout, correlation_for(layout, term, n), size, windows);
   }
@@ -76,42 +80,22 @@ INLINE void add_up(WORK uint* work, FusedLayout layout, TermImage image, TermIma
   finish_boxes(work, layout, windows, makes_boxes);
 }
 
-INLINE ulongv wide(uintv a, uintv b) {
-  return to_ulongv(a) * to_ulongv(b);
+INLINE SumPlanes one_word(int plane) {
+  const SumPlanes sum = {plane, 1, FORM_BINARY, 0};
+  return sum;
 }
 
-// For the centred methods, the sum of the squares of the template's channel sums is taken off.
-INLINE long template_energy(WORK const uint* totals, FusedLayout layout, uint factor) {
-  ulong energy = (ulong)totals[WORD_SQUARES] * factor;
-  for (int c = 0; c < layout.plane_count - PLANE_VALUES; ++c) {
-    energy -= (ulong)totals[WORD_VALUES + c] * totals[WORD_VALUES + c];
-  }
-  return energy;
-}
-
-// `factor` is the count of pixels for the centred methods, and otherwise 1.
-INLINE floatv score_at(WORK const uint* sums, WORK const uint* totals, FusedLayout layout, Job job,
-                       uint factor, long pattern) {
-  ulongv product = wide(load_sums(sums), factor);
-  ulongv image = layout.plane_count > 1 ? wide(load_sums(sums + layout.plane_size), factor) : 0;
-  UNROLL_ON_GPU
-  for (int c = 0; c < 4; ++c) {
-    if (!is_centred(layout.method) || c >= layout.channels) break;
-    const uintv values = load_sums(sums + (PLANE_VALUES + c) * layout.plane_size);
-    product -= wide(values, totals[WORD_VALUES + c]);
-    image -= wide(values, values);
-  }
-  Measures m = {(floatv)0, (floatv)0, (floatv)pattern, (floatv)0, (intv)0};
-  if (layout.method == SQDIFF || layout.method == SQDIFF_NORMED) {
-    m.distance = to_floatv(to_uintv(image + pattern - 2 * product));
-  } else {
-    m.product = small_to_float(as_longv(product));
-  }
-  if (is_normed(layout.method)) {
-    m.image_energy = small_to_float(as_longv(image));
-    m.identical = where_zero(as_longv((product ^ image) | (product ^ pattern)));
-  }
-  return score_of(m, layout.method, job.per_pixel, 0);
+// A sum that the method does not need is read from another's plane, and goes unused.
+INLINE Scoring scoring_of(FusedLayout layout) {
+  Scoring scoring;
+  scoring.method = layout.method;
+  scoring.channels = layout.channels;
+  scoring.fits_doubles = 1;
+  scoring.products = one_word(layout.products);
+  scoring.of_image.squares = one_word(layout.squares);
+  scoring.of_image.values = one_word(0);
+  scoring.of_image.high_squares.digits = 0;
+  return scoring;
 }
 
 // Ties go to the first window in row order. `place` is its y and x in 16 bits each.
@@ -141,15 +125,19 @@ INLINE void write_best(WORK uint* totals, floatv merits, intv places, int2 origi
 INLINE void score_tile(WORK uint* work, FusedLayout layout, Job job, int2 origin, int2 windows,
                        View map, global Best* best) {
   const bool lower_is_better = layout.method == SQDIFF || layout.method == SQDIFF_NORMED;
-  const uint factor = is_centred(layout.method) ? job.pixels : 1;
-  const long pattern = template_energy(work + layout.totals, layout, factor);
+  const Scoring scoring = scoring_of(layout);
+  const Primes no_primes = {0};
+  const Cover cover = {(uintv)job.pixels, (floatv)job.per_pixel, (intv)-1};
+  Windows sums = {0, {0, 0, layout.plane_pitch, layout.plane_size}, work + layout.totals, 0};
+  const Wide energy = energy_of(sums.totals, scoring, job);
   const uint across = max(windows.x, 1), id = get_local_id(0);
   const int2 step = GPU_SHAPES ? (int2)(ITEMS % across, ITEMS / across) : (int2)(LANES, 0);
   floatv merits = -INFINITY;
   intv places = -1;
   for (int2 at = (int2)(id % across, id / across); at.y < windows.y;) {
-    const floatv scores = score_at(work + layout.planes + at.y * layout.plane_pitch + at.x,
-                                   work + layout.totals, layout, job, factor, pattern);
+    sums.at = work + layout.planes + at.y * layout.plane_pitch + at.x;
+    const floatv scores =
+        score_of_sums(sums_at(sums, scoring, no_primes), sums, cover, scoring, no_primes, energy);
     if (best == 0) {
       store_digits((global uint*)row_of(map, origin.y + at.y) + origin.x + at.x, as_uintv(scores),
                    windows.x - at.x);

@@ -57,8 +57,7 @@ INLINE void add_products(global uint* work, FusedLayout layout, Correlation sum,
 
 // The values of one channel, or the squares of all.
 INLINE uint16 box_terms(global const uint* pixels, FusedLayout layout, int plane) {
-  if (plane != PLANE_SQUARES)
-    return LOOSE(uint16, pixels + (plane - PLANE_VALUES) * layout.pixel_words) & 0xffff;
+  if (plane < layout.squares) return LOOSE(uint16, pixels + plane * layout.pixel_words) & 0xffff;
   uint16 squares = 0;
 #pragma unroll 1
   for (int c = 0; c < layout.channels; ++c) {
@@ -72,7 +71,7 @@ INLINE uint16 box_terms(global const uint* pixels, FusedLayout layout, int plane
 INLINE void add_boxes(global uint* work, FusedLayout layout, int2 piece, int2 windows) {
   const int pitch = layout.pixel_pitch;
   global uint* columns = work + layout.pixel_rows * pitch;
-  for (int plane = PLANE_SQUARES; plane < layout.plane_count; ++plane) {
+  for (int plane = 0; plane < layout.products; ++plane) {
     for (int y = 1 - piece.y; y < windows.y; ++y) {
       for (int x = 0; x < windows.x + piece.x - 1; x += 16) {
         uint16 sums = box_terms(work + (y + piece.y - 1) * pitch + x, layout, plane);
@@ -92,10 +91,6 @@ INLINE void add_boxes(global uint* work, FusedLayout layout, int2 piece, int2 wi
 }
 
 INLINE void finish_boxes(global uint* work, FusedLayout layout, int2 windows, bool any) {}
-
-INLINE uint16 load_sums(global const uint* from) {
-  return LOOSE(uint16, from);
-}
 
 INLINE void clear_words(global uint* words, int count) {
   for (int i = 0; i < count; ++i) words[i] = 0;

@@ -176,11 +176,11 @@ INLINE uint2 row_sums(local const uint* words, int count) {
 // above. Inside the tile that takes four pixels, and on its first row and column two lines.
 INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 windows) {
   const int pitch = 4 * layout.pixel_pitch;
-  const bool has_values = layout.plane_count > PLANE_VALUES;
-  local uint* squares = plane_at(work, layout, PLANE_SQUARES);
+  const bool has_values = layout.squares > 0, has_squares = layout.squares < layout.products;
+  local uint* squares = plane_at(work, layout, layout.squares);
   for (int c = 0; c < layout.channels; ++c) {
     local const uchar* bytes = (local const uchar*)(work + c * layout.pixel_words);
-    local uint* values = plane_at(work, layout, PLANE_VALUES + c);
+    local uint* values = plane_at(work, layout, c);
     const int2 lines = windows + piece - 1;
     for (int i = get_local_id(0); i < lines.x + lines.y; i += ITEMS) {
       const bool is_column = i < lines.x;
@@ -191,11 +191,11 @@ INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 win
       // The columns alone make the first window.
       if (is_column || line >= extent.x) {
         const int enters = max(line - extent.x + 1, 0) * step;
-        atomic_add(squares + enters, sums.y);
+        if (has_squares) atomic_add(squares + enters, sums.y);
         if (has_values) atomic_add(values + enters, sums.x);
       }
       if (line + 1 < extent.y) {
-        atomic_sub(squares + (line + 1) * step, sums.y);
+        if (has_squares) atomic_sub(squares + (line + 1) * step, sums.y);
         if (has_values) atomic_sub(values + (line + 1) * step, sums.x);
       }
     }
@@ -210,7 +210,7 @@ INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 win
         const uint2 of_squares = plus * plus - minus * minus;
         // An atomic needs no load that the next row would wait for.
         const int at = (y + 1) * layout.plane_pitch + first.x + 1;
-        atomic_add(squares + at, of_squares.x + of_squares.y);
+        if (has_squares) atomic_add(squares + at, of_squares.x + of_squares.y);
         if (has_values) atomic_add(values + at, plus.x + plus.y - minus.x - minus.y);
       }
     }
@@ -221,9 +221,9 @@ INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 win
 INLINE void run_along(local uint* work, FusedLayout layout, int2 windows, bool down) {
   const uint lines = down ? windows.x : windows.y;
   const int length = down ? windows.y : windows.x, step = down ? layout.plane_pitch : 1;
-  for (uint i = get_local_id(0); i < lines * (layout.plane_count - PLANE_SQUARES); i += ITEMS) {
-    local uint* at = plane_at(work, layout, PLANE_SQUARES + i / lines) +
-                     i % lines * (down ? 1 : layout.plane_pitch);
+  for (uint i = get_local_id(0); i < lines * layout.products; i += ITEMS) {
+    local uint* at =
+        plane_at(work, layout, i / lines) + i % lines * (down ? 1 : layout.plane_pitch);
     uint sum = 0;
     for (int done = 0; done < length; done += 4, at += 4 * step) {
       const uint4 next = (uint4)(at[0], at[step], at[2 * step], at[3 * step]);
@@ -240,10 +240,6 @@ INLINE void finish_boxes(local uint* work, FusedLayout layout, int2 windows, boo
     run_along(work, layout, windows, down);
     SYNC();
   }
-}
-
-INLINE uint load_sums(local const uint* from) {
-  return *from;
 }
 
 INLINE void clear_words(local uint* words, int count) {

@@ -106,8 +106,8 @@ INLINE void load_weights(WORK uint* work, FusedLayout layout, TermImage piece, b
                                ? load_column(to, layout, piece, c, first, rows, layout.masked)
                                : load_column(to, layout, piece, c, first, rows, false);
       if (!count || c == layout.channels || totals.x == 0) continue;
-      ADD_TO(work + layout.totals + WORD_VALUES + c, totals.x);
-      ADD_TO(work + layout.totals + WORD_SQUARES, totals.y);
+      ADD_TO(work + layout.totals + TOTAL_VALUES + c, totals.x);
+      ADD_TO(work + layout.totals + TOTAL_SQUARES, totals.y);
     }
   }
 }

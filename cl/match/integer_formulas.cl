@@ -3,7 +3,7 @@
 #include "match/score.cl"
 
 // The template's energy, as score_of() takes it, for windows that it covers whole.
-INLINE Wide energy_of(global const long* totals, Scoring scoring, Job job) {
+INLINE Wide energy_of(SUMS_IN const Total* totals, Scoring scoring, Job job) {
   Wide energy = widen(totals[TOTAL_SQUARES]);
   if (!is_centred(scoring.method)) return energy;
   energy = wide_times(energy, job.pixels);
@@ -20,6 +20,31 @@ typedef struct {
   longv products, squares, first_values;
   longv template_squares;  // Of a partial window.
 } Sums;
+
+INLINE longv squares_of(Windows windows, Digits low, SideSums side, Primes primes) {
+  const longv squares = value_of(low, side.squares, primes);
+  if (side.high_squares.digits == 0) return squares;
+  return squares + (sum_of(windows, side.high_squares, primes) << SPLIT);
+}
+
+INLINE Sums sums_at(Windows windows, Scoring scoring, Primes primes) {
+  const Digits of_products = digits_of(windows, scoring.products);
+  const Digits of_squares = digits_of(windows, scoring.of_image.squares);
+  const Digits of_values = digits_of(windows, scoring.of_image.values);
+  const Sums sums = {value_of(of_products, scoring.products, primes),
+                     squares_of(windows, of_squares, scoring.of_image, primes),
+                     value_of(of_values, scoring.of_image.values, primes),
+                     PARTIAL ? squares_of(windows, digits_of(windows, scoring.of_template.squares),
+                                          scoring.of_template, primes)
+                             : (longv)0};
+  return sums;
+}
+
+// Unless WIDE, the upper half goes unused and the compiler drops it.
+INLINE floatv sum_to_float(Wide sum) {
+  if (WIDE) return wide_to_float(sum);
+  return IN_TILE ? small_to_float(as_longv(sum.low)) : to_floatv(as_longv(sum.low));
+}
 
 // Without AVX-512, a CPU multiplies longs in parts and converts them one by one. Doubles that hold
 // the same whole numbers give the same bits in half the instructions.
@@ -48,7 +73,6 @@ INLINE Measures centred_in_doubles(Sums sums, Windows windows, double pixels, Sc
 }
 #endif
 
-// Unless WIDE, the upper halves go unused and the compiler drops them.
 INLINE floatv score_of_sums(Sums sums, Windows windows, Cover cover, Scoring scoring, Primes primes,
                             Wide energy) {
 #ifdef HAS_DOUBLES
@@ -64,7 +88,9 @@ INLINE floatv score_of_sums(Sums sums, Windows windows, Cover cover, Scoring sco
   if (scoring.method == SQDIFF || scoring.method == SQDIFF_NORMED) {
     const longv distance =
         as_longv(as_ulongv(squares) + as_ulongv(template_squares) - 2 * as_ulongv(products));
-    m.distance = to_floatv(distance < 0 ? (longv)0 : distance);  // Only clFFT goes below.
+    // Only clFFT goes below 0.
+    m.distance =
+        IN_TILE ? to_floatv(to_uintv(distance)) : to_floatv(distance < 0 ? (longv)0 : distance);
     if (scoring.method == SQDIFF) return m.distance;
   }
   Wide product = widen(products), image = widen(squares), pattern = widen(template_squares);
@@ -72,9 +98,9 @@ INLINE floatv score_of_sums(Sums sums, Windows windows, Cover cover, Scoring sco
     centre(&product, &image, &pattern, cover.pixels, sums.first_values, windows, scoring, primes);
   }
   if (!PARTIAL) pattern = energy;
-  m.product = WIDE ? wide_to_float(product) : to_floatv(as_longv(product.low));
-  m.image_energy = WIDE ? wide_to_float(image) : to_floatv(as_longv(image.low));
-  m.template_energy = WIDE ? wide_to_float(pattern) : to_floatv(as_longv(pattern.low));
+  m.product = sum_to_float(product);
+  m.image_energy = sum_to_float(image);
+  m.template_energy = sum_to_float(pattern);
   const longv high_bits = WIDE ? (product.high ^ image.high) | (product.high ^ pattern.high) : 0;
   m.identical =
       where_zero(as_longv((product.low ^ image.low) | (product.low ^ pattern.low)) | high_bits);

@@ -3,11 +3,23 @@
 //
 // The host defines WIDE as 0 only where no sum has three digits and the centred ones fit 64 bits.
 // With PARTIAL, each window has its own count of pixels and its own sums of the template's terms.
+// With IN_TILE, the sums are the fused kernel's: unsigned words in a tile's own memory.
 
 #include "match/formulas.cl"
 #include "match/jobs.cl"
 #include "match/modular.cl"
 #include "match/wide.cl"
+
+#ifndef IN_TILE
+#define IN_TILE 0
+#endif
+#if IN_TILE
+#define SUMS_IN WORK
+typedef uint Total;
+#else
+#define SUMS_IN global
+typedef long Total;
+#endif
 
 // (a - b) / q modulo p, where `inverse` is 1 / q.
 INLINE uintv garner_step(uintv a, uintv b, Factor inverse, uint p) {
@@ -27,16 +39,16 @@ typedef struct {
 // The windows that a work-item scores at once: side by side on a CPU, and on a GPU one above the
 // other, which keeps its loads and stores in whole lines at any alignment.
 typedef struct {
-  global const uint* at;  // In the first plane.
+  SUMS_IN const uint* at;  // In the first plane.
   Planes planes;
-  global const long* totals;
+  SUMS_IN const Total* totals;
   int job;
 } Windows;
 
 INLINE uintv digit_of(Windows windows, SumPlanes sum, int i) {
   uintv digit = 0;
   if (i >= sum.digits) return digit;
-  global const uint* from =
+  SUMS_IN const uint* from =
       windows.at + (start_of(sum, windows.planes, windows.job) + i * windows.planes.size);
 #if GPU_SHAPES
 #pragma unroll
@@ -89,6 +101,7 @@ INLINE longv from_residues(Digits d, SumPlanes sum, Primes primes) {
 
 // For sums that fit 64 bits, as all do but the products of floats.
 INLINE longv value_of(Digits d, SumPlanes sum, Primes primes) {
+  if (IN_TILE) return to_longv(d.low);
   if (sum.form == FORM_BINARY) {
     if (sum.digits <= 1) return to_longv(as_intv(d.low));
     return as_longv(to_ulongv(d.middle) << 32 | to_ulongv(d.low));
@@ -117,8 +130,9 @@ INLINE void centre(Wide* product, Wide* image, Wide* pattern, uintv pixels, long
   *product = wide_times(*product, pixels);
   *image = wide_times(*image, pixels);
   *pattern = wide_times(*pattern, pixels);
-#pragma unroll 1
-  for (int c = 0; c < scoring.channels; ++c) {
+#pragma unroll(IN_TILE&& GPU_SHAPES ? 4 : 1)
+  for (int c = 0; c < (IN_TILE ? 4 : scoring.channels); ++c) {
+    if (c > 0 && c >= scoring.channels) break;
     const longv i = c == 0 ? first : channel_sum(windows, scoring.of_image.values, c, primes);
     const longv t = PARTIAL ? channel_sum(windows, scoring.of_template.values, c, primes)
                             : (longv)windows.totals[TOTAL_VALUES + c];

@@ -2,25 +2,6 @@
 
 #include "match/integer_formulas.cl"
 
-INLINE longv squares_of(Windows windows, Digits low, SideSums side, Primes primes) {
-  const longv squares = value_of(low, side.squares, primes);
-  if (side.high_squares.digits == 0) return squares;
-  return squares + (sum_of(windows, side.high_squares, primes) << SPLIT);
-}
-
-INLINE Sums sums_at(Windows windows, Scoring scoring, Primes primes) {
-  const Digits of_products = digits_of(windows, scoring.products);
-  const Digits of_squares = digits_of(windows, scoring.of_image.squares);
-  const Digits of_values = digits_of(windows, scoring.of_image.values);
-  const Sums sums = {value_of(of_products, scoring.products, primes),
-                     squares_of(windows, of_squares, scoring.of_image, primes),
-                     value_of(of_values, scoring.of_image.values, primes),
-                     PARTIAL ? squares_of(windows, digits_of(windows, scoring.of_template.squares),
-                                          scoring.of_template, primes)
-                             : (longv)0};
-  return sums;
-}
-
 // A work-item takes `rows` rows.
 INLINE void score_rows(BATCH_OF_JOBS, global const uint* sums, Planes planes, Scoring scoring,
                        Primes primes, global const long* totals, View map, View covers, int rows,

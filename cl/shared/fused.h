@@ -1,7 +1,7 @@
 // How the fused kernel lays out one tile's work.
 #pragma once
 
-#include "shared/types.h"
+#include "shared/sums.h"
 
 SHARED_BEGIN
 
@@ -16,9 +16,8 @@ enum {
   WEIGHT_MARGIN = 3,
 };
 
-// The planes of sums, and the words that follow them.
-enum { PLANE_PRODUCTS, PLANE_SQUARES, PLANE_VALUES };
-enum { WORD_VALUES, WORD_SQUARES = 4, WORD_BEST_KEY, WORD_BEST_PLACE, FUSED_TOTALS };
+// The words that follow the planes of sums start with the template's totals.
+enum { WORD_BEST_KEY = TOTAL_SQUARES + 1, WORD_BEST_PLACE, FUSED_TOTALS };
 
 // Sizes and offsets are in words. The pixels come first, each row channel by channel.
 typedef struct {
@@ -30,7 +29,10 @@ typedef struct {
   int piece_width, piece_height;
   int pixel_words, pixel_pitch, pixel_rows;
   int weights, weight_columns, weight_rows;  // By channel and column; the mask is a last channel.
-  int planes, plane_count, plane_pitch, plane_size;
+  int planes, plane_pitch, plane_size;
+  // The planes are those of list_sums(): any channels' values, then any squares, then the products.
+  // So there are values unless `squares` is 0, and squares unless it equals `products`.
+  int squares, products;
   int totals;
   int words;
 } FusedLayout;

@@ -17,9 +17,12 @@ struct FusedEnginePlan : EnginePlan {
 
 /// What decides how a tile lies in memory.
 struct FusedKind {
+  FusedKind(const SampleEncoding& its_samples, bool has_gpu_shapes, Products its_products);
+
   const SampleEncoding& samples;
   bool gpu_shapes;
   Products products;
+  int squares_plane, products_plane;  ///< As in FusedLayout.
 };
 
 /// With the largest pieces of these templates that fit, if any do. It has no jobs or tiles yet.

@@ -17,13 +17,6 @@ int with_remainder(int least, int remainder, int divisor) {
   return least + ((remainder - least) % divisor + divisor) % divisor;
 }
 
-int plane_count(const SampleEncoding& samples) {
-  if (samples.method == Method::ccoeff || samples.method == Method::ccoeff_normed) {
-    return PLANE_VALUES + samples.channels;
-  }
-  return samples.method == Method::ccorr ? PLANE_SQUARES : PLANE_VALUES;
-}
-
 /// Pitches on a GPU are those that put a warp's accesses on different banks.
 FusedLayout layout_for(const FusedKind& kind, bool masked, Size tile, Size piece) {
   const int channels = kind.samples.channels;
@@ -52,9 +45,10 @@ FusedLayout layout_for(const FusedKind& kind, bool masked, Size tile, Size piece
   }
   l.weights = (l.pixel_rows + (kind.gpu_shapes ? 0 : 1)) * l.pixel_pitch;
   l.planes = round_up(l.weights + (channels + l.masked) * l.weight_columns * l.weight_rows, 16);
-  l.plane_count = plane_count(kind.samples);
+  l.squares = kind.squares_plane;
+  l.products = kind.products_plane;
   l.plane_size = l.plane_pitch * tile.height;
-  l.totals = l.planes + l.plane_count * l.plane_size;
+  l.totals = l.planes + (l.products + 1) * l.plane_size;
   // The matrix instruction reads whole squares of windows, beyond what was loaded.
   const int rows_read = matrix ? round_up<int>(tile.height, MATRIX_TILE) + l.weight_rows : 0;
   l.words = round_up(std::max(l.totals + FUSED_TOTALS, rows_read * l.pixel_pitch), 16);
@@ -78,10 +72,8 @@ struct TileTime {
     const auto padded = static_cast<double>(
         area({round_up(windows.width, unit.width), round_up(windows.height, unit.height)}));
     const auto outputs = static_cast<double>(area(windows));
-    const bool has_squares =
-        kind.samples.method != Method::ccorr && kind.samples.method != Method::ccoeff;
-    const int loads = l.masked != 0 && has_squares ? 3 : 1;
-    const int correlations = loads + (l.masked != 0 && l.plane_count > PLANE_VALUES ? 1 : 0);
+    const int loads = l.masked != 0 && l.squares < l.products ? 3 : 1;
+    const int correlations = loads + (l.masked != 0 && l.squares > 0 ? 1 : 0);
     const double pixels =
         1.0 * l.channels * (l.columns + piece.width) * l.pixel_rows * loads * pieces;
     const bool keeps_pixels = loads * pieces == 1;
@@ -187,6 +179,17 @@ std::vector<int> tile_sides(int map, int longest) {
 }
 
 }  // namespace
+
+FusedKind::FusedKind(const SampleEncoding& its_samples, bool has_gpu_shapes, Products its_products)
+    : samples(its_samples), gpu_shapes(has_gpu_shapes), products(its_products) {
+  // Each sum has one plane, whatever the template.
+  const std::vector<Sum> sums = list_sums(samples, {}, Engine::fused);
+  const auto after_values = std::find_if(sums.begin(), sums.end(), [](const Sum& sum) {
+    return sum.image_term == TERM_SQUARE || sum.is_product();
+  });
+  squares_plane = after_values->planes.first;
+  products_plane = sums.back().planes.first;
+}
 
 std::optional<FusedLayout> lay_out(const FusedKind& kind, const TemplateShape& shape, Size tile) {
   const int room = !kind.gpu_shapes                   ? cpu_words
