@@ -29,7 +29,12 @@ std::vector<Checked> check_each(const Queue& queue, const std::vector<Given>& te
   if (templates.empty()) reject("the list of templates is empty");
   std::vector<Checked> views;
   for (const Given& given : templates) {
-    const auto own = check_masked(queue, Masked{given.image, given.mask}, "template", "mask");
+    const bool weighted = is_given(given.mask) && given.mask.format() == Format::gray32f;
+    auto own =
+        check_masked(queue, Masked{given.image, weighted ? decltype(given.mask){} : given.mask},
+                     "template", "mask");
+    if (weighted) own.push_back(check_view(queue, given.mask, "mask", Use::read));
+    if (weighted) expect_shape(own[1], given.image.size(), Format::gray32f);
     expect_pixels(own[0]);
     expect_shape(own[0], own[0].size(), templates[0].image.format());
     check_template_size(own[0].format(), own[0].size(), "template");

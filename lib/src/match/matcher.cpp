@@ -1,5 +1,6 @@
 // The public side of matching: it checks the arguments, and joins a source to a sink.
 #include <algorithm>
+#include <cmath>
 
 #include "clpix/match.hpp"
 #include "match/arguments.hpp"
@@ -8,12 +9,47 @@
 #include "match/run/float_units.hpp"
 #include "match/run/map_sinks.hpp"
 #include "runtime/basics.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix {
 
 using namespace detail;
 
 namespace {
+
+template <class Given>
+std::shared_ptr<TemplateSet> make_set(Chain& chain, std::vector<Given> patterns, Method method,
+                                      const MatchOptions& options, bool prepared) {
+  std::vector<double> largest;
+  std::vector<std::vector<cl_uchar>> kept;
+  for (Given& pattern : patterns) {
+    largest.push_back(0);
+    if (!is_given(pattern.mask) || pattern.mask.format() != Format::gray32f) continue;
+    const Size size = pattern.mask.size();
+    std::vector<float> values(area(size));
+    if constexpr (std::is_same_v<Given, Template>) {
+      const ImageView tight = chain.scratch_image(size, Format::gray32f);
+      chain.copy(pattern.mask, tight);
+      values = chain.fetch<float>(tight.buffer(), values.size());
+    } else {
+      chain.wait_for_queue();
+      for (int y = 0; y < size.height; ++y) {
+        std::copy_n(static_cast<const float*>(pattern.mask.region({0, y, size.width, 1}).data()),
+                    size.width, &values[area({size.width, y})]);
+      }
+    }
+    largest.back() = *std::max_element(values.begin(), values.end());
+    std::vector<cl_uchar>& bytes = kept.emplace_back(values.size());
+    for (std::size_t i = 0; i < values.size() && largest.back() > 0; ++i)
+      bytes[i] = static_cast<cl_uchar>(std::lround(255.0 * values[i] / largest.back()));
+    if constexpr (std::is_same_v<Given, Template>) {
+      pattern.mask = {chain.send(bytes), size, Format::gray8};
+    } else {
+      pattern.mask = {bytes.data(), size, Format::gray8};
+    }
+  }
+  return std::make_shared<TemplateSet>(chain, patterns, method, options, prepared, largest);
+}
 
 /// A call's image, checked against its templates.
 struct Call {
@@ -97,7 +133,7 @@ std::shared_ptr<TemplateSet> prepare(const Queue& queue, const std::vector<Given
   check_options(method, options);
   check_templates(queue, patterns);
   Chain chain(queue, wait, "Matcher");
-  return std::make_shared<TemplateSet>(chain, patterns, method, options, true);
+  return make_set(chain, patterns, method, options, true);
 }
 
 template <class View, class Given>
@@ -107,7 +143,8 @@ std::vector<Match> find_once(const Queue& queue, const Masked<View>& image, cons
   check_single(queue, image, pattern, method, options, options.min_cover < 1);
   check_options(search);
   Chain chain(queue, wait, "find_template");
-  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
+  const auto owner = make_set(chain, std::vector{pattern}, method, options, false);
+  const TemplateSet& set = *owner;
   Call call(queue, set, image, goal_of(search));
   return find_on(chain, set, call, search, {});
 }
@@ -252,7 +289,8 @@ Event match_template(const Queue& queue, const MaskedImage& image, const Templat
   check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
 
   Chain chain(queue, wait);
-  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
+  const auto owner = make_set(chain, std::vector{pattern}, method, options, false);
+  const TemplateSet& set = *owner;
   Problem problem = set.problem(image.image.size(), is_given(image.mask), Goal::maps);
   Scene scene = scene_of(problem, options.nodata, image);
   choose_units(chain, faint_templates(set.jobs), problem, scene);
@@ -270,7 +308,8 @@ void match_template(const Queue& queue, const MaskedHostImage& image,
   check_maps(queue, maps, {pattern.image.size()}, options.extent, inputs);
 
   Chain chain(queue, wait);
-  const TemplateSet set(chain, std::vector{pattern}, method, options, false);
+  const auto owner = make_set(chain, std::vector{pattern}, method, options, false);
+  const TemplateSet& set = *owner;
   Call call(queue, set, image, Goal::maps);
   choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
   HostMaps sink(chain, set.jobs, maps);
