@@ -164,8 +164,10 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles
   }
   for (int x = 0; x < width; x += 16) {
     for (int y = 0; y < 16; ++y) {
-      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), params.term);
-      if (mask_pitch != 0 || params.term == TERM_PRESENT) {
+      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), params.term & TERM_KIND);
+      if (is_weighted(params.term)) {
+        term = weighted_term(image, term, corner.x + x, corner.y + y);
+      } else if (mask_pitch != 0 || params.term == TERM_PRESENT) {
         term = where_chosen(image, term, selected(image, corner.x + x, corner.y + y));
       }
       line[x + y] = residue_of(term, field);

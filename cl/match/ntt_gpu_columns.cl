@@ -104,9 +104,14 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint* data, Tiles tiles, 
     for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], TERM_VALUE);
   } else {
 #pragma unroll
-    for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], params.term);
+    for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], params.term & TERM_KIND);
   }
-  if (mask_pitch != 0 || params.term == TERM_PRESENT) {
+  if (is_weighted(params.term)) {
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      terms[i] = weighted_term(image, terms[i], at.x, at.y + i * pass.spread_step);
+    }
+  } else if (mask_pitch != 0 || params.term == TERM_PRESENT) {
 #pragma unroll
     for (int i = 0; i < 16; ++i) {
       terms[i] = where_chosen(image, terms[i], selected(image, at.x, at.y + i * pass.spread_step));

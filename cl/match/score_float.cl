@@ -1,21 +1,9 @@
-// Scores of float images. The image and the template are in fixed point, each with its own unit.
+// Scores of float images.
 
-#include "match/score.cl"
-
-INLINE int exponent_of_unit(int field) {
-  return field - 156;
-}
+#include "match/float_formulas.cl"
 
 INLINE Wide joined(longv low, longv high) {
   return wide_sum(widen(low), wide_shifted(widen(high), SPLIT));
-}
-
-INLINE Wide value_of_three(Digits d, SumPlanes sum, Primes primes) {
-  const longv words = as_longv(to_ulongv(d.high) << 32 | to_ulongv(d.middle));
-  const Wide upper = sum.form == FORM_BINARY
-                         ? wide_shifted(widen(words), 32)
-                         : wide_times(widen(upper_part(d, sum, primes)), primes.p0);
-  return wide_sum(widen(to_longv(d.low)), upper);
 }
 
 INLINE Wide squares_of(Windows windows, SideSums side, Primes primes) {
@@ -52,12 +40,8 @@ INLINE floatv score_at(Windows windows, Cover cover, Job job, Scoring scoring, P
     m.distance = scaled(wide_to_float(distance), product_unit - abs(gap) - wanted_unit);
     m.distance = m.identical != 0 ? (floatv)0 : m.distance;
   } else {
-    // The terms can cancel only where the window is lost in the coarser unit anyway.
-    const floatv squares = scaled(wide_to_float(image), 2 * image_unit - wanted_unit) +
-                           scaled(wide_to_float(pattern), 2 * template_unit - wanted_unit);
-    const floatv distance =
-        squares - scaled(wide_to_float(product), product_unit + 1 - wanted_unit);
-    m.distance = squares == INFINITY ? squares : distance > 0 ? distance : (floatv)0;
+    m.distance =
+        distance_across_gap(image, pattern, product, image_unit, template_unit, wanted_unit);
     m.identical = where_zero(as_longv(image.low | pattern.low) | image.high | pattern.high);
   }
   if (is_centred(scoring.method)) {
@@ -90,12 +74,8 @@ KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats)
     if (ceiling == 0) {
       store_result(VIEW(map), VIEW(covers), at, room, score, cover, scoring, job);
     } else {
-      // Each lane that the finer unit serves is stored alone.
-      const uintv finer = as_uintv(final_score(score, cover, scoring, job));
-      const uintv oversized = to_uintv(sum_of(windows, scoring.oversized, primes));
-      for (int i = 0; i < min(LANES, room.x); ++i) {
-        if (LANE(uint, oversized, i) == 0) ROW(uint, map, at.y)[x + i] = LANE(uint, finer, i);
-      }
+      store_finer(VIEW(map), at, room, final_score(score, cover, scoring, job), windows, scoring,
+                  primes);
     }
     if (GPU_SHAPES) break;
   }

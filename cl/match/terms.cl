@@ -66,20 +66,25 @@ INLINE intv fetch(TermImage image, int x, int y) {
 #endif
 }
 
-// -1 where the pixel is inside and the mask, if there is one, selects it. 0 elsewhere.
-INLINE intv selected(TermImage image, int x, int y) {
+// The bytes of the mask, which must be given. They are 0 outside.
+INLINE intv mask_bytes(TermImage image, int x, int y) {
   const uint width = (uint)y < (uint)image.params.height ? image.params.width : 0;
-  if (image.mask.pitch == 0) return as_uintv(x + LANE_INDEX) < width ? (intv)-1 : (intv)0;
   global const uchar* row = image.mask.start + y * image.mask.pitch;
 #if LANES == 1
-  return (uint)x < width && row[x] != 0 ? -1 : 0;
+  return (uint)x < width ? row[x] : 0;
 #else
-  if (x >= 0 && x + LANES <= (int)width) return to_intv(LOOSE(ucharv, row + x)) != 0;
+  if (x >= 0 && x + LANES <= (int)width) return to_intv(LOOSE(ucharv, row + x));
   intv lanes = 0;
-  for (int i = max(-x, 0); i < min(LANES, (int)width - x); ++i)
-    LANE(int, lanes, i) = -(row[x + i] != 0);
+  for (int i = max(-x, 0); i < min(LANES, (int)width - x); ++i) LANE(int, lanes, i) = row[x + i];
   return lanes;
 #endif
+}
+
+// -1 where the pixel is inside and the mask, if there is one, selects it. 0 elsewhere.
+INLINE intv selected(TermImage image, int x, int y) {
+  if (image.mask.pitch != 0) return mask_bytes(image, x, y) != 0 ? (intv)-1 : (intv)0;
+  const uint width = (uint)y < (uint)image.params.height ? image.params.width : 0;
+  return as_uintv(x + LANE_INDEX) < width ? (intv)-1 : (intv)0;
 }
 
 INLINE intv is_finite(intv fetched) {
@@ -144,4 +149,19 @@ INLINE intv where_chosen(TermImage image, intv term, intv chosen) {
   if (image.params.term == TERM_PRESENT) term = 1;
 #endif
   return term & chosen;
+}
+
+INLINE bool is_weighted(int term) {
+  return term > TERM_KIND;
+}
+
+// Applies the flags of the image's term to `plain`, which term_of() made for its kind.
+INLINE intv weighted_term(TermImage image, intv plain, int x, int y) {
+  const int term = image.params.term;
+  const intv weight = mask_bytes(image, x, y);
+  const intv factor = term & TERM_TIMES_SQUARED ? weight * weight : weight;
+  if ((term & TERM_KIND) == TERM_PRESENT) return factor;
+  const longv product = to_longv(plain) * to_longv(factor);
+  const int kept = term & TERM_PRODUCT_LOW ? (1 << SPLIT) - 1 : -1;
+  return to_intv(product >> (term & TERM_PRODUCT_HIGH ? SPLIT : 0)) & kept;
 }

@@ -22,9 +22,11 @@ unpack_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint*
       fetched[y] = fetch(image, corner.x + x, corner.y + first.y + y);
 #pragma unroll 1
     for (int y = 0; y < UNPACKED_ROWS; ++y) {
-      const intv chosen = counts(image, corner.x + x, corner.y + first.y + y);
-      const intv own = fetched[GPU_SHAPES ? 0 : y];
-      const intv term = where_chosen(image, term_of(image, own, params.term), chosen);
+      const int2 at = corner + (int2)(x, first.y + y);
+      const intv plain = term_of(image, fetched[GPU_SHAPES ? 0 : y], params.term & TERM_KIND);
+      const intv term = is_weighted(params.term)
+                            ? weighted_term(image, plain, at.x, at.y)
+                            : where_chosen(image, plain, counts(image, at.x, at.y));
 #pragma unroll
       for (int i = 1; i < (GPU_SHAPES ? UNPACKED_ROWS : 0); ++i) fetched[i - 1] = fetched[i];
       store_digits(out + y * planes.pitch + x, as_uintv(term), LANES);

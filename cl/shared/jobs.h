@@ -29,6 +29,10 @@ typedef struct {
   uint pixels;    // That the template's mask selects.
   float per_pixel;
   int index;  // In the caller's list.
+  // For a weighted template, the square of what a weight of 1 stands for: a factor from 1 to 2,
+  // times 2^weight_exponent. Otherwise the factor is 0.
+  float weight_factor;
+  int weight_exponent;
 } Job;
 
 typedef struct {

@@ -6,7 +6,7 @@
 SHARED_BEGIN
 
 // The whole numbers, at most 2^30 in size, that matching adds up. All are 0 for a pixel that does
-// not count.
+// not count. A weighted template's terms have flags, and may be up to twice that size.
 typedef enum {
   TERM_VALUE,        // The sample less the bias; a float in fixed point.
   TERM_SQUARE,       // Its square, where that is small enough.
@@ -14,6 +14,12 @@ typedef enum {
   TERM_SQUARE_HIGH,  // and those from there up.
   TERM_PRESENT,      // 1.
   TERM_OVERSIZED,    // 1 for a float above the unit's ceiling.
+
+  TERM_KIND = 7,            // The bits that hold one of the above.
+  TERM_TIMES_WEIGHT = 8,    // The term is multiplied by the mask's byte,
+  TERM_TIMES_SQUARED = 16,  // or by that byte's square.
+  TERM_PRODUCT_LOW = 32,    // If the product is too large, the term is its bits below SPLIT,
+  TERM_PRODUCT_HIGH = 64,   // or those from there up.
 } Term;
 
 enum {
@@ -85,6 +91,39 @@ typedef struct {
   SumPlanes products, present, oversized;
   SideSums of_image, of_template;
 } Scoring;
+
+// The sums over a weighted template, with w for a weight and T for a sample. Those that are marked
+// as pairs are two longs: the bits below WEIGHTED_SPLIT, and the rest.
+enum {
+  WEIGHTED_SPLIT = 38,
+  TOTAL_W = 0,
+  TOTAL_WW = 1,
+  TOTAL_WW_TT = 2,        // A pair.
+  TOTAL_WW_ROUNDING = 4,  // A pair.
+  TOTAL_W_T = 6,          // One for each channel.
+  TOTAL_WW_T = 10,        // A pair for each channel.
+  WEIGHTED_TOTALS = 18,
+};
+
+// A weighted sum may be too large for one correlation, and so comes in up to four parts, in
+// consecutive planes. Each part is described by a byte, in fields of two bits.
+enum { PART_DIGITS = 0, PART_FORM = 2, PART_SPLITS = 4 };  // A part counts 2^(SPLIT splits) times.
+typedef struct {
+  int first, planes;  // Of channel 0; any others follow.
+  uint parts;         // 0: the sum is not needed, and reads as 0.
+} PartedSum;
+
+// The sums of w x, w^2 x and w^2 x^2, where x is a sample of the image or of the template.
+typedef struct {
+  PartedSum w_x, ww_x, ww_xx;
+} WeightedSide;
+
+typedef struct {
+  int is_float, is_partial;
+  int per_job;  // As in SumPlanes.
+  PartedSum products, w, ww;
+  WeightedSide of_image, of_template;
+} WeightedSums;
 
 enum {
   GPU_DIRECT_ROWS = 7,  // Of windows, for each work-item of the direct engine.

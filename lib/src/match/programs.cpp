@@ -75,6 +75,8 @@ const Recipe score_float_recipe{
     "match-score-float", "match", "match/score_float.cl", Elements::none, 1, score_options<true, false>};
 const Recipe score_float_partial_recipe{
     "match-score-float-partial", "match", "match/score_float.cl", Elements::none, 1, score_options<true, true>};
+const Recipe score_weighted_recipe{
+    "match-score-weighted", "match", "match/score_weighted.cl", Elements::none, 1, score_options<true, false>};
 
 const Recipe& fused_recipe(Products products) {
   static constexpr std::array<Recipe, 3> recipes{{
@@ -100,6 +102,7 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
           &score_partial_recipe,
           &score_float_recipe,
           &score_float_partial_recipe,
+          &score_weighted_recipe,
           &find_recipe,
           &pick_recipe,
           &refine_recipe,

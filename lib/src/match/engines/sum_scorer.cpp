@@ -22,8 +22,20 @@ SumPlanes& slot_for(Scoring& scoring, const Sum& sum) {
   }
 }
 
+PartedSum& slot_for(WeightedSums& weighted, const Sum& sum) {
+  const Term of_template = kind_of(sum.template_term);
+  const bool is_squared = (sum.template_term & TERM_TIMES_SQUARED) != 0;
+  if (sum.image_term == of_template) {
+    return of_template == TERM_VALUE ? weighted.products : is_squared ? weighted.ww : weighted.w;
+  }
+  WeightedSide& side = of_template == TERM_PRESENT ? weighted.of_image : weighted.of_template;
+  if (sum.image_term != TERM_VALUE && of_template != TERM_VALUE) return side.ww_xx;
+  return is_squared ? side.ww_x : side.w_x;
+}
+
 const Recipe& recipe_for(const SampleEncoding& samples, const JobBatch& batch,
                          const Sum& products) {
+  if (products.is_weighted()) return score_weighted_recipe;
   if (samples.is_float) return samples.partial ? score_float_partial_recipe : score_float_recipe;
   if (samples.partial) return score_partial_recipe;
   const bool wide =
@@ -46,7 +58,8 @@ void SumEnginePlan::add_sum_buffers(const std::vector<std::vector<Sum>>& kinds) 
   for (const std::vector<Sum>& sums : kinds)
     planes = std::max(planes, plane_count(sums, blocking.jobs));
   planes_bytes = memory.add(plane_bytes(blocking.block, planes));
-  totals_bytes = memory.add(std::max(blocking.jobs, 32) * detail::totals_bytes);
+  totals_room = std::max(blocking.jobs, 32);
+  totals_bytes = memory.add(totals_room * detail::totals_bytes(kinds[0].back().is_weighted()));
 }
 
 double SumEnginePlan::scoring_time(const Planner& planner, int planes_read) const {
@@ -63,7 +76,7 @@ SumScorer::SumScorer(const ScorerSetup& setup, const SumEnginePlan& engine_plan)
       engine_(engine_plan.engine),
       planes_(chain_.scratch(engine_plan.planes_bytes)),
       totals_(chain_.scratch(engine_plan.totals_bytes)),
-      totals_room_(static_cast<int>(engine_plan.totals_bytes / detail::totals_bytes)) {}
+      totals_room_(engine_plan.totals_room) {}
 
 Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums,
                                int skipped) const {
@@ -74,11 +87,29 @@ Scoring SumScorer::scoring_for(const Block& block, const std::vector<Sum>& sums,
   scoring.least_cover = fixed_share(problem_.min_cover);
   scoring.unit = block.image.unit;
   for (const Sum& sum : sums) {
-    if (sum.channel != 0) continue;
+    if (sum.channel != 0 || sum.is_weighted()) continue;
     SumPlanes& slot = slot_for(scoring, sum) = sum.planes;
     slot.first += skipped * slot.per_job;
   }
   return scoring;
+}
+
+WeightedSums SumScorer::weighted_sums_for(const std::vector<Sum>& sums, int skipped) const {
+  WeightedSums weighted{};
+  weighted.is_float = samples_.is_float;
+  weighted.is_partial = samples_.partial;
+  weighted.per_job = sums.back().planes.per_job;
+  // Backwards, so that a sum's first part ends up in the lowest byte.
+  for (auto sum = sums.rbegin(); sum != sums.rend(); ++sum) {
+    if (sum->channel != 0 || !sum->is_weighted()) continue;
+    const SumPlanes& part = sum->planes;
+    PartedSum& slot = slot_for(weighted, *sum);
+    slot.first = part.first + skipped * part.per_job;
+    slot.planes += part.digits;
+    slot.parts = slot.parts << 8 | part.digits << PART_DIGITS | part.form << PART_FORM |
+                 sum->splits() << PART_SPLITS;
+  }
+  return weighted;
 }
 
 // On a GPU, more rows share the cost of starting a work-item, if that leaves enough of them.
@@ -121,6 +152,11 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
                                    garner_constants(), totals_, first_total + skipped, map,
                                    target.covers);
     if (enqueue_scores(to, arguments)) return;
+    if (batch.run.shape.weighted) {
+      chain_.run(chain_.kernel(recipe, "score_weighted"), plane_grid(chain_, to.planes, 1, jobs),
+                 arguments, block.image.stats, weighted_sums_for(to.sums, skipped));
+      return;
+    }
     Kernel& kernel = chain_.kernel(recipe, samples_.is_float           ? "score_float"
                                            : is_usual(recipe, scoring) ? "score_usual"
                                                                        : "score");

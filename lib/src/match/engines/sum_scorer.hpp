@@ -15,6 +15,7 @@ struct SumEnginePlan : EnginePlan {
 
   std::size_t planes_bytes = 0;
   std::size_t totals_bytes = 0;
+  int totals_room = 0;  ///< The jobs whose totals that holds.
 };
 
 /// A batch's sums, and where they go.
@@ -44,6 +45,8 @@ class SumScorer : public Scorer {
  private:
   /// As if the batch began with its job number `skipped`.
   Scoring scoring_for(const Block& block, const std::vector<Sum>& sums, int skipped) const;
+
+  WeightedSums weighted_sums_for(const std::vector<Sum>& sums, int skipped) const;
 
   int rows_per_item(Variant variant, std::size_t windows) const;
   /// Returns the number of the batch's first in `totals_`.

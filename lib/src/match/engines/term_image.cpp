@@ -75,9 +75,11 @@ void enqueue_survey(Chain& chain, const JobBatch& batch, cl_mem results) {
 }
 
 void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals) {
-  Kernel& kernel = chain.kernel({survey_recipe, batch.templates.element()}, "template_totals");
+  const bool weighted = batch.run.shape.weighted;
+  Kernel& kernel = chain.kernel({survey_recipe, batch.templates.element()},
+                                weighted ? "weighted_totals" : "template_totals");
   const Sweep sweep(chain, kernel, batch);
-  if (sweep.groups > 1) chain.clear(totals, batch.count() * totals_bytes);
+  if (sweep.groups > 1) chain.clear(totals, batch.count() * totals_bytes(weighted));
   chain.run(kernel, sweep.grid, batch.templates.term(0, TERM_VALUE), batch.jobs(), sweep.columns,
             image.unit.field, image.stats, totals);
 }

@@ -49,7 +49,10 @@ JobBatch whole_image(const TermImage& image);
 /// Fills in the stats of the batch's jobs in the table `results`, where they must be 0.
 void enqueue_survey(Chain& chain, const JobBatch& batch, cl_mem results);
 
-constexpr std::size_t totals_bytes = TOTALS * sizeof(cl_long);
+/// Of one job's totals.
+constexpr std::size_t totals_bytes(bool weighted) {
+  return sizeof(cl_long) * (weighted ? std::size_t{WEIGHTED_TOTALS} : std::size_t{TOTALS});
+}
 /// Writes each job's totals. Those of floats depend on `image`.
 void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals);
 

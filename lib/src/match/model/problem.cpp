@@ -10,8 +10,8 @@ namespace clpix::detail {
 namespace {
 
 auto fields_of(const JobRun& run) {
-  return std::tie(run.shape.size, run.shape.pixels, run.shape.masked, run.fewest_pixels, run.atlas,
-                  run.first, run.count);
+  return std::tie(run.shape.size, run.shape.pixels, run.shape.masked, run.shape.weighted,
+                  run.fewest_pixels, run.atlas, run.first, run.count);
 }
 
 auto fields_of(const Problem& p) {
@@ -71,6 +71,7 @@ Frame::Frame(const Problem& problem, const JobRuns& runs)
     return;
   }
   const Size image = problem.image;
+  if (all.shape.weighted) all.fewest_pixels = 1;  // One pixel may hold most of the weight.
   const auto [left, right] =
       padding(problem, widest.width, std::min(widest.height, image.height), all.fewest_pixels);
   const auto [top, bottom] =

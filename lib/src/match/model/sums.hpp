@@ -42,7 +42,17 @@ struct TemplateShape {
   Size size;
   std::uint64_t pixels = 0;  ///< Those that the mask selects.
   bool masked = false;
+  bool weighted = false;  ///< The mask's bytes are weights.
 };
+
+constexpr std::uint64_t largest_weight = 255;
+/// The most that a weighted template may have: see cl/match/score_weighted.cl.
+constexpr std::uint64_t most_weighted_samples = std::uint64_t{1} << 24;
+
+/// The term without the flags of a weighted template.
+constexpr Term kind_of(Term term) {
+  return static_cast<Term>(term & TERM_KIND);
+}
 
 /// The sum, over a window and some channels, of an image term times a template term.
 struct Sum {
@@ -55,11 +65,15 @@ struct Sum {
   std::uint64_t term_bound;
   SumPlanes planes;
 
+  /// Whether it is the products of a template with no weights.
   bool is_product() const { return image_term == TERM_VALUE && template_term == TERM_VALUE; }
+  bool is_weighted() const { return template_term != kind_of(template_term); }
+  /// The sum counts 2^(SPLIT times this) times in the one that it is a part of.
+  int splits() const;
 };
 
 /// The sums for a batch of templates, in consecutive planes, in the form that `engine` gives them.
-/// Those that the batch shares come first, and the products last.
+/// Those that the batch shares come first, and the products last. The parts of a sum are adjacent.
 std::vector<Sum> list_sums(const SampleEncoding& samples, const TemplateShape& shape,
                            Engine engine);
 

@@ -46,7 +46,7 @@ class PassSplitter {
   /// The cheaper of doing these templates together and doing each half as well as it can be done.
   Outcome plan(const JobRuns& runs) const {
     // Overhanging windows start where their template's size says.
-    const bool can_share = !problem_.overhangs() || spread_of(runs) == 1;
+    const bool can_share = !mixes_weights(runs) && (!problem_.overhangs() || spread_of(runs) == 1);
     Outcome together = can_share ? in_one_pass(runs) : Outcome{};
     if (runs.size() == 1 || (together.fits && spread_of(runs) < 1.1)) return together;
 
@@ -68,10 +68,12 @@ class PassSplitter {
   Outcome in_one_pass(const JobRuns& runs) const {
     Planner planner(problem_, runs, device_, settings_, may_keep_);
     if (planner.frame.map.width <= 0 || planner.frame.map.height <= 0) return {true, {}, 0, 0};
-    const Engine engine = problem_.engine;
+    const bool weighted = runs.front().shape.weighted;
+    const Engine engine =
+        weighted && problem_.engine == Engine::clfft ? Engine::fft : problem_.engine;
     const bool any = engine == Engine::automatic;
     if (any || engine == Engine::fft) plan_fft(planner);
-    if (any || engine == Engine::fused) plan_fused(planner);
+    if ((any || engine == Engine::fused) && !weighted) plan_fused(planner);
     if (any || engine == Engine::direct || (engine == Engine::fused && !planner.best()))
       plan_direct(planner);
     if (engine == Engine::clfft) plan_clfft(planner);
@@ -81,6 +83,11 @@ class PassSplitter {
             {{planner.frame, engine_plan, list_batches(runs, *engine_plan)}},
             engine_plan->nanoseconds,
             planner.least_budget()};
+  }
+
+  /// Weighted templates come last, and have passes of their own.
+  static bool mixes_weights(const JobRuns& runs) {
+    return runs.front().shape.weighted != runs.back().shape.weighted;
   }
 
   /// The most by which two of the templates differ on an axis, as a ratio.
@@ -95,8 +102,13 @@ class PassSplitter {
     return std::max(spread(&Size::width), spread(&Size::height));
   }
 
-  /// Near the middle, and between two atlases if there are several.
+  /// Before the first weighted template. Otherwise near the middle, and between two atlases if
+  /// there are several.
   static JobRuns::const_iterator split_point(const JobRuns& runs) {
+    if (mixes_weights(runs)) {
+      return std::partition_point(runs.begin(), runs.end(),
+                                  [](const JobRun& run) { return !run.shape.weighted; });
+    }
     const auto middle = runs.begin() + static_cast<std::ptrdiff_t>(runs.size() / 2);
     auto best = runs.end();
     for (auto run = runs.begin() + 1; run != runs.end(); ++run) {

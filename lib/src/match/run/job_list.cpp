@@ -1,6 +1,7 @@
 #include "match/run/job_list.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/basics.hpp"
 
@@ -14,7 +15,7 @@ JobBatch JobList::batch_of(const JobRun& run) const {
 }
 
 Job make_job(int index, Point corner, Size size) {
-  Job job{{}, corner.x, corner.y, size.width, size.height, 0, 0, 0, 0, index};
+  Job job{{}, corner.x, corner.y, size.width, size.height, 0, 0, 0, 0, index, 0, 0};
   set_selected_pixels(job, area(size));
   return job;
 }
@@ -24,13 +25,21 @@ void set_selected_pixels(Job& job, std::uint64_t pixels) {
   job.per_pixel = static_cast<float>(1 / static_cast<double>(pixels));
 }
 
+void set_largest_weight(Job& job, double largest) {
+  int exponent = 0;
+  const double unit = std::frexp(largest, &exponent) / largest_weight;
+  job.weight_factor = static_cast<float>(2 * std::frexp(unit * unit, &job.weight_exponent));
+  job.weight_exponent += 2 * exponent - 1;
+}
+
 std::pair<int, int> size_class(Size size) {
   return {log2_up(size.width), log2_up(size.height)};
 }
 
 void append_job(JobRuns& runs, const Job& job, bool masked, int atlas) {
   const int first = runs.empty() ? 0 : runs.back().first + runs.back().count;
-  const JobRun next{{{job.width, job.height}, job.pixels, masked}, job.pixels, atlas, first, 1};
+  const JobRun next{
+      {{job.width, job.height}, job.pixels, masked, is_weighted(job)}, job.pixels, atlas, first, 1};
   if (runs.empty() || runs.back().atlas != atlas || runs.back().shape.masked != masked ||
       runs.back().shape.size != next.shape.size) {
     runs.push_back(next);

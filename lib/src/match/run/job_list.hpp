@@ -22,6 +22,11 @@ struct JobList {
 /// The job for a template of this size, with all its pixels selected.
 Job make_job(int index, Point corner, Size size);
 void set_selected_pixels(Job& job, std::uint64_t pixels);
+/// Makes the bytes of the job's mask weights, of which 255 stands for `largest`.
+void set_largest_weight(Job& job, double largest);
+inline bool is_weighted(const Job& job) {
+  return job.weight_factor != 0;
+}
 
 /// Sizes in one class differ by less than a factor of two on each axis.
 std::pair<int, int> size_class(Size size);

@@ -18,9 +18,18 @@ Size size_of(const Job& job) {
   return {job.width, job.height};
 }
 
+std::string name_of(const Job& job) {
+  return job.index == 0 ? "the template" : "template " + std::to_string(job.index);
+}
+
+void expect_room_for_weights(const Job& job, int channels) {
+  if (area(size_of(job)) * channels <= most_weighted_samples) return;
+  reject(name_of(job) + " is too large for weights: it may have " +
+         std::to_string(most_weighted_samples) + " samples, or else a mask that only selects");
+}
+
 [[noreturn]] void refuse(const Job& job) {
-  const std::string name =
-      job.index == 0 ? "the template" : "template " + std::to_string(job.index);
+  const std::string name = name_of(job);
   if (job.stats.has_non_finite != 0) reject(name + " has a NaN or infinite pixel");
   reject("the mask of " + name + " is empty: it is all zero");
 }
@@ -39,15 +48,17 @@ ImageView borrowed(Chain& chain, const ConstHostView& view) {
 }  // namespace
 
 TemplateSet::TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
-                         const MatchOptions& its_options, bool prepared)
+                         const MatchOptions& its_options, bool prepared,
+                         const std::vector<double>& largest_weights)
     : TemplateSet(chain, templates[0].image.format(), method, its_options, prepared) {
-  take(chain, templates);
+  take(chain, templates, largest_weights);
 }
 
 TemplateSet::TemplateSet(Chain& chain, const std::vector<MaskedHostImage>& templates, Method method,
-                         const MatchOptions& its_options, bool prepared)
+                         const MatchOptions& its_options, bool prepared,
+                         const std::vector<double>& largest_weights)
     : TemplateSet(chain, templates[0].image.format(), method, its_options, prepared) {
-  take(chain, templates);
+  take(chain, templates, largest_weights);
 }
 
 TemplateSet::TemplateSet(const Chain& chain, Format format, Method method,
@@ -59,11 +70,16 @@ TemplateSet::TemplateSet(const Chain& chain, Format format, Method method,
                                           : chain.runtime().default_budget()) {}
 
 template <class Given>
-void TemplateSet::take(Chain& chain, const std::vector<Given>& templates) {
+void TemplateSet::take(Chain& chain, const std::vector<Given>& templates,
+                       const std::vector<double>& largest_weights) {
   list.masks_are_counted = true;
   bool has_masks = false;
   for (const Given& given : templates) {
-    jobs.push_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
+    Job& job = jobs.emplace_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
+    if (!largest_weights.empty() && largest_weights.at(job.index) > 0 && is_given(given.mask)) {
+      expect_room_for_weights(job, samples.channels);
+      set_largest_weight(job, largest_weights[job.index]);
+    }
     sizes.push_back(given.image.size());
     has_masks = has_masks || is_given(given.mask);
   }
@@ -93,24 +109,26 @@ cl_mem TemplateSet::own_buffer(Chain& chain, std::size_t bytes) {
   return owned_.emplace_back(allocate(runtime.context(), runtime.device, bytes))();
 }
 
-// Templates that are alike in size lie one above the other.
+// Templates that are alike in size lie one above the other. Weighted ones come last.
 template <class Given>
 void TemplateSet::fill_atlases(Chain& chain, const std::vector<Given>& templates) {
-  const auto kind_of = [&](const Job& job) {
-    return std::pair(size_class(size_of(job)), is_given(templates[job.index].mask));
+  const auto atlas_kind = [&](const Job& job) {
+    return std::tuple(is_weighted(job), size_class(size_of(job)),
+                      is_given(templates[job.index].mask));
   };
   std::stable_sort(jobs.begin(), jobs.end(),
-                   [&](const Job& a, const Job& b) { return kind_of(a) < kind_of(b); });
+                   [&](const Job& a, const Job& b) { return atlas_kind(a) < atlas_kind(b); });
   for (auto first = jobs.begin(), job = first; first != jobs.end(); first = job) {
-    const bool masked = kind_of(*first).second;
-    JobRun run{{{}, 0, masked},
+    const bool masked = is_given(templates[first->index].mask);
+    JobRun run{{{}, 0, masked, is_weighted(*first)},
                0,
                static_cast<int>(of_atlases.size()),
                static_cast<int>(first - jobs.begin()),
                0};
     std::vector<decltype(Given::image)> pixels, masks;
     Size size;
-    for (; job != jobs.end() && kind_of(*job) == kind_of(*first) && run.count < atlas_jobs; ++job) {
+    for (; job != jobs.end() && atlas_kind(*job) == atlas_kind(*first) && run.count < atlas_jobs;
+         ++job) {
       const Size larger{std::max(size.width, job->width), size.height + job->height};
       if (job != first && area(larger) * pixel_bytes(samples.format) > atlas_bytes) break;
       job->y = std::exchange(size, larger).height;
@@ -147,7 +165,8 @@ void TemplateSet::survey(Chain& chain) {
 
 void TemplateSet::sort_into_runs() {
   const auto order_of = [](const Job& job) {
-    return std::tuple(job.pixels < area(size_of(job)), job.width, job.height, job.index);
+    const bool needs_mask = job.pixels < area(size_of(job)) || is_weighted(job);
+    return std::tuple(needs_mask, job.width, job.height, job.index);
   };
   JobRuns runs;
   for (const JobRun& atlas : of_atlases) {

@@ -9,10 +9,15 @@ class TemplateSet {
  public:
   /// With `prepared`, copies the templates into atlases, and blocks. Otherwise there is one, which
   /// it borrows or, from the host, puts in the chain's scratch memory.
+  ///
+  /// `largest_weights` is empty, or has a finite number for each template. Above 0, the bytes of
+  /// that template's mask are weights, and 255 stands for the number. At 0 the mask only selects.
   TemplateSet(Chain& chain, const std::vector<Template>& templates, Method method,
-              const MatchOptions& its_options, bool prepared);
+              const MatchOptions& its_options, bool prepared,
+              const std::vector<double>& largest_weights = {});
   TemplateSet(Chain& chain, const std::vector<MaskedHostImage>& templates, Method method,
-              const MatchOptions& its_options, bool prepared);
+              const MatchOptions& its_options, bool prepared,
+              const std::vector<double>& largest_weights = {});
 
   /// The problem of matching them with an image that has a mask or not.
   Problem problem(Size image, bool has_mask, Goal goal) const;
@@ -30,7 +35,8 @@ class TemplateSet {
   TemplateSet(const Chain& chain, Format format, Method method, const MatchOptions& its_options,
               bool prepared);
   template <class Given>
-  void take(Chain& chain, const std::vector<Given>& templates);
+  void take(Chain& chain, const std::vector<Given>& templates,
+            const std::vector<double>& largest_weights);
   template <class Given>
   void fill_atlases(Chain& chain, const std::vector<Given>& templates);
   void survey(Chain& chain);
