@@ -116,19 +116,31 @@ HoledCase random_case(Random& random) {
   return job;
 }
 
-TEST(Holes, RandomMasksCoversExtentsAndBudgets) {
+void check_random_cases(bool weighted) {
   const std::uint64_t first = std::uint64_t{1000} * testing::GTEST_FLAG(random_seed);
   for (std::uint64_t seed = first; seed < first + 80; ++seed) {
     Random random{seed};
     HoledCase job = random_case(random);
+    if (weighted) {
+      job.mask = reference::random_weights(job.pattern.size(), random.next(),
+                                           random.pick(std::array{1.0, 255.0, 0.03}));
+    }
     SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << name_of(job.method) << " of "
                                     << to_string(job.pattern.size()) << " in " << label(job.image)
                                     << ", cover " << job.options.min_cover);
     check_maps(job);
     job.options.engine = random.pick(exact_engines);
     check_hits(job, find_options(random.between(1, 12), random.unit()));
-    ASSERT_FALSE(HasFailure());
+    ASSERT_FALSE(testing::Test::HasFailure());
   }
+}
+
+TEST(Holes, RandomMasksCoversExtentsAndBudgets) {
+  check_random_cases(false);
+}
+
+TEST(Holes, RandomWeightsCoversExtentsAndBudgets) {
+  check_random_cases(true);
 }
 
 TEST(Holes, FullWindowsKeepTheirBits) {

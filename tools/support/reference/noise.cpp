@@ -51,6 +51,18 @@ Pixels random_mask(Size size, std::uint64_t seed) {
   return mask;
 }
 
+Pixels random_weights(Size size, std::uint64_t seed, double largest) {
+  Random random{seed};
+  Pixels weights{size, Format::gray32f};
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      if (!random.one_in(5)) set_pixel(weights, {x, y}, largest * random.unit());
+    }
+  }
+  set_pixel(weights, random.point_in(size), largest);
+  return weights;
+}
+
 Pixels smooth_scene(Size size, Format format, double origin_x, double origin_y) {
   constexpr int wave_count = 12;
   struct Wave {

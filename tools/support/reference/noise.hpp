@@ -46,6 +46,10 @@ Pixels noise(Size size, Format format, std::uint64_t seed);
 /// A gray8 mask with about half of its pixels, and at least one, set to various non-zero values.
 Pixels random_mask(Size size, std::uint64_t seed);
 
+/// A gray32f mask of weights from 0 to `largest`. About a fifth are 0, and at least one is
+/// `largest`.
+Pixels random_weights(Size size, std::uint64_t seed, double largest = 1);
+
 /// A smooth picture with no repeats, over most of the type's range, seen from `origin`.
 Pixels smooth_scene(Size size, Format format, double origin_x = 0, double origin_y = 0);
 
