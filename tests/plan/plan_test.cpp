@@ -69,6 +69,40 @@ TEST(Primes, AsFewAsTheRangeNeeds) {
   EXPECT_EQ(product_digits(Format::gray32f, Method::ccorr, {3, 3}), 3);
 }
 
+TEST(Primes, WeightedProductsAreSplitOnlyWhereTheirTermsAreTooLarge) {
+  const auto digits_of_parts = [](Format format, Method method, Size size) {
+    std::vector<int> digits;
+    for (const Sum& sum :
+         list_sums({format, method}, {size, area(size), true, true}, Engine::fft)) {
+      if (sum.image_term == TERM_VALUE && kind_of(sum.template_term) == TERM_VALUE)
+        digits.push_back(sum.planes.digits);
+    }
+    return digits;
+  };
+  EXPECT_EQ(digits_of_parts(Format::gray8, Method::ccorr, {4096, 4096}), std::vector{2});
+  EXPECT_EQ(digits_of_parts(Format::gray16, Method::sqdiff, {64, 64}), std::vector{2});
+  EXPECT_EQ(digits_of_parts(Format::gray16, Method::sqdiff, {128, 128}), std::vector{3});
+  EXPECT_EQ(digits_of_parts(Format::gray16, Method::ccorr, {32, 32}), (std::vector{2, 1}));
+  EXPECT_EQ(digits_of_parts(Format::gray32f, Method::ccorr, {32, 32}), (std::vector{3, 2}));
+}
+
+TEST(Plan, WeightedTemplatesLeaveTheOthersTheirEngine) {
+  Problem problem = problem_of({1920, 1080}, {}, Format::gray8);
+  JobRuns runs;
+  Job job = make_job(0, {}, {8, 8});
+  append_job(runs, job, false, 0);
+  set_largest_weight(job, 1);
+  append_job(runs, job, true, 1);
+  problem.runs = std::make_shared<JobRuns>(runs);
+  for (const Engine engine : {Engine::automatic, Engine::fused}) {
+    problem.engine = engine;
+    const Plan plan = plan_for(problem);
+    ASSERT_EQ(plan.passes.size(), 2U);
+    EXPECT_EQ(plan.passes[0].engine_plan->engine, Engine::fused);
+    EXPECT_NE(plan.passes[1].engine_plan->engine, Engine::fused);
+  }
+}
+
 TEST(Plan, TinyTemplatesGoDirectAndLargeOnesThroughOneTile) {
   EXPECT_EQ(
       plan_for(problem_of({8000, 8000}, {{3, 3}}, Format::gray16)).passes.at(0).engine_plan->engine,

@@ -15,20 +15,22 @@ constexpr Real tolerance = 1e-6L;
 
 /// Sums over a window I and the template T, after any means have been taken off.
 struct Sums {
-  Real samples = 0;
+  Real samples = 0;  ///< Each counts by the square of its weight.
   Real ii = 0;
   Real tt = 0;
   Real it = 0;
-  Real distance = 0;  ///< Of (I - T)^2, with the means left in.
-  Real largest = 0;   ///< Magnitude among the window's floats.
+  Real distance = 0;       ///< Of (I - T)^2, with the means left in.
+  Real largest = 0;        ///< Magnitude among the window's floats.
+  bool is_scaled = false;  ///< By the unit of the weights, so no score is just an integer.
 };
 
 struct Window {
   ConstHostView image;
   ConstHostView pattern;
   ConstHostView mask;
+  bool is_weighted = false;  ///< By the mask's bytes. Otherwise each weight is 1.
 
-  /// Calls `use(I, T)` for one channel of each selected pixel.
+  /// Calls `use(I, T, weight)` for one channel of each selected pixel.
   template <class T, class Use>
   void for_each(int channel, const Use& use) const {
     const std::ptrdiff_t step = channels_of(image.format());
@@ -38,7 +40,8 @@ struct Window {
       const T* t = row<T>(pattern, y) + channel;
       const std::uint8_t* selected = mask.data() != nullptr ? row<std::uint8_t>(mask, y) : nullptr;
       for (int x = 0; x < width; ++x) {
-        if (selected == nullptr || selected[x] != 0) use(i[x * step], t[x * step]);
+        if (selected == nullptr || selected[x] != 0)
+          use(i[x * step], t[x * step], is_weighted ? selected[x] : 1);
       }
     }
   }
@@ -56,7 +59,7 @@ Sums integer_sums(const Window& window, bool centred) {
   std::int64_t pixels = 0;
   for (int c = 0; c < channels; ++c) {
     std::int64_t n = 0, sum_i = 0, sum_t = 0, sum_ii = 0, sum_tt = 0, sum_it = 0;
-    window.for_each<T>(c, [&](std::int64_t i, std::int64_t t) {
+    window.for_each<T>(c, [&](std::int64_t i, std::int64_t t, int) {
       ++n;
       sum_i += i;
       sum_t += t;
@@ -76,26 +79,32 @@ Sums integer_sums(const Window& window, bool centred) {
           static_cast<Real>(distance)};
 }
 
-Sums float_sums(const Window& window, bool centred) {
+/// OpenCV's formulas: a mean is weighted by w, and then I and T are each multiplied by w. A weight
+/// of 1 stands for `unit`.
+template <class T>
+Sums real_sums(const Window& window, bool centred, Real unit) {
   Sums sums;
   for (int c = 0; c < channels_of(window.image.format()); ++c) {
     Real n = 0, sum_i = 0, sum_t = 0;
-    window.for_each<float>(c, [&](Real i, Real t) {
-      ++n;
-      sum_i += i;
-      sum_t += t;
+    window.for_each<T>(c, [&](Real i, Real t, Real w) {
+      n += w;
+      sum_i += w * i;
+      sum_t += w * t;
     });
     const Real mean_i = centred ? sum_i / n : 0;
     const Real mean_t = centred ? sum_t / n : 0;
-    window.for_each<float>(c, [&](Real i, Real t) {
-      sums.ii += (i - mean_i) * (i - mean_i);
-      sums.tt += (t - mean_t) * (t - mean_t);
-      sums.it += (i - mean_i) * (t - mean_t);
-      sums.distance += (i - t) * (i - t);
+    window.for_each<T>(c, [&](Real i, Real t, Real w) {
+      sums.samples += w * w;
+      sums.ii += w * w * (i - mean_i) * (i - mean_i);
+      sums.tt += w * w * (t - mean_t) * (t - mean_t);
+      sums.it += w * w * (i - mean_i) * (t - mean_t);
+      sums.distance += w * w * (i - t) * (i - t);
       sums.largest = std::max(sums.largest, std::abs(i));
     });
-    sums.samples += n;
   }
+  for (Real* sum : {&sums.samples, &sums.ii, &sums.tt, &sums.it, &sums.distance})
+    *sum *= unit * unit;
+  sums.is_scaled = unit != 1;
   return sums;
 }
 
@@ -119,9 +128,19 @@ Real largest_selected(const ConstHostView& view, const ConstHostView& mask) {
   Real largest = 0;
   for (int c = 0; c < channels_of(view.format()) && is_float(view.format()); ++c) {
     Window{view, view, mask}.for_each<float>(
-        c, [&](Real t, Real) { largest = std::max(largest, std::abs(t)); });
+        c, [&](Real t, Real, int) { largest = std::max(largest, std::abs(t)); });
   }
   return largest;
+}
+
+/// In 255ths of the largest.
+Pixels rounded_weights(const ConstHostView& mask, double largest) {
+  Pixels weights{mask.size(), Format::gray8};
+  for (int y = 0; y < mask.height(); ++y) {
+    for (int x = 0; x < mask.width(); ++x)
+      set_sample(weights, {x, y}, 0, std::round(UINT8_MAX * sample(mask, {x, y}) / largest));
+  }
+  return weights;
 }
 
 Score exactly(Real value) {
@@ -146,22 +165,23 @@ Score score_of(const Sums& sums, Method method, Real move_i, Real move_t) {
   const Real move = move_i + move_t;
   const Real distance_slack = (2 * std::sqrt(sums.distance) + move) * move;
   const Real product_slack = norm_i * move_t + norm_t * move_i + move_i * move_t;
+  const bool is_exact = move == 0 && !sums.is_scaled;
   const bool exact_copy = move == 0 && sums.distance == 0;
   // Devices may flush results below this to zero.
   const Real tiny = std::numeric_limits<float>::min();
 
   switch (method) {
     case Method::sqdiff:
-      if (move == 0) return exactly(sums.distance);
+      if (is_exact) return exactly(sums.distance);
       return clamped(around(sums.distance, distance_slack + tolerance * sums.distance + tiny), 0,
                      std::numeric_limits<float>::infinity());
     case Method::ccorr:
-      if (move == 0) return exactly(sums.it);
+      if (is_exact) return exactly(sums.it);
       return around(sums.it, product_slack + tolerance * std::abs(sums.it) + tiny);
     case Method::ccoeff:
       // The last term is this reference's own rounding, as it takes the means off floats.
       return around(sums.it, product_slack + tolerance * std::abs(sums.it) + 1e-15L * norms +
-                                 (move == 0 ? 0 : tiny));
+                                 (is_exact ? 0 : tiny));
     case Method::sqdiff_normed: {
       if (exact_copy || norms == 0) return exactly(sums.distance == 0 ? 0 : 1);
       const Real least_norms = std::max(norms - product_slack, Real{0});
@@ -224,13 +244,25 @@ BruteForce::BruteForce(const ConstHostView& image, const ConstHostView& pattern,
       holes_(holes),
       method_(method),
       image_play_(play_of(image)),
-      pattern_play_(play_of(pattern)),
-      pattern_largest_(largest_selected(pattern, mask)) {
-  for (int y = 0; y < pattern.height(); ++y) {
-    const auto* const first = mask.data() != nullptr ? row<std::uint8_t>(mask, y) : nullptr;
-    selected_ +=
-        pattern.width() - (first != nullptr ? std::count(first, first + mask.width(), 0) : 0);
+      pattern_play_(play_of(pattern)) {
+  if (mask.data() != nullptr && is_float(mask.format())) {
+    const Real largest = largest_selected(mask, {});
+    mask_ = weights_ = rounded_weights(mask, static_cast<double>(largest));
+    weight_unit_ = largest / UINT8_MAX;
   }
+  pattern_largest_ = largest_selected(pattern, mask_);
+  for (int y = 0; y < pattern.height(); ++y) {
+    for (int x = 0; x < pattern.width(); ++x) {
+      const std::size_t weight = weight_at({x, y});
+      selected_ += weight * weight;
+    }
+  }
+}
+
+std::uint8_t BruteForce::weight_at(Point in_template) const {
+  if (mask_.data() == nullptr) return 1;
+  const std::uint8_t byte = row<std::uint8_t>(mask_, in_template.y)[in_template.x];
+  return weight_unit_ != 0 || byte == 0 ? byte : 1;
 }
 
 BruteForce::Pairs BruteForce::pairs_at(Point corner) const {
@@ -242,11 +274,10 @@ BruteForce::Pairs BruteForce::pairs_at(Point corner) const {
               {size, Format::gray8}};
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
-      const Point in_template{pairs.in_template.x + x, pairs.in_template.y + y};
-      const bool is_selected = mask_.data() == nullptr || sample(mask_, in_template) != 0;
-      if (!is_selected || !counts(image_, {first.x + x, first.y + y}, holes_)) continue;
-      row<std::uint8_t>(pairs.mask, y)[x] = 1;
-      ++pairs.count;
+      const std::uint8_t weight = weight_at({pairs.in_template.x + x, pairs.in_template.y + y});
+      if (weight == 0 || !counts(image_, {first.x + x, first.y + y}, holes_)) continue;
+      row<std::uint8_t>(pairs.mask, y)[x] = weight;
+      pairs.count += std::size_t{weight} * weight;
     }
   }
   return pairs;
@@ -266,17 +297,18 @@ Score BruteForce::at(Point corner) const {
   const double cover =
       is_plain ? 1 : static_cast<double>(pairs.count) / static_cast<double>(selected_);
   if (cover < holes_.min_cover) return none;
-  const Window window =
+  Window window =
       is_plain
           ? Window{image_.region({corner.x, corner.y, pattern_.width(), pattern_.height()}),
                    pattern_, mask_}
           : Window{image_.region(pairs.in_image), pattern_.region(pairs.in_template), pairs.mask};
+  window.is_weighted = weight_unit_ != 0;
   const Sums sums = with_sample_type(image_.format(), [&](auto type) {
-    if constexpr (std::is_floating_point_v<decltype(type)>) {
-      return float_sums(window, is_centred(method_));
-    } else {
-      return integer_sums<decltype(type)>(window, is_centred(method_));
+    using T = decltype(type);
+    if constexpr (std::is_integral_v<T>) {
+      if (!window.is_weighted) return integer_sums<T>(window, is_centred(method_));
     }
+    return real_sums<T>(window, is_centred(method_), window.is_weighted ? weight_unit_ : 1);
   });
   if (!std::isfinite(sums.distance)) return none;
   const Real root = std::sqrt(sums.samples);

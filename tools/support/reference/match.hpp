@@ -41,7 +41,8 @@ bool counts(const ConstHostView& image, Point at, const Holes& holes);
 /// The corner of a map's first window.
 Point origin_of(Extent extent, Size pattern);
 
-/// Holds the views, not copies of their pixels.
+/// Holds the views, not copies of their pixels. A gray32f `mask` holds weights, which it rounds to
+/// 1/255 of the largest.
 class BruteForce {
  public:
   BruteForce(const ConstHostView& image, const ConstHostView& pattern, Method method,
@@ -62,20 +63,23 @@ class BruteForce {
   struct Pairs {
     Rect in_image, in_template;
     Pixels mask;
-    std::size_t count = 0;
+    std::size_t count = 0;  ///< Each by the square of its weight.
   };
   Pairs pairs_at(Point corner) const;
+  std::uint8_t weight_at(Point in_template) const;
 
   ConstHostView image_;
   ConstHostView pattern_;
   ConstHostView mask_;
+  Pixels weights_;               ///< What `mask_` shows, if it holds weights.
+  long double weight_unit_ = 0;  ///< What a weight of 1 stands for. 0: the mask only selects.
   Holes holes_;
   std::size_t selected_ = 0;
   Method method_;
   /// How far the library may move each pixel.
   long double image_play_;
   long double pattern_play_;
-  long double pattern_largest_;
+  long double pattern_largest_ = 0;
 };
 
 }  // namespace clpix::reference
