@@ -151,6 +151,7 @@ INLINE floatv weighted_score(SumReader reader, WeightedSums sums, longv ww, Scor
 // coarser unit has scored already.
 KERNEL(GROUP)
 score_weighted(SCORE_ARGUMENTS, global const ImageStats* image_stats, WeightedSums weighted) {
+  IN_VECTOR_REGISTERS(primes);
   const uint2 turn = jobs_in_turn();
   const int number = turn.y, ceiling = scoring.unit.ceiling;
   const Job job = JOB(number);
