@@ -107,9 +107,13 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint* data, Tiles tiles, 
     for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], params.term & TERM_KIND);
   }
   if (is_weighted(params.term)) {
-#pragma unroll
+    // The terms rotate through a real loop, which takes no registers from the other cases.
+#pragma unroll 1
     for (int i = 0; i < 16; ++i) {
-      terms[i] = weighted_term(image, terms[i], at.x, at.y + i * pass.spread_step);
+      const int term = weighted_term(image, terms[0], at.x, at.y + i * pass.spread_step);
+#pragma unroll
+      for (int j = 0; j < 15; ++j) terms[j] = terms[j + 1];
+      terms[15] = term;
     }
   } else if (mask_pitch != 0 || params.term == TERM_PRESENT) {
 #pragma unroll

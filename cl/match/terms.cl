@@ -82,9 +82,9 @@ INLINE intv mask_bytes(TermImage image, int x, int y) {
 
 // -1 where the pixel is inside and the mask, if there is one, selects it. 0 elsewhere.
 INLINE intv selected(TermImage image, int x, int y) {
-  if (image.mask.pitch != 0) return mask_bytes(image, x, y) != 0 ? (intv)-1 : (intv)0;
   const uint width = (uint)y < (uint)image.params.height ? image.params.width : 0;
-  return as_uintv(x + LANE_INDEX) < width ? (intv)-1 : (intv)0;
+  if (image.mask.pitch == 0) return as_uintv(x + LANE_INDEX) < width ? (intv)-1 : (intv)0;
+  return mask_bytes(image, x, y) != 0 ? (intv)-1 : (intv)0;
 }
 
 INLINE intv is_finite(intv fetched) {
