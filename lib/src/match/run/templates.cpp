@@ -18,6 +18,12 @@ Size size_of(const Job& job) {
   return {job.width, job.height};
 }
 
+void expect_room_for_weights(Size size, int channels, std::size_t number) {
+  if (area(size) * channels <= most_weighted_samples) return;
+  reject(template_name(number, number + 1) + " is too large for weights: it may have " +
+         std::to_string(most_weighted_samples) + " samples, or else a mask that only selects");
+}
+
 [[noreturn]] void refuse(const Job& job, std::size_t number) {
   const std::string name = template_name(number, number + 1);
   if (job.stats.has_non_finite != 0) reject(name + " has a NaN or infinite pixel");
@@ -44,7 +50,11 @@ TemplateSet::TemplateSet(Chain& chain, const PatternGroup& group, const MatchOpt
   list.masks_are_counted = true;
   bool has_masks = false;
   for (const View& given : templates) {
-    jobs.push_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
+    Job& job = jobs.emplace_back(make_job(static_cast<int>(sizes.size()), {}, given.image.size()));
+    if (const double largest = group.largest_weights[job.index]; largest > 0) {
+      expect_room_for_weights(given.image.size(), samples.channels, group.members[job.index]);
+      set_largest_weight(job, largest);
+    }
     sizes.push_back(given.image.size());
     has_masks = has_masks || is_given(given.mask);
   }
@@ -74,23 +84,25 @@ cl_mem TemplateSet::own_buffer(Chain& chain, std::size_t bytes) {
   return owned_.emplace_back(allocate(runtime.context(), runtime.device, bytes))();
 }
 
-// Templates that are alike in size lie one above the other.
+// Templates that are alike in size lie one above the other. Weighted ones come last.
 void TemplateSet::fill_atlases(Chain& chain, const std::vector<View>& templates) {
-  const auto kind_of = [&](const Job& job) {
-    return std::pair(size_class(size_of(job)), is_given(templates[job.index].mask));
+  const auto atlas_kind = [&](const Job& job) {
+    return std::tuple(is_weighted(job), size_class(size_of(job)),
+                      is_given(templates[job.index].mask));
   };
   std::stable_sort(jobs.begin(), jobs.end(),
-                   [&](const Job& a, const Job& b) { return kind_of(a) < kind_of(b); });
+                   [&](const Job& a, const Job& b) { return atlas_kind(a) < atlas_kind(b); });
   for (auto first = jobs.begin(), job = first; first != jobs.end(); first = job) {
-    const bool masked = kind_of(*first).second;
-    JobRun run{{{}, 0, masked},
+    const bool masked = is_given(templates[first->index].mask);
+    JobRun run{{{}, 0, masked, is_weighted(*first)},
                0,
                static_cast<int>(of_atlases.size()),
                static_cast<int>(first - jobs.begin()),
                0};
     std::vector<Surface> pixels, masks;
     Size size;
-    for (; job != jobs.end() && kind_of(*job) == kind_of(*first) && run.count < atlas_jobs; ++job) {
+    for (; job != jobs.end() && atlas_kind(*job) == atlas_kind(*first) && run.count < atlas_jobs;
+         ++job) {
       const Size larger{std::max(size.width, job->width), size.height + job->height};
       if (job != first && area(larger) * pixel_bytes(samples.format) > atlas_bytes) break;
       job->y = std::exchange(size, larger).height;
@@ -127,7 +139,8 @@ void TemplateSet::survey(Chain& chain, const std::vector<std::size_t>& numbers) 
 
 void TemplateSet::sort_into_runs() {
   const auto order_of = [](const Job& job) {
-    return std::tuple(job.pixels < area(size_of(job)), job.width, job.height, job.index);
+    const bool needs_mask = job.pixels < area(size_of(job)) || is_weighted(job);
+    return std::tuple(needs_mask, job.width, job.height, job.index);
   };
   JobRuns runs;
   for (const JobRun& atlas : of_atlases) {
