@@ -104,12 +104,16 @@ typedef VECTOR(float) floatv;
 // Component i of a variable that is a vector of `type`, to read or to assign. Subscripts are
 // clang's extension. Mesa needs them: it keeps a vector in scratch memory if a cast or a union
 // opens it.
+#ifdef __clang__
+#define COMPONENT(type, vector, i) (vector)[i]
+#else
+#define COMPONENT(type, vector, i) ((type*)&(vector))[i]
+#endif
+// Lane i of a VECTOR(type), which may be a scalar.
 #if LANES == 1
 #define LANE(type, vector, i) (vector)
-#elif defined(__clang__)
-#define LANE(type, vector, i) (vector)[i]
 #else
-#define LANE(type, vector, i) ((type*)&(vector))[i]
+#define LANE COMPONENT
 #endif
 
 #if defined(SAMPLE_U8)
