@@ -1,7 +1,7 @@
 // What the host tells the kernels of cl/locate.
 #pragma once
 
-#include "shared/types.h"
+#include "shared/warp.h"
 
 SHARED_BEGIN
 
@@ -21,7 +21,7 @@ typedef struct {
 
 // A list of a template's points is a plane of floats for each of these. The last three repeat for
 // each channel. Places count from the template's centre, and values from the channel's mean.
-enum { POINT_X, POINT_Y, POINT_WEIGHT, POINT_VALUE, POINT_SLOPE_X, POINT_SLOPE_Y };
+enum { POINT_X, POINT_Y, POINT_WEIGHT, POINT_VALUE, POINT_GRADIENT_X, POINT_GRADIENT_Y };
 
 // An angle and a scale that the search tries.
 typedef struct {
@@ -35,30 +35,33 @@ typedef struct {
   int angles, scales;  // The trials run through the angles first.
 } SearchBlock;
 
-// A pose in the pixels of one level. Its centre is at (x + dx, y + dy).
+// A pose in the pixels of one level. Its warp counts from (x, y).
 typedef struct {
   int x, y;
-  float dx, dy, angle, scale;
+  float warp[WARP_QUADRATIC];  // A kernel reads and writes only the parameters of its own WARP.
   float score;
   float mean_0, mean_1, mean_2, mean_3;  // Of the image under it, roughly, by channel.
   float gain;  // The image's contrast there over the template's, or 0 if that is not known yet.
 } Candidate;
 
+// How `follow` improves the candidates on one level.
 typedef struct {
   int points;
-  float radius;  // Of the farthest point.
-  float range;   // Of the template's values.
+  WarpLimits limits;
+  float range;  // Of the template's values.
   float least_weight;
-  float low_angle, high_angle, low_scale, high_scale;
-  int by_spline;
-  int climbs;  // In the end it also tries the image's slopes, and follows them to a clearly better
-               // score.
-  int steps;   // At most.
+  int is_final;  // The image is read by the cubic sampler, and not linearly.
+  int climbs;    // In the end it also tries the image's gradients, if they lead to a clearly better
+                 // score.
+  int steps;     // At most.
   float tolerance;  // A step below this is the last.
-} Following;
+} RefineParams;
 
-// The sums that `score_poses` writes: t is the template and g the image. N counts the pixels, and
-// CORE those of them that lie in the part's core.
-enum { POSED_N, POSED_CORE, POSED_T, POSED_G, POSED_TT, POSED_GG, POSED_TG, POSED_SUMS };
+// The sums that `score_poses` writes start with two counts: of the pixels, and of those among them
+// that lie in the part's core. The score's own sums follow.
+enum { POSED_N, POSED_CORE, POSED_COUNTS };
+
+// The sums of the gray score: t is the template and g the image.
+enum { GRAY_T = POSED_COUNTS, GRAY_G, GRAY_TT, GRAY_GG, GRAY_TG, GRAY_SUMS };
 
 SHARED_END

@@ -5,7 +5,7 @@
 SHARED_BEGIN
 
 enum {
-  REFINE_REACH = 4,  // The pixels beyond a window that its interpolation reads.
+  REFINE_REACH = 5,  // The pixels beyond a window that refining may read.
   REFINE_STEPS = 20,
   // A template is refined on at most this many cells, which lie evenly over it.
   REFINE_CELLS = 256,

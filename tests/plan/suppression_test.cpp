@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "reference/noise.hpp"
 
@@ -54,6 +55,30 @@ TEST(Suppression, KeepsWhatComparingEveryPairKeeps) {
     ASSERT_TRUE(std::equal(hits.begin(), hits.end(), expected.begin(), expected.end(),
                            [](const Match& a, const Match& b) { return a.score == b.score; }))
         << "round " << round;
+  }
+}
+
+TEST(Suppression, BoxesMissNoConflictOfCirclesOfAnySizeAndPlace) {
+  struct Circle {
+    double x, y, radius;
+    bool operator==(const Circle& other) const { return x == other.x && y == other.y; }
+  };
+  const auto box_of = [](const Circle& one) { return box_around(one.x, one.y, one.radius); };
+  const auto meet = [](const Circle& a, const Circle& b) {
+    return std::hypot(a.x - b.x, a.y - b.y) < a.radius + b.radius;
+  };
+  reference::Random random{3};
+  for (const double unit : {0.1, 1.0, 30.0, 1e7, 1e12}) {
+    std::vector<Circle> circles(500), expected;
+    for (Circle& circle : circles) {
+      circle = {unit * (100 * random.unit() - 50), unit * (100 * random.unit() - 50),
+                unit * std::exp2(5 * random.unit() - 2)};
+      const auto hides = [&](const Circle& kept) { return meet(kept, circle); };
+      if (std::none_of(expected.begin(), expected.end(), hides)) expected.push_back(circle);
+    }
+    Pacer pacer;
+    suppress(circles, 0, 0, box_of, meet, pacer);
+    EXPECT_TRUE(circles == expected) << unit;
   }
 }
 

@@ -19,7 +19,7 @@ void for_each_pixel(const HostLevel& level, const Work& work) {
 }
 
 /// From as many of five pixels in a line as count.
-float slope(const float* at, std::ptrdiff_t step) {
+float gradient(const float* at, std::ptrdiff_t step) {
   const float across = at[step] - at[-step];
   for (const float value : {across * 2 / 3 - (at[2 * step] - at[-2 * step]) / 12, across / 2,
                             at[step] - *at, *at - at[-step]}) {
@@ -42,7 +42,7 @@ std::vector<Pixel> list_pixels(const HostLevel& level, const Content& content) {
     for (int c = 0; c < level.shape.channels; ++c) {
       const float* at = level.at(x, y, c);
       const float value = *at - content.means.at(c);
-      const float across = slope(at, 1), down = slope(at, level.shape.pitch);
+      const float across = gradient(at, 1), down = gradient(at, level.shape.pitch);
       pixel.contrast += value * value;
       pixel.steepness += across * across + down * down;
     }
@@ -119,8 +119,8 @@ Content measure_content(const HostLevel& level) {
 }
 
 // A quarter of a blank ground's pixels are taken to show its noise, which is rarely six times as
-// strong. An edge is stronger than that, and has 15% of the strongest ones' slope. One with 60% is
-// an edge whatever the noise, as in a texture that has no blank.
+// strong. An edge is stronger than that, and has 15% of the strongest ones' gradient. One with 60%
+// is an edge whatever the noise, as in a texture that has no blank.
 Edges::Edges(const HostLevel& level) : level_(level) {
   std::minstd_rand random;  // NOLINT(cert-msc*): every Locator must find the same edges.
   std::vector<float> sample;
@@ -184,8 +184,8 @@ std::vector<float> choose_points(const HostLevel& level, const Content& content,
     for (int c = 0; c < level.shape.channels; ++c) {
       const float* at = level.at(pixel.x, pixel.y, c);
       plane(POINT_VALUE + 3 * c) = *at - content.means.at(c);
-      plane(POINT_SLOPE_X + 3 * c) = slope(at, 1);
-      plane(POINT_SLOPE_Y + 3 * c) = slope(at, level.shape.pitch);
+      plane(POINT_GRADIENT_X + 3 * c) = gradient(at, 1);
+      plane(POINT_GRADIENT_Y + 3 * c) = gradient(at, level.shape.pitch);
     }
   }
   return planes;

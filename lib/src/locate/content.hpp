@@ -55,8 +55,8 @@ class Edges {
 HostLevel without_rim(const HostLevel& level);
 
 /// The planes of a list of about `most` points, as in cl/shared/locate.h, whose weights add up to
-/// about the number of pixels. Pixels with much contrast or a steep slope are the likeliest to be
-/// chosen, and so weigh the least: a thin line keeps its share of the sums.
+/// about the number of pixels. Pixels with much contrast or a steep gradient are the likeliest to
+/// be chosen, and so weigh the least: a thin line keeps its share of the sums.
 std::vector<float> choose_points(const HostLevel& level, const Content& content, std::size_t most);
 
 }  // namespace clpix::detail

@@ -5,8 +5,9 @@
 
 namespace clpix::detail {
 
-/// Takes the leads down the rungs, all at once on each. Returns those that reach the threshold and
-/// the least cover at full resolution. Blocks.
-std::vector<Lead> follow(Chain& chain, const Hunt& hunt, std::vector<Lead> leads);
+/// Takes the candidates down the levels, all at once on each. Returns those that reach the
+/// threshold and the least cover at full resolution. Blocks.
+std::vector<PoseCandidate> follow(Chain& chain, const SearchContext& context,
+                                  std::vector<PoseCandidate> candidates);
 
 }  // namespace clpix::detail

@@ -77,12 +77,12 @@ std::vector<double> cell_middles(double low, double high, double step) {
   return middles;
 }
 
-/// Lays out the descents of one template.
-class Surveyor {
+/// Plans the search of each octave for one template.
+class OctavePlanner {
  public:
   /// `finest` is level 0 with its rim, which the part's content is of.
-  Surveyor(Chain& chain, const Part& part, HostLevel finest, int rim, const LocatorOptions& options,
-           BufferOf buffer_of)
+  OctavePlanner(Chain& chain, const Part& part, HostLevel finest, int rim,
+                const LocatorOptions& options, BufferOf buffer_of)
       : chain_(chain), options_(options), buffer_of_(std::move(buffer_of)), whole_(part.content) {
     // A template whose contrast lies at its rim must keep that.
     int peeled = 0;
@@ -104,18 +104,19 @@ class Surveyor {
   }
 
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
-  Descent descent(int octave, Interval scales) {
+  OctavePlan plan_octave(int octave, Interval scales) {
     const int last = std::min(std::max(-octave, 0), deepest(true));
     const int first = std::max(last, top());
     const auto on = [&](int level) { return std::max(level + octave, 0); };
-    Descent descent{scales, {}, {}, rung(first, on(first), to_search), {}};
-    add_trials(descent);
-    descent.rungs.push_back(rung(first, on(first), to_search));
+    OctavePlan plan{scales, {}, {}, plan_level(first, on(first), to_search), {}};
+    add_trials(plan);
+    plan.levels.push_back(plan_level(first, on(first), to_search));
     for (int level = first - 1; level >= last; --level) {
-      descent.rungs.push_back(rung(level, on(level), to_follow));
+      plan.levels.push_back(plan_level(level, on(level), to_follow));
     }
-    descent.rungs.push_back(rung(last, 0, to_refine));
-    return descent;
+    plan.levels.push_back(plan_level(last, 0, to_refine));
+    plan.levels.back().is_final = true;
+    return plan;
   }
 
   double kept(int level) const {
@@ -140,7 +141,7 @@ class Surveyor {
     return options_.levels == 0 ? deepest(false) : std::min(options_.levels - 1, deepest(true));
   }
 
-  Rung rung(int level, int image_level, std::size_t most) {
+  LevelPlan plan_level(int level, int image_level, std::size_t most) {
     const Content& content = contents_[level];
     Points& points = lists_[{level, std::min(most, content.pixels)}];
     if (points.buffer == nullptr) {
@@ -154,32 +155,31 @@ class Surveyor {
     return {level, image_level, content, points, kept(level), 0.3};
   }
 
-  void add_trials(Descent& descent) const {
-    Rung& search = descent.search;
+  void add_trials(OctavePlan& plan) const {
+    LevelPlan& search = plan.search;
     const double radius = search.content.radius, step = trial_spacing / radius;
     const double angle_step =
         options_.angle_step > 0 ? options_.angle_step * radians_per_degree : step;
     const Interval angles{options_.angles.low * radians_per_degree,
                           options_.angles.high * radians_per_degree};
-    const Interval logs{std::log(descent.scales.low), std::log(descent.scales.high)};
+    const Interval logs{std::log(plan.scales.low), std::log(plan.scales.high)};
     if (((angles.high - angles.low) / angle_step + 1) * ((logs.high - logs.low) / step + 1) >
         most_trials) {
       reject(
           "the ranges need over a million trials of angle and scale: narrow them, or give more "
           "levels or a wider angle step");
     }
-    descent.trial_angles = cell_middles(angles.low, angles.high, angle_step);
-    descent.trial_scales = cell_middles(logs.low, logs.high, step);
-    for (double& scale : descent.trial_scales) scale = std::exp(scale);
+    plan.trial_angles = cell_middles(angles.low, angles.high, angle_step);
+    plan.trial_scales = cell_middles(logs.low, logs.high, step);
+    for (double& scale : plan.trial_scales) scale = std::exp(scale);
 
     // Half a cell off in each of the four, where a point's mean square radius is a third of the
     // farthest's.
     const auto off = [&](Interval range, std::size_t cells) {
       return std::pow(radius * (range.high - range.low) / static_cast<double>(2 * cells), 2) / 3;
     };
-    search.misfit += 0.5 / std::pow(descent.scales.low * search.ratio(), 2) +
-                     off(angles, descent.trial_angles.size()) +
-                     off(logs, descent.trial_scales.size());
+    search.misfit += 0.5 / std::pow(plan.scales.low * search.ratio(), 2) +
+                     off(angles, plan.trial_angles.size()) + off(logs, plan.trial_scales.size());
   }
 
   Chain& chain_;
@@ -192,16 +192,6 @@ class Surveyor {
 };
 
 }  // namespace
-
-// All that keeps the final score below 1 may be smooth, such as uneven light. It then stays whole
-// on a level that keeps only some of the template's energy.
-double Rung::least_score(double threshold) const {
-  const double square = threshold * threshold;
-  const double aligned = threshold * std::sqrt(kept / (kept * square + 1 - square));
-  const double least =
-      aligned * std::max(1 - misfit * content.roughness, 0.3) - points.error - score_error;
-  return std::max(least, 0.25 * threshold);
-}
 
 PartSet::PartSet(Chain& chain, const std::vector<Scene>& templates, const std::vector<Size>& sizes,
                  Format its_format, const LocatorOptions& its_options)
@@ -279,13 +269,13 @@ Part PartSet::prepare(Chain& chain, const TermImage& pixels, const std::string& 
   // Where the rim holds some of the energy it may be what tells the pose, so a second search has
   // it.
   for (const int rim : {rim_for(format, part.content), 0}) {
-    Surveyor surveyor(chain, part, finest, rim, options, buffer_of);
+    OctavePlanner planner(chain, part, finest, rim, options, buffer_of);
     for (int octave = octave_of(scales.low); octave <= octave_of(scales.high); ++octave) {
-      part.descents.push_back(
-          surveyor.descent(octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
-                                    std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
+      part.octaves.push_back(planner.plan_octave(
+          octave, {std::clamp(std::exp2(octave - 0.5), scales.low, scales.high),
+                   std::clamp(std::exp2(octave + 0.5), scales.low, scales.high)}));
     }
-    if (surveyor.kept(0) > 0.97) break;
+    if (planner.kept(0) > 0.97) break;
   }
   return part;
 }

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "locate/pyramid.hpp"
+#include "locate/score.hpp"
 #include "locate/shapes.hpp"
 #include "match/run/source.hpp"
 
 namespace clpix::detail {
-
-/// What sums of floats, and a pose that is a thousandth of a pixel off, may cost a score.
-constexpr double score_error = 5e-5;
 
 /// A list of a template's points on the device.
 struct Points {
@@ -18,7 +16,7 @@ struct Points {
 };
 
 /// A level of the template, laid on one of the image.
-struct Rung {
+struct LevelPlan {
   int template_level = 0;
   int image_level = 0;
   Content content;
@@ -26,20 +24,19 @@ struct Rung {
   double kept = 1;  ///< The share of the template's energy that the level keeps.
   /// The mean square of the distance, in the template level's pixels, by which it may lie off.
   double misfit = 0;
+  bool is_final = false;  ///< The steps on this level give the pose.
 
   /// The image level's pixels for each of the template level's, at scale 1.
   double ratio() const { return std::ldexp(1, template_level - image_level); }
-  /// What a part scores here at least, if it reaches `threshold` in the end.
-  double least_score(double threshold) const;
 };
 
 /// The search through one octave of scales.
-struct Descent {
+struct OctavePlan {
   Interval scales;
   std::vector<double> trial_angles;  ///< In radians.
   std::vector<double> trial_scales;
-  Rung search;
-  std::vector<Rung> rungs;  ///< The last refines.
+  LevelPlan search;
+  std::vector<LevelPlan> levels;  ///< The way down, to the final one.
 };
 
 /// The pixels of a template that must be seen: all, or those within the convex hull of its edges.
@@ -59,7 +56,7 @@ struct Part {
   Outline outline;
   std::shared_ptr<const Shape> shape;  ///< As in a Pose.
   Core core;
-  std::vector<Descent> descents;
+  std::vector<OctavePlan> octaves;
 
   Position centre(int level) const {
     return {std::ldexp(size.width - 1, -level - 1), std::ldexp(size.height - 1, -level - 1)};
@@ -76,12 +73,13 @@ class PartSet {
   PartSet(Chain& chain, const std::vector<Scene>& templates, const std::vector<Size>& sizes,
           Format its_format, const LocatorOptions& its_options);
 
-  bool turns_fully() const { return options.angles.high - options.angles.low >= 360; }
+  bool has_all_angles() const { return options.angles.high - options.angles.low >= 360; }
   /// Whether the core of a part may overhang the image.
   bool overhangs() const { return options.min_cover > 0 && options.min_cover < 1; }
 
   Format format;
   LocatorOptions options;
+  const Score& score = gray_score;
   std::size_t budget;
   std::size_t most_floats;  ///< Of a level.
   float gain = 1;           ///< As in PyramidOptions.

@@ -7,11 +7,11 @@ namespace clpix::detail {
 namespace {
 
 /// The score by which a peak may fall short of its neighbours in angle and scale.
-constexpr float peak_slack = 0.02F;
+constexpr float peak_tolerance = 0.02F;
 /// The peaks that one transfer brings with their number.
 constexpr std::size_t usual_peaks = 16383;
 
-/// Some of a descent's trials.
+/// Some of an octave's trials.
 struct TrialRange {
   int first_angle, angles, first_scale, scales;
 
@@ -20,29 +20,30 @@ struct TrialRange {
 
 class Searcher {
  public:
-  Searcher(Chain& chain, const Hunt& hunt)
+  Searcher(Chain& chain, const SearchContext& context)
       : chain_(chain),
-        hunt_(hunt),
-        rung_(hunt.descent.search),
-        level_(hunt.image[rung_.image_level]),
-        taps_each_(area({rung_.points.count, level_.shape.channels})) {}
+        context_(context),
+        score_(context.set.score),
+        plan_(context.octave.search),
+        level_(context.image[plan_.image_level]),
+        taps_each_(area({plan_.points.count, level_.shape.channels})) {}
 
   std::size_t most_trials() const {
-    return std::clamp<std::size_t>(hunt_.budget / 4 / (taps_each_ * sizeof(cl_float4)), 1, 4096);
+    return std::clamp<std::size_t>(context_.budget / 4 / (taps_each_ * score_.tap_bytes), 1, 4096);
   }
 
   /// The scores and the list of their peaks take three bytes each.
   std::size_t most_scores() const {
     const std::size_t products = Costs(chain_.runtime().device, true).most_products();
-    return std::min({hunt_.budget / 8, products * 4 / taps_each_, 32 * mib});
+    return std::min({context_.budget / 8, products * 4 / taps_each_, 32 * mib});
   }
 
   /// The positions of `area` at which a part can have any cover.
   Rect positions_in(Rect area) const {
-    const int reach = search_reach(hunt_.part, hunt_.descent);
+    const int reach = search_reach(context_.part, context_.octave);
     const auto along = [&](int start, int length, int whole) {
-      const int first = static_cast<int>(std::floor(std::ldexp(start, -rung_.image_level)));
-      const int last = static_cast<int>(std::ceil(std::ldexp(start + length, -rung_.image_level)));
+      const int first = static_cast<int>(std::floor(std::ldexp(start, -plan_.image_level)));
+      const int last = static_cast<int>(std::ceil(std::ldexp(start + length, -plan_.image_level)));
       return std::pair(std::max(first, -reach), std::min(last + 1, whole + reach));
     };
     const auto [left, right] = along(area.x, area.width, level_.shape.width);
@@ -50,7 +51,7 @@ class Searcher {
     return {left, top, right - left, bottom - top};
   }
 
-  std::vector<Lead> run(TrialRange range, Rect positions) const {
+  std::vector<PoseCandidate> run(TrialRange range, Rect positions) const {
     std::vector<Trial> trials = list_trials(range, positions);
     const Rect used = crop(trials, positions);
     if (used.width <= 0 || used.height <= 0) return {};
@@ -61,32 +62,32 @@ class Searcher {
     const std::vector<uint> peaks = find_peaks(block, std::move(trials));
     chain_.return_scratch(held);
 
-    std::vector<Lead> leads(peaks.size());
+    std::vector<PoseCandidate> candidates(peaks.size());
     for (std::size_t i = 0; i < peaks.size(); ++i) {
       const int index = static_cast<int>(peaks[i]), row = index / block.pitch;
       const int trial = row / block.height;
-      leads[i] = {std::ldexp(block.x + index % block.pitch, rung_.image_level),
-                  std::ldexp(block.y + row % block.height, rung_.image_level),
-                  hunt_.descent.trial_angles[range.first_angle + trial % range.angles],
-                  hunt_.descent.trial_scales[range.first_scale + trial / range.angles]};
+      candidates[i] = {std::ldexp(block.x + index % block.pitch, plan_.image_level),
+                       std::ldexp(block.y + row % block.height, plan_.image_level),
+                       context_.octave.trial_angles[range.first_angle + trial % range.angles],
+                       context_.octave.trial_scales[range.first_scale + trial / range.angles]};
     }
-    return leads;
+    return candidates;
   }
 
  private:
   /// Their positions are the level's. A part's core must lie inside, as far as a coarse pose can
   /// tell. One that may overhang must touch the image.
   std::vector<Trial> list_trials(TrialRange range, Rect positions) const {
-    const bool overhangs = hunt_.set.overhangs();
+    const bool overhangs = context_.set.overhangs();
     const double doubt = overhangs ? 0 : 2.5;
     std::vector<Trial> trials;
     for (int s = 0; s < range.scales; ++s) {
       for (int a = 0; a < range.angles; ++a) {
-        const double angle = hunt_.descent.trial_angles[range.first_angle + a];
-        const double scale = hunt_.descent.trial_scales[range.first_scale + s];
+        const double angle = context_.octave.trial_angles[range.first_angle + a];
+        const double scale = context_.octave.trial_scales[range.first_scale + s];
         Position low{HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL};
         for (const Position point :
-             posed(hunt_.part.core.outline, {}, angle, std::ldexp(scale, -rung_.image_level))) {
+             posed(context_.part.core.outline, {}, angle, std::ldexp(scale, -plan_.image_level))) {
           low = {std::min(low.x, point.x), std::min(low.y, point.y)};
           high = {std::max(high.x, point.x), std::max(high.y, point.y)};
         }
@@ -97,8 +98,8 @@ class Searcher {
         const auto last = [&](double edge, int whole, int end) {
           return std::min(static_cast<int>(std::floor(whole - 1 - edge + doubt)), end - 1);
         };
-        trials.push_back({static_cast<float>(scale * rung_.ratio() * std::cos(angle)),
-                          static_cast<float>(scale * rung_.ratio() * std::sin(angle)),
+        trials.push_back({static_cast<float>(scale * plan_.ratio() * std::cos(angle)),
+                          static_cast<float>(scale * plan_.ratio() * std::sin(angle)),
                           first(low.x, positions.x), first(low.y, positions.y),
                           last(high.x, level_.shape.width, positions.x + positions.width),
                           last(high.y, level_.shape.height, positions.y + positions.height)});
@@ -131,27 +132,27 @@ class Searcher {
     const std::size_t count = trials.size();
     const std::size_t most = count * area({block.pitch / 2, divide_up(block.height, 2)});
     cl_mem table = chain_.send(std::move(trials));
-    cl_mem taps = chain_.scratch(count * taps_each_ * sizeof(cl_float4));
+    cl_mem taps = chain_.scratch(count * taps_each_ * score_.tap_bytes);
     cl_mem scores = chain_.scratch(count * area({block.pitch, block.height}) * sizeof(cl_ushort));
     cl_mem list = chain_.scratch((1 + most) * sizeof(uint));
     chain_.clear(list, sizeof(uint));
 
-    const Position centre = hunt_.part.centre(rung_.template_level);
-    const int points = rung_.points.count;
-    chain_.run(chain_.kernel(search_recipe, "make_taps"),
+    const Position centre = context_.part.centre(plan_.template_level);
+    const int points = plan_.points.count;
+    chain_.run(chain_.kernel(score_.search, "make_taps"),
                {items_for(chain_, points, 1), count, taps_each_ / points},
-               hunt_.part.levels[rung_.template_level].arguments(),
+               context_.part.levels[plan_.template_level].arguments(),
                cl_float2{{static_cast<float>(centre.x), static_cast<float>(centre.y)}},
-               as_float4(rung_.content.means), rung_.points.buffer, points, table,
+               as_float4(plan_.content.means), plan_.points.buffer, points, table,
                level_.shape.pitch, taps);
     const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
-    chain_.run(chain_.kernel(search_recipe, "search"),
+    chain_.run(chain_.kernel(score_.search, "search"),
                {items_for(chain_, block.pitch, divide_up(block.height, rows)), count},
                level_.arguments(), block, table, taps, points,
-               static_cast<float>(rung_.least_score(hunt_.threshold)),
-               static_cast<float>(hunt_.part.least_rough_cover()), scores);
-    chain_.run(chain_.kernel(search_recipe, "list_peaks"),
-               {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_slack,
+               static_cast<float>(score_.least_on_level(plan_, context_.threshold)),
+               static_cast<float>(context_.part.least_rough_cover()), scores);
+    chain_.run(chain_.kernel(score_.search, "list_peaks"),
+               {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_tolerance,
                list);
 
     std::vector<uint> peaks = chain_.fetch<uint>(list, 1 + std::min(most, usual_peaks));
@@ -164,26 +165,27 @@ class Searcher {
   }
 
   Chain& chain_;
-  const Hunt& hunt_;
-  const Rung& rung_;
+  const SearchContext& context_;
+  const Score& score_;
+  const LevelPlan& plan_;
   const Level& level_;
   std::size_t taps_each_;
 };
 
 }  // namespace
 
-int search_reach(const Part& part, const Descent& descent) {
+int search_reach(const Part& part, const OctavePlan& octave) {
   return 2 + static_cast<int>(
-                 std::ldexp(part.radius() * descent.scales.high, -descent.search.image_level));
+                 std::ldexp(part.radius() * octave.scales.high, -octave.search.image_level));
 }
 
 // Blocks do not overlap. A position at a block's edge meets fewer rivals, which can only add peaks.
-void search(Chain& chain, const Hunt& hunt, Rect area,
-            const std::function<void(std::vector<Lead>, double)>& take) {
-  const Searcher searcher(chain, hunt);
+void search(Chain& chain, const SearchContext& context, Rect area,
+            const std::function<void(std::vector<PoseCandidate>, double)>& take) {
+  const Searcher searcher(chain, context);
   const Rect all = searcher.positions_in(area);
-  const Size trials{static_cast<int>(hunt.descent.trial_angles.size()),
-                    static_cast<int>(hunt.descent.trial_scales.size())};
+  const Size trials{static_cast<int>(context.octave.trial_angles.size()),
+                    static_cast<int>(context.octave.trial_scales.size())};
   const int most = static_cast<int>(searcher.most_trials());
   const int angles = std::min(trials.width, most), scales = std::min(trials.height, most / angles);
   const int positions = static_cast<int>(searcher.most_scores()) / (angles * scales);

@@ -1,4 +1,4 @@
-// The coarse search of one descent: the host's side of cl/locate/search.cl.
+// The coarse search of one octave: the host's side of cl/locate/search.cl.
 #pragma once
 
 #include "locate/part.hpp"
@@ -6,7 +6,7 @@
 namespace clpix::detail {
 
 /// A pose that may be a part's, in the pixels of the tile's level 0.
-struct Lead {
+struct PoseCandidate {
   double x = 0;
   double y = 0;
   double angle = 0;  ///< In radians.
@@ -18,22 +18,22 @@ struct Lead {
   float seen = 1;  ///< The cover of the part's core.
 };
 
-/// One descent through one tile.
-struct Hunt {
+/// The search of one octave in one tile.
+struct SearchContext {
   const PartSet& set;
   const Part& part;
-  const Descent& descent;
+  const OctavePlan& octave;
   const Pyramid& image;
   double threshold;
   std::size_t budget;  ///< What the pyramid leaves.
 };
 
 /// How far, in the search level's pixels, a part's pixels may lie from its centre.
-int search_reach(const Part& part, const Descent& descent);
+int search_reach(const Part& part, const OctavePlan& octave);
 
 /// Searches the centres in `area`, which is in level 0's pixels. After each block it hands over the
 /// peaks, and the share of the search that is done. Blocks.
-void search(Chain& chain, const Hunt& hunt, Rect area,
-            const std::function<void(std::vector<Lead>, double done)>& take);
+void search(Chain& chain, const SearchContext& context, Rect area,
+            const std::function<void(std::vector<PoseCandidate>, double done)>& take);
 
 }  // namespace clpix::detail

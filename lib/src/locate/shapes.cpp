@@ -3,6 +3,7 @@
 #include <random>
 #include <tuple>
 
+#include "match/peaks/suppression.hpp"
 #include "runtime/basics.hpp"
 
 namespace clpix {
@@ -93,7 +94,7 @@ double diameter_of(const Pose& pose) {
   return distance(pose.corners[0], pose.corners[2]);
 }
 
-/// Two leads have ended in one place.
+/// Two candidates have ended in one place.
 bool is_same(const Pose& a, const Pose& b) {
   return a.template_index == b.template_index && distance(a.corners[0], b.corners[0]) < 0.5 &&
          distance(a.corners[2], b.corners[2]) < 0.5;
@@ -192,10 +193,8 @@ Outline posed(Outline outline, Position centre, double angle, double scale) {
 
 std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOptions& options) {
   using namespace detail;
-  double reach = 1;
   for (const Pose& pose : poses) {
     if (!std::isfinite(pose.x + pose.y + pose.score)) reject("a pose is not finite");
-    if (options.overlap < 1) reach = std::max(reach, diameter_of(pose));
   }
   std::stable_sort(poses.begin(), poses.end(), [](const Pose& a, const Pose& b) {
     return std::tuple(-a.score, a.template_index, a.y, a.x) <
@@ -207,7 +206,12 @@ std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOptions& optio
             2 * distance({a.x, a.y}, {b.x, b.y}) < diameter_of(a) + diameter_of(b) &&
             overlap_by_more(a, b, options.overlap));
   };
-  keep_first(poses, reach, options.top != 0 ? options.top : SIZE_MAX, conflict);
+  const auto box_of = [&](const Pose& pose) {
+    return box_around(pose.x, pose.y,
+                      std::max(0.5, options.overlap < 1 ? diameter_of(pose) / 2 : 0));
+  };
+  Pacer pacer;
+  suppress(poses, options.top, 0, box_of, conflict, pacer);
   return poses;
 }
 

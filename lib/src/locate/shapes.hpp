@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
 
 #include "locate/content.hpp"
 
@@ -41,27 +40,5 @@ class Shape {
 
 /// `angle` is in radians.
 Outline posed(Outline outline, Position centre, double angle, double scale);
-
-/// Keeps each item, up to `most`, that does not conflict with an earlier one that was kept. Items
-/// further apart than `reach` never conflict.
-template <class Item, class Conflict>
-void keep_first(std::vector<Item>& items, double reach, std::size_t most,
-                const Conflict& conflict) {
-  std::multimap<std::pair<double, double>, std::size_t> by_cell;
-  std::vector<Item> kept;
-  for (Item& item : items) {
-    if (kept.size() == most) break;
-    const double row = std::floor(item.y / reach), column = std::floor(item.x / reach);
-    const auto meets_row = [&](double near) {
-      return std::any_of(by_cell.lower_bound({near, column - 1}),
-                         by_cell.upper_bound({near, column + 1}),
-                         [&](const auto& entry) { return conflict(kept[entry.second], item); });
-    };
-    if (meets_row(row) || meets_row(row - 1) || meets_row(row + 1)) continue;
-    by_cell.insert({{row, column}, kept.size()});
-    kept.push_back(std::move(item));
-  }
-  items = std::move(kept);
-}
 
 }  // namespace clpix::detail

@@ -22,14 +22,14 @@ constexpr float largest_pixel = 0x1p52F;
 struct TileLayout {
   TileLayout(const PartSet& set, Size image, bool is_on_host) : core(image) {
     for (const Part& part : set.parts) {
-      for (const Descent& descent : part.descents) {
-        const std::size_t level = descent.search.image_level;
+      for (const OctavePlan& octave : part.octaves) {
+        const std::size_t level = octave.search.image_level;
         margins.resize(std::max(margins.size(), level + 1));
         // Half of the least margin is to spare.
         const double blank =
-            std::ldexp(part.core.margin * descent.scales.high, -static_cast<int>(level));
+            std::ldexp(part.core.margin * octave.scales.high, -static_cast<int>(level));
         margins[level] =
-            std::max(margins[level], set.overhangs() ? 2 * search_reach(part, descent)
+            std::max(margins[level], set.overhangs() ? 2 * search_reach(part, octave)
                                                      : static_cast<int>(blank) - LEVEL_MARGIN / 2);
       }
       reach = std::max(reach, static_cast<int>(part.radius() * set.options.scales.high) + 1);
@@ -74,15 +74,15 @@ double degrees_of(double angle, Interval allowed) {
   return degrees == -180 ? 180 : degrees + 0.0;
 }
 
-Pose pose_of(const PartSet& set, std::size_t index, const Lead& lead, Rect tile) {
+Pose pose_of(const PartSet& set, std::size_t index, const PoseCandidate& candidate, Rect tile) {
   const Interval scales = set.options.scales;
   Pose pose{index,
-            tile.x + lead.x,
-            tile.y + lead.y,
-            degrees_of(lead.angle, set.options.angles),
-            std::clamp(lead.scale, scales.low, scales.high),
-            lead.score,
-            lead.cover};
+            tile.x + candidate.x,
+            tile.y + candidate.y,
+            degrees_of(candidate.angle, set.options.angles),
+            std::clamp(candidate.scale, scales.low, scales.high),
+            candidate.score,
+            candidate.cover};
   const auto at_pose = [&](const Outline& outline) {
     return posed(outline, {pose.x, pose.y}, pose.angle * radians_per_degree, pose.scale);
   };
@@ -105,9 +105,9 @@ Rect centres_of(Rect core, Rect tile, Size image, int beyond) {
           top + core.height + bottom};
 }
 
-bool is_near(const Lead& lead, Rect area, int distance) {
-  return lead.x >= area.x - distance && lead.x <= area.x + area.width + distance &&
-         lead.y >= area.y - distance && lead.y <= area.y + area.height + distance;
+bool is_near(const PoseCandidate& candidate, Rect area, int distance) {
+  return candidate.x >= area.x - distance && candidate.x <= area.x + area.width + distance &&
+         candidate.y >= area.y - distance && candidate.y <= area.y + area.height + distance;
 }
 
 }  // namespace
@@ -117,8 +117,8 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
   const TileLayout layout(set, size, is_given(scene.host_pixels));
   const Size tiles{divide_up(size.width, layout.core.width),
                    divide_up(size.height, layout.core.height)};
-  std::size_t hunts = 0, done = 0;
-  for (const Part& part : set.parts) hunts += part.descents.size() * area(tiles);
+  std::size_t searches = 0, done = 0;
+  for (const Part& part : set.parts) searches += part.octaves.size() * area(tiles);
   const PyramidOptions levels{layout.margins, set.gain,
                               static_cast<float>((set.overhangs() ? set.options.min_cover : 1) / 3),
                               largest_pixel};
@@ -136,14 +136,16 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
                                           [&](std::size_t bytes) { return chain.scratch(bytes); });
     for (std::size_t index = 0; index < set.parts.size(); ++index) {
       const Part& part = set.parts[index];
-      for (const Descent& descent : part.descents) {
-        const Hunt hunt{set, part, descent, pyramid, threshold, set.budget - layout.bytes};
-        search(chain, hunt, centres, [&](std::vector<Lead> leads, double share) {
-          for (const Lead& lead : follow(chain, hunt, std::move(leads))) {
-            if (is_near(lead, centres, most_drift * layout.unit))
-              poses.push_back(pose_of(set, index, lead, tile));
+      for (const OctavePlan& octave : part.octaves) {
+        const SearchContext context{set,     part,      octave,
+                                    pyramid, threshold, set.budget - layout.bytes};
+        search(chain, context, centres, [&](std::vector<PoseCandidate> candidates, double share) {
+          for (const PoseCandidate& candidate : follow(chain, context, std::move(candidates))) {
+            if (is_near(candidate, centres, most_drift * layout.unit))
+              poses.push_back(pose_of(set, index, candidate, tile));
           }
-          if (progress) progress((static_cast<double>(done) + share) / static_cast<double>(hunts));
+          if (progress)
+            progress((static_cast<double>(done) + share) / static_cast<double>(searches));
         });
         ++done;
       }

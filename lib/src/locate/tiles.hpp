@@ -1,4 +1,4 @@
-// Taking an image of any size through the descents, in tiles whose pyramids keep to the budget.
+// Taking an image of any size through the search, in tiles whose pyramids keep to the budget.
 #pragma once
 
 #include "locate/part.hpp"

@@ -1,0 +1,43 @@
+// The host's side of cl/locate/gray.cl.
+#include "locate/part.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// What sums of floats, and a pose that is a thousandth of a pixel off, may cost a score.
+constexpr double score_error = 5e-5;
+/// The noise that the sampler's six taps leave in a score, over what its eight leave in a fit.
+constexpr double least_noise_ratio = 0.78;
+
+// All that keeps the final score below 1 may be smooth, such as uneven light. It then stays whole
+// on a level that keeps only some of the template's energy.
+double least_on_level(const LevelPlan& plan, double threshold) {
+  const double square = threshold * threshold;
+  const double kept = plan.kept * (plan.is_final ? least_noise_ratio : 1);
+  const double aligned = threshold * std::sqrt(kept / (kept * square + 1 - square));
+  const double least = aligned * std::max(1 - plan.misfit * plan.content.roughness, 0.3) -
+                       plan.points.error - score_error;
+  return std::max(least, 0.25 * threshold);
+}
+
+float from_sums(const std::vector<double>& totals) {
+  double of_template = 0, of_image = 0, of_both = 0, rounding = 0;
+  for (std::size_t first = 0; first < totals.size(); first += GRAY_SUMS) {
+    const double* sums = &totals[first];
+    const double count = std::max(sums[POSED_N], 1.0);
+    of_template += sums[GRAY_TT] - sums[GRAY_T] * sums[GRAY_T] / count;
+    of_image += sums[GRAY_GG] - sums[GRAY_G] * sums[GRAY_G] / count;
+    of_both += sums[GRAY_TG] - sums[GRAY_T] * sums[GRAY_G] / count;
+    rounding += 1e-6 * sums[GRAY_TT];
+  }
+  const bool is_flat = of_template <= rounding || of_image <= 0;
+  const double score = is_flat ? NAN : of_both / std::sqrt(of_template * of_image);
+  return score > 1 - score_error ? 1 : static_cast<float>(score);
+}
+
+}  // namespace
+
+const Score gray_score{search_recipe, follow_recipe,  sizeof(cl_float4),
+                       GRAY_SUMS,     least_on_level, from_sums};
+
+}  // namespace clpix::detail
