@@ -147,7 +147,7 @@ void describe_locate(Description& locate) {
                               Format::gray8, Memory::ordinary);
 
   locate.pins.push_back(
-      {0xf73e513a24ab6cac,
+      {0x15666fd395581f99,
        {{"u8", rounded(one_part({16, 16}, narrow)), typical_size, Format::bgr8},
         {"f32", rounded(one_part({16, 16}, narrow)), typical_size, Format::gray32f}}});
 
