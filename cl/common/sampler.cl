@@ -91,16 +91,15 @@ INLINE void interpolate_columns(int taps, global const float* plane, int pitch, 
                                 const floatv* weights, floatv* columns) {
 #if LANES == 1
   // A GPU pays for each load from scattered places, however wide. So it loads aligned vectors, and
-  // then drops the columns before the corner.
+  // then drops the columns before the corner. Skipping a vector that is not needed is slower.
   float4 left = 0, middle = 0, right = 0;
-  const bool needs_right = (corner & 3) + taps > 8;
 #pragma unroll
   for (int y = 0; y < MOST_TAPS; ++y) {
     if (y >= taps) continue;
     global const float4* row = (global const float4*)(plane + ((corner & ~3) + y * pitch));
     left += row[0] * weights[y];
     middle += row[1] * weights[y];
-    if (needs_right) right += row[2] * weights[y];
+    right += row[2] * weights[y];
   }
   const float16 wide = (corner & 2) != 0 ? (float16)(left.zw, middle, right, right, right.xy)
                                          : (float16)(left, middle, right, right);

@@ -1,9 +1,9 @@
 // Sums over a team: a group whose work-items, or whose one work-item's lanes, share one fit. The
-// order of the additions is fixed.
+// order of the additions is fixed. The program defines GPU_TEAM, as 128 or 192.
 
 #include "common/common.cl"
 
-#define TEAM (GPU_SHAPES ? 128 : 1)
+#define TEAM (GPU_SHAPES ? GPU_TEAM : 1)
 
 // The local memory for `count` sums. More than 32 take turns in it.
 #define TEAM_ROWS(count) ((count) < 32 ? (count) : 32)

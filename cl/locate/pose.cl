@@ -3,6 +3,9 @@
 #ifndef WARP
 #define WARP WARP_SIMILARITY
 #endif
+// A larger team waits less for the scattered points of a large part, but idles on the 384 points of
+// the coarsest level.
+#define GPU_TEAM 192
 
 #include "common/solver.cl"
 #include "locate/level.cl"

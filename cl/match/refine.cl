@@ -6,6 +6,7 @@
 // as NaN.
 
 #define WARP WARP_TRANSLATION
+#define GPU_TEAM 128  // A work-item for each column of each cell of a window of 32 by 32.
 
 #include "match/terms.cl"
 #include "shared/refine.h"
