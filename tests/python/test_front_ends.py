@@ -56,6 +56,15 @@ def output_of(program, *words):
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def saved(stem, pixels):
+    """As a PNG where that can hold them: an array's file does not say that it has alpha."""
+    if pixels.dtype != np.uint8:
+        np.save(stem, pixels)
+        return f"{stem}.npy"
+    Image.fromarray(pixels).save(f"{stem}.png")
+    return f"{stem}.png"
+
+
 def from_python(operation, images, options):
     if operation == "minmax":
         return [np.hstack(clpix.minmax(*images))]
@@ -95,9 +104,7 @@ def assert_same_rows(actual, expected):
 @pytest.mark.parametrize("name", CALLS)
 def test_all_front_ends_agree(name):
     operation, images, options = CALLS[name]
-    files = [f"{i}.npy" for i in range(len(images))]
-    for file, image in zip(files, images):
-        np.save(file, image)
+    files = [saved(str(i), image) for i, image in enumerate(images)]
     expected = from_cpp(operation, files, options)
     np.testing.assert_array_equal(from_python(operation, images, options), expected)
     assert_same_rows(from_the_program(operation, files, options), expected)
