@@ -66,9 +66,9 @@ void check_hits(HoledCase job, const FindOptions& search) {
   EXPECT_TRUE(same(hits, expected));
   EXPECT_TRUE(same(matcher.find(queue(), {job.image, job.image_mask}, search), expected));
   const Guarded pattern{job.pattern}, mask{job.mask};
-  EXPECT_TRUE(same(
-      find_template(queue(), {image, image_mask}, {pattern, mask}, job.method, search, job.options),
-      expected));
+  EXPECT_TRUE(same(find_template(queue(), {image, image_mask}, {pattern, mask}, job.method, search,
+                                 without_transparency(job.options)),
+                   expected));
   const BruteForce truth = job.truth();
   const std::vector<Match> left =
       hits_on_device(queue(), matcher, job.method, 1, {image, image_mask}, search);

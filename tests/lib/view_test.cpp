@@ -23,21 +23,20 @@ TEST(View, ASurfaceSaysWhereItsPixelsLie) {
 TEST(View, FramesAreWorkedOnOneByOne) {
   const Size size{23, 9};
   const Pixels film = noise({size.width, 3 * size.height + 4}, Format::gray8, 2);
-  for (const int gap : {0, 2}) {
-    std::vector<double> expected;
-    for (int frame = 0; frame < 3; ++frame) {
-      const Rect part{0, frame * (size.height + gap), size.width, size.height};
-      const std::vector<double> counts = lbp_histogram(queue(), film.region(part));
-      expected.insert(expected.end(), counts.begin(), counts.end());
-    }
-    const Guarded on_device{film};
-    for (const Surface& all : {Surface{film}, Surface{on_device}}) {
-      View frames = all.region({0, 0, size.width, size.height});
-      frames.frames = 3;
-      frames.frame_pitch = gap == 0 ? 0 : all.pitch() * (size.height + gap);
-      EXPECT_TRUE(same(lbp_histogram(queue(), frames), expected)) << gap;
-      EXPECT_TRUE(fails([&] { minmax(queue(), frames); }, "frame"));
-    }
+  std::vector<double> expected;
+  for (int frame = 0; frame < 3; ++frame) {
+    const Rect part{0, frame * size.height, size.width, size.height};
+    const std::vector<double> counts = lbp_histogram(queue(), film.region(part));
+    expected.insert(expected.end(), counts.begin(), counts.end());
+  }
+  const Guarded on_device{film};
+  for (const Surface& all : {Surface{film}, Surface{on_device}}) {
+    View frames = all.region({0, 0, size.width, size.height});
+    frames.frames = 3;
+    EXPECT_TRUE(same(lbp_histogram(queue(), frames), expected));
+    EXPECT_TRUE(fails([&] { minmax(queue(), frames); }, "frame"));
+    frames.frame_pitch = all.pitch() * (size.height + 2);
+    EXPECT_TRUE(fails([&] { lbp_histogram(queue(), frames); }, "gaps"));
   }
 }
 

@@ -42,7 +42,7 @@ TEST(Weights, RandomSizesFormatsAndBudgets) {
     const Pixels image = noise(size, random.pick(channel_formats()), random.next());
     const MatchCase job{
         image, crop(image, at, part), random.pick(all_methods),
-        random_weights(part, random.next(), random.pick(std::array{1.0, 255.0, 7e3})),
+        random_weights(part, random.next(), random.pick(std::array{1.0, 255.5, 7000.5})),
         random.pick(std::array{0, 0, 4}) * megabyte};
     const double at_copy = reference::sample(check_match(queue(), job), at);
     if (lower_is_better(job.method)) {
@@ -159,7 +159,7 @@ TEST(Weights, CoverIsAShareOfTheSquaredWeights) {
 
 TEST(Weights, TheLargestTemplateAndOneBeyond) {
   const Pixels image = flat({4097, 4096}, Format::gray32f, 65535);
-  const Pixels weights = flat(image.size(), Format::gray32f, 1);
+  const Pixels weights = flat(image.size(), Format::gray32f, 0.5);
   const auto matcher = [&](int width) {
     const Rect part{0, 0, width, 4096};
     return Matcher{queue(),
@@ -172,7 +172,7 @@ TEST(Weights, TheLargestTemplateAndOneBeyond) {
   reference::fill(image.region({0, 0, 2048, 4096}), -65535);
   const Pixels map{{2, 1}, Format::gray32f};
   matcher(4096).match(queue(), image, map);
-  const double column = 4096 * 65535.0 * 65535;
+  const double column = 4096 * 65535.0 * 65535 * 0.5 * 0.5;
   EXPECT_NEAR(reference::sample(map, {0, 0}) / column, 4096, 4096e-6);
   EXPECT_NEAR(reference::sample(map, {1, 0}) / column, 4094, 4094e-6);
 }

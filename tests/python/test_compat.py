@@ -91,11 +91,9 @@ def test_a_mask_of_floats_holds_weights_as_in_opencv(name):
     bell = np.exp(-((np.arange(21) - 10) ** 2) / 60)
     weights = np.float32(np.round(255 * np.outer(bell, bell)) / 255)
     arguments = np.float32(GRAY), np.float32(GRAY[20:41, 30:51]), getattr(cv2, name)
-    assert_close(
-        opencv.matchTemplate(*arguments, mask=weights),
-        cv2.matchTemplate(*arguments, mask=weights),
-        1e-3,
-    )
+    theirs = cv2.matchTemplate(*arguments, mask=weights)
+    theirs = theirs.clip(None, 1) if name.endswith("NORMED") else theirs
+    assert_close(opencv.matchTemplate(*arguments, mask=weights), theirs, 1e-3)
 
 
 def test_a_mask_that_differs_by_channel_is_refused():

@@ -69,7 +69,7 @@ def from_python(operation, images, options):
     if operation == "minmax":
         return [np.hstack(clpix.minmax(*images))]
     if operation == "lbp":
-        return [clpix.lbp_histogram(*images)]
+        return [clpix.lbp_histogram(*images, order="rgb")]
     names = FIELDS[operation][1]
     if operation == "shifts":
         return clpix.shifts(*images, **options)[names].ravel().tolist()

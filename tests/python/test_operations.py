@@ -236,7 +236,8 @@ def test_the_stub_declares_what_the_module_defines():
         members = {one.name: one for one in node.body if hasattr(one, "name")}
         assert set(members) == {name for name in vars(defined) if name[0] != "_"}
         for name, member in members.items():
-            if isinstance(member, ast.ClassDef):
+            # Enums and options are reached by name, so the stub does not list their members.
+            if isinstance(member, ast.ClassDef) and hasattr(member.body[0], "name"):
                 check(member, getattr(defined, name))
 
     check(

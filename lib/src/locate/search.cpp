@@ -75,29 +75,47 @@ class Searcher {
   }
 
  private:
-  /// Their positions are the level's. A part's core must lie inside, as far as a coarse pose can
-  /// tell. One that may overhang must touch the image.
+  /// The least and greatest corner of a posed outline's bounds, each moved inwards by `doubt`.
+  std::pair<Position, Position> bounds_of(const Outline& outline, double angle, double scale,
+                                          double doubt) const {
+    Position low{HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL};
+    for (const Position point : posed(outline, {}, angle, std::ldexp(scale, -plan_.image_level))) {
+      low = {std::min(low.x, point.x + doubt), std::min(low.y, point.y + doubt)};
+      high = {std::max(high.x, point.x - doubt), std::max(high.y, point.y - doubt)};
+    }
+    return {low, high};
+  }
+
+  /// How far a trial must stay from the image's first and last pixels. A part that may overhang
+  /// must touch the image. Otherwise the template, or at least its core, must lie inside, as far as
+  /// a coarse pose can tell. Positions at the edge are slow to score, and the core is already drawn
+  /// tightly, so it gets less benefit of the doubt.
+  std::pair<Position, Position> clearance(double angle, double scale) const {
+    const Part& part = context_.part;
+    if (context_.set.overhangs()) {
+      const auto [low, high] = bounds_of(part.core.outline, angle, scale, 0);
+      return {high, low};
+    }
+    const auto [low, high] = bounds_of(part.outline, angle, scale, 2.5);
+    const auto [core_low, core_high] = bounds_of(part.core.outline, angle, scale, 1.5);
+    return {{std::max(low.x, core_low.x), std::max(low.y, core_low.y)},
+            {std::min(high.x, core_high.x), std::min(high.y, core_high.y)}};
+  }
+
+  /// Their positions are the level's.
   std::vector<Trial> list_trials(TrialRange range, Rect positions) const {
-    const bool overhangs = context_.set.overhangs();
-    const double doubt = overhangs ? 0 : 2.5;
+    const auto first = [](double edge, int least) {
+      return std::max(static_cast<int>(std::ceil(-edge)), least);
+    };
+    const auto last = [](double edge, int whole, int end) {
+      return std::min(static_cast<int>(std::floor(whole - 1 - edge)), end - 1);
+    };
     std::vector<Trial> trials;
     for (int s = 0; s < range.scales; ++s) {
       for (int a = 0; a < range.angles; ++a) {
         const double angle = context_.octave.trial_angles[range.first_angle + a];
         const double scale = context_.octave.trial_scales[range.first_scale + s];
-        Position low{HUGE_VAL, HUGE_VAL}, high{-HUGE_VAL, -HUGE_VAL};
-        for (const Position point :
-             posed(context_.part.core.outline, {}, angle, std::ldexp(scale, -plan_.image_level))) {
-          low = {std::min(low.x, point.x), std::min(low.y, point.y)};
-          high = {std::max(high.x, point.x), std::max(high.y, point.y)};
-        }
-        if (overhangs) std::swap(low, high);
-        const auto first = [&](double edge, int least) {
-          return std::max(static_cast<int>(std::ceil(-edge - doubt)), least);
-        };
-        const auto last = [&](double edge, int whole, int end) {
-          return std::min(static_cast<int>(std::floor(whole - 1 - edge + doubt)), end - 1);
-        };
+        const auto [low, high] = clearance(angle, scale);
         trials.push_back({static_cast<float>(scale * plan_.ratio() * std::cos(angle)),
                           static_cast<float>(scale * plan_.ratio() * std::sin(angle)),
                           first(low.x, positions.x), first(low.y, positions.y),

@@ -48,35 +48,45 @@ Pixels screen_with(const Pixels& icon, Size size, Layout layout) {
   return screen;
 }
 
+Job find_icon(Fixture& fixture, bool has_one_colour) {
+  const Case& job = fixture.job();
+  if (channels_of(job.format) < 3 || job.size.width < place.x + place.width ||
+      job.size.height < place.y + place.height) {
+    throw Skipped("it needs a colour picture that holds the icon");
+  }
+  const Pixels icon = icon_of(element_of(job.format), has_one_colour);
+  const Matcher matcher(fixture.queue(), icon, Method::ccoeff_normed);
+  const Operand image = fixture.input(screen_with(icon, job.size, layout_of(job.format)));
+  const auto hits = std::make_shared<std::vector<Match>>();
+  const auto run = [=](const Queue& queue, const WaitList& wait) {
+    *hits = matcher.find(queue, image.on_device() ? View{image.device} : image.host, {}, wait);
+    return Event{};
+  };
+  const auto check = [=]() -> Verdict {
+    const Match hit = hits->at(0);
+    const bool is_right =
+        hit.x == place.x && hit.y == place.y && hit.score >= (has_one_colour ? 0.98F : 1);
+    return is_right ? std::string{} : "the hit is " + text_of(*hits);
+  };
+  return {run, check, 0, [=] { return text_of(*hits); }};
+}
+
+Job find_silhouette(Fixture& fixture) {
+  return find_icon(fixture, true);
+}
+
 Case icon_case(Element element, bool has_one_colour, Layout layout, Size size,
                Memory memory = Memory::device) {
-  const Pixels icon = icon_of(element, has_one_colour);
-  const auto prepare = [=](Fixture& fixture) -> Job {
-    const Matcher matcher(fixture.queue(), icon, Method::ccoeff_normed);
-    const Operand image = fixture.input();
-    const auto hits = std::make_shared<std::vector<Match>>();
-    const auto run = [=](const Queue& queue, const WaitList& wait) {
-      *hits = matcher.find(queue, image.on_device() ? View{image.device} : image.host, {}, wait);
-      return Event{};
-    };
-    const auto check = [=]() -> Verdict {
-      const Match hit = hits->at(0);
-      const bool is_right =
-          hit.x == place.x && hit.y == place.y && hit.score >= (has_one_colour ? 0.98F : 1);
-      return is_right ? std::string{} : "the hit is " + text_of(*hits);
-    };
-    return {run, check, 0, [=] { return text_of(*hits); }};
-  };
-  const Pixels screen = screen_with(icon, size, layout);
-  return {(has_one_colour ? "a silhouette on " : "colours on ") + to_string(screen.format()),
-          prepare, screen, memory};
+  const Format format = make_format(element, layout);
+  return {(has_one_colour ? "a silhouette on " : "colours on ") + to_string(format),
+          [=](Fixture& fixture) { return find_icon(fixture, has_one_colour); }, size, format,
+          memory};
 }
 
 }  // namespace
 
 void describe_icon(Description& icon) {
-  Pin& pin = icon.pins.emplace_back();
-  pin.hash = 0;
+  Pin& pin = icon.pins.emplace_back(Pin{0x5abcecb0f963dbfb, {}});
   for (const Element element : {Element::u8, Element::u16, Element::s16, Element::f32}) {
     for (const bool has_one_colour : {false, true}) {
       pin.cases.push_back(icon_case(element, has_one_colour, Layout::rgba, pinned_size));
@@ -86,6 +96,9 @@ void describe_icon(Description& icon) {
   }
   icon.typical.push_back(icon_case(Element::u8, false, Layout::rgba, typical_size));
   icon.typical.push_back(icon_case(Element::u8, true, Layout::rgb, typical_size, Memory::ordinary));
+  icon.benchmark("templates", {"silhouette", find_silhouette, full_hd, Format::rgba8},
+                 "an icon of one colour, by its alpha")
+      .operation = "match";
 }
 
 }  // namespace clpix::cases
