@@ -139,6 +139,9 @@ INLINE void measure_channel(floatv* sums, LEVEL(image), global const float* poin
   global const float* values = points + 3 * channel * params.points;
   const float2 rotation = rotation_of(warp);
   const float unit = 1 / params.limits.radius;
+  // The bias of six taps depends on a point's place between the pixels. It cancels unless most
+  // points have about the same place.
+  const bool is_aligned = length(rotation - rint(rotation)) * params.limits.radius < 4;
   for (int i = get_local_id(0) * LANES; i < params.points; i += TEAM * LANES) {
     const floatv u = FLOATS_AT(points + POINT_X * params.points + i);
     const floatv v = FLOATS_AT(points + POINT_Y * params.points + i);
@@ -146,8 +149,10 @@ INLINE void measure_channel(floatv* sums, LEVEL(image), global const float* poin
     floatv t = FLOATS_AT(values + POINT_VALUE * params.points + i), g;
     floatv across = -FLOATS_AT(values + POINT_GRADIENT_X * params.points + i);
     floatv down = -FLOATS_AT(values + POINT_GRADIENT_Y * params.points + i);
-    if (params.is_final) {
+    if (params.is_final && is_aligned) {
       g = interpolate_within(FIT_TAPS, plane, image_shape.pitch, at, level, limit);
+    } else if (params.is_final) {
+      g = interpolate_within(SCORE_TAPS, plane, image_shape.pitch, at, level, limit);
     } else {
       g = bilinear(plane, image_shape.pitch, at) - level;
     }

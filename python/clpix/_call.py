@@ -20,10 +20,10 @@ class Call:
 
     That place is the device if any of them is there, and the queue is then by default that one's.
     Work on a device image is ordered by its queue. If the call runs on another, each waits for the
-    other on the host.
+    other on the host. A wide image keeps the call on the host, since only there is it exact.
     """
 
-    __slots__ = ("_out", "_resident", "core", "queue")
+    __slots__ = ("_is_wide", "_out", "_resident", "core", "queue")
     queue: Queue
     core: _core.Queue
 
@@ -43,6 +43,10 @@ class Call:
             resident,
             out,
         )
+        self._is_wide = bool(resident) and any(
+            one.pixels.dtype in _arrays.WIDE_TYPES and not one.is_template
+            for one in operands
+        )
         for image in resident:
             if image.queue is not queue:
                 image.queue.finish()
@@ -53,10 +57,9 @@ class Call:
             events = [event for array in arrays for event in array.events]
             pyopencl.enqueue_barrier(queue._pyopencl, wait_for=events or None)
 
-    def view(
-        self, operand: Operand, is_bgr: bool = False, stays: bool = False
-    ) -> _core.View:
-        """It lasts as long as the call. A template `stays` where it is."""
+    def view(self, operand: Operand, is_bgr: bool = False) -> _core.View:
+        """It lasts as long as the call. A template stays where it is."""
+        stays = operand.is_template
         view = self.view_of(operand.pixels, is_bgr, stays)
         if operand.mask is not None:
             view.set_mask(self.view_of(operand.mask, stays=stays))
@@ -65,8 +68,10 @@ class Call:
     def view_of(
         self, image: Image, is_bgr: bool = False, stays: bool = False
     ) -> _core.View:
+        if self._is_wide and isinstance(image, DeviceImage):
+            image = image.get()
         if not isinstance(image, DeviceImage):
-            if stays or not self._resident:
+            if stays or self._is_wide or not self._resident:
                 return _loader.core().View.on_host(_arrays.usable(image), is_bgr)
             image = to_device(image, queue=self.queue)
             self._resident.append(image)
@@ -88,6 +93,8 @@ class Call:
                 out.flags.carray if is_stack else _arrays.is_usable(out)
             ):
                 out = None
+        if self._is_wide:
+            out = np.empty(shape, dtype)
         written = self._allocate(shape, dtype) if out is None else out
         return written, self.view_of(stacked(written) if is_stack else written)
 
@@ -103,10 +110,16 @@ class Call:
             return np.ma.MaskedArray(
                 pixels, np.broadcast_to(hidden, pixels.shape).copy()
             )
+        out = self._out
+        if self._is_wide and not isinstance(out, np.ndarray):
+            there: Any = (
+                self._allocate(written.shape, written.dtype) if out is None else out
+            )
+            there.set(written)
+            written = there
         for image in self._resident:
             if image.queue is not self.queue:
                 self.queue.finish()
-        out = self._out
         if isinstance(out, np.ndarray):
             if out is not written:
                 out[...] = (

@@ -22,6 +22,17 @@ class LocateOptions: ...
 class View:
     @staticmethod
     def on_host(array: NDArray[Any], is_bgr: bool = False) -> View: ...
+    @staticmethod
+    def on_device(
+        buffer: int,
+        height: int,
+        width: int,
+        channels: int,
+        element: Element,
+        pitch: int,
+        offset: int,
+        is_bgr: bool = False,
+    ) -> View: ...
     def set_mask(self, mask: View, /) -> None: ...
 
 class LbpPattern:

@@ -69,7 +69,7 @@ def match_template(
     scores, view = call.output(
         _map_shape(scene.pixels.shape, part.pixels.shape, extent), F32
     )
-    call.core.match_template(call.view(scene), call.view(part, stays=True), view, *how)
+    call.core.match_template(call.view(scene), call.view(part), view, *how)
     return call.result(scores)
 
 
@@ -111,9 +111,7 @@ def find(
     scene, part = _operands(image, image_mask, template, mask)
     call = Call(queue, scene, part)
     return _as_matches(
-        call.core.find(
-            call.view(scene), call.view(part, stays=True), how, search, limits
-        )
+        call.core.find(call.view(scene), call.view(part), how, search, limits)
     )
 
 

@@ -19,10 +19,13 @@ Pixels = TypeVar("Pixels", Array, DeviceImage, Any)
 class Operand:
     """Pixels in a type that the library takes, and the mask of those that count."""
 
-    __slots__ = ("mask", "name", "pixels")
+    __slots__ = ("is_template", "mask", "name", "pixels")
 
-    def __init__(self, pixels: Image, mask: Image | None, name: str) -> None:
+    def __init__(
+        self, pixels: Image, mask: Image | None, name: str, is_template: bool = False
+    ) -> None:
         self.pixels, self.mask, self.name = pixels, mask, name
+        self.is_template = is_template
 
 
 def unpacked(
@@ -78,7 +81,7 @@ def operand(
             if mask is None
             else np.asarray(mask).reshape(seen.shape) * seen
         )
-    return Operand(pixels, mask, name)
+    return Operand(pixels, mask, name, is_template)
 
 
 def as_mask(

@@ -80,12 +80,10 @@ class Templates:
             by_type = self._prepared.setdefault(call.queue._runtime, {})
             if dtype not in by_type:
                 typed = [
-                    Operand(as_type(pixels, dtype, ""), mask, "")
+                    Operand(as_type(pixels, dtype, ""), mask, "", is_template=True)
                     for pixels, mask in self._templates
                 ]
-                by_type[dtype] = self._prepare(
-                    call, [call.view(one, stays=True) for one in typed]
-                )
+                by_type[dtype] = self._prepare(call, [call.view(one) for one in typed])
             return by_type[dtype]
 
     def _start(

@@ -20,6 +20,14 @@ TEST(View, ASurfaceSaysWhereItsPixelsLie) {
   EXPECT_TRUE(fails([&] { minmax(queue(), object); }, "image object"));
 }
 
+TEST(View, BracesSpellOneOfABufferOrAPointer) {
+  const std::array<std::uint8_t, 6> colours{9, 9, 9, 70, 70, 70};
+  std::array<std::uint8_t, 2> gray{};
+  grayscale(queue(), {colours.data(), {2, 1}, Format::rgb8}, {gray.data(), {2, 1}, Format::gray8});
+  const Guarded copy{reference::copy_of({gray.data(), {2, 1}, Format::gray8})};
+  EXPECT_EQ(minmax(queue(), {copy.buffer(), {2, 1}, Format::gray8, 0, copy.offset()}).max, 70);
+}
+
 TEST(View, FramesAreWorkedOnOneByOne) {
   const Size size{23, 9};
   const Pixels film = noise({size.width, 3 * size.height + 4}, Format::gray8, 2);

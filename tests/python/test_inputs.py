@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-from skimage import data
+from skimage import data, transform
 from support import assert_same, noise
 
 import clpix
@@ -196,3 +196,96 @@ def test_a_gaussian_mask_weighs(random):
     np.testing.assert_allclose(scores, expected, rtol=3e-3)
     with pytest.raises(ValueError, match="negative"):
         clpix.match_template(image, part, mask=-weights)
+
+
+def test_weights_overrule_the_alpha_unless_they_repeat_it(random):
+    icon = np.dstack([noise(random, (24, 24, 3)), outline(1)])
+    screen, opacity = noise(random, (30, 40, 3)), icon[..., 3] / 255
+    weights = np.hanning(26)[1:-1] * (opacity > 0)
+    for mask, expected in [
+        (weights, clpix.match_template(screen, icon[..., :3], mask=weights)),
+        (opacity, clpix.match_template(screen, icon)),
+    ]:
+        assert_same(clpix.match_template(screen, icon, mask=mask), expected)
+
+
+def test_an_icon_of_eight_bits_in_any_type(random):
+    icon = plain_icon(outline(1), (200, 30, 30))
+    icon[..., :3] += random.integers(0, 3, (24, 24, 3), "u1")
+    screen = drawn(data.coffee()[:90, :120], [icon], [(40, 30)])
+    for pair in [
+        (screen / 255, icon / 255),
+        (screen * np.uint16(257), icon * np.uint16(257)),
+        *[(screen.astype(dtype), icon) for dtype in ("u2", "i2", "f4")],
+    ]:
+        (hit,) = clpix.find(*pair)
+        assert place(hit) == (40, 30) and hit.score > 0.8
+
+
+@pytest.mark.parametrize("side, sigma", [(128, 3), (100, 3), (48, 2)])
+@pytest.mark.parametrize("ground", [0, 0.8])
+def test_a_bell_curve_whose_tails_are_beyond_float32(side, sigma, ground):
+    bell = np.exp(-((np.arange(side) - 24) ** 2) / (2 * sigma**2))
+    image = ground + np.outer(bell, bell)
+    spot = image[14:35, 14:35]
+    assert place(clpix.find(image, spot)[0]) == (14, 14)
+    assert clpix.locate(image, spot, 0)[0][:2] == pytest.approx((24, 24), abs=0.01)
+    assert_same(clpix.to_device(image).get(), np.float32(image))
+    assert_same(clpix.add(image, 0), np.float32(image))
+    assert clpix.lbp(image)[24, 24] == 0
+
+
+def test_a_ground_that_is_uneven_in_its_last_bits():
+    image = np.full((64, 64, 3), 0.8)
+    image[10:20, 10:20] = 0.1
+    image = transform.resize(image, (100, 100))
+    np.testing.assert_allclose(clpix.grayscale(image), image[..., 0], 1e-6)
+
+
+def test_a_plain_border_does_not_hide_an_offset(random):
+    texture = random.uniform(-1, 1, (80, 90))
+    image = 1e9 + texture
+    image[:3] = image[:, :3] = 0
+    assert place(clpix.find(image, texture[30:46, 40:56])[0]) == (40, 30)
+
+
+def test_values_that_float32_would_flatten_are_refused(random):
+    texture = random.uniform(-1, 1, (70, 70))
+    far, faint = 1e9 + texture, 1e-50 * texture
+    for call in [
+        lambda: clpix.add(far, 0),
+        lambda: clpix.to_device(far),
+        lambda: clpix.find(far, far[:9, :9], "sqdiff_normed"),
+        lambda: clpix.shifts(far, far, method="ccorr_normed"),
+        lambda: clpix.find(faint, faint[:9, :9], "sqdiff"),
+    ]:
+        with pytest.raises(ValueError, match="cannot tell apart"):
+            call()
+    np.testing.assert_allclose(clpix.add(far, -1e9), texture, atol=1e-6)
+    assert place(clpix.find(faint, faint[20:29, 10:19])[0]) == (10, 20)
+
+
+def test_float32_keeps_its_nodata_beside_float64(random):
+    wide = 1000 + random.uniform(-1, 1, (80, 90))
+    image = np.float32(wide)
+    image[31, 41] = -9999.9
+    hits = clpix.find(
+        image, wide[30:46, 40:56], "sqdiff", nodata=-9999.9, min_cover=0.9
+    )
+    assert place(hits[0]) == (40, 30)
+
+
+def test_an_operand_on_the_device_does_not_round_a_wide_one(random):
+    there = clpix.to_device(np.float32([[9000001]]))
+    with pytest.raises(ValueError, match="exactly"):
+        clpix.add(np.int32([[9000001]]), np.int32([[9000000]]), out=there)
+    assert clpix.add(there, np.int32([[-9000000]])).get().item() == 1
+    assert clpix.add(np.int32([[2**30]]), 5 - 2**30, out=there).get().item() == 5
+    everywhere = clpix.to_device(np.ones((1, 3), "u1"))
+    assert clpix.minmax([[0, 1.00000001, 1.00000002]], everywhere).max_at == (2, 0)
+    image = random.uniform(-1, 1, (40, 50))
+    part = clpix.to_device(image[10:22, 20:32])
+    image[0] = -1.797e308
+    assert place(clpix.find(image, part, nodata=-1.797e308)[0]) == (20, 10)
+    scores = clpix.match_template(image, part, nodata=-1.797e308)
+    assert clpix.minmax(scores).max_at == (20, 10)

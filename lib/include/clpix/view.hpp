@@ -96,6 +96,16 @@ class HostView : public ConstHostView {
   }
 };
 
+namespace detail {
+/// The view of a buffer or of a pointer. Each type below can be spelled with its arguments.
+template <class Memory, class... Bytes>
+auto view_of(Memory memory, Size size, Format format, Bytes... bytes) {
+  using OnHost = std::conditional_t<std::is_convertible_v<Memory, void*>, HostView, ConstHostView>;
+  using Result = std::conditional_t<std::is_same_v<Memory, cl_mem>, ImageView, OnHost>;
+  return Result(memory, size, format, static_cast<std::size_t>(bytes)...);
+}
+}  // namespace detail
+
 enum class Storage { none, host, buffer, image_object };
 
 /// Pixels wherever they lie: any of the views above, or an image object.
@@ -104,6 +114,9 @@ class CLPIX_API Surface : public ViewShape {
   Surface() = default;
   Surface(const ImageView& view);
   Surface(const ConstHostView& view);
+  template <class Memory, class... Bytes>
+  Surface(Memory memory, Size size, Format format, Bytes... bytes)
+      : Surface(detail::view_of(memory, size, format, bytes...)) {}
   /// No operation takes one yet.
   static Surface of_image_object(cl_mem image, Size size, Format format);
 
@@ -134,6 +147,9 @@ class CLPIX_API Target : public Surface {
   Target() = default;
   Target(const ImageView& view) : Surface(view) {}
   Target(const HostView& view) : Surface(view) {}
+  template <class Memory, class... Bytes>
+  Target(Memory memory, Size size, Format format, Bytes... bytes)
+      : Target(detail::view_of(memory, size, format, bytes...)) {}
 
   HostView on_host() const;
 };
@@ -143,6 +159,9 @@ struct Targets : std::vector<Target> {
   Targets(const Target& one) : vector{one} {}
   Targets(const ImageView& one) : vector{one} {}
   Targets(const HostView& one) : vector{one} {}
+  template <class Memory, class... Bytes>
+  Targets(Memory memory, Size size, Format format, Bytes... bytes)
+      : Targets(detail::view_of(memory, size, format, bytes...)) {}
   Targets(std::initializer_list<Target> all) : vector(all) {}
   template <class One>
   Targets(const std::vector<One>& all) : vector(all.begin(), all.end()) {}
@@ -154,6 +173,9 @@ struct View {
   View(const ImageView& pixels) : image(pixels) {}
   View(const ConstHostView& pixels) : image(pixels) {}
   View(const Surface& pixels, const Surface& selection = {}) : image(pixels), mask(selection) {}
+  template <class Memory, class... Bytes>
+  View(Memory memory, Size size, Format format, Bytes... bytes)
+      : View(detail::view_of(memory, size, format, bytes...)) {}
 
   /// Of the first frame.
   Surface image;

@@ -26,7 +26,7 @@ Rebasing rebasing_for(const Comparison& comparison, const View& image,
   Levels levels = levels_of(image, nodata);
   if (takes_off_mean(comparison.method) && levels.is_far_from(rebasing.offset)) {
     const bool has_both = comparison.levels.is_far_from(levels.median) &&
-                          count_near(image, comparison.levels) > comparison.least_pixels;
+                          count_detail(image, comparison.levels) > comparison.least_detail;
     if (has_both) levels = comparison.levels;
     rebasing.offset = levels.median;
   }

@@ -38,7 +38,7 @@ struct Comparison {
   /// given.
   Colour offset = {};
   Levels levels = {};
-  std::size_t least_pixels = 0;  ///< At those levels, that show that the image may hold a copy.
+  std::size_t least_detail = 0;  ///< At those levels, which shows that the image may hold a copy.
 
   /// Throws unless the image has the templates' format.
   void check(const Checked& image) const;

@@ -57,7 +57,8 @@ void apply_alpha(Pattern& pattern, Method method, HostMemory& memory) {
   const Layers layers = split_alpha(pattern.view.image, memory);
   const Surface mask = pattern.view.mask;
   pattern.view.image = layers.colour;
-  if (!is_given(layers.opacity) || (is_given(mask) && !restates(mask, layers.opacity))) return;
+  if (!is_given(layers.opacity)) return;
+  if (is_given(mask) && !restates(mask, pattern.largest_weight > 0, layers.opacity)) return;
   pattern = {{layers.colour, opaque_pixels(layers.opacity, memory)}};
   if (!takes_off_mean(method)) return;
   const Element element = distance_element(device_element(layers.colour));
@@ -133,13 +134,14 @@ Patterns prepare_patterns(Chain& chain, const std::vector<View>& templates, Meth
                           pattern.silhouette};
     if (looked_at && !pattern.silhouette && device_element(given.image) == Element::f32) {
       comparison.levels = levels_of(pattern.view);
-      comparison.least_pixels = area(given.image.size()) / 4;
+      comparison.least_detail = count_detail(pattern.view, comparison.levels) / 2;
     }
     const bool narrows = is_wide(pattern.view.image);
     PatternGroup& group = group_for(all.groups, comparison, narrows && ignores_offset(method));
     if (narrows) {
       const Colour offset = group.comparison.offset;
       const double gain = ignores_gain(method) ? gain_for(comparison.levels, offset) : 1;
+      expect_resolved(pattern.view, comparison.levels, {offset, gain}, name);
       pattern.view.image = narrowed(pattern.view, {}, {offset, gain}, name, memory);
     }
     // What has not changed is used where the caller has it.

@@ -20,13 +20,22 @@ std::uint8_t* bytes_of(const HostView& view) {
   return static_cast<std::uint8_t*>(view.data());
 }
 
-/// The value of white and of full opacity. Wide integers have no such convention, and floats have
-/// two, so there the largest value tells.
-double full_scale(Element element, double largest) {
-  if (element == Element::u8) return UINT8_MAX;
-  if (element == Element::u16) return UINT16_MAX;
-  if (element == Element::s16) return INT16_MAX;
-  return largest <= 1 ? 1 : std::max<double>(largest, UINT8_MAX);
+/// From the largest alpha. An 8-bit icon keeps its values when it is converted to meet a deeper
+/// image, and floats may run to 1 or to 255.
+double white_for(Element element, double largest) {
+  if (element == Element::u16 && largest > UINT8_MAX) return UINT16_MAX;
+  if (element == Element::s16 && largest > UINT8_MAX) return INT16_MAX;
+  return element_bytes(element) > 2 && largest <= 1 ? 1 : std::max<double>(largest, UINT8_MAX);
+}
+
+/// How uneven one colour may be. Deep pixels may hold fine detail, unless they come from 8 bits.
+double tolerance_for(const View& view, double white) {
+  const double step = white / UINT8_MAX;
+  const bool has_eight_bits = all_selected(view, [&](const auto* pixel, int, int) {
+    return std::abs(std::remainder(static_cast<double>(*pixel), step)) < step / 1000;
+  });
+  if (has_eight_bits) return (colour_tolerance + 0.5) * step;
+  return element_bytes(element_of(view.image.format())) > 2 ? 0 : colour_tolerance;
 }
 
 /// The steps from each pixel to the nearest that is not clear.
@@ -51,14 +60,15 @@ std::vector<int> steps_to_shape(const HostView& opacity) {
 Layers split_alpha(const Surface& pixels, HostMemory& memory) {
   const Format format = pixels.format();
   const int alpha = channels_of(format) - 1;
-  const Layers layers{memory.allocate(pixels.size(), without_alpha(format)),
-                      memory.allocate(pixels.size(), Format::gray8)};
+  Layers layers{memory.allocate(pixels.size(), without_alpha(format)),
+                memory.allocate(pixels.size(), Format::gray8)};
   double largest = 0;
   all_selected(pixels, [&](const auto* pixel, int, int) {
     largest = std::fmax(largest, static_cast<double>(pixel[alpha]));
     return true;
   });
-  const double unit = 255 / full_scale(element_of(format), largest);
+  layers.white = white_for(element_of(format), largest);
+  const double unit = 255 / layers.white;
   bool is_opaque = true;
   all_selected(pixels, [&](const auto* pixel, int x, int y) {
     const std::size_t i = area({pixels.width(), y}) + x, bytes = alpha * sizeof *pixel;
@@ -74,11 +84,12 @@ Layers split_alpha(const Surface& pixels, HostMemory& memory) {
   return is_opaque || largest == 0 ? Layers{layers.colour, {}} : layers;
 }
 
-bool restates(const Surface& mask, const Surface& opacity) {
+bool restates(const Surface& mask, bool has_weights, const Surface& opacity) {
   const std::uint8_t* const first = row_at(opacity, 0);
   const int most = *std::max_element(first, first + area(opacity.size()));
   return all_selected(mask, [&](const auto* selected, int x, int y) {
     const int own = row_at(opacity, y)[x];
+    if (has_weights) return std::abs(static_cast<double>(*selected) - 255.0 * own / most) <= 1;
     return *selected != 0 ? own != 0 : own != most;
   });
 }
@@ -121,10 +132,8 @@ std::optional<Colour> one_colour(const View& view, double tolerance) {
 
 std::optional<Silhouette> silhouette_of(const Layers& icon, const Surface& opaque, Element element,
                                         HostMemory& memory) {
-  const Element own = element_of(icon.colour.format());
-  const bool is_float = own == Element::f32 || own == Element::f64;
-  const std::optional<Colour> colour =
-      one_colour({icon.colour, opaque}, is_float ? 0 : colour_tolerance);
+  const View shape{icon.colour, opaque};
+  const std::optional<Colour> colour = one_colour(shape, tolerance_for(shape, icon.white));
   if (!colour || one_colour(icon.opacity, colour_tolerance)) return std::nullopt;
 
   const Size size = icon.colour.size();
@@ -135,7 +144,7 @@ std::optional<Silhouette> silhouette_of(const Layers& icon, const Surface& opaqu
   // neighbours.
   const int reach = std::max(1, (std::min(size.width, size.height) + 6) / 12);
   // Faint edges are stored with coarse colours.
-  const double same_colour = full_scale(own, *std::max_element(colour->begin(), colour->end())) / 8;
+  const double same_colour = icon.white / 8;
   const int channels = channels_of(icon.colour.format());
   all_selected(icon.colour, [&](const auto* pixel, int x, int y) {
     const std::size_t i = area({size.width, y}) + x;

@@ -11,11 +11,13 @@ namespace clpix::detail {
 struct Layers {
   HostView colour;
   HostView opacity;  ///< Gray8. Empty if all is opaque.
+  double white = 0;  ///< The value of white and of full opacity.
 };
 Layers split_alpha(const Surface& pixels, HostMemory& memory);
 
 /// Whether a mask selects the most opaque pixels and none that is clear, as `mask=alpha` does.
-bool restates(const Surface& mask, const Surface& opacity);
+/// Weights must also be in proportion to the opacity.
+bool restates(const Surface& mask, bool has_weights, const Surface& opacity);
 
 /// The pixels that hide what lies behind them. The others show an unknown background.
 HostView opaque_pixels(const Surface& opacity, HostMemory& memory);

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "runtime/basics.hpp"
 
@@ -13,12 +14,15 @@ namespace {
 /// Matching rounds floats to 2^-20 of their magnitude, which then leaves 2^14 steps of the spread.
 constexpr double farthest_in_spreads = 64;
 
+/// Values from this up to its inverse need no gain.
+constexpr double least_ordinary = 0x1p-32;
+
 /// Tells the pixels that have the nodata value in every channel.
 class Nodata {
  public:
   Nodata(std::optional<double> value, Format format) : channels_(channels_of(format)) {
     if (!value) return;
-    low_ = high_ = *value;
+    low_ = high_ = element_of(format) == Element::f32 ? static_cast<float>(*value) : *value;
     // Files and people give the largest floats with only a few digits.
     for (const double limit : {double{FLT_MAX}, DBL_MAX}) {
       if (!(std::abs(std::abs(*value) / limit - 1) < 1e-3)) continue;
@@ -78,7 +82,8 @@ bool Levels::is_far_from(const Colour& offset) const {
 
 Levels levels_of(const View& view, std::optional<double> nodata) {
   std::array<std::vector<double>, 4> samples;
-  for_a_sample(view, {nodata, view.image.format()},
+  const Nodata absent(nodata, view.image.format());
+  for_a_sample(view, absent,
                [&](int channel, double value) { samples.at(channel).push_back(value); });
   Levels levels;
   for (std::size_t c = 0; c < samples.size() && !samples[c].empty(); ++c) {
@@ -90,20 +95,37 @@ Levels levels_of(const View& view, std::optional<double> nodata) {
     values.erase(std::remove(values.begin(), values.end(), median), values.end());
     if (values.empty()) continue;
     for (double& value : values) value = std::abs(value - median);
+    // Arithmetic leaves such a ground uneven in its last bits.
+    const auto real = std::partition(values.begin(), values.end(), [&](double apart) {
+      return apart > 16 * DBL_EPSILON * std::abs(median);
+    });
+    if (real == values.begin() && element_of(view.image.format()) == Element::f64) continue;
+    if (real != values.begin()) values.erase(real, values.end());
     const auto typical = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
     std::nth_element(values.begin(), typical, values.end());
     levels.spread = std::max(levels.spread, 2 * *typical);
   }
+  if (levels.spread >= least_ordinary) return levels;
+  all_selected(view, [&](const auto* pixel, int, int) {
+    for (int c = 0; c < channels_of(view.image.format()) && !absent.is_at(pixel); ++c) {
+      const double apart = std::abs(static_cast<double>(pixel[c]) - levels.median[c]);
+      if (std::isfinite(apart)) levels.distance = std::max(levels.distance, apart);
+    }
+    return true;
+  });
   return levels;
 }
 
-std::size_t count_near(const View& view, const Levels& levels) {
+std::size_t count_detail(const View& view, const Levels& levels) {
   const int channels = channels_of(view.image.format());
   std::size_t count = 0;
+  std::optional<Colour> before;
   all_selected(view, [&](const auto* pixel, int, int) {
     Colour colour = {};
     std::copy_n(pixel, channels, colour.begin());
-    count += levels.is_far_from(colour) ? 0 : 1;
+    const bool is_near = !levels.is_far_from(colour);
+    count += is_near && before && colour != *before ? 1 : 0;
+    before = is_near ? std::optional{colour} : std::nullopt;
     return true;
   });
   return count;
@@ -113,10 +135,32 @@ double gain_for(const Levels& levels, const Colour& offset) {
   double size = levels.spread;
   for (std::size_t c = 0; c < offset.size(); ++c)
     size = std::max(size, std::abs(levels.median[c] - offset[c]));
+  if (size < least_ordinary) size = std::min(std::max(size, levels.distance), 1.0);
   // Ordinary values stay as they are, and may have outliers up to the largest float.
-  return size == 0 || std::abs(std::ilogb(size)) < 32
+  return size == 0 || (size >= least_ordinary && size < 1 / least_ordinary)
              ? 1
              : std::ldexp(1.0, std::min(-std::ilogb(size), DBL_MAX_EXP - 1));
+}
+
+void expect_resolved(const View& view, const Levels& levels, const Rebasing& rebasing,
+                     const std::string& name) {
+  constexpr std::size_t least_steps = 256, most_odd_values = 8;
+  double step = FLT_MIN / rebasing.gain;
+  for (std::size_t c = 0; c < levels.median.size(); ++c)
+    step = std::max(step, std::abs(levels.median[c] - rebasing.offset[c]) * FLT_EPSILON / 2);
+  if (levels.spread == 0 || levels.spread >= least_steps * step) return;
+  std::set<float> odd;
+  const bool are_few = all_selected(view, [&](const auto* pixel, int, int) {
+    for (int c = 0; c < channels_of(view.image.format()); ++c) {
+      const double apart = static_cast<double>(pixel[c]) - levels.median[c];
+      if (std::abs(apart) > least_steps * step)
+        odd.insert(static_cast<float>(apart * rebasing.gain));
+    }
+    return odd.size() <= most_odd_values;
+  });
+  if (!are_few) return;
+  refuse(name, view.image.format(),
+         "values that float32 cannot tell apart; subtract their offset or scale them first");
 }
 
 HostView narrowed(const View& view, std::optional<double> nodata, const Rebasing& rebasing,
@@ -150,16 +194,8 @@ HostView narrowed(const View& view, std::optional<double> nodata, const Rebasing
 }
 
 HostView narrowed_as_it_is(const View& view, const std::string& name, HostMemory& memory) {
-  const Format format = view.image.format();
-  if (element_of(format) == Element::f64) {
-    Levels levels = levels_of(view);
-    const bool underflows = levels.spread < 256 * FLT_MIN;
-    levels.spread *= 0x1p16 / farthest_in_spreads;  // That leaves 256 floats of it.
-    if (levels.spread != 0 && (underflows || levels.is_far_from({}))) {
-      refuse(name, format,
-             "values that float32 cannot tell apart; subtract their offset or scale them first");
-    }
-  }
+  if (element_of(view.image.format()) == Element::f64)
+    expect_resolved(view, levels_of(view), {}, name);
   return narrowed(view, {}, {{}, 1, true}, name, memory);
 }
 

@@ -15,6 +15,9 @@ namespace clpix::detail {
 struct Levels {
   Colour median = {};
   double spread = 0;  ///< In the widest channel.
+  /// Of the pixel that is farthest from the median. It is known only where the spread is tiny, as
+  /// in the tails of a bell curve.
+  double distance = 0;
 
   /// Whether f32 would keep too little of the spread, if `offset` were taken off.
   bool is_far_from(const Colour& offset) const;
@@ -22,8 +25,9 @@ struct Levels {
 
 /// These take a view on the host, of any element type.
 Levels levels_of(const View& view, std::optional<double> nodata = {});
-/// The pixels that are near the levels' median in every channel.
-std::size_t count_near(const View& view, const Levels& levels);
+/// The pixels that differ from the one before, while both are near the levels' median. A plain
+/// border has none.
+std::size_t count_detail(const View& view, const Levels& levels);
 
 /// A value v becomes (v - offset) * gain.
 struct Rebasing {
@@ -34,6 +38,10 @@ struct Rebasing {
 
 /// A power of two that brings pixels of these levels near 1, once `offset` is taken off.
 double gain_for(const Levels& levels, const Colour& offset);
+
+/// Throws if f32 would leave the picture no detail, but for a few odd values.
+void expect_resolved(const View& view, const Levels& levels, const Rebasing& rebasing,
+                     const std::string& name);
 
 /// As f32, with NaN where a pixel does not count. Throws if one that counts does not fit. `name` is
 /// for that message.

@@ -6,6 +6,7 @@
 
 #include "input/host_pixels.hpp"
 #include "input/reader.hpp"
+#include "input/wide.hpp"
 #include "ops/spans.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
@@ -88,6 +89,10 @@ void add_on_host(const View& a, const View& b, const Scalar& scalar, const Targe
   const bool are_integers = is_whole(a.image) && is_whole(b.image);
   HostMemory memory;
   const HostView result = memory.allocate(sum.size(), sum.format());
+  const HostView wide =
+      are_integers
+          ? HostView{}
+          : memory.allocate(sum.size(), make_format(Element::f64, layout_of(sum.format())));
   std::vector<Exact> scalars(samples), row;
   for (std::size_t i = 0; i < samples; ++i) scalars[i] = scalar[static_cast<int>(i % channels)];
   for (int y = 0; y < sum.height(); ++y) {
@@ -98,6 +103,8 @@ void add_on_host(const View& a, const View& b, const Scalar& scalar, const Targe
         for (std::size_t i = 0; i < samples; ++i) row[i] += row_at<decltype(type)>(image, y)[i];
       });
     }
+    if (!are_integers)
+      std::copy(row.begin(), row.end(), static_cast<double*>(wide.data()) + y * samples);
     float* const rounded = static_cast<float*>(result.data()) + y * samples;
     for (std::size_t i = 0; i < samples; ++i) {
       rounded[i] = static_cast<float>(row[i]);
@@ -112,6 +119,7 @@ void add_on_host(const View& a, const View& b, const Scalar& scalar, const Targe
                            : "too large for float32"));
     }
   }
+  if (!are_integers) expect_resolved({wide, a.mask}, levels_of({wide, a.mask}), {}, "the sum");
   copy_rows(result, sum.on_host());
 }
 

@@ -39,8 +39,9 @@ void narrow_both(View& first, View& second, ShiftOptions& options, HostMemory& m
         takes_off_mean(method) || (ignores_offset(method) && view == &first);
     if (has_own_offset && levels.is_far_from(rebasing.offset)) rebasing.offset = levels.median;
     if (ignores_gain(method)) rebasing.gain = gain_for(levels, rebasing.offset);
-    view->image = narrowed(*view, options.nodata, rebasing,
-                           view == &first ? "the first image" : "the second image", memory);
+    const char* const name = view == &first ? "the first image" : "the second image";
+    if (view == &first) expect_resolved(first, levels, rebasing, name);
+    view->image = narrowed(*view, options.nodata, rebasing, name, memory);
   }
   options.nodata.reset();
 }
