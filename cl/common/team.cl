@@ -1,5 +1,5 @@
 // Sums over a team: a group whose work-items, or whose one work-item's lanes, share one fit. The
-// order of the additions is fixed. The program defines GPU_TEAM, as 128 or 192.
+// order of the additions is fixed. Each kernel defines GPU_TEAM before it, as 128 or 192.
 
 #include "common/common.cl"
 
@@ -16,25 +16,25 @@
     _Pragma("unroll") for (int i = 0; i < TEAM_ROWS(count); ++i) {                            \
       if (first + i < (count)) shared[i * (TEAM + 4) + get_local_id(0)] = mine[first + i];    \
     }                                                                                         \
-    add_rows(shared, TEAM_ROWS(count));                                                       \
+    add_rows(shared, TEAM_ROWS(count), TEAM);                                                 \
     _Pragma("unroll") for (int i = 0; i < TEAM_ROWS(count); ++i) {                            \
       if (first + i < (count)) totals[first + i] = shared[TEAM_ROWS(count) * (TEAM + 4) + i]; \
     }                                                                                         \
   }
 
 // Four work-items add up each row, and its total goes behind the rows.
-INLINE void add_rows(local float* shared, int rows) {
+INLINE void add_rows(local float* shared, int rows, int team) {
   const int id = get_local_id(0);
-  local float* part = shared + id / 4 * (TEAM + 4) + id % 4;
+  local float* part = shared + id / 4 * (team + 4) + id % 4;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (id < 4 * rows) {
     float sum = 0;
-    for (int i = 0; i < TEAM; i += 4) sum += part[i];
+    for (int i = 0; i < team; i += 4) sum += part[i];
     *part = sum;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (id < 4 * rows && id % 4 == 0) {
-    shared[rows * (TEAM + 4) + id / 4] = (part[0] + part[1]) + (part[2] + part[3]);
+    shared[rows * (team + 4) + id / 4] = (part[0] + part[1]) + (part[2] + part[3]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -77,6 +77,10 @@ follow(LEVEL(image), global const float* points, RefineParams params,
   store_lighting(mine, lighting, gain);
 }
 
+// There are many of these groups, so smaller ones fill a GPU more evenly.
+#undef GPU_TEAM
+#define GPU_TEAM 128
+
 // The sums over every pixel of the template, for the host to add up. A group takes SCORED_ROWS rows
 // of one channel, and they lie by candidate, then by channel. Its work-items form a compact patch,
 // which meets few rows of the image at any angle.
