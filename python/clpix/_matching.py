@@ -64,7 +64,7 @@ def match_template(
     array([[5., 0.]], dtype=float32)
     """
     how = _match_options(method, min_cover, nodata, alpha, scratch_budget, extent)
-    scene, part = _operands(image, image_mask, template, mask)
+    scene, part = _operands(image, image_mask, template, mask, alpha)
     call = Call(queue, scene, part, out=out)
     scores, view = call.output(
         _map_shape(scene.pixels.shape, part.pixels.shape, extent), F32
@@ -108,7 +108,7 @@ def find(
         method, min_cover, nodata, alpha, scratch_budget, "valid"
     )
     search = _find_options(top, threshold, overlap, subpixel, refine, False)
-    scene, part = _operands(image, image_mask, template, mask)
+    scene, part = _operands(image, image_mask, template, mask, alpha)
     call = Call(queue, scene, part)
     return _as_matches(
         call.core.find(call.view(scene), call.view(part), how, search, limits)
@@ -193,10 +193,10 @@ class Matcher(Templates):
 
 
 def _operands(
-    image: Any, image_mask: Any, template: Any, mask: Any
+    image: Any, image_mask: Any, template: Any, mask: Any, alpha: bool
 ) -> tuple[Operand, Operand]:
     scene = operand(image, "image", image_mask, "image_mask")
-    part = operand(template, "template", mask, "mask", is_template=True)
+    part = operand(template, "template", mask, "mask", is_template=True, alpha=alpha)
     make_alike(scene, part)
     return scene, part
 

@@ -37,7 +37,9 @@ def unpacked(
     if value is None or isinstance(value, (str, bytes)):
         raise TypeError(f"{name} must be an array, not {value!r}")
     there = on_device(value)
-    return _arrays.as_array(value, is_template) if there is None else (there, None)
+    if there is not None:
+        return there, None
+    return _arrays.as_array(value, is_template)
 
 
 def with_pixel_type(image: Image, name: str) -> Image:
@@ -67,14 +69,20 @@ def operand(
     mask: Any = None,
     mask_name: str = "mask",
     is_template: bool = False,
+    alpha: bool = False,
 ) -> Operand:
-    """A template may be gray with alpha, and its mask may hold weights."""
+    """A template may be gray with alpha, and its mask may hold weights. If it has `alpha`, the
+    pixels that a masked array hides are clear."""
     pixels, hidden = unpacked(value, name, is_template)
     pixels = with_pixel_type(pixels, name)
     check_shape(pixels.shape, name, is_template)
     if mask is not None:
         mask = as_mask(mask, mask_name, pixels.shape[:2], keeps_weights=is_template)
-    if hidden is not None:
+    if hidden is not None and alpha and mask is None and channels(pixels) % 2 == 0:
+        pixels = np.where(
+            hidden.any(axis=2, keepdims=True), pixels.dtype.type(0), pixels
+        )
+    elif hidden is not None:
         seen = ~np.atleast_3d(hidden).any(axis=2)
         mask = (
             seen.view(U8)

@@ -34,6 +34,7 @@ class Templates:
                 its_mask,
                 f"the mask of template {i}",
                 is_template=True,
+                alpha=options["alpha"],
             )
             for i, (one, its_mask) in enumerate(zip(given, masks))
         ]

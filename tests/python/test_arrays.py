@@ -131,7 +131,7 @@ COLOUR = np.dstack([GRAY] * 3)
 @pytest.mark.parametrize(
     "call, error, cause",
     [
-        (lambda: clpix.minmax(None), TypeError, "image must be an array"),
+        (lambda: clpix.minmax(None), TypeError, "image must be an array"),  # type: ignore[arg-type]
         (lambda: clpix.minmax("photo.png"), TypeError, "photo.png"),
         (lambda: clpix.minmax(GRAY * 1j), TypeError, "complex"),
         (lambda: clpix.minmax(GRAY[0]), ValueError, r"shape is \(8,\)"),

@@ -45,6 +45,17 @@ def test_a_soft_edged_icon(random, channels, on_device):
     assert (pose.x, pose.y) == pytest.approx((82.5, 54.5), abs=0.1)
 
 
+def test_an_icon_as_a_masked_array_keeps_its_transparency(random):
+    icon = np.dstack([noise(random, (24, 24, 3)), outline(1)])
+    screen = drawn(data.coffee()[:90, :120], [icon], [(40, 30)])
+    holed = np.ma.MaskedArray(icon.copy())
+    spoilt = np.unravel_index(icon[..., 3].argmax(), (24, 24))
+    holed[spoilt] = 255
+    holed[spoilt] = np.ma.masked
+    for (hit,) in (clpix.find(screen, holed), clpix.Matcher(holed).find(screen)):
+        assert place(hit) == (40, 30) and hit.score > 0.999
+
+
 def test_a_fourth_channel_as_data(random):
     image = noise(random, (30, 40, 4))
     part = image[5:15, 9:20]
@@ -169,7 +180,7 @@ def test_an_offset_costs_nothing(random, method, offset):
     part = image[30:46, 20:36]
     (hit,) = clpix.find(image, part, method)
     assert place(hit) == (20, 30)
-    assert hit.score == pytest.approx(method != "sqdiff", abs=1e-5)
+    assert hit.score == pytest.approx(float(method != "sqdiff"), abs=1e-5)
     field = clpix.shifts(image[5:, 5:], image[3:-2, 2:-3], 16, 4, method=method)
     assert np.allclose(field["dx"], 3, atol=0.01) and np.allclose(
         field["dy"], 2, atol=0.01

@@ -234,7 +234,9 @@ def test_everything_has_a_docstring_and_types():
 def test_the_stub_declares_what_the_module_defines():
     def check(node, defined):
         members = {one.name: one for one in node.body if hasattr(one, "name")}
-        assert set(members) == {name for name in vars(defined) if name[0] != "_"}
+        assert set(members) - {"__init__"} == {
+            name for name in vars(defined) if name[0] != "_"
+        }
         for name, member in members.items():
             # Enums and options are reached by name, so the stub does not list their members.
             if isinstance(member, ast.ClassDef) and hasattr(member.body[0], "name"):
