@@ -52,7 +52,8 @@ void run_matches(const Queue& queue, Size size, Size part, Format format) {
     const Matcher plain{queue, pattern, Method::sqdiff, {engine}};
     plain.match(queue, image, map);
     EXPECT_EQ(plain.find(queue, image).size(), 1U);
-    const Matcher masked{queue, Template{pattern, mask}, Method::ccoeff_normed, {engine}};
+    const Method method = part == Size{1, 1} ? Method::ccorr_normed : Method::ccoeff_normed;
+    const Matcher masked{queue, Template{pattern, mask}, method, {engine}};
     EXPECT_FALSE(masked.find(queue, image, several).empty());
   }
 }
@@ -89,6 +90,7 @@ TEST_F(Primed, NoOperationCompilesAnythingAtAnySize) {
       run_matches(queue, size, part, make_format(element));
     }
     run_matches(queue, {50, 40}, {8, 8}, make_format(element, Layout::rgb));
+    run_matches(queue, {50, 40}, {8, 8}, make_format(element, Layout::rgba));
   }
   queue.finish();
   EXPECT_EQ(runtime.cache().statistics().compiled, 0U) << log();

@@ -138,6 +138,7 @@ TEST_F(Faults, WhileDevicesAreListed) {
 TEST_F(Faults, WhileAProgramIsCompiledStoredOrLoaded) {
   const ProgramSource source{"one", "kernel void one(global int* x) { *x = 1; }", "", {}};
   std::optional<TemporaryFolder> folder{std::in_place};
+  setenv("POCL_KERNEL_CACHE", "0", 1);  // Or else the program is left to PoCL, and never stored.
   const Work build = [&] {
     CacheOptions options;
     options.directory = folder->path();
@@ -156,6 +157,7 @@ TEST_F(Faults, WhileAProgramIsCompiledStoredOrLoaded) {
     });
     EXPECT_EQ(hit.count(stored ? "clCreateProgramWithBinary" : "clCreateProgramWithSource"), 1U);
   }
+  unsetenv("POCL_KERNEL_CACHE");
 }
 
 TEST_F(Faults, WhileKernelsAndInnerQueuesAreFirstMade) {

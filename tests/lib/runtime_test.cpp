@@ -79,8 +79,9 @@ TEST(Runtime, ASecondRuntimeCompilesNothing) {
   run_workload(fresh_queue());
   const Queue second = fresh_queue();
   run_workload(second);
-  EXPECT_EQ(second.runtime().cache().statistics().compiled, 0U);
-  EXPECT_GT(second.runtime().cache().statistics().loaded, 0U);
+  const CacheStatistics counts = second.runtime().cache().statistics();
+  EXPECT_EQ(counts.compiled, 0U);
+  EXPECT_GT(counts.loaded + counts.driver_cached, 0U);
 }
 
 TEST(Runtime, ScratchCanBeReleased) {

@@ -33,7 +33,10 @@ def library_folder(prefix):
 
 def expect_working_programs(folder, **variables):
     assert run(folder / "match", **variables) == "71 43 1\nrefused\n"
-    cached = run(folder / "own_kernel", folder / "cache", **variables)
+    # With a cache of its own, PoCL would serve the second build itself.
+    cached = run(
+        folder / "own_kernel", folder / "cache", POCL_KERNEL_CACHE="0", **variables
+    )
     assert cached == "1 compiled, 1 loaded\n"
 
 

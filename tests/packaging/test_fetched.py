@@ -24,7 +24,7 @@ def build(tmp_path_factory):
     origin = folder / "origin"
     for name in ["cache", "cl", "cmake", "docs", "examples", "lib", "tests", "tools"]:
         shutil.copytree(ROOT / name, origin / name)
-    for name in ["CMakeLists.txt", "LICENSE"]:
+    for name in ["CMakeLists.txt", "CHANGELOG.md", "LICENSE"]:
         shutil.copy(ROOT / name, origin)
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@invalid"]
     run(*git, "init", "--initial-branch=main")
