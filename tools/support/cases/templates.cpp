@@ -40,10 +40,12 @@ std::vector<Pattern> patterns_of(Fixture& fixture) {
 }
 
 Matcher matcher_of(const Fixture& fixture, const std::vector<Pattern>& patterns, Method method,
-                   const MatchOptions& options) {
+                   const MatchOptions& options, Memory from) {
   std::vector<Template> templates;
   templates.reserve(patterns.size());
-  for (const Pattern& pattern : patterns) templates.push_back(pattern.device);
+  for (const Pattern& pattern : patterns)
+    templates.push_back(from == Memory::device ? pattern.device
+                                               : View{pattern.pixels, pattern.mask});
   return {fixture.queue(), templates, method, without_transparency(options), fixture.copied()};
 }
 

@@ -29,9 +29,10 @@ Options without_transparency(Options options = {}) {
   return options;
 }
 
-/// A fourth channel is data.
+/// A fourth channel is data. A search needs its templates from the host: on a simulated card, those
+/// on the device read back as flat, and are refused.
 Matcher matcher_of(const Fixture& fixture, const std::vector<Pattern>& patterns, Method method,
-                   const MatchOptions& options);
+                   const MatchOptions& options, Memory from = Memory::ordinary);
 
 /// An output for each template.
 std::vector<Operand> maps_of(Fixture& fixture, const std::vector<Pattern>& patterns);

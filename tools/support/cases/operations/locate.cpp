@@ -80,8 +80,7 @@ Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options
                     0);
   }
   const Operand image = fixture.input(picture), selection = fixture.input(mask);
-  const ImageView on_device = fixture.device_copy(pattern);
-  const Locator locator{fixture.queue(), Template{on_device}, options, fixture.copied()};
+  const Locator locator{fixture.queue(), pattern, options};
   const auto found = std::make_shared<Poses>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
     *found =

@@ -102,7 +102,7 @@ Prepare maps_by(const std::vector<Engine>& engines, const Crop& crop, Method met
     std::vector<Matcher> matchers;
     for (const Engine engine : engines) {
       if (how != Templates::per_call)
-        matchers.push_back(matcher_of(fixture, {pattern}, method, {engine}));
+        matchers.push_back(matcher_of(fixture, {pattern}, method, {engine}, Memory::device));
     }
     const auto run = [=](const Queue& queue, WaitList wait) {
       for (std::size_t i = 0; i < engines.size(); ++i) {
