@@ -125,7 +125,9 @@ void TemplateSet::fill_atlases(Chain& chain, const std::vector<View>& templates)
 void TemplateSet::survey(Chain& chain, const std::vector<std::size_t>& numbers) {
   list.table = chain.send(jobs, list.table);
   for (const JobRun& run : of_atlases) enqueue_survey(chain, list.batch_of(run), list.table);
-  jobs = chain.fetch<Job>(list.table, jobs.size());
+  // Only what the survey found is taken back, so that a faulty device cannot spoil the rest.
+  const std::vector<Job> surveyed = chain.fetch<Job>(list.table, jobs.size());
+  for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].stats = surveyed[i].stats;
   const Job* faulty = nullptr;
   for (Job& job : jobs) {
     if (job.stats.has_non_finite == 0 && job.stats.samples != 0) {
