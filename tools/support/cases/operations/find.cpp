@@ -62,7 +62,9 @@ Prepare find_crop_from_host(Rect part, const FindOptions& search) {
 Prepare find_in_maps(const std::vector<Crop>& crops, Method method, const FindOptions& search) {
   return [=](Fixture& fixture) {
     const std::vector<Pattern> patterns = patterns_of(fixture, crops);
-    const Matcher matcher = matcher_of(fixture, patterns, method, {});
+    // No template is too flat for sqdiff, so its templates can come from the device.
+    const Memory from = method == Method::sqdiff ? Memory::device : Memory::ordinary;
+    const Matcher matcher = matcher_of(fixture, patterns, method, {}, from);
     const std::vector<Operand> maps = maps_of(fixture, patterns);
     Job job = finding(fixture, matcher, search, [=, &fixture](const Hits& hits) -> Verdict {
       std::vector<reference::ScoreMap> scores;
