@@ -28,7 +28,8 @@ target_include_directories(clpix_cache_core SYSTEM
   PUBLIC $<TARGET_PROPERTY:OpenCL::OpenCL,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE ${CLPIX_XXHASH_INCLUDE_DIR})
 
-add_library(clpix_cache src/cache.cpp src/cache_folder.cpp $<TARGET_OBJECTS:clpix_cache_core>)
+add_library(clpix_cache src/c_interface.cpp src/cache.cpp src/cache_folder.cpp
+  $<TARGET_OBJECTS:clpix_cache_core>)
 add_library(clpix::cache ALIAS clpix_cache)
 clpix_configure_library(clpix_cache)
 set_target_properties(clpix_cache PROPERTIES EXPORT_NAME cache)

@@ -3,6 +3,8 @@ function(clpix_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_compile_definitions(${target} PRIVATE CL_TARGET_OPENCL_VERSION=120)
   set_target_properties(${target} PROPERTIES
+    C_STANDARD 99
+    C_EXTENSIONS OFF
     CXX_STANDARD 17
     CXX_EXTENSIONS OFF
     CXX_VISIBILITY_PRESET hidden

@@ -6,6 +6,7 @@ set_source_files_properties(
   cache/src/upkeep.cpp
   cache/src/os_posix.cpp
   cache/src/os_windows.cpp
+  cache/src/c_interface.cpp
   lib/src/runtime/device.cpp
   lib/src/ops/minmax.cpp
   lib/src/shifts/shifts.cpp

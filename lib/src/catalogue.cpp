@@ -6,7 +6,7 @@
 namespace clpix {
 namespace detail {
 
-extern const Recipe derive_recipe, shifts_recipe;
+extern const Recipe convert_recipe, derive_recipe, shifts_recipe;
 extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
     histogram_recipe;
 
@@ -14,8 +14,8 @@ extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circ
 
 std::vector<ProgramVariant> Runtime::variants() const {
   using namespace detail;
-  std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
-                      &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
+  std::vector recipes{&gray_recipe,       &add_recipe,       &minmax_recipe, &lbp_recipe,
+                      &lbp_circle_recipe, &histogram_recipe, &convert_recipe};
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
   recipes.insert(recipes.end(),
                  {&derive_recipe, &shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clpix import _arrays, _loader
-from clpix._device_image import DeviceImage, on_device, to_device
+from clpix._device_image import DeviceImage, to_device
+from clpix._foreign import ExportedImage, ImageObject, on_device
 from clpix._operands import Image, Operand, channels, stacked, unpacked
 from clpix._queues import Queue, as_queue
 
@@ -29,14 +31,18 @@ class Call:
 
     def __init__(self, queue: Any, *operands: Operand, out: Any = None) -> None:
         if out is not None and not isinstance(out, np.ndarray):
-            if (there := on_device(out)) is None:
+            if (there := on_device(out, is_written=True)) is None:
                 raise TypeError(
                     f"out must be an array or a DeviceImage, not {type(out).__name__}"
                 )
             out = there
         images = [image for one in operands for image in (one.pixels, one.mask)]
         resident = [one for one in (*images, out) if isinstance(one, DeviceImage)]
-        queue = as_queue(resident[0].queue if resident and queue is None else queue)
+        if resident:
+            queue = _queue_for(resident, queue)
+            resident = _within_reach(resident, operands, queue)
+        else:
+            queue = as_queue(queue)
         self.queue, self.core, self._resident, self._out = (
             queue,
             queue._core,
@@ -118,7 +124,8 @@ class Call:
             there.set(written)
             written = there
         for image in self._resident:
-            if image.queue is not self.queue:
+            # An array's owner knows nothing of our queue, and may use or change it next.
+            if image.queue is not self.queue or image._exporter is not None:
                 self.queue.finish()
         if isinstance(out, np.ndarray):
             if out is not written:
@@ -126,8 +133,12 @@ class Call:
                     written.get() if isinstance(written, DeviceImage) else written
                 )
             return out
-        if not isinstance(written, DeviceImage) or written._pyopencl is None:
+        if not isinstance(written, DeviceImage):
             return written
+        if isinstance(written, ImageObject):
+            return written._buffer
+        if written._pyopencl is None:
+            return written if written._exporter is None else written._exporter
         import pyopencl
 
         written._pyopencl.add_event(pyopencl.enqueue_marker(written._pyopencl.queue))
@@ -136,10 +147,58 @@ class Call:
     def _allocate(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Image:
         if not self._resident:
             return np.empty(shape, dtype)
-        model, queue = self._resident[0]._pyopencl, self.queue._pyopencl
-        if model is None or queue is None:
+        first, queue = self._resident[0], self.queue._pyopencl
+        if first._exporter is not None or isinstance(first, ExportedImage):
+            image = ExportedImage(shape, dtype, queue=self.queue)
+            origin = first if first._exporter is None else first._exporter
+            image.device_number = origin.__dlpack_device__()[1]  # type: ignore[union-attr]
+            return image
+        if queue is None or not (
+            first._pyopencl is not None or isinstance(first, ImageObject)
+        ):
             return DeviceImage(shape, dtype, queue=self.queue)
         import pyopencl.array
 
-        array = pyopencl.array.empty(queue, shape, dtype, allocator=model.allocator)
-        return unpacked(array, "out")[0]
+        allocator = getattr(first._pyopencl, "allocator", None)
+        return unpacked(
+            pyopencl.array.empty(queue, shape, dtype, allocator=allocator), "out"
+        )[0]
+
+
+def _queue_for(resident: list[DeviceImage], given: Any) -> Queue:
+    """By default an image's own. Image objects have none, and are given the call's."""
+    objects = [image for image in resident if isinstance(image, ImageObject)]
+    if given is None:
+        others = [image for image in resident if not isinstance(image, ImageObject)]
+        others.sort(key=lambda image: image._exporter is not None)
+        given = others[0].queue if others else getattr(objects[0], "queue", None)
+    queue = as_queue(given)
+    for image in objects:
+        if image._buffer.context.int_ptr != queue._runtime.context():
+            raise ValueError(
+                "a PyOpenCL Image has no queue of its own, so pass one of its context as queue="
+            )
+        image.queue = queue
+    return queue
+
+
+def _within_reach(
+    resident: list[DeviceImage], operands: tuple[Operand, ...], queue: Queue
+) -> list[DeviceImage]:
+    """Brings to the host what DLPack brought from another context, and returns the rest."""
+    for one in operands:
+        for part in ("pixels", "mask"):
+            image = getattr(one, part)
+            if (
+                getattr(image, "_exporter", None) is not None
+                and image.queue._runtime.context() != queue._runtime.context()
+            ):
+                warnings.warn(
+                    f"{one.name} is in another OpenCL context than the call's queue, so it is "
+                    "copied through the host",
+                    RuntimeWarning,
+                    stacklevel=4,
+                )
+                resident = [other for other in resident if other is not image]
+                setattr(one, part, image.get())
+    return resident

@@ -31,6 +31,9 @@ class DeviceImage:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     queue: Queue
+    _exporter: Any = (
+        None  # The array of another library, if DLPack brought this from one.
+    )
 
     def __init__(
         self, shape: tuple[int, ...], dtype: DTypeLike, *, queue: Any = None
@@ -242,32 +245,3 @@ def _restored(pixels: Array, version: int = 0) -> DeviceImage:
     """Pickles name this function."""
     _pickles.check(version)
     return _Unpickled(pixels)
-
-
-def on_device(value: Any) -> DeviceImage | None:
-    """The value itself, or a PyOpenCL array seen as a DeviceImage. None for anything else."""
-    if isinstance(value, DeviceImage):
-        return value
-    if not hasattr(value, "base_data"):
-        return None
-    if value.size != 0 and not hasattr(value.base_data, "int_ptr"):
-        raise TypeError(
-            "a PyOpenCL array must lie in a Buffer, not in shared virtual memory"
-        )
-    if value.queue is None:
-        raise ValueError(
-            "the PyOpenCL array has no queue; give it one with with_queue()"
-        )
-    image = DeviceImage.__new__(DeviceImage)
-    image.shape, image.dtype, image.queue = (
-        value.shape,
-        value.dtype,
-        as_queue(value.queue),
-    )
-    image._buffer, image._offset, image._strides = (
-        value.base_data,
-        int(value.offset),
-        value.strides,
-    )
-    image._pyopencl = value
-    return image

@@ -13,7 +13,7 @@ from clpix._arguments import (
     real_or_none,
 )
 from clpix._call import Call
-from clpix._device_image import on_device
+from clpix._foreign import on_device
 from clpix._operands import ImageLike
 from clpix._templates import Templates
 
@@ -141,8 +141,8 @@ def locate(
     queue: Any = None,
 ) -> list[Pose]:
     """The poses of one template in one image, best first: a `Locator` that is not kept."""
-    if queue is None and (there := on_device(image)) is not None:
-        queue = there.queue
+    if queue is None:
+        queue = getattr(on_device(image), "queue", None)
     locator = Locator(
         [template],
         angles,

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clpix import _arrays, _pillow
+from clpix._arguments import is_bgr
 from clpix._arrays import F32, PIXEL_TYPES, U8, WIDE_TYPES, Array
-from clpix._device_image import DeviceImage, on_device
+from clpix._device_image import DeviceImage
+from clpix._foreign import ImageObject, on_device
 
 Image: TypeAlias = Array | DeviceImage
 # What NumPy makes an array of, which includes Pillow's images, or an image on the device.
@@ -40,6 +42,13 @@ def unpacked(
     if there is not None:
         return there, None
     return _arrays.as_array(value, is_template)
+
+
+def fetched_if_exported(image: Image) -> Image:
+    """What DLPack brought comes to the host if it cannot be used as it is."""
+    if isinstance(image, DeviceImage) and image._exporter is not None:
+        return image.get()
+    return image
 
 
 def with_pixel_type(image: Image, name: str) -> Image:
@@ -102,6 +111,8 @@ def as_mask(
     if mask.shape not in shapes and mask.shape != (*shapes[0], 1):
         wanted = " or ".join(map(str, shapes))
         raise ValueError(f"{name} must have the shape {wanted}, not {mask.shape}")
+    if mask.dtype != U8:
+        mask = fetched_if_exported(mask)
     if isinstance(mask, DeviceImage):
         if mask.dtype.itemsize == 1:
             mask.dtype = U8  # It may be our own view of a PyOpenCL array of bool.
@@ -122,6 +133,13 @@ def channels(image: Image) -> int:
     return image.shape[2] if image.ndim == 3 else 1
 
 
+def has_blue_first(colour: Operand, order: str) -> bool:
+    """An image object that is CL_BGRA needs no `order`."""
+    return is_bgr(order) or (
+        isinstance(colour.pixels, ImageObject) and colour.pixels.is_bgr
+    )
+
+
 def common_type(a: np.dtype[Any], b: np.dtype[Any]) -> np.dtype[Any]:
     """The pixel type that holds all values of both, or else float32."""
     return _arrays.device_type(a if a == b else np.promote_types(a, b))
@@ -131,6 +149,7 @@ def as_type(image: Image, dtype: np.dtype[Any], name: str) -> Image:
     """A wide type stays, as the library mixes it with float32."""
     if image.dtype == dtype or image.dtype in WIDE_TYPES:
         return image
+    image = fetched_if_exported(image)
     if isinstance(image, DeviceImage):
         raise TypeError(
             f"{name} is {image.dtype} and on the device, but the other operand needs it as {dtype}"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clpix._arguments import is_bgr, real
+from clpix._arguments import real
 from clpix._arrays import device_type
 from clpix._call import Call
 from clpix._operands import (
@@ -13,6 +13,7 @@ from clpix._operands import (
     Pixels,
     channels,
     check_same_shape,
+    has_blue_first,
     make_alike,
     operand,
 )
@@ -40,7 +41,7 @@ def grayscale(
         raise ValueError(f"image must have 3 or 4 channels; its shape is {shape}")
     call = Call(queue, colour, out=out)
     gray, view = call.output(shape[:2], device_type(colour.pixels.dtype))
-    call.core.grayscale(call.view(colour, is_bgr(order)), view)
+    call.core.grayscale(call.view(colour, has_blue_first(colour, order)), view)
     return call.result(gray, colour.mask)
 
 

@@ -62,22 +62,24 @@ class Queue:
 
     def __init__(self, device: Any = None) -> None:
         self._pyopencl = device if _is_pyopencl_queue(device) else None
-        self._runtime: _core.Runtime
         _loader.check_process()
         with _lock:
             if self._pyopencl is not None:
-                self._runtime = _runtime_in(device.context, device.device)
+                self._open(_runtime_in(device.context.int_ptr, device.device.int_ptr))
             elif device is None or isinstance(device, (str, int)):
-                self._runtime = _own_runtime("" if device is None else str(device))
+                self._open(_own_runtime("" if device is None else str(device)))
             else:
                 raise TypeError(
                     f"a device is an index, a name or a PyOpenCL queue, not {device!r}"
                 )
-            self._core = self._runtime.queue(
-                None if self._pyopencl is None else device.int_ptr,
-                threading.main_thread().ident or 0,
-            )
-            _queues.add(self)
+
+    def _open(self, runtime: _core.Runtime) -> None:
+        self._runtime = runtime
+        self._core = runtime.queue(
+            None if self._pyopencl is None else self._pyopencl.int_ptr,
+            threading.main_thread().ident or 0,
+        )
+        _queues.add(self)
 
     @property
     def device(self) -> Device:
@@ -160,7 +162,7 @@ def build_program(
 
     _loader.check_process()
     with _lock:
-        runtime = _runtime_in(context, context.devices[0])
+        runtime = _runtime_in(context.int_ptr, context.devices[0].int_ptr)
     # PyOpenCL lets every program include its headers, such as pyopencl-complex.h.
     headers = os.path.join(os.path.dirname(pyopencl.__file__), "cl")
     program = runtime.build_program(
@@ -188,8 +190,18 @@ def _own_runtime(selector: str) -> _core.Runtime:
 
 # These keep the user's objects alive, so they hold only the latest few.
 @functools.lru_cache(maxsize=8)
-def _runtime_in(context: Any, device: Any) -> _core.Runtime:
-    return _loader.core().runtime_on(context.int_ptr, device.int_ptr)
+def _runtime_in(context: int, device: int) -> _core.Runtime:
+    return _loader.core().runtime_on(context, device)
+
+
+@functools.lru_cache(maxsize=8)
+def queue_in(context: int, device: int) -> Queue:
+    """A queue of our own in another library's context."""
+    queue = Queue.__new__(Queue)
+    queue._pyopencl = None
+    with _lock:
+        queue._open(_runtime_in(context, device))
+    return queue
 
 
 _queue_around = functools.lru_cache(maxsize=16)(Queue)

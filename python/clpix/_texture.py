@@ -9,7 +9,6 @@ from clpix import _loader
 from clpix._arguments import (
     choice,
     count_or_none,
-    is_bgr,
     options,
     pair,
     real,
@@ -24,6 +23,7 @@ from clpix._operands import (
     Pixels,
     as_mask,
     check_shape,
+    has_blue_first,
     stacked,
     unpacked,
     with_pixel_type,
@@ -110,7 +110,7 @@ def lbp_histogram(
     call = Call(queue, *operands)
     cells = np.empty((number, count), F32 if normalize else np.uint32)
     call.core.lbp_histogram(
-        call.view(stack, order is not None and is_bgr(order)),
+        call.view(stack, order is not None and has_blue_first(stack, order)),
         None if mask is None else call.view(operands[1]),
         call.view_of(cells, stays=True),
         pattern,

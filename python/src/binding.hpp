@@ -4,6 +4,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -16,6 +17,12 @@
 namespace clpix::python {
 
 namespace nb = nanobind;
+
+/// In the order of Element.
+constexpr std::array element_types{
+    nb::dtype<std::uint8_t>(),  nb::dtype<std::uint16_t>(), nb::dtype<std::int16_t>(),
+    nb::dtype<float>(),         nb::dtype<std::uint32_t>(), nb::dtype<std::int32_t>(),
+    nb::dtype<std::uint64_t>(), nb::dtype<std::int64_t>(),  nb::dtype<double>()};
 
 /// A call on the host blocks, and one on the device need not.
 inline Blocks blocks_beside(const View& view) {
@@ -35,6 +42,7 @@ inline std::intptr_t address_of(const void* handle) {
 }
 
 void bind_views(nb::module_& module);
+void bind_dlpack(nb::module_& module);
 void bind_operations(nb::module_& module, nb::class_<Caller>& queue);
 void bind_matching(nb::module_& module, nb::class_<Caller>& queue);
 void bind_locating(nb::module_& module, nb::class_<Caller>& queue);

@@ -108,12 +108,14 @@ void bind_all(nb::module_& module) {
   nb::class_<Caller> queue(module, "Queue");
   queue.def("finish", finish);
   bind_views(module);
+  bind_dlpack(module);
   bind_operations(module, queue);
   bind_matching(module, queue);
   bind_locating(module, queue);
 
   nb::class_<Owned<Runtime>>(module, "Runtime", nb::is_weak_referenceable())
       .def("device", [](const Owned<Runtime>& runtime) { return describe(runtime->device()); })
+      .def("context", [](const Owned<Runtime>& runtime) { return address_of(runtime->context()); })
       .def("queue", make_queue, nb::arg().none(), nb::arg())
       .def("allocate", allocate, WithoutGil())
       .def(

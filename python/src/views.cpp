@@ -1,6 +1,4 @@
 // Views of NumPy arrays and of device images. Each keeps what it looks at alive.
-#include <nanobind/ndarray.h>
-
 #include <algorithm>
 #include <climits>
 
@@ -12,14 +10,10 @@ namespace {
 using HostArray = nb::ndarray<nb::ro, nb::device::cpu>;
 
 Element element_for(nb::dlpack::dtype type) {
-  const std::array types{nb::dtype<std::uint8_t>(),  nb::dtype<std::uint16_t>(),
-                         nb::dtype<std::int16_t>(),  nb::dtype<float>(),
-                         nb::dtype<std::uint32_t>(), nb::dtype<std::int32_t>(),
-                         nb::dtype<std::uint64_t>(), nb::dtype<std::int64_t>(),
-                         nb::dtype<double>()};  // In the order of Element.
-  const auto* const found = std::find(types.begin(), types.end(), type);
-  if (found == types.end()) throw nb::type_error("the pixels have a type that clpix does not take");
-  return static_cast<Element>(found - types.begin());
+  const auto* const found = std::find(element_types.begin(), element_types.end(), type);
+  if (found == element_types.end())
+    throw nb::type_error("the pixels have a type that clpix does not take");
+  return static_cast<Element>(found - element_types.begin());
 }
 
 Format format_for(Element element, std::size_t channels, bool is_bgr) {
@@ -51,10 +45,28 @@ View on_device(std::intptr_t buffer, std::size_t height, std::size_t width, std:
                    format_for(element, channels, is_bgr), pitch, offset};
 }
 
+/// An array has no order of channels but the one that a call is told, so an image object gets that.
+Target object_in_order(std::intptr_t image, bool is_bgr) {
+  Target object = image_object(handle_at<cl_mem>(image));
+  const Format own = object.format();
+  static_cast<ViewShape&>(object) = {object.size(),
+                                     format_for(element_of(own), channels_of(own), is_bgr), 0};
+  return object;
+}
+
+auto describe_object(std::intptr_t image) {
+  const Target object = image_object(handle_at<cl_mem>(image));
+  const Format format = object.format();
+  return std::tuple(object.height(), object.width(), channels_of(format), element_of(format),
+                    layout_of(format) == Layout::bgra);
+}
+
 }  // namespace
 
 Target target_of(const View& view) {
   const Surface& pixels = view.image;
+  if (pixels.storage() == Storage::image_object)
+    return object_in_order(address_of(pixels.buffer()), layout_of(pixels.format()) == Layout::bgra);
   if (pixels.storage() != Storage::host) return static_cast<ImageView>(pixels);
   return HostView{const_cast<void*>(pixels.data()), pixels.size(), pixels.format(), pixels.pitch()};
 }
@@ -67,7 +79,11 @@ void bind_views(nb::module_& module) {
       .value("int16", Element::s16)
       .value("float32", Element::f32)
       .value("uint32", Element::u32);
+  module.def("describe_image_object", describe_object);
   nb::class_<View>(module, "View")
+      .def_static(
+          "of_image_object",
+          [](std::intptr_t image, bool is_bgr) { return View{object_in_order(image, is_bgr)}; })
       .def_static("on_host", on_host, "array"_a.noconvert(), "is_bgr"_a = false,
                   nb::keep_alive<0, 1>())
       .def_static("on_device", on_device, "buffer"_a, "height"_a, "width"_a, "channels"_a,

@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <string>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 extern "C" {
 

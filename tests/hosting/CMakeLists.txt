@@ -1,7 +1,8 @@
 find_path(CLPIX_BOOST_COMPUTE_INCLUDE_DIR boost/compute.hpp REQUIRED)
 
 add_executable(hosting_tests
-  boost_compute_test.cpp faults_test.cpp huge_test.cpp jobs.cpp sharing_test.cpp spy.cpp)
+  boost_compute_test.cpp c_client.cpp c_interface_test.cpp faults_test.cpp huge_test.cpp jobs.cpp
+  sharing_test.cpp spy.cpp)
 clpix_configure_target(hosting_tests)
 target_include_directories(hosting_tests SYSTEM PRIVATE ${CLPIX_BOOST_COMPUTE_INCLUDE_DIR})
 target_link_libraries(hosting_tests PRIVATE clpix_test_support ${CMAKE_DL_LIBS})

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "c_client.hpp"
 #include "cases/templates.hpp"
 #include "jobs.hpp"
 #include "spy.hpp"
@@ -122,6 +123,17 @@ TEST_F(Faults, WhileARuntimeAndItsQueuesAreMade) {
   EXPECT_EQ(hit.count("clCreateCommandQueue"), 1U);
   const Fault fault{{"clCreateContext"}};
   EXPECT_TRUE(fails([] { return Runtime{}; }, "context", ErrorKind::out_of_memory));
+}
+
+TEST_F(Faults, ThroughTheCInterface) {
+  for (const CUse& use : c_uses()) {
+    SCOPED_TRACE(use.name);
+    const std::string right = use.in_cpp();
+    const Work work = [&] { return use.in_c(Probe::nothing) == right ? "" : "a wrong result"; };
+    EXPECT_EQ(work(), "");
+    EXPECT_FALSE(sweep(work).empty());
+    EXPECT_EQ(work(), "") << "after the faults";
+  }
 }
 
 TEST_F(Faults, WhileDevicesAreListed) {

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace clpix::test {
 

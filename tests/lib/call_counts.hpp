@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace clpix::test {
 

@@ -14,10 +14,6 @@ TEST(View, ASurfaceSaysWhereItsPixelsLie) {
   EXPECT_EQ(Surface{pixels}.region(part).data(), pixels.region(part).data());
   EXPECT_EQ(Surface{on_device}.region(part).storage(), Storage::buffer);
   EXPECT_EQ(Surface{on_device}.region(part).offset(), on_device.region(part).offset());
-
-  const Surface object = Surface::of_image_object(on_device.buffer(), {20, 10}, Format::gray16);
-  EXPECT_EQ(object.region(part).region({1, 1, 2, 2}).origin(), (Point{4, 3}));
-  EXPECT_TRUE(fails([&] { minmax(queue(), object); }, "image object"));
 }
 
 TEST(View, BracesSpellOneOfABufferOrAPointer) {

@@ -1,20 +1,22 @@
 find_program(CLPIX_PYTHON python3 HINTS /usr/bin REQUIRED DOC "The Python that runs the tests")
 
 # Built here too, so that compiler warnings and the linters reach them.
-foreach(program match own_kernel)
-  add_library(consumer_${program} OBJECT consumer/${program}.cpp)
+foreach(source match.cpp own_kernel.cpp c_own_kernel.c)
+  cmake_path(GET source STEM program)
+  add_library(consumer_${program} OBJECT consumer/${source})
   clpix_configure_target(consumer_${program})
   target_link_libraries(consumer_${program} PRIVATE clpix::clpix)
 endforeach()
 
 set(routes fetched)
 if(BUILD_SHARED_LIBS AND CLPIX_INSTALL AND CLPIX_BUILD_TOOLS)
-  list(APPEND routes installed)
+  list(APPEND routes installed c_clients)
 endif()
 set(variables
   CLPIX_BUILD_DIR=${PROJECT_BINARY_DIR}
   CLPIX_CACHE_DIR=${PROJECT_BINARY_DIR}/test-data/cache
   CLPIX_WITH_CLFFT=${CLPIX_WITH_CLFFT}
+  CC=${CMAKE_C_COMPILER}
   CXX=${CMAKE_CXX_COMPILER})
 foreach(route IN LISTS routes)
   add_test(NAME packaging.${route}

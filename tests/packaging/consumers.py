@@ -34,10 +34,11 @@ def library_folder(prefix):
 def expect_working_programs(folder, **variables):
     assert run(folder / "match", **variables) == "71 43 1\nrefused\n"
     # With a cache of its own, PoCL would serve the second build itself.
-    cached = run(
-        folder / "own_kernel", folder / "cache", POCL_KERNEL_CACHE="0", **variables
-    )
-    assert cached == "1 compiled, 1 loaded\n"
+    for program in ("own_kernel", "c_own_kernel"):
+        cached = run(
+            folder / program, folder / "cache", POCL_KERNEL_CACHE="0", **variables
+        )
+        assert cached == "1 compiled, 1 loaded\n"
 
 
 def build_with_cmake(folder, *options):
@@ -56,11 +57,16 @@ def check_find_package(prefix, folder):
 
 def check_pkg_config(prefix, folder):
     libraries = library_folder(prefix)
-    for program, package in [("match", "clpix"), ("own_kernel", "clpix-cache")]:
+    cxx, cc = [os.environ["CXX"], "-std=c++17"], [os.environ["CC"], "-std=c99"]
+    for compiler, name, package in [
+        (cxx, "match.cpp", "clpix"),
+        (cxx, "own_kernel.cpp", "clpix-cache"),
+        (cc, "c_own_kernel.c", "clpix-cache"),
+    ]:
         query = ["pkg-config", "--cflags", "--libs", package]
         flags = shlex.split(run(*query, PKG_CONFIG_PATH=libraries / "pkgconfig"))
-        source = shutil.copy(HERE / "consumer" / f"{program}.cpp", folder)
-        run(os.environ["CXX"], "-std=c++17", source, *flags, "-o", folder / program)
+        source = Path(shutil.copy(HERE / "consumer" / name, folder))
+        run(*compiler, source, *flags, "-o", folder / source.stem)
     expect_working_programs(folder, LD_LIBRARY_PATH=libraries)
 
 

@@ -100,6 +100,8 @@ def test_only_the_api_is_exported(prefix, library):
     names = symbols("--dynamic", library_folder(prefix) / library)
     assert names
     for name in names:
+        if name.startswith("clpix_"):
+            continue  # test_c_clients.py holds these to the C headers.
         ours = re.match(
             r"(?:typeinfo (?:name )?for |vtable for )?clpix::([\w:~]+)", name
         )

@@ -45,6 +45,9 @@ def python(tmp_path_factory):
         r"^requires = (.*)", (ROOT / "pyproject.toml").read_text(), re.MULTILINE
     )
     run(folder / "bin/python", "-m", "pip", "install", *ast.literal_eval(needs[1]))
+    # A real source of DLPack's OpenCL memory. Debian has the packages that it needs.
+    clients = ["pyclesperanto==0.25.1", "pyclesperanto-opencl==0.25.1"]
+    run(folder / "bin/python", "-m", "pip", "install", "--no-deps", *clients)
     return folder / "bin/python"
 
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace {
 

@@ -37,7 +37,7 @@ class Joined:
     def __init__(self, files: list[Path], folder: str) -> None:
         self.files = files
         # At the same place in a copy of the tree, so that the same settings apply.
-        self.path = Path(folder) / files[0].relative_to(ROOT).with_name("joined.cpp")
+        self.path = Path(folder) / files[0].relative_to(ROOT).with_stem("joined")
         self.path.parent.mkdir(parents=True)
         for parent in files[0].relative_to(ROOT).parents:
             if (ROOT / parent / ".clang-tidy").exists():

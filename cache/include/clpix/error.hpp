@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace clpix {
 
@@ -39,6 +39,10 @@ class CLPIX_API Error : public std::runtime_error {
 
 /// Unless `status` is CL_SUCCESS, throws an Error that names `action` and the status.
 CLPIX_API void check(cl_int status, const char* action);
+
+/// For a catch block at a boundary to C: gives the status of <clpix/status.h> for the exception,
+/// and leaves its message for clpix_error_message().
+CLPIX_API cl_int status_of_current_exception() noexcept;
 
 enum class LogLevel { debug, info, warning };
 

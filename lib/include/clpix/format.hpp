@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace clpix {
 

@@ -33,9 +33,9 @@ class CLPIX_API HostImage : public HostView {
 /// the event completes. Large images in ordinary memory are staged through pinned memory.
 ///
 /// upload() also takes a wide source to f32. It then blocks, and refuses what f32 would spoil.
-CLPIX_API Event upload(const Queue& queue, const ConstHostView& source,
-                       const ImageView& destination, const WaitList& wait = {});
-CLPIX_API Event download(const Queue& queue, const ImageView& source, const HostView& destination,
+CLPIX_API Event upload(const Queue& queue, const ConstHostView& source, const Target& destination,
+                       const WaitList& wait = {});
+CLPIX_API Event download(const Queue& queue, const Surface& source, const HostView& destination,
                          const WaitList& wait = {});
 
 }  // namespace clpix

@@ -34,7 +34,7 @@ MinMax minmax(const Queue& queue, const Surface& image, const Surface& mask,
 
 /// For an image on the device: writes a DeviceMinMax at byte `offset` (a multiple of 4) of
 /// `result`. Does not block.
-CLPIX_API Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& mask,
+CLPIX_API Event minmax_into(const Queue& queue, const Surface& image, const Surface& mask,
                             cl_mem result, std::size_t offset = 0, const WaitList& wait = {});
 
 }  // namespace clpix

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace clpix {
 

@@ -108,6 +108,13 @@ auto view_of(Memory memory, Size size, Format format, Bytes... bytes) {
 
 enum class Storage { none, host, buffer, image_object };
 
+class Target;
+
+/// A 2-D OpenCL image object, to be read or written. It holds no reference to it. The object has
+/// one channel, or is RGBA or BGRA. Normalised integers count as the integers that they store.
+/// Halves count as f32 and signed bytes as s16; on writing they are rounded and saturated.
+CLPIX_API Target image_object(cl_mem image);
+
 /// Pixels wherever they lie: any of the views above, or an image object.
 class CLPIX_API Surface : public ViewShape {
  public:
@@ -117,16 +124,13 @@ class CLPIX_API Surface : public ViewShape {
   template <class Memory, class... Bytes>
   Surface(Memory memory, Size size, Format format, Bytes... bytes)
       : Surface(detail::view_of(memory, size, format, bytes...)) {}
-  /// No operation takes one yet.
-  static Surface of_image_object(cl_mem image, Size size, Format format);
 
   Storage storage() const { return storage_; }
-  /// Each is null or 0 for a storage that has no such thing.
+  /// Each is null or 0 for a storage that has no such thing. An image object counts as a buffer
+  /// whose rows have no gaps.
   const void* data() const { return data_; }
   cl_mem buffer() const { return memory_; }
   std::size_t offset() const { return offset_; }
-  /// Of a region in its image object.
-  Point origin() const { return origin_; }
 
   Surface region(Rect rect) const;
   /// These throw if the pixels lie elsewhere.
@@ -134,11 +138,12 @@ class CLPIX_API Surface : public ViewShape {
   operator ConstHostView() const;
 
  private:
+  friend Target image_object(cl_mem image);
+
   Storage storage_ = Storage::none;
   const void* data_ = nullptr;
   cl_mem memory_ = nullptr;
   std::size_t offset_ = 0;
-  Point origin_;
 };
 
 /// A surface that may be written. It lies on the same side as the input that it is made from.
@@ -151,6 +156,7 @@ class CLPIX_API Target : public Surface {
   Target(Memory memory, Size size, Format format, Bytes... bytes)
       : Target(detail::view_of(memory, size, format, bytes...)) {}
 
+  Target region(Rect rect) const;
   HostView on_host() const;
 };
 

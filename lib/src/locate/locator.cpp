@@ -1,4 +1,5 @@
 // The public side of locating: it checks the arguments.
+#include "input/image_objects.hpp"
 #include "locate/tiles.hpp"
 #include "match/arguments.hpp"
 #include "runtime/basics.hpp"
@@ -74,6 +75,11 @@ Locator::Locator(const Queue& queue, const std::vector<View>& patterns,
   const LocatorOptions wanted = checked(options);
   check_templates(queue, patterns, options.alpha);
   for (const View& pattern : patterns) check_size(pattern.image.size(), wanted);
+  if (has_image_object(patterns)) {
+    BufferCopies copies(queue, wait);
+    *this = Locator(queue, copies.of(patterns), options, copies.wait());
+    return;
+  }
   HostMemory memory;
   Chain chain(queue, wait, "Locator");
   const Patterns prepared =
@@ -107,6 +113,10 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
     reject("the threshold must be from 0 to 1");
   }
   check_options(FindOptions{options.top, {}, options.overlap});
+  if (has_image_object(image)) {
+    BufferCopies copies(queue, wait);
+    return locate(queue, copies.of(image), options, progress, copies.wait());
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   std::vector<Pose> poses;

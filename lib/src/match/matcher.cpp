@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "clpix/match.hpp"
+#include "input/image_objects.hpp"
 #include "match/arguments.hpp"
 #include "match/peaks/device_search.hpp"
 #include "match/peaks/ranking.hpp"
@@ -251,6 +252,11 @@ Matcher::Matcher(const Queue& queue, const View& pattern, Method method,
 Matcher::Matcher(const Queue& queue, const std::vector<View>& patterns, Method method,
                  const MatchOptions& options, const WaitList& wait) {
   check_all(queue, patterns, method, options);
+  if (has_image_object(patterns)) {
+    BufferCopies copies(queue, wait);
+    *this = Matcher(queue, copies.of(patterns), method, options, copies.wait());
+    return;
+  }
   HostMemory memory;
   Chain chain(queue, wait, "Matcher");
   state_ = std::make_shared<const MatcherState>(queue, chain, patterns, method, options, true, true,
@@ -265,6 +271,11 @@ Event Matcher::match(const Queue& queue, const View& image, const Targets& maps,
                      const Progress& progress, const WaitList& wait) const {
   check_maps(queue, maps, state_->sizes, state_->options.extent,
              check_image(queue, image, *state_, true));
+  if (has_image_object(image, maps)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(
+        match(queue, copies.of(image), copies.of(maps), progress, copies.wait()));
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   return fill_maps(chain, *state_, image, maps, progress, memory, state_);
@@ -275,6 +286,10 @@ std::vector<Match> Matcher::find(const Queue& queue, const View& image, const Fi
   check_image(queue, image, *state_, false);
   check_options(options);
   expect_none_flat(state_->flat, state_->sizes.size());
+  if (has_image_object(image)) {
+    BufferCopies copies(queue, wait);
+    return find(queue, copies.of(image), options, progress, copies.wait());
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   return find_hits(chain, *state_, image, options, progress, memory);
@@ -298,6 +313,11 @@ Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std
         "hits stay on the device only for templates that are not wide, and of which none or "
         "all are shapes of one colour; use find(), or a Matcher for each kind");
   }
+  if (has_image_object(image)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(
+        find_into(queue, copies.of(image), hits, offset, options, copies.wait()));
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   Call call(chain, group, image, Goal::stack, memory);
@@ -316,6 +336,11 @@ Event match_template(const Queue& queue, const View& image, const View& pattern,
                      Method method, const MatchOptions& options, const WaitList& wait) {
   check_maps(queue, map, {pattern.image.size()}, options.extent,
              check_both(queue, image, pattern, method, options, true));
+  if (has_image_object(image, pattern, map)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(match_template(queue, copies.of(image), copies.of(pattern),
+                                            copies.of(map), method, options, copies.wait()));
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   const MatcherState matcher(queue, chain, {pattern}, method, options, false, is_wide(image.image),
@@ -331,6 +356,11 @@ std::vector<Match> find_template(const Queue& queue, const View& image, const Vi
                                  const MatchOptions& options, const WaitList& wait) {
   check_both(queue, image, pattern, method, options, false);
   check_options(search);
+  if (has_image_object(image, pattern)) {
+    BufferCopies copies(queue, wait);
+    return find_template(queue, copies.of(image), copies.of(pattern), method, search, options,
+                         copies.wait());
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   const bool looked_at = is_wide(image.image);

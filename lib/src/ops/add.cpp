@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "input/host_pixels.hpp"
+#include "input/image_objects.hpp"
 #include "input/reader.hpp"
 #include "input/wide.hpp"
 #include "ops/spans.hpp"
@@ -143,6 +144,10 @@ Event add(const Queue& queue, const View& a, const View& b, const Target& sum,
   const Checked second = check_view(queue, b.image, "second image", Use::read);
   expect_shape(second, sum.size(), is_wide(second) ? second.format() : sum.format());
   check_operand(queue, b, "second image", sum);
+  if (has_image_object(a, b, sum)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(add(queue, copies.of(a), copies.of(b), copies.of(sum), copies.wait()));
+  }
   Chain chain(queue, wait);
   if (is_wide(a.image) || is_wide(b.image)) return add_wide(chain, a, b, 0, sum);
   return read_in_bands(chain, {a.image, b.image}, sum, 0, [](Chain& lane, const Band& band) {
@@ -154,6 +159,10 @@ Event add(const Queue& queue, const View& a, const Scalar& b, const Target& sum,
           const WaitList& wait) {
   check_operand(queue, a, "image", sum);
   const Addend addend(b, sum.format());
+  if (has_image_object(a, sum)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(add(queue, copies.of(a), b, copies.of(sum), copies.wait()));
+  }
   Chain chain(queue, wait);
   if (is_wide(a.image)) return add_wide(chain, a, {}, b, sum);
   return read_in_bands(chain, {a.image}, sum, 0, [&](Chain& lane, const Band& band) {

@@ -1,5 +1,6 @@
 #include "clpix/grayscale.hpp"
 
+#include "input/image_objects.hpp"
 #include "input/reader.hpp"
 #include "input/wide.hpp"
 #include "ops/grayscale.hpp"
@@ -33,6 +34,11 @@ Event grayscale(const Queue& queue, const View& source, const Target& destinatio
   }
   expect_shape(out, in.size(), make_format(device_element(in)));
   expect_apart(in, out);
+  if (has_image_object(source, destination)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(
+        grayscale(queue, copies.of(source), copies.of(destination), copies.wait()));
+  }
   HostMemory memory;
   Chain chain(queue, wait);
   if (is_wide(in)) chain.wait_for_queue();

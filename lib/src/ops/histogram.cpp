@@ -1,3 +1,4 @@
+#include "input/image_objects.hpp"
 #include "input/reader.hpp"
 #include "ops/binning.hpp"
 #include "ops/grayscale.hpp"
@@ -35,6 +36,10 @@ class HistogramCall {
   }
 
   std::vector<double> values() {
+    if (has_image_object(stack_, options_.mask)) {
+      BufferCopies copies(queue_, wait_);
+      return on_copies(copies).values();
+    }
     prepare();
     if (is_on_host(stack_.image) && given_ == Given::pictures && !is_given(mask_) &&
         pictures_ == 1) {
@@ -61,6 +66,10 @@ class HistogramCall {
       if (is_on_host(stack_.image) || is_on_host(options_.mask))
         reject("a histogram that stays on the device needs its picture and its mask on the device");
     }
+    if (has_image_object(stack_, options_.mask, result)) {
+      BufferCopies copies(queue_, wait_);
+      return copies.write_back(on_copies(copies).into(copies.of(result)));
+    }
     prepare();
     return for_each_part([&](Chain& chain, const Coded& part, Rect rows) {
       const ImageView counts = is_on_host(result)
@@ -75,6 +84,13 @@ class HistogramCall {
   }
 
  private:
+  HistogramCall on_copies(BufferCopies& copies) const {
+    HistogramOptions options = options_;
+    options.mask = copies.of(options.mask);
+    options.pictures = pictures_;
+    return {queue_, copies.of(stack_), given_, pattern_, options, copies.wait(), call_};
+  }
+
   Checked check_stack() const {
     const Checked checked = check_view(
         queue_, stack_.image, given_ == Given::codes ? "code image" : "picture", Use::read);
@@ -154,7 +170,7 @@ class HistogramCall {
   View stack_;
   Given given_;
   const LbpPattern& pattern_;
-  const HistogramOptions& options_;
+  HistogramOptions options_;
   int pictures_;
   const WaitList& wait_;
   const char* call_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "input/image_objects.hpp"
 #include "input/reader.hpp"
 #include "input/wide.hpp"
 #include "ops/spans.hpp"
@@ -129,6 +130,11 @@ Event make_codes(const Queue& queue, const View& stack, const Target& codes, int
   expect_shape(out, in.size(), pattern.code_format());
   expect_apart(in, out);
   const int height = picture_size(in.size(), pictures).height;
+  if (has_image_object(stack.image, codes)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(make_codes(queue, copies.of(stack.image), copies.of(codes), pictures,
+                                        pattern, copies.wait(), call));
+  }
   HostMemory memory;
   Chain chain(queue, wait, call);
   if (!is_on_host(stack.image)) {
@@ -194,6 +200,11 @@ View detail::as_stack(const View& view) {
   const Size size{first.width(), static_cast<int>(rows)};
   if (is_on_host(first))
     return {ConstHostView{first.data(), size, first.format(), first.pitch()}, view.mask};
+  if (has_image_object(first)) {
+    const Point corner = corner_of(first);
+    return {image_object(first.buffer()).region({corner.x, corner.y, size.width, size.height}),
+            view.mask};
+  }
   const ImageView frame = first;
   return {ImageView{frame.buffer(), size, frame.format(), frame.pitch(), frame.offset()},
           view.mask};

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "input/host_pixels.hpp"
+#include "input/image_objects.hpp"
 #include "input/reader.hpp"
 #include "ops/spans.hpp"
 #include "runtime/basics.hpp"
@@ -106,6 +107,10 @@ MinMax wide_extremes(const View& view) {
 
 MinMax minmax(const Queue& queue, const View& image, const WaitList& wait) {
   check_arguments(queue, image);
+  if (has_image_object(image)) {
+    BufferCopies copies(queue, wait);
+    return minmax(queue, copies.of(image), copies.wait());
+  }
   Chain chain(queue, wait);
   if (is_wide(image.image)) {
     chain.wait_for_queue();
@@ -123,12 +128,18 @@ MinMax minmax(const Queue& queue, const View& image, const WaitList& wait) {
   return all;
 }
 
-Event minmax_into(const Queue& queue, const ImageView& image, const ImageView& mask, cl_mem result,
+Event minmax_into(const Queue& queue, const Surface& image, const Surface& mask, cl_mem result,
                   std::size_t offset, const WaitList& wait) {
   const std::vector<Checked> inputs = check_arguments(queue, {image, mask});
   const ImageView words{result, {sizeof(DeviceMinMax) / 4, 1}, Format::gray32u, 0, offset};
   const Checked out = check_view(queue, words, "result", Use::write);
   for (const Checked& in : inputs) expect_apart(in, out);
+  expect_on_device(inputs[0]);
+  if (has_image_object(image, mask)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(
+        minmax_into(queue, copies.of(image), copies.of(mask), result, offset, copies.wait()));
+  }
   Chain chain(queue, wait);
   cl_mem parts = chain.scratch(workspace_bytes(chain));
   const auto count = static_cast<cl_uint>(enqueue_scan(chain, image, mask, parts));

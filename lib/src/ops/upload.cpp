@@ -1,5 +1,6 @@
 // The public upload() and download().
 #include "clpix/image.hpp"
+#include "input/image_objects.hpp"
 #include "input/wide.hpp"
 #include "runtime/background.hpp"
 #include "runtime/checks.hpp"
@@ -24,7 +25,7 @@ void check_ends(const Queue& queue, const Surface& source, const Surface& destin
 
 }  // namespace
 
-Event upload(const Queue& queue, const ConstHostView& source, const ImageView& destination,
+Event upload(const Queue& queue, const ConstHostView& source, const Target& destination,
              const WaitList& wait) {
   if (is_wide(source) && element_of(destination.format()) == Element::f32) {
     check_view(queue, source, "source", Use::transfer);
@@ -34,6 +35,11 @@ Event upload(const Queue& queue, const ConstHostView& source, const ImageView& d
     return {};
   }
   check_ends(queue, source, destination);
+  if (is_on_host(destination)) reject("the destination of an upload must be on the device");
+  if (has_image_object(destination)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(upload(queue, source, copies.of(destination), copies.wait()));
+  }
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
   if (stages_in_background(runtime, source)) {
@@ -44,9 +50,14 @@ Event upload(const Queue& queue, const ConstHostView& source, const ImageView& d
   return chain.end();
 }
 
-Event download(const Queue& queue, const ImageView& source, const HostView& destination,
+Event download(const Queue& queue, const Surface& source, const HostView& destination,
                const WaitList& wait) {
   check_ends(queue, source, destination);
+  if (is_on_host(source)) reject("the source of a download must be on the device");
+  if (has_image_object(source)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(download(queue, copies.of(source), destination, copies.wait()));
+  }
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
   if (stages_in_background(runtime, destination)) {

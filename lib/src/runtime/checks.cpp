@@ -76,15 +76,18 @@ ImageView in_parent(const ImageView& view) {
 
 namespace {
 
+void expect_context(const Queue& queue, cl_mem memory, const char* name, const char* kind) {
+  if (property_of<cl_context>(memory, CL_MEM_CONTEXT) != queue.runtime().context())
+    refuse(name, std::string("has ") + kind + " of another context than the queue's");
+}
+
 Checked check_buffer(const Queue& queue, const ImageView& view, const char* name, Use use) {
   cl_mem buffer = view.buffer();
   if (buffer == nullptr) refuse(name, "has a null buffer");
   expect_aligned(view, name, "an offset", view.offset());
-  if (property_of<cl_context>(buffer, CL_MEM_CONTEXT) != queue.runtime().context()) {
-    refuse(name, "has a buffer of another context than the queue's");
-  }
+  expect_context(queue, buffer, name, "a buffer");
   if (property_of<cl_mem_object_type>(buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
-    refuse(name, "is an OpenCL image object, not a buffer");
+    refuse(name, "is an OpenCL image object, not a buffer; image_object() describes such pixels");
   }
   const auto size = property_of<std::size_t>(buffer, CL_MEM_SIZE);
   if (view.offset() > size || span_bytes(view) > size - view.offset()) {
@@ -111,8 +114,10 @@ Checked check_host_memory(const ConstHostView& view, const char* name) {
 
 Checked check_view(const Queue& queue, const Surface& view, const char* name, Use use) {
   check_shape(view, name);
-  if (view.storage() == Storage::image_object)
-    refuse(name, "is an OpenCL image object, not a buffer");
+  if (view.storage() == Storage::image_object) {
+    expect_context(queue, view.buffer(), name, "an image object");
+    return {view, name, view.buffer(), view.offset()};
+  }
   return is_on_host(view) ? check_host_memory(view, name) : check_buffer(queue, view, name, use);
 }
 

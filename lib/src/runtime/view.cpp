@@ -28,18 +28,10 @@ Surface::Surface(const ConstHostView& view)
       storage_(view.data() != nullptr || view.size() != Size{} ? Storage::host : Storage::none),
       data_(view.data()) {}
 
-Surface Surface::of_image_object(cl_mem image, Size size, Format format) {
-  Surface surface = ImageView{image, size, format};
-  surface.storage_ = Storage::image_object;
-  return surface;
-}
-
 Surface Surface::region(Rect rect) const {
   if (storage_ == Storage::host) return operator ConstHostView().region(rect);
-  if (storage_ != Storage::image_object) return operator ImageView().region(rect);
-  offset_of(rect);
-  Surface part = of_image_object(memory_, {rect.width, rect.height}, format());
-  part.origin_ = {origin_.x + rect.x, origin_.y + rect.y};
+  Surface part = ImageView{memory_, size(), format(), pitch(), offset_}.region(rect);
+  part.storage_ = storage_;
   return part;
 }
 
@@ -53,6 +45,12 @@ Surface::operator ConstHostView() const {
   if (storage_ != Storage::host && storage_ != Storage::none)
     detail::reject("the pixels are not on the host");
   return {data_, size(), format(), pitch()};
+}
+
+Target Target::region(Rect rect) const {
+  Target part;
+  static_cast<Surface&>(part) = Surface::region(rect);
+  return part;
 }
 
 HostView Target::on_host() const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "input/image_objects.hpp"
 #include "match/arguments.hpp"
 #include "runtime/basics.hpp"
 #include "shared/refine.h"
@@ -172,6 +173,10 @@ std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
 std::vector<Shift> shifts(const Queue& queue, const View& first, const View& second,
                           const ShiftOptions& options, const WaitList& wait) {
   check_images(queue, first, second);
+  if (has_image_object(first, second)) {
+    BufferCopies copies(queue, wait);
+    return shifts(queue, copies.of(first), copies.of(second), options, copies.wait());
+  }
   if (is_wide(first.image) || is_wide(second.image)) {
     check_options(options.method, {});
     Chain(queue, wait).wait_for_queue();
@@ -200,6 +205,11 @@ Event shifts_into(const Queue& queue, const View& first, const View& second, cl_
                   std::size_t offset, const ShiftOptions& options, const WaitList& wait) {
   const std::vector<Checked> inputs = check_images(queue, first, second);
   expect_on_device(inputs[0]);
+  if (has_image_object(first, second)) {
+    BufferCopies copies(queue, wait);
+    return copies.write_back(shifts_into(queue, copies.of(first), copies.of(second), result, offset,
+                                         options, copies.wait()));
+  }
   Call call(queue, first, second, options);
   const Records results =
       check_records(queue, result, offset, call.windows.count(), sizeof(Shift), inputs);
