@@ -9,7 +9,7 @@ namespace {
 void transfer(Caller& caller, const View& from, const View& to) {
   caller.run(Blocks::yes, [&] {
     return from.image.storage() == Storage::host
-               ? upload(caller.queue(), from.image, to.image)
+               ? upload(caller.queue(), from.image, target_of(to))
                : download(caller.queue(), from.image, target_of(to).on_host());
   });
 }

@@ -29,7 +29,11 @@ def describe(*include_folders):
     )
     lines = []
     for node in json.loads(tree)["inner"]:
-        name, kind, members = node.get("name", ""), node["kind"], node.get("inner", [])
+        name, kind, members = (
+            node.get("name", ""),
+            node["kind"],
+            [one for one in node.get("inner", []) if one["kind"].endswith("Decl")],
+        )
         if kind == "EnumDecl" and members[0]["name"].startswith("CLPIX_"):
             lines += [f"constant {one['name']} = {value_of(one)}" for one in members]
         elif not name.startswith("clpix_"):
@@ -41,8 +45,7 @@ def describe(*include_folders):
         ):
             lines.append(f"type {name}: {node['type']['qualType']}")
         elif kind == "RecordDecl":
-            fields = [one for one in members if one["kind"] == "FieldDecl"]
-            texts = [f"{one['name']}: {one['type']['qualType']};" for one in fields]
+            texts = [f"{one['name']}: {one['type']['qualType']};" for one in members]
             lines.append(" ".join([f"struct {name}", *texts]))
     return sorted(lines)
 

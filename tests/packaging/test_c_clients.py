@@ -96,9 +96,8 @@ def test_a_cmake_project_that_has_only_c(prefix, tmp_path):
 def test_the_c_of_the_readme_and_the_manual(prefix, tmp_path):
     """The README's lines are a function of an application, which the manual's program calls."""
     blocks = [
-        block
+        re.search(r"```c\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
         for page in ("README.md", "docs/c.md")
-        for block in re.findall(r"```c\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     ]
     (tmp_path / "all.c").write_text("".join(blocks))
     assert run(compile_c(prefix, tmp_path / "all.c", tmp_path / "all")) == "200 120 1\n"

@@ -44,3 +44,4 @@ def test_the_python_page():
     names = run_programs_of("docs/python.md")
     assert names["hits"][0][:2] == names["best"].max_at == (200, 90)
     assert (names["brighter"].get() == names["gray"].clip(0, 250) + 5).all()
+    assert names["found"][0][:2] == (200, 90) and names["likely"].get()[90, 200] == 1
