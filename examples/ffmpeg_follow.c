@@ -38,6 +38,16 @@ static void check_clpix(clpix_status status) {
   if (status != CLPIX_SUCCESS) fail("clpix", clpix_error_message());
 }
 
+// FFmpeg's OpenCL frames lack the planar formats of 10 bits, which lie in memory as those of 16 do.
+static int format_for_opencl(int decoded) {
+  switch (decoded) {
+    case AV_PIX_FMT_YUV420P10: return AV_PIX_FMT_YUV420P16;
+    case AV_PIX_FMT_YUV422P10: return AV_PIX_FMT_YUV422P16;
+    case AV_PIX_FMT_YUV444P10: return AV_PIX_FMT_YUV444P16;
+    default: return decoded;
+  }
+}
+
 // FFmpeg makes the context and the frames. It takes a queue for their transfers, which clpix
 // shares.
 static void open_frames(Follower* follower, const char* device_name, const AVFrame* model) {
@@ -98,6 +108,7 @@ static void decode(Follower* follower, const char* device_name, AVCodecContext* 
   if (!decoded || !on_device) fail("decoding", "out of memory");
   int result;
   while ((result = avcodec_receive_frame(decoder, decoded)) >= 0) {
+    decoded->format = format_for_opencl(decoded->format);
     if (!follower->frames) open_frames(follower, device_name, decoded);
     check_ffmpeg(av_hwframe_get_buffer(follower->frames, on_device, 0), "taking a frame");
     check_ffmpeg(av_hwframe_transfer_data(on_device, decoded, 0), "sending a frame");

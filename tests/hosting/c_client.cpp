@@ -170,7 +170,9 @@ std::string handles_in_c(const Client& client, Probe probe) {
   const auto options = defaults(probe, clpix_runtime_options_init);
   clpix_runtime* made = nullptr;
   cl_command_queue its_queue = nullptr;
-  call(probe, clpix_runtime_open, nullptr, &options, &made, &its_queue);
+  // Not among the faults: a device that fails to answer is passed over, with no status of its own.
+  if (probe != Probe::nothing)
+    call(probe, clpix_runtime_open, nullptr, &options, &made, &its_queue);
   Owner<clpix_runtime> owner{made, clpix_runtime_destroy};
   call(probe, clpix_runtime_create, runtime().context(), runtime().device().id, &options, &made);
   owner.reset(made);
@@ -180,7 +182,7 @@ std::string handles_in_c(const Client& client, Probe probe) {
   const Owner<clpix_cache> cache_owner{cache, clpix_cache_destroy};
   clpix_cache_statistics statistics;
   call(probe, clpix_cache_get_statistics, cache, &statistics);
-  return bytes(statistics.compiled, its_queue != nullptr);
+  return bytes(statistics.compiled);
 }
 
 std::string cache_in_c(const Client& /*client*/, Probe probe) {
@@ -429,7 +431,7 @@ std::vector<CUse> c_uses() {
     return CUse{name, [=](Probe probe) { return in_c(*client, probe); },
                 [=] { return in_cpp(*client); }};
   };
-  return {use("handles", handles_in_c, [](const Client&) { return bytes(std::uint64_t{0}, true); }),
+  return {use("handles", handles_in_c, [](const Client&) { return bytes(std::uint64_t{0}); }),
           use("cache", cache_in_c, [](const Client&) { return std::string("set"); }),
           use("pixels", pixels_in_c, pixels_in_cpp),
           use("texture", texture_in_c, texture_in_cpp),

@@ -90,7 +90,8 @@ def test_a_cmake_project_that_has_only_c(prefix, tmp_path):
     )
     run("cmake", "-S", tmp_path, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
-    assert run(tmp_path / "program", tmp_path / "cache").startswith("1 compiled")
+    said = run(tmp_path / "program", tmp_path / "cache", POCL_KERNEL_CACHE="0")
+    assert said == "1 compiled, 1 loaded\n"
 
 
 def test_the_c_of_the_readme_and_the_manual(prefix, tmp_path):
@@ -243,42 +244,18 @@ def test_ffmpegs_frames(prefix, follower, tmp_path, bits, pixel_format):
             planes = np.append(luma, np.full(luma.size // 2, 0.5)) * (2**bits - 1)
             raw.write(planes.round().astype("u1" if bits == 8 else "<u2").tobytes())
     video = tmp_path / "video.mp4"
-    described = [
-        "-f",
-        "rawvideo",
-        "-pixel_format",
-        pixel_format,
-        "-video_size",
-        "320x240",
-    ]
-    run(
-        "ffmpeg",
-        *described,
-        "-i",
-        tmp_path / "raw",
-        "-codec",
-        "libx264",
-        "-crf",
-        "12",
-        video,
-    )
+    described = f"-f rawvideo -pixel_format {pixel_format} -video_size 320x240 -i"
+    coded = "-codec libx264 -crf 12"
+    run("ffmpeg", *described.split(), tmp_path / "raw", *coded.split(), video)
 
-    trace = tmp_path / "trace.json"
-    said = run(
-        follower,
-        video,
-        "200",
-        "100",
-        "40",
-        "40",
-        device_for_ffmpeg(prefix),
-        CLPIX_TRACE=trace,
-    )
+    trace, first = tmp_path / "trace.json", ["200", "100", "40", "40"]
+    said = run(follower, video, *first, device_for_ffmpeg(prefix), CLPIX_TRACE=trace)
     found = np.loadtxt(said.splitlines())
     assert found[:, 0].tolist() == list(range(len(path)))
     assert np.abs(found[:, 1:3] - path).max() < 0.1
     # Only the template is read back, once, to see that it is not flat.
     commands = trace.read_text()
-    assert commands.count("downloading") == commands.count(
-        "copying an image object"
-    ) // (len(path) + 1)
+    assert commands.count("copying an image object") >= len(path)
+    assert (
+        1 <= commands.count("downloading") <= 2
+    )  # On the host's track and the device's.

@@ -58,7 +58,11 @@ def test_image_objects_as_template_mask_and_output(to_object, random):
     scene, pattern = (to_object(one, kind=TYPE.UNORM_INT16) for one in (image, part))
     out = to_object(np.zeros((22, 33), np.float32), kind=TYPE.FLOAT)
     matcher = clpix.Matcher(pattern, mask=to_object(mask), queue=on)
-    assert matcher.match(scene, out=out, queue=on) is out
+    assert matcher.find(scene, queue=on)[0][:3] == (7, 4, 1)
+    assert (
+        clpix.match_template(scene, pattern, mask=to_object(mask), out=out, queue=on)
+        is out
+    )
     assert_same(
         stored_in(out, on, np.float32), clpix.match_template(image, part, mask=mask)
     )
@@ -122,7 +126,7 @@ def test_opencl_memory_is_used_where_it_lies(push, random, monkeypatch):
 
 def test_results_go_back_with_no_copy(push, random):
     a = noise(random, (300, 400)) // 2
-    there = cle.add_image_and_scalar(push(a), scalar=1)
+    there = cle.add_image_and_scalar(push(a), push(a), scalar=1)
     assert clpix.add(there, 2, out=there) is there
     assert_same(there.get(), a + 3)
     result = clpix.add(clpix.add(there, 1), 1)
