@@ -9,6 +9,7 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/hwcontext_opencl.h>
+#include <libavutil/pixdesc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,11 +39,17 @@ static void check_clpix(clpix_status status) {
   if (status != CLPIX_SUCCESS) fail("clpix", clpix_error_message());
 }
 
-// FFmpeg's OpenCL frames lack the planar formats of 10 bits, which lie in memory as those of 16 do.
+// FFmpeg's OpenCL frames lack the planar formats of 10 or 12 bits, which lie in memory as those of
+// 16 do.
 static int format_for_opencl(int decoded) {
   switch (decoded) {
+    case AV_PIX_FMT_GRAY10:
+    case AV_PIX_FMT_GRAY12: return AV_PIX_FMT_GRAY16;
+    case AV_PIX_FMT_YUV420P12:
     case AV_PIX_FMT_YUV420P10: return AV_PIX_FMT_YUV420P16;
+    case AV_PIX_FMT_YUV422P12:
     case AV_PIX_FMT_YUV422P10: return AV_PIX_FMT_YUV422P16;
+    case AV_PIX_FMT_YUV444P12:
     case AV_PIX_FMT_YUV444P10: return AV_PIX_FMT_YUV444P16;
     default: return decoded;
   }
@@ -110,7 +117,8 @@ static void decode(Follower* follower, const char* device_name, AVCodecContext* 
   while ((result = avcodec_receive_frame(decoder, decoded)) >= 0) {
     decoded->format = format_for_opencl(decoded->format);
     if (!follower->frames) open_frames(follower, device_name, decoded);
-    check_ffmpeg(av_hwframe_get_buffer(follower->frames, on_device, 0), "taking a frame");
+    if (av_hwframe_get_buffer(follower->frames, on_device, 0) < 0)
+      fail(av_get_pix_fmt_name(decoded->format), "FFmpeg cannot hold such frames on this device");
     check_ffmpeg(av_hwframe_transfer_data(on_device, decoded, 0), "sending a frame");
     follow(follower, on_device);
     av_frame_unref(on_device);

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN clpix
   src/calls.cpp src/dlpack.cpp src/locating.cpp src/matching.cpp src/module.cpp
-  src/operations.cpp src/views.cpp)
+  src/operations.cpp src/registering.cpp src/views.cpp)
 clpix_configure_target(_core)
 target_link_libraries(_core PRIVATE clpix::clpix)
 if(UNIX AND NOT APPLE)

@@ -7,6 +7,7 @@ namespace clpix {
 namespace detail {
 
 extern const Recipe convert_recipe, derive_recipe, shifts_recipe;
+extern const Recipe stack_recipe, float_planes_recipe, register_recipe, warp_recipe;
 extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
     histogram_recipe;
 
@@ -19,6 +20,8 @@ std::vector<ProgramVariant> Runtime::variants() const {
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
   recipes.insert(recipes.end(),
                  {&derive_recipe, &shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});
+  recipes.insert(recipes.end(),
+                 {&stack_recipe, &float_planes_recipe, &register_recipe, &warp_recipe});
 
   std::vector<ProgramVariant> variants;
   for (const Recipe* recipe : recipes) {

@@ -27,6 +27,7 @@ from clpix._queues import (
     devices,
     set_default_queue,
 )
+from clpix._registering import Registration, register, register_each, warp
 from clpix._shifts import shifts
 from clpix._texture import lbp, lbp_histogram
 
@@ -40,6 +41,7 @@ __all__ = [
     "MinMax",
     "Pose",
     "Queue",
+    "Registration",
     "add",
     "build_program",
     "default_queue",
@@ -51,9 +53,12 @@ __all__ = [
     "locate",
     "match_template",
     "minmax",
+    "register",
+    "register_each",
     "set_default_queue",
     "shifts",
     "to_device",
+    "warp",
 ]
 
 __version__: str

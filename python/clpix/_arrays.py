@@ -21,9 +21,15 @@ def as_array(value: Any, keeps_gray_alpha: bool = False) -> tuple[Array, Array |
         return value, None
     if _pillow.is_image(value):
         return _pillow.pixels_of(value, keeps_gray_alpha), None
-    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+    has_dlpack = hasattr(value, "__dlpack__")
+    if has_dlpack and not hasattr(value, "__array__"):
         return _of_dlpack(value), None
-    array = np.asanyarray(value)
+    try:
+        array = np.asanyarray(value)
+    except TypeError:
+        if not has_dlpack:
+            raise
+        return _of_dlpack(value), None  # Its owner allows no other way.
     hidden = np.ma.getmaskarray(array) if np.ma.is_masked(array) else None
     return np.asarray(array), hidden
 
@@ -31,7 +37,7 @@ def as_array(value: Any, keeps_gray_alpha: bool = False) -> tuple[Array, Array |
 def _of_dlpack(value: Any) -> Array:
     try:
         return np.from_dlpack(value)
-    except (BufferError, RuntimeError) as error:
+    except (BufferError, RuntimeError, ValueError) as error:
         raise TypeError(
             f"this {type(value).__name__} is neither a host array that NumPy takes, nor OpenCL "
             f"memory of uint8, uint16, int16 or float32 with gaps only between its rows: {error}"

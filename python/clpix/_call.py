@@ -112,7 +112,8 @@ class Call:
                 np.asarray(mask).reshape(mask.shape + (1,) * (written.ndim - mask.ndim))
                 == 0
             )
-            pixels = np.asarray(self.result(written))
+            given = self.result(written)
+            pixels = given if isinstance(given, np.ndarray) else np.asarray(written)
             return np.ma.MaskedArray(
                 pixels, np.broadcast_to(hidden, pixels.shape).copy()
             )
@@ -170,7 +171,7 @@ def _queue_for(resident: list[DeviceImage], given: Any) -> Queue:
     objects = [image for image in resident if isinstance(image, ImageObject)]
     if given is None:
         others = [image for image in resident if not isinstance(image, ImageObject)]
-        others.sort(key=lambda image: image._exporter is not None)
+        others.sort(key=lambda image: image._is_guest)
         given = others[0].queue if others else getattr(objects[0], "queue", None)
     queue = as_queue(given)
     for image in objects:
@@ -190,7 +191,7 @@ def _within_reach(
         for part in ("pixels", "mask"):
             image = getattr(one, part)
             if (
-                getattr(image, "_exporter", None) is not None
+                getattr(image, "_is_guest", False)
                 and image.queue._runtime.context() != queue._runtime.context()
             ):
                 warnings.warn(

@@ -31,9 +31,10 @@ class DeviceImage:
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     queue: Queue
-    _exporter: Any = (
-        None  # The array of another library, if DLPack brought this from one.
-    )
+    # The array of another library, if DLPack brought this from one.
+    _exporter: Any = None
+    # It lies in such a library's context. If that does not suit a call, it goes through the host.
+    _is_guest = False
 
     def __init__(
         self, shape: tuple[int, ...], dtype: DTypeLike, *, queue: Any = None
@@ -193,6 +194,8 @@ def to_device(pixels: ArrayLike, *, queue: Any = None) -> DeviceImage:
 
 
 def _unmasked(pixels: ArrayLike) -> Array:
+    if hasattr(type(pixels), "get_image_info"):
+        raise TypeError("pixels is a PyOpenCL Image, which calls take as it is")
     array, hidden = _arrays.as_array(pixels)
     if hidden is not None:
         raise TypeError(

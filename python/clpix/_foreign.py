@@ -44,6 +44,7 @@ class ExportedImage(DeviceImage):
     """A result in the context of an array that DLPack brought. DLPack takes it back uncopied."""
 
     device_number = 0
+    _is_guest = True
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _OPENCL, self.device_number
@@ -96,6 +97,7 @@ def _of_dlpack(array: Any, is_written: bool) -> DeviceImage | None:
     image.dtype = np.dtype(tensor.element.name)
     image._buffer, image._offset = tensor, tensor.offset
     image.queue, image._pyopencl, image._exporter = queue_in(*tensor.place), None, array
+    image._is_guest = True
     is_usable = (
         is_written or image.dtype in _arrays.PIXEL_TYPES
     ) and image._has_plain_rows()

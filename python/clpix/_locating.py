@@ -1,7 +1,10 @@
 """Finding parts at any angle and scale."""
 
 import numbers
+from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from clpix import _loader
 from clpix._arguments import (
@@ -12,9 +15,9 @@ from clpix._arguments import (
     real,
     real_or_none,
 )
+from clpix._arrays import Array
 from clpix._call import Call
-from clpix._foreign import on_device
-from clpix._operands import ImageLike
+from clpix._operands import ImageLike, operand
 from clpix._templates import Templates
 
 Interval = tuple[float, float] | float
@@ -38,6 +41,11 @@ class Pose(NamedTuple):
     cover: float
     corners: tuple[tuple[float, float], ...]
     outline: tuple[tuple[float, float], ...]
+
+    @property
+    def matrix(self) -> Array:
+        """2 x 3, from the template's pixels to the image's. With it, `warp` cuts the part out."""
+        return np.reshape(_loader.core().pose_matrix(self.corners, self.scale), (2, 3))
 
 
 class Locator(Templates):
@@ -92,15 +100,27 @@ class Locator(Templates):
 
         None overlaps a better one by more than `overlap` (intersection over union).
         """
-        search = options(
-            "LocateOptions",
-            threshold=real("threshold", threshold),
-            top=count_or_none("top", top),
-            overlap=real("overlap", overlap),
-        )
+        search = _search(threshold, top, overlap)
         call, locator, scene = self._start(image, image_mask, queue)
         return list(
             map(Pose._make, locator.locate(call.core, call.view(scene), search))
+        )
+
+    def locate_each(
+        self,
+        frames: Any,
+        *,
+        threshold: float = 0.7,
+        top: int | None = None,
+        overlap: float = 0.25,
+        image_mask: ImageLike | None = None,
+        queue: Any = None,
+    ) -> Iterator[list[Pose]]:
+        """The poses that `locate` gives for each frame. `frames` is as for `Matcher.find_each`."""
+        search = _search(threshold, top, overlap)
+        return (
+            list(map(Pose._make, poses))
+            for poses in self._each("locate_each", search, frames, image_mask, queue)
         )
 
     def _prepare(self, call: Call, templates: list[Any]) -> Any:
@@ -142,7 +162,9 @@ def locate(
 ) -> list[Pose]:
     """The poses of one template in one image, best first: a `Locator` that is not kept."""
     if queue is None:
-        queue = getattr(on_device(image), "queue", None)
+        scene = operand(image, "image", image_mask, "image_mask")
+        part = operand(template, "template", mask, is_template=True)
+        queue = Call(None, scene, part).queue
     locator = Locator(
         [template],
         angles,
@@ -163,6 +185,15 @@ def locate(
         overlap=overlap,
         image_mask=image_mask,
         queue=queue,
+    )
+
+
+def _search(threshold: float, top: int | None, overlap: float) -> Any:
+    return options(
+        "LocateOptions",
+        threshold=real("threshold", threshold),
+        top=count_or_none("top", top),
+        overlap=real("overlap", overlap),
     )
 
 

@@ -1,5 +1,6 @@
 """Template matching."""
 
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from clpix._arguments import (
@@ -184,6 +185,35 @@ class Matcher(Templates):
         search = _find_options(top, threshold, overlap, subpixel, refine, per_template)
         call, matcher, scene = self._start(image, image_mask, queue)
         return _as_matches(matcher.find(call.core, call.view(scene), search))
+
+    def find_each(
+        self,
+        frames: Any,
+        *,
+        top: Top = "auto",
+        threshold: float | None = None,
+        overlap: float = 0.25,
+        subpixel: bool = False,
+        refine: bool = False,
+        per_template: bool = False,
+        image_mask: ImageLike | None = None,
+        queue: Any = None,
+    ) -> Iterator[list[Match]]:
+        """The hits that `find` gives for each frame, one frame after the other.
+
+        `frames` is a stack, a memory map, a list or any iterable of images of one size. Stacks and
+        lists are the fastest, as their frames share launches. An iterator is asked for a frame only
+        when the hits of the one before have been taken, so it may be live, or reuse its buffer.
+
+        >>> film = np.uint8([[[0, 9, 1, 0, 0]], [[0, 0, 9, 1, 0]]])
+        >>> [hits[0].x for hits in clpix.Matcher(film[0, :, :3]).find_each(film)]
+        [0, 1]
+        """
+        search = _find_options(top, threshold, overlap, subpixel, refine, per_template)
+        return (
+            _as_matches(hits)
+            for hits in self._each("find_each", search, frames, image_mask, queue)
+        )
 
     def _prepare(self, call: Call, templates: list[Any]) -> Any:
         names = ("method", "min_cover", "nodata", "alpha", "scratch_budget", "extent")

@@ -44,9 +44,9 @@ def unpacked(
     return _arrays.as_array(value, is_template)
 
 
-def fetched_if_exported(image: Image) -> Image:
-    """What DLPack brought comes to the host if it cannot be used as it is."""
-    if isinstance(image, DeviceImage) and image._exporter is not None:
+def fetched_if_guest(image: Image) -> Image:
+    """What lies in a context that DLPack brought comes to the host if it cannot be used as it is."""
+    if isinstance(image, DeviceImage) and image._is_guest:
         return image.get()
     return image
 
@@ -112,7 +112,7 @@ def as_mask(
         wanted = " or ".join(map(str, shapes))
         raise ValueError(f"{name} must have the shape {wanted}, not {mask.shape}")
     if mask.dtype != U8:
-        mask = fetched_if_exported(mask)
+        mask = fetched_if_guest(mask)
     if isinstance(mask, DeviceImage):
         if mask.dtype.itemsize == 1:
             mask.dtype = U8  # It may be our own view of a PyOpenCL array of bool.
@@ -149,7 +149,7 @@ def as_type(image: Image, dtype: np.dtype[Any], name: str) -> Image:
     """A wide type stays, as the library mixes it with float32."""
     if image.dtype == dtype or image.dtype in WIDE_TYPES:
         return image
-    image = fetched_if_exported(image)
+    image = fetched_if_guest(image)
     if isinstance(image, DeviceImage):
         raise TypeError(
             f"{name} is {image.dtype} and on the device, but the other operand needs it as {dtype}"

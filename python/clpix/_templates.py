@@ -3,7 +3,7 @@
 import functools
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from clpix import _pickles, _pillow
 from clpix._arrays import Array
 from clpix._call import Call
 from clpix._device_image import DeviceImage
+from clpix._films import Work, each_result
 from clpix._operands import Image, Operand, as_type, common_type, operand, unpacked
 
 
@@ -92,10 +93,27 @@ class Templates:
     ) -> tuple[Call, Any, Operand]:
         """The call, the templates prepared for it, and the image."""
         scene = operand(image, "image", image_mask, "image_mask")
-        dtype = common_type(scene.pixels.dtype, self._dtype)
-        scene.pixels = as_type(scene.pixels, dtype, "image")
+        dtype = self._adapt(scene)
         call = Call(queue, scene)
         return call, self._prepared_for(call, dtype), scene
+
+    def _adapt(self, scene: Operand) -> np.dtype[Any]:
+        """Gives the image the type in which it meets the templates, and returns that."""
+        dtype = common_type(scene.pixels.dtype, self._dtype)
+        scene.pixels = as_type(scene.pixels, dtype, scene.name)
+        return dtype
+
+    def _each(
+        self, name: str, search: Any, frames: Any, image_mask: Any, queue: Any
+    ) -> Iterator[Any]:
+        """The results of the prepared templates' call of this name, frame by frame."""
+
+        def start(operands: list[Operand]) -> tuple[Call, Work]:
+            call = Call(queue, *operands)
+            work = getattr(self._prepared_for(call, self._adapt(operands[0])), name)
+            return call, lambda film, out: work(call.core, film, out, search)
+
+        return each_result(frames, image_mask, "image_mask", self._adapt, start)
 
 
 def _listed(given: Any, stack_axes: int = 4) -> tuple[bool, Sequence[Any]]:

@@ -24,9 +24,30 @@ constexpr std::array element_types{
     nb::dtype<float>(),         nb::dtype<std::uint32_t>(), nb::dtype<std::int32_t>(),
     nb::dtype<std::uint64_t>(), nb::dtype<std::int64_t>(),  nb::dtype<double>()};
 
+/// In the order of ShiftStatus.
+constexpr std::array status_names{"ok", "edge", "flat", "invalid", "outlier", "filled"};
+
 /// A call on the host blocks, and one on the device need not.
 inline Blocks blocks_beside(const View& view) {
   return view.image.storage() == Storage::host ? Blocks::yes : Blocks::no;
+}
+
+/// Appends to `out` the result of each frame that `call` gets to, also if it then throws. `call`
+/// takes an EachFrame.
+template <class Result, class Call, class Convert>
+void collect_frames(Caller& caller, nb::list out, const Call& call, const Convert& convert) {
+  std::vector<Result> results;
+  std::exception_ptr failure;
+  try {
+    caller.run(Blocks::yes, [&] {
+      call([&](std::size_t, Result result) { results.push_back(std::move(result)); });
+      return Event{};
+    });
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
+  for (const Result& result : results) out.append(convert(result));
+  if (failure) std::rethrow_exception(failure);
 }
 
 /// Python has checked that the pixels may be written.
@@ -45,6 +66,7 @@ void bind_views(nb::module_& module);
 void bind_dlpack(nb::module_& module);
 void bind_operations(nb::module_& module, nb::class_<Caller>& queue);
 void bind_matching(nb::module_& module, nb::class_<Caller>& queue);
+void bind_registering(nb::module_& module, nb::class_<Caller>& queue);
 void bind_locating(nb::module_& module, nb::class_<Caller>& queue);
 
 }  // namespace clpix::python

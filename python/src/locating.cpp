@@ -16,10 +16,7 @@ nb::tuple tuple_of(const Positions& positions) {
   return nb::tuple(points);
 }
 
-nb::list locate(const Owned<Locator>& locator, Caller& caller, const View& image,
-                const LocateOptions& options) {
-  const std::vector<Pose> poses =
-      caller.fetch([&] { return locator->locate(caller.queue(), image, options); });
+nb::list list_of(const std::vector<Pose>& poses) {
   nb::list list;
   for (const Pose& pose : poses) {
     list.append(nb::make_tuple(pose.x, pose.y, pose.angle, pose.scale, pose.score,
@@ -27,6 +24,27 @@ nb::list locate(const Owned<Locator>& locator, Caller& caller, const View& image
                                tuple_of(pose.outline)));
   }
   return list;
+}
+
+nb::list locate(const Owned<Locator>& locator, Caller& caller, const View& image,
+                const LocateOptions& options) {
+  return list_of(caller.fetch([&] { return locator->locate(caller.queue(), image, options); }));
+}
+
+void locate_each(const Owned<Locator>& locator, Caller& caller, const Film& film,
+                 const nb::list& out, const LocateOptions& options) {
+  collect_frames<std::vector<Pose>>(
+      caller, out,
+      [&](const auto& take) { locator->locate_each(caller.queue(), film, take, options); },
+      list_of);
+}
+
+Matrix pose_matrix(const std::array<std::pair<double, double>, 4>& corners, double scale) {
+  Pose pose;
+  pose.scale = scale;
+  for (std::size_t i = 0; i < corners.size(); ++i)
+    pose.corners.at(i) = {corners.at(i).first, corners.at(i).second};
+  return matrix_of(pose);
 }
 
 }  // namespace
@@ -52,7 +70,10 @@ void bind_locating(nb::module_& module, nb::class_<Caller>& queue) {
       .def_rw("threshold", &LocateOptions::threshold)
       .def_rw("top", &LocateOptions::top)
       .def_rw("overlap", &LocateOptions::overlap);
-  nb::class_<Owned<Locator>>(module, "Locator").def("locate", locate);
+  nb::class_<Owned<Locator>>(module, "Locator")
+      .def("locate", locate)
+      .def("locate_each", locate_each);
+  module.def("pose_matrix", pose_matrix);
   queue.def("locator", make_locator);
 }
 

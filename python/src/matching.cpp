@@ -47,6 +47,13 @@ nb::list find_prepared(const Owned<Matcher>& matcher, Caller& caller, const View
   return list_of(caller.fetch([&] { return matcher->find(caller.queue(), image, search); }));
 }
 
+void find_each(const Owned<Matcher>& matcher, Caller& caller, const Film& film, const nb::list& out,
+               const FindOptions& search) {
+  collect_frames<std::vector<Match>>(
+      caller, out,
+      [&](const auto& take) { matcher->find_each(caller.queue(), film, take, search); }, list_of);
+}
+
 /// A Shift with its status as NumPy keeps a text.
 struct ShiftRecord {
   float x, y, dx, dy, score, rival, cover;
@@ -126,7 +133,8 @@ void bind_matching(nb::module_& module, nb::class_<Caller>& queue) {
   bind_options(module);
   nb::class_<Owned<Matcher>>(module, "Matcher")
       .def("match", match_prepared)
-      .def("find", find_prepared);
+      .def("find", find_prepared)
+      .def("find_each", find_each);
   queue.def("match_template", match_once)
       .def("find", find_once)
       .def("matcher", make_matcher)

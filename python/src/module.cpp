@@ -112,6 +112,7 @@ void bind_all(nb::module_& module) {
   bind_operations(module, queue);
   bind_matching(module, queue);
   bind_locating(module, queue);
+  bind_registering(module, queue);
 
   nb::class_<Owned<Runtime>>(module, "Runtime", nb::is_weak_referenceable())
       .def("device", [](const Owned<Runtime>& runtime) { return describe(runtime->device()); })

@@ -79,6 +79,16 @@ void bind_views(nb::module_& module) {
       .value("int16", Element::s16)
       .value("float32", Element::f32)
       .value("uint32", Element::u32);
+  nb::class_<Film>(module, "Film")
+      .def(
+          "__init__",
+          [](Film* film, const std::vector<View>& views, std::size_t first_number,
+             std::optional<std::pair<int, int>> shape) {
+            new (film) Film{views};
+            film->first_number = first_number;
+            if (shape) film->size = Size{shape->second, shape->first};
+          },
+          "views"_a, "first_number"_a, "shape"_a.none(), nb::keep_alive<1, 2>());
   module.def("describe_image_object", describe_object);
   nb::class_<View>(module, "View")
       .def_static(
@@ -88,6 +98,8 @@ void bind_views(nb::module_& module) {
                   nb::keep_alive<0, 1>())
       .def_static("on_device", on_device, "buffer"_a, "height"_a, "width"_a, "channels"_a,
                   "element"_a, "pitch"_a, "offset"_a, "is_bgr"_a = false)
+      .def_rw("frames", &View::frames)
+      .def_rw("frame_pitch", &View::frame_pitch)
       .def(
           "set_mask", [](View& view, const View& mask) { view.mask = mask.image; },
           nb::keep_alive<1, 2>());

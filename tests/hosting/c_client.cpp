@@ -15,8 +15,9 @@ template <class T>
 constexpr bool is_options<const T*, std::void_t<decltype(T::struct_size)>> = true;
 
 template <class T>
-constexpr bool may_be_null = is_options<T> || std::is_same_v<T, const clpix_lbp_pattern*> ||
-                             std::is_same_v<T, cl_event*> || std::is_same_v<T, const char*>;
+constexpr bool may_be_null =
+    is_options<T> || std::is_same_v<T, const clpix_lbp_pattern*> || std::is_same_v<T, cl_event*> ||
+    std::is_same_v<T, const char*> || std::is_same_v<T, void*>;
 
 void expect_refusal(clpix_status status, const char* cause) {
   EXPECT_EQ(status, CLPIX_INVALID_ARGUMENT) << cause;
@@ -373,12 +374,20 @@ std::string locator_in_c(const Client& client, Probe probe) {
   call(probe, clpix_locator_locate, locator, queue().get(), &client.c_object, &search, poses.data(),
        poses.size(), &count, 0, nullptr);
   poses.resize(count);
-  return bytes_of_each(poses, pose_bytes);
+  clpix_pose again{};
+  const clpix_take_poses take = [](void* to, std::size_t, const clpix_pose* found, std::size_t) {
+    *static_cast<clpix_pose*>(to) = *found;
+    return 0;
+  };
+  call(probe, clpix_locator_locate_each, locator, queue().get(), &client.c_object, 1, &search, take,
+       &again, 0, nullptr);
+  return bytes_of_each(poses, pose_bytes) + bytes(again.matrix);
 }
 
 std::string locator_in_cpp(const Client& client) {
   const Locator locator{queue(), cpp_patterns(client)[0], {{-4, 6}, {0.98, 1.04}, 0, {}, 1}};
-  return bytes_of_each(locator.locate(queue(), client.object, {0.9, 1}), pose_bytes);
+  const std::vector<Pose> poses = locator.locate(queue(), client.object, {0.9, 1});
+  return bytes_of_each(poses, pose_bytes) + bytes(matrix_of(poses.at(0)));
 }
 
 std::string shifts_in_c(const Client& client, Probe probe) {
@@ -423,6 +432,65 @@ std::string shifts_in_cpp(const Client& client) {
   return of_grid + client.read_records(sizeof(Shift));
 }
 
+std::string film_in_c(const Client& client, Probe probe) {
+  const std::array patterns = c_patterns(client);
+  const std::array film{client.c_first, in_c(client.second), client.c_object};
+  clpix_matcher* matcher = nullptr;
+  client.blocking({}, clpix_matcher_create, patterns.data(), std::size_t{1}, CLPIX_SQDIFF, nullptr,
+                  &matcher);
+  const Owner<clpix_matcher> owner{matcher, clpix_matcher_destroy};
+  std::string all;
+  const clpix_take_hits take = [](void* to, std::size_t frame, const clpix_match* hits,
+                                  std::size_t count) {
+    *static_cast<std::string*>(to) += bytes(frame, count) + hit_bytes(*hits);
+    return 0;
+  };
+  call(probe, clpix_matcher_find_each, matcher, queue().get(), film.data(), film.size(), nullptr,
+       take, &all, 0, nullptr);
+  return all;
+}
+
+std::string film_in_cpp(const Client& client) {
+  const Matcher matcher{queue(), cpp_patterns(client)[0], Method::sqdiff};
+  std::string all;
+  for (std::size_t frame = 0; frame < 3; ++frame)
+    all += bytes(frame, std::size_t{1}) +
+           hit_bytes(matcher.find(queue(), frame == 0 ? client.first : client.second)[0]);
+  return all;
+}
+
+const auto registration_bytes = [](const auto& found) {
+  return bytes(found.dx, found.dy, found.score, found.cover, found.status);
+};
+
+std::string register_in_c(const Client& client, Probe probe) {
+  auto options = defaults(probe, clpix_register_options_init);
+  options.guess = {-1, 2};
+  options.search = 3;
+  options.fine = 1.25;
+  options.coarse = 4;
+  std::array<clpix_registration, 2> found{};
+  std::size_t count = 0;
+  client.blocking(probe, clpix_register, &client.c_first, &client.c_object, &options, found.data());
+  client.blocking(probe, clpix_register_each, &client.c_first, &client.c_object, std::size_t{1},
+                  &options, &found[1], std::size_t{1}, &count);
+  auto how = defaults(probe, clpix_warp_options_init);
+  how.outside = 7;
+  const Pixels steady{client.size, Format::gray8};
+  const clpix_image c_steady = in_c(steady);
+  const Matrix matrix{1, 0.1, 2, 0, 1, -3.5};
+  client.enqueue(probe, clpix_warp, &client.c_first, &c_steady, matrix.data(), &how);
+  return registration_bytes(found[0]) + registration_bytes(found.at(count)) + bytes_of(steady);
+}
+
+std::string register_in_cpp(const Client& client) {
+  const std::string found = registration_bytes(
+      register_pair(queue(), client.first, client.second, {{-1, 2}, 3, {1.25, 4}}));
+  const Pixels steady{client.size, Format::gray8};
+  warp(queue(), client.first, steady, {1, 0.1, 2, 0, 1, -3.5}, {7});
+  return found + found + bytes_of(steady);
+}
+
 }  // namespace
 
 std::vector<CUse> c_uses() {
@@ -438,7 +506,9 @@ std::vector<CUse> c_uses() {
           use("matching", matching_in_c, matching_in_cpp),
           use("matcher", matcher_in_c, matcher_in_cpp),
           use("locator", locator_in_c, locator_in_cpp),
-          use("shifts", shifts_in_c, shifts_in_cpp)};
+          use("shifts", shifts_in_c, shifts_in_cpp),
+          use("film", film_in_c, film_in_cpp),
+          use("register", register_in_c, register_in_cpp)};
 }
 
 }  // namespace clpix::test

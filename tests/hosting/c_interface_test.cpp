@@ -150,6 +150,8 @@ TEST_F(CInterface, WrongImagesAreRefused) {
   EXPECT_TRUE(refused(minmax_of(with(c_object, &clpix_image::element, CLPIX_U8)), "gray16"));
   EXPECT_TRUE(refused(minmax_of(with(c_object, &clpix_image::offset, 2)), "offset"));
   EXPECT_TRUE(refused(clpix_upload(own, on, &c_object, &c_object, 0, nullptr, nullptr), "host"));
+  const auto film = with(image, &clpix_image::frames, 2);
+  EXPECT_TRUE(refused(clpix_upload(own, on, &film, &c_object, 0, nullptr, nullptr), "one frame"));
   EXPECT_TRUE(refused(clpix_download(own, on, &image, &image, 0, nullptr, nullptr), "device"));
 }
 

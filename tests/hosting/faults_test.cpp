@@ -3,9 +3,12 @@
 #include <clFFT.h>
 #endif
 
+#include <future>
 #include <optional>
+#include <thread>
 
 #include "c_client.hpp"
+#include "cases/image_objects.hpp"
 #include "cases/templates.hpp"
 #include "jobs.hpp"
 #include "spy.hpp"
@@ -139,6 +142,24 @@ TEST_F(Faults, ThroughTheCInterface) {
     cl_command_queue its_queue = nullptr;
     EXPECT_EQ(clpix_runtime_open(nullptr, nullptr, &opened, &its_queue), CL_OUT_OF_HOST_MEMORY);
   }
+}
+
+TEST_F(Faults, AFailedDownloadOfAnImageObjectHasEndedWhenItThrows) {
+  const Queue on = fresh_queue();
+  const Pixels pixels = flat({512, 512}, Format::gray8, 9), result{pixels.size(), pixels.format()};
+  const cases::ImageObject object{
+      on.runtime(), pixels.size(), {CL_R, CL_UNORM_INT8}, pixels.data()};
+  const Event gate = Event::adopt(clCreateUserEvent(on.runtime().context(), nullptr));
+  const auto opener = std::async(std::launch::async, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds{50});
+    clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  });
+  const Fault fault{{"clEnqueueMarkerWithWaitList"}};
+  EXPECT_TRUE(
+      fails([&] { download(on, object, result, {gate}); }, "marker", ErrorKind::out_of_memory));
+  const Pixels at_once = reference::copy_of(result);
+  clFinish(on.get());
+  EXPECT_TRUE(same(result, at_once));
 }
 
 TEST_F(Faults, WhileDevicesAreListed) {

@@ -1,6 +1,7 @@
 // Image objects give the bits that the same pixels give in a buffer.
 #include <cmath>
 #include <cstring>
+#include <future>
 #include <map>
 
 #include "cases/image_objects.hpp"
@@ -214,6 +215,28 @@ TEST(ImageObject, ShiftsAndLocateTakeThem) {
             std::tie(right.x, right.y, right.angle, right.score));
 }
 
+TEST(ImageObject, ACallDoesNotWaitForAnotherCallsEvents) {
+  const Queue on = unordered_queue(fresh_queue().runtime());
+  cl_command_queue_properties properties = 0;
+  check(
+      clGetCommandQueueInfo(on.get(), CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
+      "asking");
+  const Pixels pixels = noise({1920, 1080}, Format::gray8, 9);
+  const ImageObject object = object_of(pixels);
+  const Guarded buffer{pixels}, slots{{8, 4}, Format::gray32u, Placement::tight};
+  const Event gate = Event::adopt(clCreateUserEvent(runtime().context(), nullptr));
+  // On a device that has only in-order queues, all must wait.
+  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
+    clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  for (std::size_t i = 0; i < 4; ++i) minmax_into(on, buffer, {}, slots.buffer(), 32 * i, {gate});
+  auto others = std::async(std::launch::async, [&] {
+    for (int i = 0; i < 10; ++i) EXPECT_EQ(minmax(on, object).max, 255);
+  });
+  EXPECT_EQ(others.wait_for(std::chrono::seconds{60}), std::future_status::ready);
+  clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  on.finish();
+}
+
 TEST(ImageObject, WrongOnesAreRefused) {
   const Pixels pixels = noise({20, 10}, Format::gray8, 8);
   const ImageObject object = object_of(pixels);
@@ -224,7 +247,7 @@ TEST(ImageObject, WrongOnesAreRefused) {
       [&] {
         minmax(queue(), {object.buffer(), {20, 10}, Format::gray8});
       },
-      "image_object()"));
+      "given as a buffer"));
   EXPECT_TRUE(fails([&] { add(queue(), pixels, 1, object); }, "must be on the host"));
   EXPECT_TRUE(fails(
       [&] {

@@ -66,6 +66,10 @@ def test_image_objects_as_template_mask_and_output(to_object, random):
     assert_same(
         stored_in(out, on, np.float32), clpix.match_template(image, part, mask=mask)
     )
+    hidden = np.ma.masked_less(image, 5000)
+    total = clpix.add(scene, hidden, queue=on)
+    assert_same(total.data, clpix.add(image, image))
+    assert_same(total.mask, hidden.mask)
     with pytest.raises(ValueError, match="queue="):
         clpix.minmax(scene)
 
@@ -143,6 +147,10 @@ def test_what_cannot_be_shared_goes_through_the_host(push, random):
         assert_same(clpix.add(push(a), clpix.to_device(b)).get(), clpix.add(a, b))
     with pytest.warns(RuntimeWarning, match="image is in another"):
         assert_same(clpix.lbp(push(a), queue=clpix.default_queue()), clpix.lbp(a))
+    result, part = clpix.add(push(a), 0), a[2:9, 3:8]
+    with pytest.warns(RuntimeWarning):
+        assert clpix.find(result, clpix.to_device(part))[0][:2] == (3, 2)
+    assert clpix.find(result, part.astype("f4"))[0][:2] == (3, 2)
     for dtype in ("i1", "i4", "u4"):
         assert clpix.minmax(push((a // 2).astype(dtype))) == clpix.minmax(a // 2)
     assert clpix.minmax(push(a), push(b.astype("f4"))) == clpix.minmax(a, b)

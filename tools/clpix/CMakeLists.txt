@@ -1,7 +1,7 @@
 add_executable(clpix_tool
   main.cpp batch.cpp folder.cpp input_files.cpp output.cpp reading.cpp report.cpp results.cpp
   session.cpp
-  add.cpp devices.cpp gray.cpp lbp.cpp locate.cpp match.cpp minmax.cpp shifts.cpp
+  add.cpp devices.cpp gray.cpp lbp.cpp locate.cpp match.cpp minmax.cpp register.cpp shifts.cpp
   channels.cpp diagnosis.cpp drawing.cpp field.cpp masks.cpp
   match_inputs.cpp match_outputs.cpp)
 clpix_configure_target(clpix_tool)

@@ -27,6 +27,8 @@ std::string naming(const std::string& file, const std::string& message) {
 
 Batch::Batch(Session& session, std::string input)
     : session_(session),
+      pages_(session.reading().file.pages ? session.reading().pages.value_or(PageRange{})
+                                          : session.reading().pages),
       input_(std::move(input)),
       is_folder_(is_folder(input_)),
       files_(is_folder_ ? pictures_in(session, input_) : std::vector{input_}),
@@ -38,7 +40,8 @@ Output& Batch::output(const std::string& path, const OutputKind& kind) {
   return outputs_.emplace_back(session_, names_, path, kind);
 }
 
-int Batch::run(const Operation& operation) {
+int Batch::run(const Operation& operation, const Preview& preview) {
+  preview_ = preview;
   Report report(session_, input_, is_folder_ || session_.reading().pages);
   std::size_t failed = 0;
   for (std::size_t index = 0; index < files_.size(); ++index) {
@@ -75,21 +78,20 @@ void Batch::run_file(std::size_t index, const Operation& operation, Report& repo
   };
   if (is_folder_) show(index, files_.size(), 0);
   const auto file = session_.open(path, Role::input);
-  const PageRange range = session_.reading().pages.value_or(PageRange{0, 0, true});
-  const std::size_t last = std::max(range.first, range.last.value_or(file->page_count() - 1));
-  file->require_page(last);
-  const std::size_t count = last - range.first + 1;
-  const bool is_stack = file->is_stack() && !range.is_one_page;
+  const auto [first, last] = pages_of(*file);
+  const std::size_t count = last - first + 1;
+  const bool is_stack = file->is_stack() && pages_ && !pages_->is_one_page;
+  if (is_stack || session_.reading().pages) report.list_pages();
   for (Output& output : outputs_)
     output.begin(path, is_stack ? std::optional{count} : std::nullopt);
 
-  for (page = range.first; page <= last; ++page) {
-    const std::size_t done = page - range.first;
+  for (page = first; page <= last; ++page) {
+    const std::size_t done = page - first;
     if (count > 1) {
       show(is_folder_ ? index : done, is_folder_ ? files_.size() : count,
            static_cast<double>(done) / static_cast<double>(count));
     }
-    Picture picture = session_.read(*file, page, Role::input);
+    Picture picture = next_picture(index, *file, page);
     const Result result = operation(picture);
     for (Output& output : outputs_) {
       if (page == last) output.close();
@@ -100,6 +102,54 @@ void Batch::run_file(std::size_t index, const Operation& operation, Report& repo
       files.outputs.push_back(output.path());
     }
     report.add(files, result, /*is_committed=*/page == last);
+  }
+}
+
+std::pair<std::size_t, std::size_t> Batch::pages_of(PictureReader& file) const {
+  const PageRange range = pages_.value_or(PageRange{0, 0, true});
+  const std::size_t last = std::max(range.first, range.last.value_or(file.page_count() - 1));
+  file.require_page(last);
+  return {range.first, last};
+}
+
+Picture Batch::next_picture(std::size_t index, PictureReader& file, std::size_t page) {
+  // Any others belong to a file that has failed.
+  while (!ahead_.empty() && (ahead_.front().path != files_[index] || ahead_.front().page != page))
+    ahead_.pop_front();
+  if (ahead_.empty()) {
+    ahead_.push_back(session_.read(file, page, Role::input));
+    if (preview_) read_ahead(index, file, page);
+  }
+  Picture picture = std::move(ahead_.front());
+  ahead_.pop_front();
+  return picture;
+}
+
+// Whatever fails here fails again in its own turn, and is reported then.
+void Batch::read_ahead(std::size_t index, PictureReader& file, std::size_t page) {
+  constexpr std::size_t most_bytes = 16 << 20, most_pictures = 1024;
+  std::size_t bytes = 0;
+  const auto has_room = [&] {
+    bytes += ahead_.back().byte_count();
+    return bytes + ahead_.back().byte_count() <= most_bytes && ahead_.size() < most_pictures;
+  };
+  try {
+    std::unique_ptr<PictureReader> later;
+    for (std::size_t last = pages_of(file).second; has_room();) {
+      if (page++ == last) {
+        if (++index == files_.size()) break;
+        later = session_.open(files_[index], Role::input);
+        std::tie(page, last) = pages_of(*later);
+      }
+      ahead_.push_back(session_.read(later ? *later : file, page, Role::input));
+    }
+  } catch (const std::exception&) {
+  }
+  std::vector<const Picture*> pictures;
+  for (const Picture& picture : ahead_) pictures.push_back(&picture);
+  try {
+    if (pictures.size() > 1) preview_(pictures);
+  } catch (const std::exception&) {
   }
 }
 

@@ -13,5 +13,6 @@ void define_lbp(CLI::App& tool);
 void define_match(CLI::App& tool);
 void define_shifts(CLI::App& tool);
 void define_locate(CLI::App& tool);
+void define_register(CLI::App& tool);
 
 }  // namespace clpix::tools

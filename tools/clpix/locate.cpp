@@ -53,8 +53,19 @@ int run(const LocateArguments& arguments, Session& session) {
   Companion image_mask(session, batch, arguments.image_mask, Role::input_mask);
   const auto templates = read_templates(session, arguments.templates, arguments.mask);
   std::map<Format, Locator> locators;
+  const auto locator_of = [&](const Picture& image) -> const Locator& {
+    if (locators.count(image.format()) == 0)
+      locators.emplace(image.format(), locator_for(session, templates, image, arguments.options));
+    return locators.at(image.format());
+  };
+  FoundAhead<std::vector<Pose>> ahead;
+  const Batch::Preview preview = ahead.preview(
+      [&](Picture& image) { reduce(session, image, agree_with(session, image, templates, true)); },
+      [&](const Film& film, const Picture& first, const auto& take) {
+        locator_of(first).locate_each(session.queue(), film, take, arguments.search);
+      });
 
-  return batch.run([&](Picture& image) {
+  const auto operation = [&](Picture& image) {
     // Turned or shrunk, a template that is wider than the image may still fit.
     const int channels = agree_with(session, image, templates, true);
     Raster counted = counted_pixels(session, image, image_mask);
@@ -65,18 +76,19 @@ int run(const LocateArguments& arguments, Session& session) {
     }
     reduce(session, image, channels);
     image.valid = std::move(counted);
-    if (locators.count(image.format()) == 0)
-      locators.emplace(image.format(), locator_for(session, templates, image, arguments.options));
-    std::vector<Pose> poses =
-        locators.at(image.format())
-            .locate(session.queue(), image.counted(), arguments.search, session.step("locating"));
+    std::vector<Pose> poses = ahead.of(image, [&] {
+      const Locator& locator = locator_of(image);
+      return locator.locate(session.queue(), image.counted(), arguments.search,
+                            session.step("locating"));
+    });
     if (drawing != nullptr) {
       draw_poses(canvas, poses);
       drawing->write(canvas);
     }
     if (poses.empty()) note_no_match(session, image);
     return locate_result(std::move(poses), templates, image.corner);
-  });
+  };
+  return batch.run(operation, image_mask.is_given() ? nullptr : preview);
 }
 
 }  // namespace

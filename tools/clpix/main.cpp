@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
                         "clpix match board.png chip.png --threshold 0.8 --draw hits.png",
                         "clpix match --help"});
     for (const auto define : {define_devices, define_gray, define_add, define_minmax, define_lbp,
-                              define_match, define_shifts, define_locate}) {
+                              define_match, define_shifts, define_locate, define_register}) {
       define(tool);
     }
   });

@@ -105,24 +105,40 @@ int run(const MatchArguments& arguments, Session& session) {
   const int decimals = find.refine ? 3 : find.subpixel ? 2 : 0;
   std::map<Format, Matchers> by_format;
 
-  return batch.run([&](Picture& image) {
+  const auto matchers_for = [&](const Picture& image) -> const Matchers& {
+    if (by_format.count(image.format()) == 0)
+      by_format.emplace(image.format(), prepare(arguments, session, templates, image));
+    return by_format.at(image.format());
+  };
+  FoundAhead<std::vector<Match>> ahead;
+  const Batch::Preview preview = ahead.preview(
+      [&](Picture& image) {
+        reduce(session, image, agree_with(session, image, templates, may_overhang));
+      },
+      [&](const Film& film, const Picture& first, const auto& take) {
+        if (const auto& matcher = matchers_for(first).searching)
+          matcher->find_each(session.queue(), film, take, find);
+      });
+
+  const auto operation = [&](Picture& image) {
     const int channels = agree_with(session, image, templates, may_overhang);
     Raster counted = counted_pixels(session, image, image_mask);
     outputs.prepare(image, templates);
     reduce(session, image, channels);
     image.valid = std::move(counted);
-    if (by_format.count(image.format()) == 0)
-      by_format.emplace(image.format(), prepare(arguments, session, templates, image));
-    const auto& [all, searching, members] = by_format.at(image.format());
-    std::vector<Match> matches;
-    if (searching)
-      matches = searching->find(session.queue(), image.counted(), find, session.step("matching"));
-    for (Match& match : matches) match.template_index = members[match.template_index];
-    outputs.write_maps(image, all, arguments.method);
+    const Matchers& matchers = matchers_for(image);
+    std::vector<Match> matches = ahead.of(image, [&] {
+      if (!matchers.searching) return std::vector<Match>{};
+      return matchers.searching->find(session.queue(), image.counted(), find,
+                                      session.step("matching"));
+    });
+    for (Match& match : matches) match.template_index = matchers.members[match.template_index];
+    outputs.write_maps(image, matchers.all, arguments.method);
     outputs.write_drawing(templates, matches);
     if (matches.empty()) note_no_match(session, image);
     return match_result(std::move(matches), templates, {decimals, may_overhang, image.corner});
-  });
+  };
+  return batch.run(operation, image_mask.is_given() ? nullptr : preview);
 }
 
 }  // namespace

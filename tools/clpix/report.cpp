@@ -21,7 +21,7 @@ void Report::add(const Files& files, const Result& result, bool is_committed) {
     add_json(files, result);
   } else if (result.text) {
     std::string start = printable(files.input);
-    if (session_.reading().pages) start += "[" + std::to_string(files.page) + "]";
+    if (has_pages_) start += "[" + std::to_string(files.page) + "]";
     result.text(is_list_ ? start.append(": ").c_str() : "");
   }
   std::fflush(stdout);

@@ -31,6 +31,8 @@ class Report {
   Report(Session& session, std::string input, bool is_list);
   ~Report();
 
+  /// From now on the results are a list, and name their pages.
+  void list_pages() { is_list_ = has_pages_ = true; }
   /// The outputs of a stack are not committed until its last page.
   void add(const Files& files, const Result& result, bool is_committed);
   void add_failure(const std::string& input, std::size_t page, const std::string& cause);
@@ -50,6 +52,7 @@ class Report {
   Session& session_;
   std::string input_;
   bool is_list_;
+  bool has_pages_ = false;
   std::unique_ptr<JsonStream> json_;
   std::vector<std::string> committed_;
   std::vector<Failure> failures_;

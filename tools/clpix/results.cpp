@@ -221,6 +221,24 @@ Result shifts_result(std::vector<Shift> field, Size grid) {
   return {json, text};
 }
 
+Result register_result(const Registration& found) {
+  const std::array<std::pair<const char*, double>, 4> numbers{
+      {{"dx", found.dx}, {"dy", found.dy}, {"score", found.score}, {"cover", found.cover}}};
+  const auto json = [=](JsonStream& out) {
+    for (const auto& [name, value] : numbers)
+      out.member(name, std::isnan(value) ? Json() : Json(value));
+    out.member("status", name_of(found.status));
+  };
+  const auto text = [=](const char* start) {
+    std::fputs(start, stdout);
+    for (const auto& [name, value] : numbers) {
+      if (!std::isnan(value)) std::printf("%s=%.3f ", name, std::round(value * 1000) / 1000 + 0.0);
+    }
+    std::puts(name_of(found.status));
+  };
+  return {json, text};
+}
+
 void report_devices(bool json, const std::vector<DeviceInfo>& devices, cl_device_id chosen,
                     const std::vector<std::string>& problems) {
   Json list = Json::array();

@@ -6,7 +6,7 @@
 
 #include "clpix/locate.hpp"
 #include "clpix/minmax.hpp"
-#include "clpix/shifts.hpp"
+#include "clpix/register.hpp"
 #include "match_inputs.hpp"
 #include "report.hpp"
 
@@ -33,6 +33,8 @@ Result match_result(std::vector<Match> matches, const std::vector<TemplateFile>&
 /// It refers to `templates` too.
 Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& templates,
                      Point corner);
+
+Result register_result(const Registration& found);
 
 Result shifts_result(std::vector<Shift> field, Size grid);
 

@@ -80,8 +80,9 @@ void Session::end_steps() {
   if (!shows_batch_) display_.reset();
 }
 
-void set_operation(CLI::App& command, std::function<int(Session&)> run) {
+void set_operation(CLI::App& command, std::function<int(Session&)> run, bool takes_all_pages) {
   const auto reading = std::make_shared<Reading>();
+  reading->file.pages = takes_all_pages;
   const auto force = std::make_shared<bool>(false);
   command.add_flag("--force", *force, "Let an output replace an input, and OUT an existing file");
   add_reading_options(command, *reading);

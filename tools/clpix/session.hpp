@@ -65,7 +65,8 @@ class Session {
 };
 
 /// Makes `run`, which returns the exit status, the command's action. Adds --force and the reading
-/// options.
-void set_operation(CLI::App& command, std::function<int(Session&)> run);
+/// options. With `takes_all_pages`, a stack needs no --pages.
+void set_operation(CLI::App& command, std::function<int(Session&)> run,
+                   bool takes_all_pages = false);
 
 }  // namespace clpix::tools

@@ -19,6 +19,7 @@ enum {
   CLPIX_OUT_OF_MEMORY = -3005,     ///< The device, the host or the scratch budget is too small.
   CLPIX_IO_ERROR = -3006,          ///< A file could not be read or written.
   CLPIX_FAILURE = -3007,           ///< Anything else.
+  CLPIX_STOPPED = -3008,           ///< A callback asked for that.
 };
 
 /// The cause of this thread's latest failure, and the compiler's output if that was a build. They

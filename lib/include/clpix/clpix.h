@@ -3,9 +3,10 @@
 //
 // Status     Every call returns one, and clpix_error_message() names the cause of a failure.
 // Queues     Work goes to the caller's queue, in order or not, on the runtime's context and device.
-//            It starts after the events of the wait list. A call that takes `event` does not block
-//            unless its image is on the host. If `event` is not null, it receives an event that
-//            ends all the work, and the caller releases that. Other calls block.
+//            It starts after the events of the wait list. If `event` is not null, it receives an
+//            event that ends all the work, and the caller releases that. A call that takes one does
+//            not block if all its images are on the device, but for the few cases that "Order" in
+//            docs/embedding.md lists. Other calls block.
 // Ownership  A runtime holds a reference to its context, and a matcher or a locator to its runtime,
 //            so they may be destroyed in any order, but before main() returns. Destroying a null
 //            handle does nothing. No struct, string, queue or cl_mem of the caller's is needed once
@@ -73,11 +74,13 @@ typedef struct clpix_image {
   size_t pitch;       ///< The bytes from one row to the next. 0: rows have no gaps.
   size_t offset;      ///< The bytes before the first pixel.
   clpix_rect region;  ///< The part to use. All 0: the whole.
-  /// Of an input: a gray u8 image of the same size, which is not 0 where pixels count. A
-  /// template's may hold f32 weights.
+  /// Of an input: a gray u8 image of the region's size, which is not 0 where pixels count. A
+  /// template's may hold f32 weights. Grayscale, add and LBP write every pixel whatever it says.
   const struct clpix_image* mask;
-  size_t frame_pitch;  ///< The bytes from one frame to the next. 0: the pitch times the height.
-  int frames;          ///< Of an input to LBP or its histograms. 0: one.
+  /// The bytes from one frame to the next. 0: the pitch times the height. In an image object,
+  /// frames lie one below the other, and the region is the first.
+  size_t frame_pitch;
+  int frames;  ///< Of a film, or of an input to LBP or its histograms. 0: one.
 } clpix_image;
 
 // ---- Runtimes
@@ -106,7 +109,8 @@ CLPIX_API clpix_status clpix_runtime_release_scratch(clpix_runtime* runtime);
 /// A new handle to the runtime's program cache, which the caller destroys.
 CLPIX_API clpix_status clpix_runtime_get_cache(clpix_runtime* runtime, clpix_cache** cache);
 
-/// Neither transfer blocks. Large images go through pinned memory, at the speed of the bus.
+/// Neither transfer blocks, unless it converts a wide type to f32. Large images go through pinned
+/// memory, at the speed of the bus.
 CLPIX_API clpix_status clpix_upload(clpix_runtime* runtime, cl_command_queue queue,
                                     const clpix_image* source, const clpix_image* destination,
                                     cl_uint wait_count, const cl_event* wait_list, cl_event* event);
@@ -355,6 +359,7 @@ typedef struct clpix_pose {
   double angle;  ///< In degrees, counter-clockwise as seen.
   double scale;
   clpix_position corners[4];  ///< The template's top left, top right, bottom right and bottom left.
+  double matrix[6];  ///< From the template's pixels to the image's, as clpix_warp() takes it.
   float score, cover;
 } clpix_pose;
 
@@ -420,6 +425,74 @@ CLPIX_API clpix_status clpix_shifts_into(clpix_runtime* runtime, cl_command_queu
                                          const clpix_shift_options* options, cl_mem shifts,
                                          size_t offset, cl_uint wait_count,
                                          const cl_event* wait_list, cl_event* event);
+
+// ---- Films, registration and warping
+//
+// A film is an array of images of one size, each with one frame or many. Each frame gets the result
+// that it would get alone. A frame that is wrong is an error that gives its number, after the
+// earlier frames' results.
+
+/// These are called for each frame in turn, on the calling thread. The array lasts until they
+/// return. Any value but 0 ends the call, with CLPIX_STOPPED.
+typedef int (*clpix_take_hits)(void* user_data, size_t frame, const clpix_match* hits,
+                               size_t count);
+typedef int (*clpix_take_poses)(void* user_data, size_t frame, const clpix_pose* poses,
+                                size_t count);
+
+CLPIX_API clpix_status clpix_matcher_find_each(clpix_matcher* matcher, cl_command_queue queue,
+                                               const clpix_image* film, size_t film_count,
+                                               const clpix_find_options* options,
+                                               clpix_take_hits take, void* user_data,
+                                               cl_uint wait_count, const cl_event* wait_list);
+CLPIX_API clpix_status clpix_locator_locate_each(clpix_locator* locator, cl_command_queue queue,
+                                                 const clpix_image* film, size_t film_count,
+                                                 const clpix_locate_options* options,
+                                                 clpix_take_poses take, void* user_data,
+                                                 cl_uint wait_count, const cl_event* wait_list);
+
+typedef struct clpix_register_options {
+  size_t struct_size;
+  size_t scratch_budget;
+  clpix_position guess;
+  /// The pictures' blur by `fine`, less their blur by `coarse`, is compared. 0 leaves one out.
+  double fine, coarse;
+  double nodata;  ///< NaN: there is none.
+  int search;     ///< The largest shift on each axis, from the guess. 0: any shift.
+} clpix_register_options;
+
+/// What lies at p in the first picture lies at p + (dx, dy) in the second.
+typedef struct clpix_registration {
+  double dx, dy;
+  float score, cover;
+  int status;  ///< CLPIX_SHIFT_OK if the shift can be used.
+} clpix_registration;
+
+CLPIX_API clpix_status clpix_register_options_init(clpix_register_options* options, size_t size);
+CLPIX_API clpix_status clpix_register(clpix_runtime* runtime, cl_command_queue queue,
+                                      const clpix_image* first, const clpix_image* second,
+                                      const clpix_register_options* options,
+                                      clpix_registration* result, cl_uint wait_count,
+                                      const cl_event* wait_list);
+/// If a frame is wrong, `count` says how many results came before it.
+CLPIX_API clpix_status clpix_register_each(clpix_runtime* runtime, cl_command_queue queue,
+                                           const clpix_image* reference, const clpix_image* film,
+                                           size_t film_count, const clpix_register_options* options,
+                                           clpix_registration* results, size_t capacity,
+                                           size_t* count, cl_uint wait_count,
+                                           const cl_event* wait_list);
+
+typedef struct clpix_warp_options {
+  size_t struct_size;
+  double outside;  ///< The value where the source has no pixel that counts.
+  double nodata;   ///< NaN: there is none.
+} clpix_warp_options;
+
+CLPIX_API clpix_status clpix_warp_options_init(clpix_warp_options* options, size_t size);
+/// The pixel (x, y) gets the source's value at (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]).
+CLPIX_API clpix_status clpix_warp(clpix_runtime* runtime, cl_command_queue queue,
+                                  const clpix_image* source, const clpix_image* destination,
+                                  const double* matrix, const clpix_warp_options* options,
+                                  cl_uint wait_count, const cl_event* wait_list, cl_event* event);
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,8 @@
 #include "clpix/locate.hpp"
 #include "clpix/match.hpp"
 #include "clpix/minmax.hpp"
+#include "clpix/register.hpp"
 #include "clpix/runtime.hpp"
 #include "clpix/shifts.hpp"
 #include "clpix/trace.hpp"
+#include "clpix/warp.hpp"

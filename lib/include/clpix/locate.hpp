@@ -7,6 +7,7 @@
 #include <array>
 
 #include "clpix/match.hpp"
+#include "clpix/warp.hpp"
 
 namespace clpix {
 namespace detail {
@@ -66,6 +67,9 @@ struct Pose {
   std::shared_ptr<const detail::Shape> shape = {};
 };
 
+/// From the template's pixels to the image's. With it, warp() cuts the part out upright.
+CLPIX_API Matrix matrix_of(const Pose& pose);
+
 /// Ranks the poses of several calls together, and applies `top` and `overlap` to them as a call
 /// does.
 CLPIX_API std::vector<Pose> best_poses(std::vector<Pose> poses, const LocateOptions& options);
@@ -88,6 +92,10 @@ class CLPIX_API Locator {
                            const WaitList& wait) const {
     return locate(queue, image, options, {}, wait);
   }
+
+  /// The parts in each frame. Uploads overlap the work.
+  void locate_each(const Queue& queue, const Film& film, const EachFrame<std::vector<Pose>>& take,
+                   const LocateOptions& options = {}, const WaitList& wait = {}) const;
 
  private:
   std::shared_ptr<const detail::LocatorState> state_;

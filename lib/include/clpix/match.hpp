@@ -15,6 +15,7 @@
 #include <optional>
 #include <vector>
 
+#include "clpix/film.hpp"
 #include "clpix/runtime.hpp"
 #include "clpix/view.hpp"
 
@@ -144,6 +145,10 @@ class CLPIX_API Matcher {
   /// No map leaves the device. Blocks.
   std::vector<Match> find(const Queue& queue, const View& image, const FindOptions& options = {},
                           const Progress& progress = {}, const WaitList& wait = {}) const;
+
+  /// The hits of each frame. Small frames share launches, and uploads overlap the work.
+  void find_each(const Queue& queue, const Film& film, const EachFrame<std::vector<Match>>& take,
+                 const FindOptions& options = {}, const WaitList& wait = {}) const;
 
   /// For an image on the device: writes the same hits as `top` DeviceMatch records, from `offset`,
   /// a multiple of 4, and does not block. With `per_template` each template has `top` records, in

@@ -15,6 +15,7 @@ enum class ShiftStatus : std::int32_t {
   edge,     ///< The peak is on the rim of what could be searched, so the shift may be larger.
   flat,     ///< The window has one value, or scores the same everywhere.
   invalid,  ///< No position has enough cover.
+  outlier,
 };
 
 /// What a window lacks is NaN: a flat or invalid one has no shift and no rival.

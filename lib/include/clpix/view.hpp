@@ -188,7 +188,7 @@ struct View {
   /// Optional: gray8, of the image's size and on its side. Pixels count where it is not 0. A
   /// template's may also be gray32f, which holds weights if any value has a fraction.
   Surface mask;
-  /// Frames of one size, which share the mask. Only LBP and its histograms take more than one.
+  /// Frames of one size, which share the mask. A Film, LBP and its histograms take more than one.
   int frames = 1;
   /// The bytes from the start of one frame to the next. 0: the frame's pitch times its height.
   std::size_t frame_pitch = 0;

@@ -66,7 +66,8 @@ View view_of(const clpix_image* image, const char* name) {
   if (image->mask != nullptr) view.mask = target_of(image->mask, "a mask");
   if (image->frames != 0) view.frames = image->frames;
   // Frames follow each other as wholes, whatever region of them is used.
-  const bool has_region = image->height != 0 && image->region.height != 0;
+  const bool has_region =
+      view.image.storage() != Storage::image_object && image->region.height != 0;
   view.frame_pitch = image->frame_pitch == 0 && has_region ? view.image.pitch() * image->height
                                                            : image->frame_pitch;
   return view;
@@ -75,6 +76,11 @@ View view_of(const clpix_image* image, const char* name) {
 std::vector<View> templates_of(const clpix_image* patterns, std::size_t count) {
   return list_of(patterns, count, "patterns",
                  [](const clpix_image& pattern) { return view_of(&pattern, "a pattern"); });
+}
+
+Film film_of(const clpix_image* film, std::size_t count) {
+  return list_of(film, count, "film",
+                 [](const clpix_image& part) { return view_of(&part, "a part of the film"); });
 }
 
 WaitList wait_list_of(cl_uint count, const cl_event* events) {

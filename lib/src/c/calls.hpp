@@ -21,6 +21,7 @@ namespace clpix::c {
 Target target_of(const clpix_image* image, const char* name);
 View view_of(const clpix_image* image, const char* name);
 std::vector<View> templates_of(const clpix_image* patterns, std::size_t count);
+Film film_of(const clpix_image* film, std::size_t count);
 
 WaitList wait_list_of(cl_uint count, const cl_event* events);
 /// Hands `done` to the caller. A call that has blocked has no event, and gets one that has ended.
@@ -49,6 +50,18 @@ clpix_status enqueued(Handle* handle, cl_command_queue queue, cl_uint wait_count
       });
   if (event != nullptr) *event = result;
   return status;
+}
+
+/// Gives each frame's results to the caller's function, as `convert` makes them.
+template <class Take, class Convert>
+auto each_frame_to(Take take, void* user_data, Convert convert) {
+  not_null(take, "take");
+  return [=](std::size_t frame, const auto& results) {
+    const auto in_c = list_of(results.data(), results.size(), "results", convert);
+    if (take(user_data, frame, in_c.data(), in_c.size()) != 0)
+      throw Error(ErrorKind::opencl, "the callback stopped at frame " + std::to_string(frame),
+                  CLPIX_STOPPED);
+  };
 }
 
 /// The caller's array of results. Making one checks it, so do that before the work.

@@ -45,11 +45,13 @@ struct Fields<clpix_locate_options> {
 namespace {
 
 clpix_pose pose_in_c(const Pose& pose) {
-  clpix_pose result{pose.template_index, pose.x, pose.y,     pose.angle,
-                    pose.scale,          {},     pose.score, pose.cover};
+  clpix_pose result{pose.template_index, pose.x,    pose.y, pose.angle, pose.scale, {}, {},
+                    pose.score,          pose.cover};
   std::transform(pose.corners.begin(), pose.corners.end(), result.corners, [](Position corner) {
     return clpix_position{corner.x, corner.y};
   });
+  const Matrix matrix = matrix_of(pose);
+  std::copy(matrix.begin(), matrix.end(), result.matrix);
   return result;
 }
 
@@ -94,4 +96,17 @@ clpix_status clpix_locator_locate(clpix_locator* locator, cl_command_queue queue
         results.fill(locator->value.locate(on, view_of(image, "image"), options_of(options), wait),
                      pose_in_c);
       });
+}
+
+clpix_status clpix_locator_locate_each(clpix_locator* locator, cl_command_queue queue,
+                                       const clpix_image* film, size_t film_count,
+                                       const clpix_locate_options* options, clpix_take_poses take,
+                                       void* user_data, cl_uint wait_count,
+                                       const cl_event* wait_list) {
+  return on_queue(locator, queue, wait_count, wait_list,
+                  [&](const Queue& on, const WaitList& wait) {
+                    locator->value.locate_each(on, film_of(film, film_count),
+                                               each_frame_to(take, user_data, pose_in_c),
+                                               options_of(options), wait);
+                  });
 }

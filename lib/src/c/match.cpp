@@ -172,3 +172,16 @@ clpix_status clpix_matcher_find_into(clpix_matcher* matcher, cl_command_queue qu
                                                     options_of(options), wait);
                   });
 }
+
+clpix_status clpix_matcher_find_each(clpix_matcher* matcher, cl_command_queue queue,
+                                     const clpix_image* film, size_t film_count,
+                                     const clpix_find_options* options, clpix_take_hits take,
+                                     void* user_data, cl_uint wait_count,
+                                     const cl_event* wait_list) {
+  return on_queue(matcher, queue, wait_count, wait_list,
+                  [&](const Queue& on, const WaitList& wait) {
+                    matcher->value.find_each(on, film_of(film, film_count),
+                                             each_frame_to(take, user_data, match_in_c),
+                                             options_of(options), wait);
+                  });
+}

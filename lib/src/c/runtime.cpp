@@ -11,6 +11,16 @@ RuntimeOptions runtime_options_of(const clpix_runtime_options* given) {
   return options;
 }
 
+/// One end of a transfer.
+Target end_of(const clpix_image* image, const char* name, bool is_on_host) {
+  const Target end = target_of(image, name);
+  if (image->frames > 1 || image->mask != nullptr)
+    refuse(std::string(name) + " must have one frame and no mask");
+  if ((end.storage() == Storage::host) != is_on_host)
+    refuse(std::string(name) + " must be on the " + (is_on_host ? "host" : "device"));
+  return end;
+}
+
 }  // namespace
 }  // namespace clpix::c
 
@@ -59,10 +69,11 @@ clpix_status clpix_runtime_get_cache(clpix_runtime* runtime, clpix_cache** cache
 clpix_status clpix_upload(clpix_runtime* runtime, cl_command_queue queue, const clpix_image* source,
                           const clpix_image* destination, cl_uint wait_count,
                           const cl_event* wait_list, cl_event* event) {
-  return enqueued(
-      runtime, queue, wait_count, wait_list, event, [&](const Queue& on, const WaitList& wait) {
-        return upload(on, target_of(source, "source"), target_of(destination, "destination"), wait);
-      });
+  return enqueued(runtime, queue, wait_count, wait_list, event,
+                  [&](const Queue& on, const WaitList& wait) {
+                    return upload(on, end_of(source, "source", true),
+                                  end_of(destination, "destination", false), wait);
+                  });
 }
 
 clpix_status clpix_download(clpix_runtime* runtime, cl_command_queue queue,
@@ -70,7 +81,7 @@ clpix_status clpix_download(clpix_runtime* runtime, cl_command_queue queue,
                             cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   return enqueued(runtime, queue, wait_count, wait_list, event,
                   [&](const Queue& on, const WaitList& wait) {
-                    return download(on, target_of(source, "source"),
-                                    target_of(destination, "destination").on_host(), wait);
+                    return download(on, end_of(source, "source", false),
+                                    end_of(destination, "destination", true).on_host(), wait);
                   });
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/basics.hpp"
+#include "runtime/quirks.hpp"
 
 namespace clpix {
 namespace detail {
@@ -121,7 +122,7 @@ Surface BufferCopies::of(const Surface& input) {
                                       region.size.data(), 0, events...);
   });
   if (stored != copy.buffer()) convert("widen", input, stored, copy.buffer());
-  wait_ = {chain_.end()};
+  wait_ = chain_.hand_over();
   return copy;
 }
 
@@ -140,7 +141,7 @@ Target BufferCopies::of(const Target& output) {
   if (!has_image_object(output)) return output;
   const ImageView copy = chain_.scratch_image(output.size(), output.format());
   outputs_.emplace_back(output, copy.buffer());
-  wait_ = {chain_.end()};  // The buffer's last user may still be at work.
+  wait_ = chain_.hand_over();  // The buffer's last user may still be at work.
   return copy;
 }
 
@@ -165,6 +166,15 @@ Event BufferCopies::write_back(const Event& done) {
     });
   }
   return chain_.end();
+}
+
+Event BufferCopies::end_transfer(const Event& done) {
+  try {
+    return write_back(done);
+  } catch (const std::exception&) {
+    if (done.get() != nullptr) quirks::wait_for(done.get());
+    throw;
+  }
 }
 
 void BufferCopies::convert(const char* kernel, const Surface& object, cl_mem from, cl_mem to) {

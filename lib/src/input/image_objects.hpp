@@ -53,6 +53,8 @@ class BufferCopies {
   const WaitList& wait() const { return wait_; }
   /// Every call that does not block ends with this. `done` is the work's event.
   Event write_back(const Event& done);
+  /// The same after a transfer. If it fails, the host's memory is no longer in use.
+  Event end_transfer(const Event& done);
 
  private:
   /// Runs a kernel of convert.cl on the samples of `object`.

@@ -1,4 +1,7 @@
 // The public side of locating: it checks the arguments.
+#include <cmath>
+
+#include "input/film.hpp"
 #include "input/image_objects.hpp"
 #include "locate/tiles.hpp"
 #include "match/arguments.hpp"
@@ -32,6 +35,13 @@ LocatorOptions checked(LocatorOptions options) {
     check_options(Method::ccoeff_normed, {Engine::automatic, 0, options.min_cover});
   if (angles.high - angles.low == 360) angles = {-180, 180};
   return options;
+}
+
+void check_search(const LocateOptions& options) {
+  if (!(options.threshold >= 0 && options.threshold <= 1)) {
+    reject("the threshold must be from 0 to 1");
+  }
+  check_options(FindOptions{options.top, {}, options.overlap});
 }
 
 /// How the kernels read an image, or a template, which has no nodata value.
@@ -109,10 +119,7 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
   expect_runtime(queue, state_->runtime, "locator");
   const std::vector<LocatorState::Group>& groups = state_->groups;
   groups[0].comparison.check(check_input(queue, image, "image", "image's mask")[0]);
-  if (!(options.threshold >= 0 && options.threshold <= 1)) {
-    reject("the threshold must be from 0 to 1");
-  }
-  check_options(FindOptions{options.top, {}, options.overlap});
+  check_search(options);
   if (has_image_object(image)) {
     BufferCopies copies(queue, wait);
     return locate(queue, copies.of(image), options, progress, copies.wait());
@@ -134,6 +141,36 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
     memory.free_after(0);
   }
   return best_poses(std::move(poses), options);
+}
+
+void Locator::locate_each(const Queue& queue, const Film& film,
+                          const EachFrame<std::vector<Pose>>& take, const LocateOptions& options,
+                          const WaitList& wait) const {
+  expect_runtime(queue, state_->runtime, "locator");
+  check_search(options);
+  const LocatorState::Group& group = state_->groups[0];
+  const auto check = [&](const View& frame) {
+    group.comparison.check(check_input(queue, frame, "image", "image's mask")[0]);
+  };
+  const auto work = [&](const Stack& stack) {
+    for (int i = 0; i < stack.count; ++i) {
+      std::vector<Pose> poses;
+      on_frame(stack.first_number + i, [&] { poses = locate(queue, stack.frames(i), options); });
+      take(stack.first_number + i, std::move(poses));
+    }
+  };
+  read_film(queue, film, group.parts->budget, {check, [](Size) { return SIZE_MAX; }, work}, wait);
+}
+
+Matrix matrix_of(const Pose& pose) {
+  const auto per_pixel = [&](Position corner) {
+    const Position side{corner.x - pose.corners[0].x, corner.y - pose.corners[0].y};
+    const double pixels = std::round(std::hypot(side.x, side.y) / pose.scale);
+    return Position{side.x / pixels, side.y / pixels};
+  };
+  const Position across = per_pixel(pose.corners[1]), down = per_pixel(pose.corners[3]);
+  return {across.x, down.x, pose.corners[0].x + (across.x + down.x) / 2,
+          across.y, down.y, pose.corners[0].y + (across.y + down.y) / 2};
 }
 
 }  // namespace clpix

@@ -3,11 +3,13 @@
 #include <deque>
 
 #include "clpix/match.hpp"
+#include "input/film.hpp"
 #include "input/image_objects.hpp"
 #include "match/arguments.hpp"
 #include "match/peaks/device_search.hpp"
 #include "match/peaks/ranking.hpp"
 #include "match/peaks/search.hpp"
+#include "match/peaks/stack_search.hpp"
 #include "match/peaks/suppression.hpp"
 #include "match/run/float_units.hpp"
 #include "match/run/map_sinks.hpp"
@@ -293,6 +295,40 @@ std::vector<Match> Matcher::find(const Queue& queue, const View& image, const Fi
   HostMemory memory;
   Chain chain(queue, wait);
   return find_hits(chain, *state_, image, options, progress, memory);
+}
+
+void Matcher::find_each(const Queue& queue, const Film& film,
+                        const EachFrame<std::vector<Match>>& take, const FindOptions& options,
+                        const WaitList& wait) const {
+  expect_runtime(queue, state_->runtime, "matcher");
+  check_options(options);
+  expect_none_flat(state_->flat, state_->sizes.size());
+  FindOptions search = options;
+  if (search.threshold && !search.top.is_given()) search.top = 0;
+  const Group& group = state_->groups[0];
+  const std::size_t budget = group.set.problem({}, false, Goal::maps).budget;
+  const auto stacked = [&](Size frame) {
+    const bool is_plain = state_->groups.size() == 1 && group.comparison.offset == Colour{};
+    return is_plain ? frames_to_stack(runtime_of(queue), group.set, frame, budget) : 1;
+  };
+  const auto work = [&](const Stack& stack) {
+    std::vector<std::optional<std::vector<Match>>> hits(stack.count);
+    if (stack.count > 1 && stacked(stack.frame_size()) > 1) {
+      HostMemory memory;
+      Chain chain(queue, {}, "find_each");
+      const Call call(chain, group, stack.view, Goal::maps, memory);
+      hits = search_stack(chain, call.problem, group.set, call.scene, stack.count, search);
+    }
+    for (int i = 0; i < stack.count; ++i) {
+      if (!hits[i])
+        on_frame(stack.first_number + i, [&] { hits[i] = find(queue, stack.frames(i), options); });
+      take(stack.first_number + i, std::move(*hits[i]));
+    }
+  };
+  read_film(queue, film, budget,
+            {[&](const View& frame) { check_image(queue, frame, *state_, false); },
+             [&](Size frame) { return stacked(frame) > 1 ? stacked(frame) : SIZE_MAX; }, work},
+            wait);
 }
 
 Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std::size_t offset,

@@ -38,7 +38,7 @@ Event upload(const Queue& queue, const ConstHostView& source, const Target& dest
   if (is_on_host(destination)) reject("the destination of an upload must be on the device");
   if (has_image_object(destination)) {
     BufferCopies copies(queue, wait);
-    return copies.write_back(upload(queue, source, copies.of(destination), copies.wait()));
+    return copies.end_transfer(upload(queue, source, copies.of(destination), copies.wait()));
   }
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();
@@ -56,7 +56,7 @@ Event download(const Queue& queue, const Surface& source, const HostView& destin
   if (is_on_host(source)) reject("the source of a download must be on the device");
   if (has_image_object(source)) {
     BufferCopies copies(queue, wait);
-    return copies.write_back(download(queue, copies.of(source), destination, copies.wait()));
+    return copies.end_transfer(download(queue, copies.of(source), destination, copies.wait()));
   }
   Chain chain(queue, wait);
   RuntimeState& runtime = chain.runtime();

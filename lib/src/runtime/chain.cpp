@@ -45,7 +45,7 @@ Chain::Chain(const Queue& queue, const WaitList& wait, const char* call)
       reject("an event in the wait list belongs to another context than the queue's");
     }
     after(event);
-    gated_ = gated_ || (!in_order_ && !has_ended(event));
+    gated_ = gated_ || (!in_order_ && !runtime_.own_events.contains(event) && !has_ended(event));
   }
 }
 
@@ -57,6 +57,7 @@ Chain::~Chain() {
       last != nullptr && uses_host_memory_ && std::uncaught_exceptions() > exceptions_) {
     quirks::wait_for(last);
   }
+  for (const Event& event : handed_over_) runtime_.own_events.remove(event);
   return_scratch(0);
 }
 
@@ -248,6 +249,12 @@ void Chain::wait_for_queue() {
 Event Chain::end() {
   if (!waiting_.empty()) add_marker();
   return last_;
+}
+
+WaitList Chain::hand_over() {
+  WaitList wait{end()};
+  if (!in_order_ && !gated_) runtime_.own_events.add(handed_over_.emplace_back(wait[0]));
+  return wait;
 }
 
 Event Chain::enqueue_marker() {

@@ -134,7 +134,10 @@ class Chain {
 
   /// The event that ends everything so far, the wait list included.
   Event end();
-  /// The same, and also after what an in-order queue holds already.
+  /// The same as the wait list of a call that this one makes. That call then counts as waiting for
+  /// the caller's events only if this chain does.
+  WaitList hand_over();
+  /// The same as end(), and also after what an in-order queue holds already.
   Event enqueue_marker();
   void wait();
   /// Blocks until all that enqueue_marker() covers has ended, so that the host may touch what it
@@ -167,6 +170,7 @@ class Chain {
   bool in_order_ = true;
   bool gated_ = false;
   WaitList waiting_;
+  WaitList handed_over_;
   Event last_;
   bool uses_host_memory_ = false;
   std::vector<ScratchBlock> blocks_;

@@ -87,7 +87,7 @@ Checked check_buffer(const Queue& queue, const ImageView& view, const char* name
   expect_aligned(view, name, "an offset", view.offset());
   expect_context(queue, buffer, name, "a buffer");
   if (property_of<cl_mem_object_type>(buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
-    refuse(name, "is an OpenCL image object, not a buffer; image_object() describes such pixels");
+    refuse(name, "is an OpenCL image object, but is given as a buffer");
   }
   const auto size = property_of<std::size_t>(buffer, CL_MEM_SIZE);
   if (view.offset() > size || span_bytes(view) > size - view.offset()) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "clpix/runtime.hpp"
@@ -33,6 +34,28 @@ struct Borrower {
   bool gated;  ///< It waits for events of the caller's, which may be long in coming.
   std::size_t limit;
   bool exact;
+};
+
+/// Events that calls of the library hand to each other, and that will end with no help from the
+/// caller. Waiting for one does not make a Borrower `gated`.
+class OwnEvents {
+ public:
+  void add(const Event& event) {
+    const std::lock_guard lock(mutex_);
+    events_.insert(event.get());
+  }
+  void remove(const Event& event) {
+    const std::lock_guard lock(mutex_);
+    events_.erase(event.get());
+  }
+  bool contains(const Event& event) const {
+    const std::lock_guard lock(mutex_);
+    return events_.count(event.get()) != 0;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::set<cl_event> events_;
 };
 
 class ScratchPool {

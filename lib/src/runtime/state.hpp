@@ -57,6 +57,7 @@ class RuntimeState {
   const std::function<void(cl_event)> checkpoint;
   Programs programs;
   ScratchPool scratch;
+  OwnEvents own_events;
   PinnedRanges pinned_images;
 
  private:
