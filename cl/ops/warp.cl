@@ -1,6 +1,7 @@
 // Samples a plane for each channel at the places that a matrix gives. A work-item takes LANES
 // pixels of a row on a GPU, and the whole row on a CPU. Places are in fixed point, so a whole one
-// is exact however far from the origin it lies.
+// is exact however far from the origin it lies. The spline keeps amplitudes better than the taps of
+// a fit.
 
 #include "common/sampler.cl"
 #include "shared/float_planes.h"
@@ -41,7 +42,7 @@ KERNEL(GROUP) warp(global const float* floats, FloatPlanes planes, Warping how, 
       const floatv nearest = gathered(floats, first + closest);
       floatv value = nearest;
       if (ANY(at.across + at.down != 0)) {
-        const floatv sampled = interpolate(FIT_TAPS, floats, planes.pitch, at);
+        const floatv sampled = interpolate(SCORE_TAPS, floats, planes.pitch, at);
         value = at.across + at.down != 0 && fabs(sampled) < INFINITY ? sampled : nearest;
       }
       if (!how.keeps_nan) value = nearest == nearest ? value : how.outside;

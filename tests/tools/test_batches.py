@@ -78,7 +78,8 @@ def test_matching_a_stack_prepares_the_templates_once(stack):
     assert opened("map.npy").shape == (5, 26, 42)
     assert tifffile.imread("hits.tif").shape == (5, 37, 53, 3)
     calls = [event["name"] for event in json.loads(Path("t.json").read_text())]
-    assert (calls.count("Matcher"), calls.count("find")) == (1, 5)
+    assert (calls.count("Matcher"), calls.count("find")) == (1, 0)
+    assert "find_each" in calls
 
 
 def test_a_second_file_gives_its_page_or_serves_all(stack):

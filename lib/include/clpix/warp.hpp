@@ -25,8 +25,8 @@ struct WarpOptions {
 };
 
 /// Gives each pixel of the destination the source's value at the place that `matrix` takes it to.
-/// Places count from pixels' centres. Values between pixels are interpolated over 8x8 of them, or
-/// 2x2 near one that does not count; a whole place is copied exactly. Shrinking does not blur
+/// Places count from pixels' centres. Values between pixels follow a cubic spline over 6x6 of them,
+/// or 2x2 near one that does not count; a whole place is copied exactly. Shrinking does not blur
 /// first.
 ///
 /// The images may differ in size. They have one format, but a wide source gives f32. They lie on

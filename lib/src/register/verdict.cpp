@@ -108,6 +108,11 @@ double bend_of_noise(PassBand band) {
   return 1 - correlation(1) / correlation(0);
 }
 
+/// In pixels: how far noise may move the peak of something that has not moved.
+double standing_still(const ShiftCandidate& candidate) {
+  return std::max(0.25, (1 - candidate.score) / 2);
+}
+
 double distance(Position a, Position b) {
   return std::hypot(a.x - b.x, a.y - b.y);
 }
@@ -178,9 +183,11 @@ bool fit_candidate(ShiftCandidate& candidate, const CandidateSums& sums, const S
   const Position offset = climb(scores, candidate);
   candidate.shift = {std::clamp<double>(centre.x + offset.x, range.low.x, range.high.x),
                      std::clamp<double>(centre.y + offset.y, range.low.y, range.high.y)};
-  // Blocks must be wider than the band's detail, or they would not be independent.
-  const int merged =
-      band.coarse == 0 ? 3 : static_cast<int>(std::min(std::ceil(band.coarse / 8), 3.0));
+  // Blocks must be wider than the detail, or they would not be independent.
+  const double widest = candidate.least_bend > 0.15 ? 1
+                        : band.coarse == 0          ? 3
+                                                    : std::ceil(band.coarse / 8);
+  const int merged = static_cast<int>(std::min(widest, 3.0));
   const double score = candidate.score;
   candidate.evidence =
       agreement(sums, merged, candidate.pairs) * (score > 0 ? fisher(score, 0.999) / score : 0);
@@ -220,8 +227,8 @@ Registration judge(const ShiftCandidates& candidates, const ShiftRange& range, P
   if (chosen == &*first && distance(first->shift, {}) < peak_radius / 2) {
     // A sensor's pattern does not move, and is as fine as noise. A scene that is so fine, and has
     // not moved, is told from it only by a high score.
-    const bool is_pattern = distance(first->shift, {}) < 0.25 && first->score < 0.9 &&
-                            first->most_bend > 0.72 * noise_bend;
+    const bool is_pattern = distance(first->shift, {}) < standing_still(*first) &&
+                            first->score < 0.9 && first->most_bend > 0.72 * noise_bend;
     is_sure = is_sure && !is_pattern;
     if (lone && is_sound(*lone) && distance(first->shift, lone->shift) > peak_radius &&
         (is_pattern || (first->score < 0.75 && lone->score > 0.5 * first->score)))
@@ -230,7 +237,7 @@ Registration judge(const ShiftCandidates& candidates, const ShiftRange& range, P
 
   const Position shift = chosen->shift;
   // A pattern of columns or of rows leaves a ridge along an axis.
-  const bool is_on_axis = std::min(std::abs(shift.x), std::abs(shift.y)) < 0.25;
+  const bool is_on_axis = std::min(std::abs(shift.x), std::abs(shift.y)) < standing_still(*chosen);
   if (is_on_axis && chosen->score < 0.9 &&
       chosen->most_bend > std::max(0.6 * noise_bend, 3 * chosen->least_bend))
     is_sure = false;

@@ -10,11 +10,10 @@ namespace {
 
 /// Of the pixel `tap` after the one before the place, which lies `offset` beyond that one.
 double weight(int tap, double offset) {
-  constexpr std::array<std::array<double, 2>, 4> cubics{
-      {{905, -810}, {-852, 292}, {268, 33}, {-62, -33}}};
+  constexpr std::array<std::array<double, 2>, 3> cubics{{{206, -247}, {-156, 114}, {26, -19}}};
   const double u = tap <= 0 ? offset : 1 - offset;
   const int distance = tap <= 0 ? -tap : tap - 1;
-  return u * (1 - u) * (cubics.at(distance)[0] + cubics.at(distance)[1] * u) / 1024 +
+  return u * (1 - u) * (cubics.at(distance)[0] + cubics.at(distance)[1] * u) / 209 +
          (distance == 0 ? 1 - u : 0);
 }
 
@@ -37,8 +36,8 @@ std::string warp_fault(const ConstHostView& actual, const ConstHostView& source,
       };
       const double nearest = pixel(std::floor(x + 0.5), std::floor(y + 0.5));
       double wide = 0, straight = 0;
-      for (int row = -3; row <= 4; ++row) {
-        for (int column = -3; column <= 4; ++column) {
+      for (int row = -2; row <= 3; ++row) {
+        for (int column = -2; column <= 3; ++column) {
           const double value = pixel(left + column, top + row);
           wide += value * weight(column, x - left) * weight(row, y - top);
           straight += (std::isnan(value) ? nearest : value) *

@@ -168,7 +168,7 @@ void describe_film(Description& film) {
                             Memory::ordinary);
   film.typical.emplace_back("drift", drift(4), Size{64, 128}, Format::gray8);
 
-  film.pins.push_back({0x2,
+  film.pins.push_back({0x7032175c3edebf05,
                        {{"best hits", search({}, 8), {40, 200}, Format::bgr8},
                         {"tiles", stitch, {203, 120}, Format::gray16}}});
 

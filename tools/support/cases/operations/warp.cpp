@@ -36,8 +36,9 @@ void describe_warp(Description& warp) {
     warp.typical.emplace_back("turned", warping(turned), typical_size, Format::gray8, memory);
   // Values between pixels need not have the same bits on every device.
   warp.pins.push_back(
-      {0x1, in_formats({"whole pixels", warping({0, -1, 150, 1, 0, -7}, true), pinned_size, {}},
-                       formats_in({Layout::gray, Layout::bgra}))});
+      {0xb3ef9ae3abddb0d7,
+       in_formats({"whole pixels", warping({0, -1, 150, 1, 0, -7}, true), pinned_size, {}},
+                  formats_in({Layout::gray, Layout::bgra}))});
   warp.benchmark("films", {"warp", warping(turned), full_hd, Format::gray16},
                  "turned by 14 degrees")
       .operation = "register";
