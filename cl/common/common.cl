@@ -22,6 +22,14 @@
 #define INLINE static inline __attribute__((always_inline))
 #endif
 
+// For a long function that CPU shapes call outside their tightest loops. PoCL compiles three copies
+// of a kernel with all that is inlined in it. The function must not ask for a work-item's place.
+#if GPU_SHAPES || defined(MUST_INLINE)
+#define ONE_COPY INLINE
+#else
+#define ONE_COPY static __attribute__((noinline))
+#endif
+
 // For loops over private arrays: a GPU has to keep those in registers, and a CPU compiles sooner.
 #if GPU_SHAPES
 #define UNROLL_ON_GPU _Pragma("unroll")

@@ -26,6 +26,7 @@ INLINE void load_rows(TermImage image, int x, int y, int rows, int term, int* te
 INLINE void slide(TermImage image, int x, int term, long sum, int first, int top, int window,
                   int count, global uint* to, Planes planes, int digits) {
   int leaving[TOGETHER], entering[TOGETHER];
+#pragma unroll 1
   for (int y = first; y < top + window; y += TOGETHER) {
     load_rows(image, x, y, top + window - y, term, entering);
 #pragma unroll

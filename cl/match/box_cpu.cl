@@ -16,12 +16,11 @@ typedef struct {
   int2 window;
   global uint* to;
   Planes planes;
-  int digits;
 } Box;
 
 // In `type`, sums may wrap round on the way. The column before the first is 0.
 #define DEFINE_SLIDE(name, type, convert)                                                       \
-  INLINE void name(Box box, int top, int end, global void* workspace) {                         \
+  ONE_COPY void name(Box box, int top, int end, global void* workspace) {                       \
     global type* columns = (global type*)workspace + 16;                                        \
     const int width = box.image.params.width;                                                   \
     for (int x = -16; x < width + 32; ++x) columns[x] = 0;                                      \
@@ -36,7 +35,7 @@ typedef struct {
       }                                                                                         \
       if (y < top) continue;                                                                    \
       type first = 0;                                                                           \
-      for (int x = 0; x < box.window.x - 1; ++x) first += columns[x];                           \
+      _Pragma("unroll 1") for (int x = 0; x < box.window.x - 1; ++x) first += columns[x];       \
       type##16 before = first;                                                                  \
       global uint* to = box.to + y * box.planes.pitch;                                          \
       for (int x = 0; x < box.planes.width; x += 16) {                                          \
@@ -46,7 +45,7 @@ typedef struct {
         sums += (type##16)((type##2)0, sums.lo, sums.s89ab, sums.scd);                          \
         sums += (type##16)((type##4)0, sums.lo, sums.s89ab);                                    \
         sums += (type##16)((type##8)0, sums.lo);                                                \
-        store_long(to + x, box.planes.size, box.digits, to_longv(sums + before));               \
+        store_long(to + x, box.planes.size, sizeof(type) / 4, to_longv(sums + before));         \
         before += sums.sf;                                                                      \
       }                                                                                         \
     }                                                                                           \
@@ -67,12 +66,10 @@ box_sums(TERM_IMAGE, uint8 boxes, int2 window, int chunk, global long* workspace
              box_field(boxes, z, BOX_TERM),
              window,
              out + box_field(boxes, z, BOX_PLANE) * planes.size,
-             planes,
-             box_field(boxes, z, BOX_DIGITS)};
-  if (box.digits > 1) {
+             planes};
+  if (box_field(boxes, z, BOX_DIGITS) > 1) {
     slide_wide(box, top, end, workspace);
   } else {
-    box.digits = 1;  // A constant, for a tighter loop.
     slide_narrow(box, top, end, workspace);
   }
 }

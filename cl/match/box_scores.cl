@@ -1,12 +1,10 @@
 // The second half of the window sums and the scoring in one kernel, so that those sums never pass
 // through memory. It is for one template with no mask on one channel of integers, on a GPU. Scores
 // must fit 64 bits, and with 8-bit pixels the sum of squares one digit. Its groups are those of
-// box_rows.cl, but each takes both sums.
+// box_row_sums.cl, but each takes both sums.
 
-#include "match/box_rows.cl"
+#include "match/box_row_sums.cl"
 #include "match/integer_formulas.cl"
-
-#if GPU_SHAPES && !defined(SAMPLE_F32) && !defined(SAMPLE_WITH_HOLES)
 
 #define WIDE_SQUARES (sizeof(sample) > 1)
 
@@ -98,5 +96,3 @@ box_scores(SCORE_ARGUMENTS, TERM_IMAGE, uint8 boxes, int2 window, int length,
     }
   }
 }
-
-#endif

@@ -4,6 +4,9 @@
 // piece if that is large, and adds up a plane for each sum that the host lists. Jobs of one size
 // share the pixels and all planes but the products. A template has at most 2^16 samples, so that
 // its sums fit an unsigned word, and its centred sums 48 bits.
+//
+// With USUAL, the program serves only ccoeff_normed on one channel with no mask, and compiles
+// sooner.
 
 #define IN_TILE 1
 #define WIDE 0
@@ -26,17 +29,6 @@ INLINE Correlation correlation_for(FusedLayout layout, int term, int n) {
   sum.plane = is_square ? layout.squares : is_product ? layout.products : n - 1;
   sum.shift = term == BYTE_SQUARE_HIGH ? 8 : 0;
   return sum;
-}
-
-// What `pack_weights` writes for each job: its weights as they lie in a tile's memory, and its
-// totals.
-INLINE int packed_words(FusedLayout layout) {
-  return layout.planes - layout.weights + WORD_BEST_KEY;
-}
-
-INLINE WORK uint* place_of_packed(WORK uint* work, FusedLayout layout, int i) {
-  const int at = layout.weights + i;
-  return work + (at < layout.planes ? at : at - layout.planes + layout.totals);
 }
 
 INLINE void unpack_weights(WORK uint* work, FusedLayout layout, global const uint* packed) {
@@ -177,7 +169,7 @@ INLINE void match_tile(WORK uint* work, FusedLayout layout, TermImage image, Ter
     IN_VECTOR_REGISTERS(layout);
     const View own_map = {map.start + (ulong)number * batch.map_rows * map.pitch, map.pitch};
     global Best* best = map.pitch != 0 ? 0 : bests + number * layout.tiles + tile;
-#if PRODUCTS == 2
+#if PRODUCTS == 2 && !USUAL
     // Beside such fast products, scoring earns a loop for each method.
 #pragma unroll
     for (int method = SQDIFF; method <= CCOEFF_NORMED; ++method) {
@@ -218,6 +210,12 @@ fused(TERM_IMAGE, IMAGE(templates), IMAGE(masks), BATCH_OF_JOBS, FusedLayout lay
   layout.totals += zero, layout.weights += zero;
   layout.weight_rows += zero, layout.weight_columns += zero;
 #endif
+#if USUAL
+  layout.method = CCOEFF_NORMED;
+  layout.masked = 0;
+  layout.channels = layout.squares = 1;
+  layout.products = 2;
+#endif
 #if GPU_SHAPES
   local uint work[PRODUCTS == 2 ? FUSED_MATRIX_WORDS : FUSED_WORDS];
   match_tile(work, layout, image, atlas, batch, jobs, VIEW(map), bests,
@@ -229,37 +227,4 @@ fused(TERM_IMAGE, IMAGE(templates), IMAGE(masks), BATCH_OF_JOBS, FusedLayout lay
                VIEW(map), bests, 0, unit);
   }
 #endif
-}
-
-#if GPU_SHAPES
-// For templates of one piece that many tiles will load. A group takes a job.
-KERNEL(ITEMS)
-pack_weights(TERM_IMAGE, BATCH_OF_JOBS, FusedLayout layout, global uint* packed) {
-  local uint work[PRODUCTS == 2 ? FUSED_MATRIX_WORDS : FUSED_WORDS];
-  clear_words(work, layout.words);
-  SYNC();
-  const int4 whole = (int4)(0, 0, layout.piece_width, layout.piece_height);
-  load_weights(work, layout, template_piece(OPEN_TERM_IMAGE, JOB(get_group_id(0)), whole), true);
-  SYNC();
-  for (int i = get_local_id(0); i < packed_words(layout); i += ITEMS) {
-    packed[get_group_id(0) * packed_words(layout) + i] = *place_of_packed(work, layout, i);
-  }
-}
-#endif
-
-// Finds the best among each job's tiles, with a group for each job.
-KERNEL(GROUP) best_of_tiles(global const Best* tiles, int count, global Best* results, int first) {
-  local Best shared[GROUP];
-  const uint id = get_local_id(0);
-  Best best = {0, 0, 0};
-  for (int i = id; i < count; i += GROUP) {
-    const Best other = tiles[get_group_id(0) * count + i];
-    if (comes_before(other, best)) best = other;
-  }
-  for (uint step = GROUP / 2; step > 0; step /= 2) {
-    if (id >= step && id < 2 * step) shared[id] = best;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (id < step && comes_before(shared[id + step], best)) best = shared[id + step];
-  }
-  if (id == 0) results[first + get_group_id(0)] = best;
 }

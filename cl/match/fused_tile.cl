@@ -111,3 +111,14 @@ INLINE void load_weights(WORK uint* work, FusedLayout layout, TermImage piece, b
     }
   }
 }
+
+// What `pack_weights` writes for each job: its weights as they lie in a tile's memory, and its
+// totals.
+INLINE int packed_words(FusedLayout layout) {
+  return layout.planes - layout.weights + WORD_BEST_KEY;
+}
+
+INLINE WORK uint* place_of_packed(WORK uint* work, FusedLayout layout, int i) {
+  const int at = layout.weights + i;
+  return work + (at < layout.planes ? at : at - layout.planes + layout.totals);
+}

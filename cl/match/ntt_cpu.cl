@@ -48,7 +48,7 @@ INLINE void swap_squares(global uint8* a, global uint8* b) {
   }
 }
 
-static void transpose_in_place(global uint16* square) {
+ONE_COPY void transpose_in_place(global uint16* square) {
   global uint8* at = (global uint8*)square;
   swap_squares(at, at);
   swap_squares(at + 1, at + 16);
@@ -108,13 +108,14 @@ INLINE void two_levels(global uint16* line, size_t stride, uint start, uint leng
 }
 
 // Two levels on the blocks of 2^log_block points that start among those from `start` to before
-// `end`. Undoing takes the blocks that end there.
-INLINE void blocks_at(global uint16* line, size_t stride, int log_block, uint start, uint end,
-                      global const Factor* twiddles, Field field, bool inverse) {
+// `end`. Undoing takes the blocks that end there. If they `are_long`, the first has code of its
+// own.
+INLINE void blocks_at(global uint16* line, size_t stride, int log_block, bool are_long, uint start,
+                      uint end, global const Factor* twiddles, Field field, bool inverse) {
   const uint length = 1 << log_block, slack = inverse ? 0 : length - 1;
   const uint last = (end + slack) >> log_block;
   uint block = (start + slack) >> log_block;
-  if (block == 0 && last > 0) {
+  if (are_long && block == 0 && last > 0) {
     two_levels(line, stride, 0, length, block++, true, twiddles, field, inverse);
   }
   for (; block < last; ++block) {
@@ -128,25 +129,44 @@ INLINE uint run_length(int log_length) {
 }
 
 // The last two levels get code of their own, in which no loop has to start for each block.
-INLINE void transform_run(global uint16* line, size_t stride, int log_length, uint start,
-                          global const Factor* twiddles, Field field) {
+ONE_COPY void transform_run(global uint16* line, size_t stride, int log_length, uint start,
+                            global const Factor* twiddles, Field field) {
   const uint end = start + run_length(log_length);
   for (int log_block = log_length & ~1; log_block > 2; log_block -= 2) {
-    blocks_at(line, stride, log_block, start, end, twiddles, field, false);
+    blocks_at(line, stride, log_block, true, start, end, twiddles, field, false);
   }
-  blocks_at(line, stride, 2, start, end, twiddles, field, false);
+  blocks_at(line, stride, 2, false, start, end, twiddles, field, false);
 }
 
-INLINE void transform_run_back(global uint16* line, size_t stride, int log_length, uint start,
-                               global const Factor* twiddles, Field field) {
+ONE_COPY void transform_run_back(global uint16* line, size_t stride, int log_length, uint start,
+                                 global const Factor* twiddles, Field field) {
   const uint end = start + run_length(log_length);
-  blocks_at(line, stride, 2, start, end, twiddles, field, true);
+  blocks_at(line, stride, 2, false, start, end, twiddles, field, true);
   for (int log_block = 4; log_block <= log_length; log_block += 2) {
-    blocks_at(line, stride, log_block, start, end, twiddles, field, true);
+    blocks_at(line, stride, log_block, true, start, end, twiddles, field, true);
   }
 }
 
 #ifdef TERM_IMAGE
+
+// Sixteen rows from `corner` on, with the top level of their transform.
+ONE_COPY void load_line(TermImage image, int2 corner, global uint16* line, int log_width,
+                        Field field) {
+  const int width = 1 << log_width, kind = image.params.term;
+  for (int x = 0; x < width; x += 16) {
+    for (int y = 0; y < 16; ++y) {
+      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), kind & TERM_KIND);
+      if (is_weighted(kind)) {
+        term = weighted_term(image, term, corner.x + x, corner.y + y);
+      } else if (image.mask.pitch != 0 || kind == TERM_PRESENT) {
+        term = where_chosen(image, term, selected(image, corner.x + x, corner.y + y));
+      }
+      line[x + y] = residue_of(term, field);
+    }
+    transpose_in_place(line + x);
+    if (x >= width / 2) top_level(line, 16, x - width / 2, log_width, field, false);
+  }
+}
 
 // Unless `piece` is empty, each tile is that piece of a job's template.
 KERNEL(1)
@@ -162,19 +182,7 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint16* data, Tiles tiles
     for (int x = 0; x < width; ++x) line[x] = 0;
     return;
   }
-  for (int x = 0; x < width; x += 16) {
-    for (int y = 0; y < 16; ++y) {
-      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), params.term & TERM_KIND);
-      if (is_weighted(params.term)) {
-        term = weighted_term(image, term, corner.x + x, corner.y + y);
-      } else if (mask_pitch != 0 || params.term == TERM_PRESENT) {
-        term = where_chosen(image, term, selected(image, corner.x + x, corner.y + y));
-      }
-      line[x + y] = residue_of(term, field);
-    }
-    transpose_in_place(line + x);
-    if (x >= width / 2) top_level(line, 16, x - width / 2, tiles.log_width, field, false);
-  }
+  load_line(image, corner, line, tiles.log_width, field);
   for (int x = 0; x < width; x += run_length(tiles.log_width)) {
     transform_run(line, 16, tiles.log_width, x, twiddles, field);
   }

@@ -10,8 +10,7 @@ INLINE uint dot4(uint a, uint b, uint sum) {
 #if PRODUCTS >= 1 && defined(__NV_CL_C_VERSION)
   __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
-#elif PRODUCTS >= 1 && defined(__AMDGCN__) && !defined(__gfx909__) && !defined(__gfx90c__) && \
-    !defined(__gfx1010__) && !defined(__gfx1013__)
+#elif PRODUCTS >= 1 && defined(__AMDGCN__)
   return __builtin_amdgcn_udot4(a, b, sum, false);
 #elif PRODUCTS >= 1 && defined(__opencl_c_integer_dot_product_input_4x8bit)
   return sum + dot(as_uchar4(a), as_uchar4(b));

@@ -52,6 +52,7 @@ INLINE void store_digits(global uint* to, uintv value, int count) {
   if (count >= LANES) {
     LOOSE(uintv, to) = value;
   } else {
+#pragma clang loop vectorize(disable) unroll(disable)
     for (int i = 0; i < count; ++i) to[i] = LANE(uint, value, i);
   }
 #endif

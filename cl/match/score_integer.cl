@@ -2,15 +2,15 @@
 
 #include "match/integer_formulas.cl"
 
+#define ROW_ARGUMENTS                                                                    \
+  BATCH_OF_JOBS, global const uint *sums, Planes planes, Scoring scoring, Primes primes, \
+      global const long *totals, View map, View covers, int rows, int3 share
+
 // A work-item takes `rows` rows.
-INLINE void score_rows(BATCH_OF_JOBS, global const uint* sums, Planes planes, Scoring scoring,
-                       Primes primes, global const long* totals, View map, View covers, int rows,
-                       bool is_usual) {
-  const uint2 turn = jobs_in_turn();
-  const int number = turn.y;
+INLINE void score_rows(ROW_ARGUMENTS, bool is_usual) {
+  const int number = share.z;
   const Job job = JOB(number);
-  // Backwards, because the cache holds the sums that were written last.
-  const int2 first = first_place(planes, rows, get_num_groups(0) - 1 - turn.x);
+  const int2 first = share.xy;
   const int2 end = min(windows_of(batch, job).zw, (int2)(INT_MAX, first.y + rows));
   Windows windows = {sums + first.y * planes.pitch + first.x, planes, totals + number * TOTALS,
                      number};
@@ -30,19 +30,34 @@ INLINE void score_rows(BATCH_OF_JOBS, global const uint* sums, Planes planes, Sc
   }
 }
 
+// The work-item's first window, and its job. Backwards, because the cache holds the sums that were
+// written last.
+INLINE int3 share_of(Planes planes, int rows) {
+  const uint2 turn = jobs_in_turn();
+  return (int3)(first_place(planes, rows, get_num_groups(0) - 1 - turn.x), (int)turn.y);
+}
+
+ONE_COPY void score_any_rows(ROW_ARGUMENTS) {
+  score_rows(batch, jobs, sums, planes, scoring, primes, totals, map, covers, rows, share, false);
+}
+
 KERNEL(GROUP) score(SCORE_ARGUMENTS, int rows) {
-  score_rows(batch, jobs, sums, planes, scoring, primes, totals + first_total * TOTALS, VIEW(map),
-             VIEW(covers), rows, false);
+  score_any_rows(batch, jobs, sums, planes, scoring, primes, totals + first_total * TOTALS,
+                 VIEW(map), VIEW(covers), rows, share_of(planes, rows));
 }
 
 #if !WIDE && !PARTIAL
 // For the host's is_usual(), with few choices left inside.
-KERNEL(GROUP) score_usual(SCORE_ARGUMENTS, int rows) {
+ONE_COPY void score_usual_rows(ROW_ARGUMENTS) {
   scoring.method = CCOEFF_NORMED;
   scoring.channels = scoring.of_image.values.digits = 1;
   scoring.present.digits = scoring.of_image.high_squares.digits = 0;
   scoring.of_image.squares.form = scoring.of_image.values.form = FORM_BINARY;
-  score_rows(batch, jobs, sums, planes, scoring, primes, totals + first_total * TOTALS, VIEW(map),
-             VIEW(covers), rows, true);
+  score_rows(batch, jobs, sums, planes, scoring, primes, totals, map, covers, rows, share, true);
+}
+
+KERNEL(GROUP) score_usual(SCORE_ARGUMENTS, int rows) {
+  score_usual_rows(batch, jobs, sums, planes, scoring, primes, totals + first_total * TOTALS,
+                   VIEW(map), VIEW(covers), rows, share_of(planes, rows));
 }
 #endif

@@ -43,6 +43,23 @@ INLINE TermImage template_piece(TermImage image, Job job, int4 piece) {
   return image;
 }
 
+#if LANES > 1
+// Lane by lane, for the ends of a row and for one channel of several.
+ONE_COPY intv fetch_each(global const raw* row, int x, int width, int step, int blank) {
+  intv lanes = blank;
+  for (int i = max(-x, 0); i < min(LANES, width - x); ++i)
+    LANE(int, lanes, i) = row[(x + i) * step];
+  return lanes;
+}
+
+ONE_COPY intv mask_each(global const uchar* row, int x, int width) {
+  intv lanes = 0;
+#pragma unroll 1
+  for (int i = max(-x, 0); i < min(LANES, width - x); ++i) LANE(int, lanes, i) = row[x + i];
+  return lanes;
+}
+#endif
+
 // Loading is apart from term_of() so that a kernel can start many loads before it needs any.
 INLINE intv fetch(TermImage image, int x, int y) {
   const int step = image.params.channels, blank = image.params.blank;
@@ -59,10 +76,7 @@ INLINE intv fetch(TermImage image, int x, int y) {
     return to_intv(LOOSE(VECTOR(SAMPLE), row + x));
 #endif
   }
-  intv lanes = blank;
-  for (int i = max(-x, 0); i < min(LANES, width - x); ++i)
-    LANE(int, lanes, i) = row[(x + i) * step];
-  return lanes;
+  return fetch_each(row, x, width, step, blank);
 #endif
 }
 
@@ -74,9 +88,7 @@ INLINE intv mask_bytes(TermImage image, int x, int y) {
   return (uint)x < width ? row[x] : 0;
 #else
   if (x >= 0 && x + LANES <= (int)width) return to_intv(LOOSE(ucharv, row + x));
-  intv lanes = 0;
-  for (int i = max(-x, 0); i < min(LANES, (int)width - x); ++i) LANE(int, lanes, i) = row[x + i];
-  return lanes;
+  return mask_each(row, x, width);
 #endif
 }
 

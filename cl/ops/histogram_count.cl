@@ -5,45 +5,9 @@
 // in several copies, because texture codes crowd into a few bins.
 
 #include "common/span.cl"
-#include "shared/histogram.h"
+#include "ops/histogram_bins.cl"
 
 #define COUNTERS 4096
-#define NO_BIN UINT_MAX
-
-typedef struct {
-  uint count;
-  ulong codes;
-  global const ulong* edges;  // If `ranged`: the first code of each bin, and one beyond.
-  bool ranged;
-} Bins;
-
-static uint bin_of(uint code, Bins bins) {
-  if (!bins.ranged) {
-    if (code >= bins.codes) return NO_BIN;
-    if (bins.count == bins.codes) return code;
-    const ulong scaled = (ulong)code * bins.count;
-    return popcount(bins.codes) == 1 ? scaled >> (63 - clz(bins.codes)) : scaled / bins.codes;
-  }
-  if (code < bins.edges[0] || code >= bins.edges[bins.count]) return NO_BIN;
-  uint low = 0;
-  for (uint high = bins.count; high - low > 1;) {
-    const uint middle = low + (high - low) / 2;
-    if (code >= bins.edges[middle]) {
-      low = middle;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
-}
-
-INLINE void add_in_group(local uint* total, uint part) {
-  if (GPU_SHAPES) {
-    atomic_add(total, part);
-  } else {
-    *total += part;
-  }
-}
 
 // Where part `index` of `parts` equal parts of `length` starts.
 INLINE int boundary(uint index, uint parts, int length) {
@@ -52,6 +16,7 @@ INLINE int boundary(uint index, uint parts, int length) {
 }
 
 KERNEL(GROUP) histogram_clear(IMAGE(counts), int bins, int cells) {
+#pragma unroll 1
   for (uint i = get_global_id(0); i < (uint)bins * cells; i += get_global_size(0)) {
     ROW(uint, counts, i / bins)[i % bins] = 0;
   }
@@ -82,7 +47,9 @@ histogram_count(IMAGE(codes), int width, int height, IMAGE(mask), int mask_step,
   // A few codes would not repay clearing the copies and adding them up.
   const uint copies = slots <= COUNTERS / 8 && (uint)rows * cell_width > 8 * slots ? 8 : 1;
   const uint id = get_local_id(0);
+#pragma unroll 1
   for (uint i = id; i < slots * copies; i += GROUP) counters[i] = 0;
+#pragma unroll 1
   for (uint i = id; i < min(bin_count, FEW_BINS); i += GROUP) binned[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -111,6 +78,7 @@ histogram_count(IMAGE(codes), int width, int height, IMAGE(mask), int mask_step,
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
+#pragma unroll 1
   for (uint slot = id; slot < slots; slot += GROUP) {
     uint total = 0;
     for (uint copy = 0; copy < copies; ++copy) total += counters[slot * copies + copy];
@@ -123,6 +91,7 @@ histogram_count(IMAGE(codes), int width, int height, IMAGE(mask), int mask_step,
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
   for (int bin = id; bin < min(bin_count, FEW_BINS); bin += GROUP) {
     if (apart) {
       totals[bin] = binned[bin];
@@ -147,9 +116,11 @@ KERNEL(GROUP) histogram_normalize(IMAGE(counts), int bins) {
   if (get_local_id(0) == 0) total = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   uint mine = 0;
+#pragma unroll 1
   for (int bin = get_local_id(0); bin < bins; bin += GROUP) mine += row[bin];
   atomic_add(&total, mine);
   barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
   for (int bin = get_local_id(0); bin < bins; bin += GROUP) {
     row[bin] = as_uint(share_of(row[bin], total));
   }

@@ -5,18 +5,18 @@
 // memory. All the rest happens in local memory, and each group writes a row of counts of its own.
 
 #include "common/luma.cl"
-#include "ops/histogram_count.cl"
-
-#ifdef SAMPLE_U8
+#include "ops/histogram_bins.cl"
 
 // From the counts of the 256 codes to the group's row of the result. `of_bin` starts as zeros.
 INLINE void write_bins(local const uint* of_code, local uint* of_bin, Bins bins,
                        global uint* counts) {
+#pragma unroll 1
   for (int code = get_local_id(0); code < 256; code += GROUP) {
     const uint bin = bin_of(code, bins);
     if (bin != NO_BIN) add_in_group(of_bin + bin, of_code[code]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
   for (int bin = get_local_id(0); bin < bins.count; bin += GROUP) {
     counts[get_group_id(0) * bins.count + bin] = of_bin[bin];
   }
@@ -139,5 +139,4 @@ histogram_small(IMAGE(picture), int width, int height, int channels, int blue_fi
   write_bins(of_code[0], of_bin, bins, counts);
 }
 
-#endif
 #endif

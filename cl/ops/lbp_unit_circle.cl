@@ -2,10 +2,9 @@
 // the 3x3 neighbours, which stay in registers, and exact sums of 32 bits.
 
 #include "ops/lbp_mapping.cl"
-#include "ops/lbp_square.cl"
+#include "ops/lbp_neighbours.cl"
 #include "shared/lbp.h"
 
-#ifdef SAMPLE_U8
 // 1 << bit where the sample towards `corner`, between the neighbours a and b, reaches the centre.
 // With f = 0.70711 it exceeds the centre c by f (f (corner - c) + (1 - f) (a + b - 2 c)).
 INLINE intv diagonal_bit(intv centre, Pixels corner, Pixels a, Pixels b, int bit) {
@@ -35,6 +34,7 @@ INLINE span unit_circle_codes(const Neighbours* rows, local const uchar* mapped)
 
 KERNEL(GROUP) lbp_unit_circle(IMAGE(image), IMAGE(codes), Spans spans, int height, int mapping) {
   local uchar mapped[256];
+#pragma unroll 1
   for (uint bits = get_local_id(0); bits < 256; bits += GROUP) {
     uintv code = bits, spare;
     map_codes(&code, &spare, 1, 8, mapping);
@@ -59,4 +59,3 @@ KERNEL(GROUP) lbp_unit_circle(IMAGE(image), IMAGE(codes), Spans spans, int heigh
     store_span(out, x, spans.width, unit_circle_codes(rows, mapped));
   }
 }
-#endif

@@ -9,6 +9,7 @@ namespace detail {
 extern const Recipe derive_recipe, shifts_recipe;
 extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
     histogram_recipe;
+extern const Recipe lbp_unit_circle_recipe, histogram_small_recipe;
 
 }  // namespace detail
 
@@ -16,6 +17,7 @@ std::vector<ProgramVariant> Runtime::variants() const {
   using namespace detail;
   std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
                       &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
+  recipes.insert(recipes.end(), {&lbp_unit_circle_recipe, &histogram_small_recipe});
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
   recipes.insert(recipes.end(),
                  {&derive_recipe, &shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});

@@ -8,10 +8,25 @@
 namespace clpix::detail {
 namespace {
 
-bool spans_meet(const ConstHostView& a, const ConstHostView& b) {
-  const auto start_a = reinterpret_cast<std::uintptr_t>(a.data());
-  const auto start_b = reinterpret_cast<std::uintptr_t>(b.data());
-  return start_a < start_b + span_bytes(b) && start_b < start_a + span_bytes(a);
+/// The host memory that a buffer over a view takes in. Rounding stays within the view's pages.
+struct Wrapping {
+  Wrapping(const Settings& settings, const ConstHostView& view) {
+    const auto unit = static_cast<std::size_t>(settings.zero_copy_alignment);
+    lead = reinterpret_cast<std::uintptr_t>(view.data()) % unit;
+    start = static_cast<const char*>(view.data()) - lead;
+    bytes = round_up(lead + span_bytes(view), unit);
+  }
+
+  bool meets(const Wrapping& other) const {
+    return std::less{}(start, other.start + other.bytes) && std::less{}(other.start, start + bytes);
+  }
+
+  std::size_t lead, bytes;
+  const char* start;
+};
+
+ImageView wrapped_view(const Settings& settings, cl_mem buffer, const ConstHostView& view) {
+  return {buffer, view.size(), view.format(), view.pitch(), Wrapping(settings, view).lead};
 }
 
 bool is_same(const ConstHostView& a, const ConstHostView& b) {
@@ -27,9 +42,10 @@ bool can_use_in_place(const RuntimeState& runtime, const std::vector<ConstHostVi
     return false;
   for (const ConstHostView& a : views) {
     if (!is_given(a)) continue;
-    if (span_bytes(a) > runtime.device.max_allocation) return false;
+    const Wrapping wrapping(runtime.settings, a);
+    if (wrapping.bytes > runtime.device.max_allocation) return false;
     for (const ConstHostView& b : views) {
-      if (is_given(b) && !is_same(a, b) && spans_meet(a, b)) return false;
+      if (is_given(b) && !is_same(a, b) && wrapping.meets({runtime.settings, b})) return false;
     }
   }
   return true;
@@ -47,8 +63,9 @@ std::vector<cl::Buffer> wrap(const RuntimeState& runtime, const std::vector<Cons
     }
     if (!is_given(view) || buffers[i]() != nullptr) continue;
     const cl_mem_flags access = i + 1 == views.size() ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+    const Wrapping wrapping(runtime.settings, view);
     buffers[i] =
-        cl::Buffer(quirks::try_to_wrap(runtime.context(), access, view.data(), span_bytes(view)));
+        cl::Buffer(quirks::try_to_wrap(runtime.context(), access, wrapping.start, wrapping.bytes));
     if (buffers[i]() == nullptr) return {};
   }
   return buffers;
@@ -58,7 +75,7 @@ void work_in_place(Chain& chain, const std::vector<ConstHostView>& views,
                    const std::vector<cl::Buffer>& buffers, Band band,
                    const std::function<void(Chain&, const Band&)>& work) {
   for (std::size_t i = 0; i < views.size(); ++i) {
-    band.inputs.emplace_back(buffers[i](), views[i].size(), views[i].format(), views[i].pitch());
+    band.inputs.push_back(wrapped_view(chain.settings(), buffers[i](), views[i]));
   }
   band.output = band.inputs.back();
   band.inputs.pop_back();
@@ -69,8 +86,9 @@ void work_in_place(Chain& chain, const std::vector<ConstHostView>& views,
     void* mapped = nullptr;
     chain.enqueue("mapping the result", [&](auto... events) {
       cl_int status = CL_SUCCESS;
-      mapped = clEnqueueMapBuffer(chain.queue(), band.output.buffer(), CL_FALSE, CL_MAP_READ, 0,
-                                  span_bytes(band.output), events..., &status);
+      mapped =
+          clEnqueueMapBuffer(chain.queue(), band.output.buffer(), CL_FALSE, CL_MAP_READ,
+                             band.output.offset(), span_bytes(band.output), events..., &status);
       return status;
     });
     chain.wait();
@@ -182,7 +200,7 @@ ImageView Reader::read_now(Stream& stream, Rect part) {
   if (can_use_in_place(chain_.runtime(), {from, {}})) {
     chain_.wait_for_queue();  // A driver may read the memory as it wraps it.
     if (std::vector<cl::Buffer> wrapped = wrap(chain_.runtime(), {from, {}}); !wrapped.empty())
-      return {chain_.hold(std::move(wrapped[0])), from.size(), from.format(), from.pitch()};
+      return wrapped_view(chain_.settings(), chain_.hold(std::move(wrapped[0])), from);
   }
   if (stream.buffers[0] == nullptr) stream.buffers[0] = take_buffer(stream);
   const ImageView uploaded{stream.buffers[0], from.size(), from.format()};

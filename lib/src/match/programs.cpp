@@ -1,6 +1,5 @@
 #include "match/programs.hpp"
 
-#include <array>
 #include <cstddef>
 
 #include "clpix/shifts.hpp"
@@ -19,10 +18,19 @@ std::string score_options(const Settings&) {
   return define_methods() + define("WIDE", wide) + define("PARTIAL", partial);
 }
 
-template <Products products>
+template <Products products, bool usual>
 std::string fused_options(const Settings&) {
-  return define_methods() + define("SAMPLE_U8", 1) + define("PRODUCTS", products);
+  return define_methods() + define("SAMPLE_U8", 1) + define("PRODUCTS", products) +
+         define("USUAL", usual);
 }
+
+// clang-format off
+template <Products products>
+constexpr FusedRecipes fused_with{
+    {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<products, false>, products != PRODUCTS_PORTABLE},
+    {"match-fused-usual", "match", "match/fused.cl", Elements::none, 1, fused_options<products, true>, products != PRODUCTS_PORTABLE},
+    {"match-fused-batch", "match", "match/fused_batch.cl", Elements::none, 1, fused_options<products, false>, products != PRODUCTS_PORTABLE}};
+// clang-format on
 
 std::string define_word(const char* name, std::size_t bytes) {
   return define(name, bytes / sizeof(uint));
@@ -54,9 +62,13 @@ std::string define_results(const Settings&) {
 // clang-format off
 const Recipe gather_recipe{"match-gather", "match", "match/gather.cl", Elements::none, 1};
 const Recipe survey_recipe{"match-survey", "match", "match/survey.cl", Elements::pixels, 1};
+const Recipe totals_recipe{"match-totals", "match", "match/totals.cl", Elements::pixels, 1};
 const Recipe unpack_recipe{"match-unpack", "match", "match/unpack.cl", Elements::pixels, 1};
-const Recipe load_recipe{"match-load", "match", "match/load.cl", Elements::pixels, 1, score_options<false, false>};
-const Recipe load_holes_recipe{"match-load-holes", "match", "match/load.cl", Elements::none, 1, score_options<false, false>};
+const Recipe load_recipe{"match-load", "match", "match/load.cl", Elements::pixels, 1};
+const Recipe load_holes_recipe{"match-load-holes", "match", "match/load.cl", Elements::none, 1};
+const Recipe box_rows_recipe{"match-box-rows", "match", "match/box_rows.cl", Elements::pixels, 1};
+const Recipe box_rows_holes_recipe{"match-box-rows-holes", "match", "match/box_rows.cl", Elements::none, 1};
+const Recipe box_scores_recipe{"match-box-scores", "match", "match/box_scores.cl", Elements::integers, 1, score_options<false, false>};
 const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1};
 const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements::none, 1};
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};
@@ -77,36 +89,41 @@ const Recipe score_float_partial_recipe{
     "match-score-float-partial", "match", "match/score_float.cl", Elements::none, 1, score_options<true, true>};
 const Recipe score_weighted_recipe{
     "match-score-weighted", "match", "match/score_weighted.cl", Elements::none, 1, score_options<true, false>};
-
-const Recipe& fused_recipe(Products products) {
-  static constexpr std::array<Recipe, 3> recipes{{
-      {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<PRODUCTS_PORTABLE>},
-      {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<PRODUCTS_PACKED>},
-      {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<PRODUCTS_MATRIX>},
-  }};
-  return recipes.at(products);
-}
 // clang-format on
 
+const FusedRecipes& fused_recipes(Products products) {
+  return products == PRODUCTS_MATRIX   ? fused_with<PRODUCTS_MATRIX>
+         : products == PRODUCTS_PACKED ? fused_with<PRODUCTS_PACKED>
+                                       : fused_with<PRODUCTS_PORTABLE>;
+}
+
 std::vector<const Recipe*> match_recipes(const Settings& settings) {
-  return {&gather_recipe,
-          &survey_recipe,
-          &unpack_recipe,
-          &load_recipe,
-          &load_holes_recipe,
-          &ntt_recipe,
-          &direct_recipe,
-          &clfft_recipe,
-          &score_recipe,
-          &score_wide_recipe,
-          &score_partial_recipe,
-          &score_float_recipe,
-          &score_float_partial_recipe,
-          &score_weighted_recipe,
-          &find_recipe,
-          &pick_recipe,
-          &refine_recipe,
-          &fused_recipe(settings.products)};
+  const FusedRecipes& fused = fused_recipes(settings.products);
+  std::vector<const Recipe*> recipes = {&gather_recipe,
+                                        &survey_recipe,
+                                        &totals_recipe,
+                                        &unpack_recipe,
+                                        &load_recipe,
+                                        &load_holes_recipe,
+                                        &ntt_recipe,
+                                        &direct_recipe,
+                                        &clfft_recipe,
+                                        &score_recipe,
+                                        &score_wide_recipe,
+                                        &score_partial_recipe,
+                                        &score_float_recipe,
+                                        &score_float_partial_recipe,
+                                        &score_weighted_recipe,
+                                        &find_recipe,
+                                        &pick_recipe,
+                                        &refine_recipe,
+                                        &fused.batch,
+                                        &fused.general};
+  if (settings.gpu_shapes != 0) {
+    recipes.insert(recipes.end(),
+                   {&box_rows_recipe, &box_rows_holes_recipe, &box_scores_recipe, &fused.usual});
+  }
+  return recipes;
 }
 
 }  // namespace clpix::detail

@@ -5,13 +5,20 @@
 
 namespace clpix::detail {
 
-extern const Recipe gather_recipe, survey_recipe, unpack_recipe;
+extern const Recipe gather_recipe, survey_recipe, totals_recipe, unpack_recipe;
+extern const Recipe box_rows_recipe, box_rows_holes_recipe, box_scores_recipe;  // GPU shapes only.
 extern const Recipe load_recipe, load_holes_recipe, ntt_recipe, direct_recipe, clfft_recipe;
 extern const Recipe score_recipe, score_wide_recipe, score_partial_recipe;
 extern const Recipe score_float_recipe, score_float_partial_recipe, score_weighted_recipe;
 extern const Recipe find_recipe, pick_recipe, refine_recipe;
 
-const Recipe& fused_recipe(Products products);
+struct FusedRecipes {
+  Recipe general;
+  Recipe usual;  ///< With GPU shapes, for ccoeff_normed on one channel with no mask.
+  Recipe batch;  ///< The kernels that only many jobs or tiles need.
+};
+
+const FusedRecipes& fused_recipes(Products products);
 
 std::vector<const Recipe*> match_recipes(const Settings& settings);
 

@@ -12,7 +12,9 @@
 
 namespace clpix::detail {
 
-const Recipe histogram_recipe{"histogram", "lbp", "ops/histogram.cl", Elements::codes};
+const Recipe histogram_recipe{"histogram", "lbp", "ops/histogram_count.cl", Elements::codes};
+const Recipe histogram_small_recipe{"histogram-small", "lbp", "ops/histogram_small.cl",
+                                    Elements::bytes};
 
 namespace {
 
@@ -104,7 +106,7 @@ int Binning::small_rows(const Chain& chain, const ViewShape& picture,
 
 std::vector<double> Binning::fetch_small(Chain& chain, const ConstHostView& picture,
                                          int rows) const {
-  Kernel& kernel = chain.kernel({histogram_recipe}, "histogram_small");
+  Kernel& kernel = chain.kernel(histogram_small_recipe, "histogram_small");
   std::vector<double> values;
   const auto count = [&](const auto& pixels) {
     const ImageView counts = result_image(chain, {shape_.width, divide_up(picture.height(), rows)});

@@ -6,7 +6,7 @@
 
 namespace clpix::detail {
 
-extern const Recipe histogram_recipe;
+extern const Recipe histogram_recipe, histogram_small_recipe;
 
 /// The codes of one or more whole pictures. Any mask is of their size, or of one picture's.
 struct Coded {

@@ -46,7 +46,9 @@ std::string circle_options(const Settings& settings) {
 }  // namespace
 
 namespace detail {
-extern const Recipe lbp_recipe{"lbp", "lbp", "ops/lbp.cl", Elements::pixels, 0, mapping_names};
+extern const Recipe lbp_recipe{"lbp", "lbp", "ops/lbp_square.cl", Elements::pixels};
+extern const Recipe lbp_unit_circle_recipe{"lbp-unit-circle", "lbp", "ops/lbp_unit_circle.cl",
+                                           Elements::bytes,   0,     mapping_names};
 extern const Recipe lbp_circle_recipe{"lbp-circle",     "lbp", "ops/lbp_circles.cl",
                                       Elements::pixels, 1,     circle_options};
 }  // namespace detail
@@ -273,8 +275,8 @@ void detail::enqueue_lbp(Chain& chain, const ImageView& source, const ImageView&
   if (!unit && !pattern.is_square()) return enqueue_circle(chain, source, codes, height, pattern);
   const Spans spans = cut_into_spans(chain, variant, source.size(), codes);
   if (unit) {
-    chain.run(chain.kernel(variant, "lbp_unit_circle"), grid_of(spans), source, codes, spans,
-              height, static_cast<cl_int>(pattern.mapping()));
+    chain.run(chain.kernel(lbp_unit_circle_recipe, "lbp_unit_circle"), grid_of(spans), source,
+              codes, spans, height, static_cast<cl_int>(pattern.mapping()));
   } else {
     chain.run(chain.kernel(variant, "lbp_square"), grid_of(spans), source, codes, spans, height);
   }

@@ -113,6 +113,10 @@ DeviceInfo detail::describe(cl_device_id device) {
   } else if ((type & CL_DEVICE_TYPE_CPU) != 0) {
     info.kind = DeviceKind::cpu;
   }
+  if (quirks::is_offline(info)) {
+    quirks::complete_offline(info);
+    return info;
+  }
   info.has_int64 = trimmed_text(clGetDeviceInfo, device, CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
                    has_extension(device, "cles_khr_int64");
   info.board = board_name(info);

@@ -1,6 +1,8 @@
 // The programs and kernels that one runtime holds in memory.
 #pragma once
 
+#include <atomic>
+#include <initializer_list>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -25,15 +27,21 @@ class Programs {
 
   /// From memory, else through the cache. `name` must be a literal.
   Kernel& kernel(Variant variant, const char* name);
+  /// For the programs that a call is about to use, the slowest first. Where the driver gains by it,
+  /// this builds them on a thread each, and waits for them.
+  void build_together(std::initializer_list<Variant> variants);
 
  private:
   struct Program {
     std::mutex mutex;  // Its own, so that one build does not hold up other operations.
     cl::Program handle;
+    std::atomic<bool> is_built = false;
     std::map<std::string_view, Kernel> kernels;
   };
 
   Program& slot(Variant variant);
+  /// The caller holds the program's mutex.
+  void build(Variant variant, Program& program);
 
   cl_context context_;
   cl_device_id device_;

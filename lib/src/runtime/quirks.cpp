@@ -1,5 +1,6 @@
 #include "runtime/quirks.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <ctime>
@@ -18,6 +19,30 @@ namespace {
 
 bool is_rusticl(const DeviceInfo& device) {
   return device.platform == "rusticl";
+}
+
+bool is_intel(const DeviceInfo& device) {
+  return device.platform.rfind("Intel(R) OpenCL", 0) == 0;
+}
+
+/// ROCm names a device by its instruction set, as in "gfx90a:sramecc+:xnack-".
+bool has_amd_dot_product(const std::string& name) {
+  constexpr std::array<unsigned long, 4> without{0x909, 0x90c, 0x1010, 0x1013};
+  const unsigned long chip = std::strtoul(name.c_str() + 3, nullptr, 16);
+  return chip >= 0x906 && std::count(without.begin(), without.end(), chip) == 0;
+}
+
+bool accelerates_standard_dot_product(cl_device_id device) {
+  // CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR. The extension's first
+  // version lacks it, and then promises nothing.
+  constexpr cl_device_info acceleration = 0x1075;
+  constexpr std::size_t unsigned_accelerated = 1;
+  std::array<cl_bool, 6> answers{};
+  if (!has_extension(device, "cl_khr_integer_dot_product")) return false;
+  const cl_int status =
+      clGetDeviceInfo(device, acceleration, sizeof answers, answers.data(), nullptr);
+  if (status != CL_INVALID_VALUE) check(status, "asking about a device");
+  return answers[unsigned_accelerated] != CL_FALSE;
 }
 
 /// The event's queue if it is out of order on Intel's CPU runtime, else null. An event does not
@@ -89,6 +114,19 @@ bool needs_one_thread(const DeviceInfo& device) {
   return device.platform == "Oclgrind";
 }
 
+bool gains_by_parallel_builds(const DeviceInfo& device) {
+  return device.platform == "NVIDIA CUDA";
+}
+
+bool is_offline(const DeviceInfo& device) {
+  return device.driver.find("[Offline]") != std::string::npos;
+}
+
+void complete_offline(DeviceInfo& device) {
+  device.max_group_size = 256;
+  device.local_memory = 64 * kib;
+}
+
 cl_int count_platforms(cl_uint& count) {
   std::vector<std::pair<char*, std::string>> lists;
   for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_LAYERS"}) {
@@ -150,6 +188,10 @@ cl_int wait_for(cl_event event) noexcept {
   return clWaitForEvents(1, &event);
 }
 
+int zero_copy_alignment(const DeviceInfo& device) {
+  return is_intel(device) && device.kind == DeviceKind::integrated_gpu ? 64 : 1;
+}
+
 cl_mem try_to_wrap(cl_context context, cl_mem_flags access, const void* host, std::size_t bytes) {
   return clCreateBuffer(context, access | CL_MEM_USE_HOST_PTR, bytes, const_cast<void*>(host),
                         nullptr);
@@ -180,13 +222,14 @@ Products products_of(const DeviceInfo& device, bool gpu_shapes) {
       return PRODUCTS_MATRIX;
     return capability >= 61 ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
   }
-  // ROCm names a device by its instruction set. A few after gfx906 lack the instruction, which the
-  // kernel knows.
-  const bool is_recent_amd = device.name.rfind("gfx", 0) == 0 &&
-                             std::strtoul(device.name.c_str() + 3, nullptr, 16) >= 0x906;
-  return is_recent_amd || has_extension(device.id, "cl_khr_integer_dot_product")
-             ? PRODUCTS_PACKED
-             : PRODUCTS_PORTABLE;
+  const bool is_rocm = device.name.rfind("gfx", 0) == 0 && !is_rusticl(device);
+  const bool is_accelerated =
+      is_rocm ? has_amd_dot_product(device.name) : accelerates_standard_dot_product(device.id);
+  return is_accelerated ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
+}
+
+bool dot_needs_cl3(const DeviceInfo& device) {
+  return is_intel(device) && device.version.rfind("OpenCL 3", 0) == 0;
 }
 
 }  // namespace clpix::detail::quirks

@@ -33,6 +33,17 @@ bool shares_struct_arguments(const DeviceInfo& device);
 /// Oclgrind runs a command on whichever thread waits for it, and aborts if two do so at once.
 bool needs_one_thread(const DeviceInfo& device);
 
+/// NVIDIA's driver compiles one source at a time, but assembles earlier ones meanwhile, which is a
+/// third of the work. PoCL and ROCm hold one lock throughout.
+bool gains_by_parallel_builds(const DeviceInfo& device);
+
+/// Whether this is a chip that ROCm compiles for though it is not there. It cannot run anything.
+bool is_offline(const DeviceInfo& device);
+
+/// An offline device gives 0 for its limits, and crashes when asked for its profile. This fills in
+/// what every card of ROCm answers, so that the same settings are chosen.
+void complete_offline(DeviceInfo& device);
+
 /// clGetPlatformIDs, for the number of platforms. At its first call Khronos's loader, which CUDA
 /// ships, cuts its lists of files at the first colon, in the process's own environment. Child
 /// processes would see only the first driver, so this mends the lists.
@@ -56,6 +67,10 @@ cl_int finish_queue(cl_command_queue queue, const DeviceInfo& device);
 /// way.
 cl_int wait_for(cl_event event) noexcept;
 
+/// Intel's GPU driver works on a copy of host memory unless that is whole cache lines. NumPy's
+/// large arrays start 16 bytes into one.
+int zero_copy_alignment(const DeviceInfo& device);
+
 /// A buffer over host memory, or null if the driver refuses it and the memory must be copied.
 /// Intel's GPU driver refuses what lies inside one of its own allocations, as a HostImage does.
 cl_mem try_to_wrap(cl_context context, cl_mem_flags access, const void* host, std::size_t bytes);
@@ -67,7 +82,11 @@ bool refuses_rectangle(const ImageView& view);
 /// The same pixels, as a copy may read them: PoCL 3.1 crashes on copying parts of sub-buffers.
 ImageView as_copy_source(const ImageView& view);
 
-/// How the device can multiply bytes, by cl/match/packed.cl. Each vendor tells that in its own way.
+/// The fastest way in cl/match/packed.cl for which the device has an instruction. Each vendor tells
+/// that in its own way, and Mesa lists the standard extension for cards that only emulate it.
 Products products_of(const DeviceInfo& device, bool gpu_shapes);
+
+/// Intel's compilers declare the standard dot product only from OpenCL C 3.0 on.
+bool dot_needs_cl3(const DeviceInfo& device);
 
 }  // namespace clpix::detail::quirks

@@ -56,10 +56,12 @@ ProgramSource source_of(Variant variant, const Settings& settings) {
   const Recipe& recipe = *variant.recipe;
   ProgramSource source;
   source.name = std::string("clpix-") + recipe.name;
-  source.options = std::string("-cl-std=CL1.2 ") + quirks::no_warnings_option +
-                   define("GPU_SHAPES", settings.gpu_shapes) +
-                   define("GROUP", settings.gpu_shapes != 0 ? settings.group_size : 1) +
-                   define("LANES", lanes_of(variant, settings));
+  source.options =
+      std::string(recipe.takes_dot_product && settings.dot_needs_cl3 ? "-cl-std=CL3.0 "
+                                                                     : "-cl-std=CL1.2 ") +
+      quirks::no_warnings_option + define("GPU_SHAPES", settings.gpu_shapes) +
+      define("GROUP", settings.gpu_shapes != 0 ? settings.group_size : 1) +
+      define("LANES", lanes_of(variant, settings));
   if (settings.must_inline) source.options += define("MUST_INLINE", 1);
   if (recipe.options != nullptr) source.options += recipe.options(settings);
   if (recipe.elements != Elements::none) {
@@ -74,13 +76,10 @@ ProgramSource source_of(Variant variant, const Settings& settings) {
 }
 
 std::vector<Variant> variants_of(const Recipe& recipe) {
-  if (recipe.elements == Elements::none) return {recipe};
+  if (recipe.elements == Elements::none || recipe.elements == Elements::bytes) return {recipe};
   std::vector<Variant> variants{{recipe, Element::u8}, {recipe, Element::u16}};
-  if (recipe.elements == Elements::codes) {
-    variants.emplace_back(recipe, Element::u32);
-  } else {
-    variants.insert(variants.end(), {{recipe, Element::s16}, {recipe, Element::f32}});
-  }
+  variants.emplace_back(recipe, recipe.elements == Elements::codes ? Element::u32 : Element::s16);
+  if (recipe.elements == Elements::pixels) variants.emplace_back(recipe, Element::f32);
   return variants;
 }
 

@@ -14,9 +14,11 @@ namespace clpix::detail {
 
 /// The element types for which a program is built.
 enum class Elements {
-  none,    ///< It reads no image, and is built once.
-  pixels,  ///< u8, u16, s16 and f32.
-  codes,   ///< u8, u16 and u32.
+  none,      ///< It reads no image, and is built once.
+  bytes,     ///< u8.
+  integers,  ///< u8, u16 and s16.
+  pixels,    ///< u8, u16, s16 and f32.
+  codes,     ///< u8, u16 and u32.
 };
 
 struct Recipe {
@@ -29,6 +31,8 @@ struct Recipe {
   int gpu_lanes = 0;
   /// Further build options, such as the values of the library's public enums.
   std::string (*options)(const Settings&) = nullptr;
+  /// It uses the device's dot product of bytes, which may need a newer language than the baseline.
+  bool takes_dot_product = false;
 };
 
 /// A program: a recipe, and an element type if the recipe has any.

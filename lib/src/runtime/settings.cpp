@@ -27,6 +27,7 @@ std::vector<Knob> knobs() {
   return {
     {"gpu_shapes",          "",         &Settings::gpu_shapes,          0,  1,       {}, {}},
     {"zero_copy",           "",         &Settings::zero_copy,           0,  1,       {}, {}},
+    {"zero_copy_alignment", "",         &Settings::zero_copy_alignment, 1,  4096,    {}, {}},
     {"group_size",          "add",      &Settings::group_size,          32, 256,     {64, 128, 256}, {}},
     {"span_run",            "add",      &Settings::span_run,            1,  1 << 20, {}, {1024, 4096, 16384}},
     {"reduction_groups",    "minmax",   &Settings::reduction_groups,    1,  256,     {2, 3, 4, 8}, {4, 8, 32}},
@@ -36,6 +37,7 @@ std::vector<Knob> knobs() {
     {"direct_cost_percent", "match",    &Settings::direct_cost_percent, 1,  10000,   {50, 100, 200}, {50, 100, 200}},
     {"packed_products",     "",         &Settings::packed_products,     0,  1,       {}, {}},
     {"matrix_products",     "",         &Settings::matrix_products,     0,  1,       {}, {}},
+    {"parallel_builds",     "",         &Settings::parallel_builds,     0,  1,       {}, {}},
   };
   // clang-format on
 }
@@ -55,6 +57,8 @@ Settings built_in(const DeviceInfo& device, bool gpu_shapes) {
   settings.gpu_shapes = gpu_shapes ? 1 : 0;
   // A CPU that is told to act as a GPU does so in its transfers too.
   settings.zero_copy = device.shares_host_memory && gpu_shapes == wants_gpu_shapes(device) ? 1 : 0;
+  settings.zero_copy_alignment = quirks::zero_copy_alignment(device);
+  settings.parallel_builds = quirks::gains_by_parallel_builds(device) ? 1 : 0;
   if (!gpu_shapes) {
     settings.reduction_groups = 8;
     settings.match_block_log2 = 21;
@@ -67,7 +71,8 @@ std::string objection(const Knob& knob, int value, const DeviceInfo& device) {
   if (value < knob.lowest || value > knob.highest) {
     return "must be from " + std::to_string(knob.lowest) + " to " + std::to_string(knob.highest);
   }
-  if (knob.field == &Settings::group_size && (value & (value - 1)) != 0) {
+  if ((knob.field == &Settings::group_size || knob.field == &Settings::zero_copy_alignment) &&
+      (value & (value - 1)) != 0) {
     return "must be a power of two";
   }
   if (knob.field == &Settings::gpu_shapes && value == 1 && !can_run_gpu_shapes(device)) {
@@ -109,6 +114,7 @@ Settings choose_settings(const DeviceInfo& device, const Tuning& saved, const Tu
                                                            : PRODUCTS_MATRIX;
   settings.must_inline = quirks::shares_struct_arguments(device);
   settings.products = std::min(allowed, quirks::products_of(device, settings.gpu_shapes != 0));
+  settings.dot_needs_cl3 = settings.gpu_shapes != 0 && quirks::dot_needs_cl3(device);
   return settings;
 }
 

@@ -21,6 +21,8 @@ struct Settings {
   int reduction_groups = 3;
   /// 1: kernels use host images where they lie. 0: they go through pinned memory.
   int zero_copy = 0;
+  /// A buffer over host memory starts and ends on a multiple of this many bytes.
+  int zero_copy_alignment = 1;
   int transfer_threads = 8;
   int transfer_band_kib = 4096;
   /// The most points, as a power of two, that matching transforms at once where it has a choice.
@@ -30,8 +32,12 @@ struct Settings {
   /// 0: matching does without a device's packed dot product, or its matrix instruction.
   int packed_products = 1;
   int matrix_products = 1;
-  /// The fastest that the device claims to have and that those two allow.
+  /// 1: a call that needs several programs builds them on several threads.
+  int parallel_builds = 0;
+  /// The fastest that the device accelerates and that the settings allow.
   Products products = PRODUCTS_PORTABLE;
+  /// The compiler offers its dot product of bytes only to OpenCL C 3.0.
+  bool dot_needs_cl3 = false;
   /// The driver's results are right only if clang inlines every function that takes a struct.
   bool must_inline = false;
 

@@ -36,6 +36,9 @@ RuntimeState::~RuntimeState() {
 }
 
 cl::CommandQueue RuntimeState::create_queue(cl_command_queue_properties properties) const {
+  if (quirks::is_offline(device)) {
+    throw Error(ErrorKind::unsupported, device.name + " is an offline device, which only compiles");
+  }
   if (timeline != nullptr) properties |= CL_QUEUE_PROFILING_ENABLE;
   cl_int status = CL_SUCCESS;
   cl::CommandQueue queue(clCreateCommandQueue(context(), device.id, properties, &status));

@@ -70,11 +70,19 @@ int row_longs(int width) {
   return round_up(width, 16) + 48;
 }
 
+Variant rows_variant(Element element) {
+  return element == Element::u32 ? box_rows_holes_recipe : Variant{box_rows_recipe, element};
+}
+
 }  // namespace
 
-Variant load_variant(const TermImage& image) {
-  return image.element() == Element::u32 ? load_holes_recipe
-                                         : Variant{load_recipe, image.element()};
+Variant load_variant(Element element) {
+  return element == Element::u32 ? load_holes_recipe : Variant{load_recipe, element};
+}
+
+Variant BoxWorkspace::last_program(Element element) const {
+  if (terms == 0) return load_variant(element);
+  return are_scored ? Variant{box_scores_recipe, element} : rows_variant(element);
 }
 
 void BoxWorkspace::include(const std::vector<Sum>& sums, Size pattern) {
@@ -109,7 +117,7 @@ BoxSums::BoxSums(Chain& chain, const BoxWorkspace& workspace)
 
 Planes BoxSums::sum_columns(const TermImage& image, int rows, int window, const cl_uint8& columns,
                             std::size_t count) const {
-  Kernel& kernel = chain_.kernel(load_variant(image), "box_columns");
+  Kernel& kernel = chain_.kernel(load_variant(image.element()), "box_columns");
   const int width = image.pixels.width() * channels_of(image.pixels.format());
   const auto items = static_cast<std::size_t>(width);
   const Chunks chunks(window, rows);
@@ -141,7 +149,7 @@ void BoxSums::enqueue(const TermImage& whole, Size window, const SumTarget& to) 
   const cl_int2 sides{{window.width, window.height}};
   if (chain_.settings().gpu_shapes == 0) {
     const int chunk = std::max(divide_up(planes.height, most_chunks_), 1);
-    chain_.run(chain_.kernel(load_variant(image), "box_sums"),
+    chain_.run(chain_.kernel(load_variant(image.element()), "box_sums"),
                {static_cast<std::size_t>(divide_up(planes.height, chunk)), boxes.count},
                image.term(0, TERM_VALUE), boxes.of_rows, sides, chunk, columns_,
                row_longs(image.pixels.width()), to.buffer, planes);
@@ -149,8 +157,8 @@ void BoxSums::enqueue(const TermImage& whole, Size window, const SumTarget& to) 
   }
   const Planes column_planes =
       sum_columns(image, planes.height, window.height, boxes.of_columns, boxes.terms);
-  Kernel& kernel =
-      chain_.kernel(load_variant(image), boxes.wide ? "box_rows_wide" : "box_rows_narrow");
+  Kernel& kernel = chain_.kernel(rows_variant(image.element()),
+                                 boxes.wide ? "box_rows_wide" : "box_rows_narrow");
   const RowGroups groups(window.width, planes, boxes.count);
   chain_.run(kernel, groups.grid, image.term(0, TERM_VALUE), boxes.of_rows, sides, groups.length,
              columns_, column_planes, to.buffer, planes);
@@ -163,9 +171,9 @@ void BoxSums::score(const TermImage& image, Size window, const SumTarget& to,
   const Planes column_planes =
       sum_columns(image, to.planes.height, window.height, boxes.of_columns, boxes.terms);
   const RowGroups groups(window.width, to.planes, 1);
-  chain_.run(chain_.kernel(load_variant(image), "box_scores"), groups.grid, arguments,
-             image.term(0, TERM_VALUE), boxes.of_rows, cl_int2{{window.width, window.height}},
-             groups.length, columns_, column_planes);
+  chain_.run(chain_.kernel({box_scores_recipe, image.element()}, "box_scores"), groups.grid,
+             arguments, image.term(0, TERM_VALUE), boxes.of_rows,
+             cl_int2{{window.width, window.height}}, groups.length, columns_, column_planes);
 }
 
 }  // namespace clpix::detail

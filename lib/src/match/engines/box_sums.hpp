@@ -9,6 +9,8 @@ struct BoxWorkspace {
   /// Makes room for the sums of one more shape of template.
   void include(const std::vector<Sum>& sums, Size pattern);
   void add_buffers(Footprint& memory, const Planner& planner, Size block, Size reach);
+  /// With GPU shapes, the program that finishes the sums, or else the one that loads the image.
+  Variant last_program(Element element) const;
 
   /// One kernel finishes the sums and scores them: see cl/match/box_scores.cl.
   bool are_scored = false;
@@ -41,7 +43,7 @@ class BoxSums {
   int most_chunks_;
 };
 
-/// The program whose kernels read this image for the fft engine.
-Variant load_variant(const TermImage& image);
+/// The program of the fft engine's first passes. u32 stands for pixels whose holes are blanked.
+Variant load_variant(Element element);
 
 }  // namespace clpix::detail

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "match/programs.hpp"
+
 namespace clpix::detail {
 namespace {
 
@@ -20,6 +22,14 @@ void transform_weights(Chain& chain, const Tiling& tiling, const JobBatch& batch
 }  // namespace
 
 std::unique_ptr<Scorer> FftEnginePlan::start(const ScorerSetup& setup) const {
+  if (setup.chain.settings().gpu_shapes != 0 && tile_bytes != 0) {
+    const Element element = element_of(setup.problem.samples.format);
+    setup.chain.runtime().programs.build_together(
+        {ntt_recipe,
+         load_variant(element),
+         boxes.last_program(holes_bytes != 0 ? Element::u32 : element),
+         {totals_recipe, element}});
+  }
   return std::make_unique<FftScorer>(setup, *this);
 }
 

@@ -32,7 +32,8 @@ inline bool is_one_piece(const FusedLayout& layout, Size pattern) {
   return Size{layout.piece_width, layout.piece_height} == pattern;
 }
 
-/// Whether the kernel builds with these products and gives a known answer. The first call blocks.
-bool products_are_sound(RuntimeState& runtime, Products products);
+/// Whether the problem's kernel builds with these products and gives a known answer. The first call
+/// for each kernel blocks.
+bool products_are_sound(RuntimeState& runtime, const Problem& problem, Products products);
 
 }  // namespace clpix::detail

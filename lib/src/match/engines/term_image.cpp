@@ -76,8 +76,9 @@ void enqueue_survey(Chain& chain, const JobBatch& batch, cl_mem results) {
 
 void enqueue_totals(Chain& chain, const JobBatch& batch, const TermImage& image, cl_mem totals) {
   const bool weighted = batch.run.shape.weighted;
-  Kernel& kernel = chain.kernel({survey_recipe, batch.templates.element()},
-                                weighted ? "weighted_totals" : "template_totals");
+  Kernel& kernel =
+      chain.kernel({weighted ? survey_recipe : totals_recipe, batch.templates.element()},
+                   weighted ? "weighted_totals" : "template_totals");
   const Sweep sweep(chain, kernel, batch);
   if (sweep.groups > 1) chain.clear(totals, batch.count() * totals_bytes(weighted));
   chain.run(kernel, sweep.grid, batch.templates.term(0, TERM_VALUE), batch.jobs(), sweep.columns,

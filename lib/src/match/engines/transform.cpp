@@ -71,7 +71,7 @@ template <class... Source>
 void Transform::load_from(const TermImage& image, Size extent, cl_mem data,
                           const Source&... source) {
   tiles_.live_in = live_lines(extent);
-  Kernel& kernel = chain_.kernel(load_variant(image), "ntt_load");
+  Kernel& kernel = chain_.kernel(load_variant(image.element()), "ntt_load");
   if (!gpu_) {
     chain_.run(kernel, {static_cast<std::size_t>(tiles_.live_in / cpu_lanes), count()}, source...,
                data, tiles_, roots_, field_);

@@ -20,7 +20,7 @@ Pipeline::Pipeline(Chain& chain, const Problem& problem, const JobList& jobs, co
   auto& plans = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>);
   for (Problem trusted = problem;;) {
     plan_ = plans.plan_for(trusted, runtime.device, runtime.settings);
-    if (products_are_sound(runtime, plan_->products)) break;
+    if (products_are_sound(runtime, problem, plan_->products)) break;
     trusted.products = static_cast<Products>(plan_->products - 1);
   }
   if (plan_->kept != 0) kept_ = kept->for_plan(*plan_, problem.budget / 16);
