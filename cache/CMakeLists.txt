@@ -14,6 +14,7 @@ add_library(clpix_cache_core OBJECT
   src/lock.cpp
   src/mesa.cpp
   src/migration.cpp
+  src/offline.cpp
   src/pocl.cpp src/pocl_cache.cpp
   src/ptx.cpp
   src/request.cpp

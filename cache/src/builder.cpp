@@ -8,6 +8,7 @@
 #include "lasting.hpp"
 #include "lock.hpp"
 #include "migration.hpp"
+#include "offline.hpp"
 #include "pocl_cache.hpp"
 #include "vendors.hpp"
 
@@ -24,6 +25,21 @@ constexpr std::size_t longest_label = 100;
 Key program_key(const Driver& driver, cl_device_id device, const ProgramSource& source,
                 const std::string& includes) {
   return joined(machine_key(driver, device), program_fields(source.text, source.options, includes));
+}
+
+/// The device's own entry, or else one that an offline device made for it.
+Lookup find_program(const Store& store, const Driver& driver, cl_device_id device, const Key& key) {
+  Lookup own = store.find(key);
+  if (own.entry) return own;
+  const std::optional<Key> offline = offline_key(driver, device, key);
+  if (!offline) return own;
+  Lookup other = store.find(*offline);
+  return other.entry || own.problems.empty() ? other : own;
+}
+
+std::string explain_absence(const Store& store, const Driver& driver, cl_device_id device,
+                            const std::string& name, const Key& key, bool thorough) {
+  return store.explain_absence(name, key, offline_key(driver, device, key).value_or(key), thorough);
 }
 
 std::filesystem::file_time_type change_time(const os::Path& file) {
@@ -146,8 +162,8 @@ class Builder::Job {
     lookups_.clear();
     std::vector<std::string_view> fastest;
     std::vector<std::string_view> plain;
-    for (const Key& key : full_keys_) {
-      lookups_.push_back(store_.find(key));
+    for (std::size_t i = 0; i < full_keys_.size(); ++i) {
+      lookups_.push_back(find_program(store_, driver_, request_.devices[i], full_keys_[i]));
       for (const std::string& problem : lookups_.back().problems) builder_.warn(problem);
       rejected_ |= lookups_.back().damaged;
     }
@@ -255,7 +271,8 @@ class Builder::Job {
                                             : "the driver's own cache has lost it";
       }
       if (!lookups_[i].problems.empty()) return listed(lookups_[i].problems);
-      return store_.explain_absence(request_.source.name, keys_[i], false);
+      return explain_absence(store_, driver_, request_.devices[i], request_.source.name, keys_[i],
+                             false);
     }
     return "the driver refused the stored binary";
   }
@@ -353,11 +370,12 @@ std::optional<std::string> Builder::explain(cl_device_id device,
     return std::string{"it cannot be cached: "} + error.what();
   }
   const Key key = program_key(driver_, device, source, includes);
-  const Lookup lookup = store_.find(key);
+  const Lookup lookup = find_program(store_, driver_, device, key);
   if (lookup.entry && lookup.entry->is_placeholder()) return "it is left to the driver's own cache";
   if (lookup.entry) return std::nullopt;
-  return lookup.problems.empty() ? store_.explain_absence(source.name, lasting(key), true)
-                                 : listed(lookup.problems);
+  return lookup.problems.empty()
+             ? explain_absence(store_, driver_, device, source.name, lasting(key), true)
+             : listed(lookup.problems);
 }
 
 CacheStatistics Builder::statistics() const {

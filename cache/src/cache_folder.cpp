@@ -1,5 +1,6 @@
 #include "clpix/cache_folder.hpp"
 
+#include "offline.hpp"
 #include "upkeep.hpp"
 
 namespace clpix {
@@ -9,7 +10,11 @@ using namespace cache;
 
 Upkeep upkeep(const CacheOptions& options, const Devices& devices) {
   std::vector<Key> machines;
-  for (cl_device_id device : devices) machines.push_back(machine_key(loader(), device));
+  for (cl_device_id device : devices) {
+    machines.push_back(machine_key(loader(), device));
+    if (auto offline = offline_key(loader(), device, machines.back()))
+      machines.push_back(std::move(*offline));
+  }
   return {options, machines};
 }
 

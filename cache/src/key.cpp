@@ -6,6 +6,7 @@
 
 #include "format.hpp"
 #include "hash.hpp"
+#include "offline.hpp"
 
 namespace clpix::cache {
 namespace {
@@ -19,7 +20,8 @@ constexpr std::array compiler_variables{
     "CL_CONFIG_CPU_VECTORIZER_MODE", "CL_CONFIG_USE_VECTORIZER",
     "OCLGRIND_BUILD_OPTIONS",        "POCL_EXTRA_BUILD_FLAGS",
     "POCL_KERNELLIB_NAME",           "POCL_LLVM_CPU_NAME",
-    "POCL_WORK_GROUP_METHOD",        "RUSTICL_FEATURES"};
+    "POCL_WORK_GROUP_METHOD",        "RUSTICL_FEATURES",
+    "GPU_ENABLE_WAVE32_MODE",        "GPU_ENABLE_WGP_MODE"};
 
 constexpr std::array<std::string_view, 4> content_labels{"source", "options", "included files",
                                                          "settings"};
@@ -88,7 +90,7 @@ Key machine_key(const Driver& driver, cl_device_id device) {
     const char* const value = std::getenv(variable);
     if (value != nullptr && *value != '\0') key.push_back({variable, value});
   }
-  return key;
+  return is_offline(key) ? offline_key(driver, device, key).value_or(key) : key;
 }
 
 Key program_fields(const std::string& text, const std::string& options,
@@ -133,7 +135,11 @@ std::string misfit(const Key& stored, const std::vector<Key>& machines) {
     const auto same = [&](const char* label) {
       return value_of(stored, label) == value_of(machine, label);
     };
-    if (!same("platform") || !same("device")) continue;
+    if (!same("platform") || is_offline(stored) != is_offline(machine)) continue;
+    const std::string here = value_of(machine, "device");
+    if (is_offline(stored) && differ_in_features(value_of(stored, "device"), here))
+      reason = "the card here has other features: " + shown(here);
+    if (!same("device")) continue;
     const std::vector<std::string> differences = changes(made_on, machine);
     if (is_settings(stored) || differences.empty()) return {};
     reason = listed(differences);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "offline.hpp"
+
 namespace clpix::cache {
 
 std::string display_name(const ProgramSource& source) {
@@ -27,7 +29,8 @@ Request make_request(const Driver& driver, cl_context context, const ProgramSour
     if (std::count(devices.begin(), devices.end(), device) == 0) devices.push_back(device);
   }
   return {context, devices, source, [=, &driver, &source](const std::string& options) {
-            return driver.compile(context, devices, name, source.text, options);
+            return driver.compile(context, devices, name,
+                                  offline_preamble(driver, devices[0]) + source.text, options);
           }};
 }
 

@@ -6,6 +6,7 @@
 #include "hash.hpp"
 #include "lasting.hpp"
 #include "migration.hpp"
+#include "offline.hpp"
 #include "plumbing/partial_file.hpp"
 #include "plumbing/text.hpp"
 #include "usage.hpp"
@@ -289,7 +290,8 @@ Removed Store::shrink(bool leave_room) const {
   return removed;
 }
 
-std::string Store::explain_absence(const std::string& name, const Key& key, bool thorough) const {
+std::string Store::explain_absence(const std::string& name, const Key& key, const Key& offline,
+                                   bool thorough) const {
   std::vector<std::string> nearest;
   std::size_t least_distance = SIZE_MAX;
   for (const os::Path& folder : folders_) {
@@ -298,7 +300,7 @@ std::string Store::explain_absence(const std::string& name, const Key& key, bool
            recent_heads(folder, program_extension, thorough ? SIZE_MAX : large_folder)) {
         const bool same_name = !name.empty() && head.name == name;
         if (!same_name && value_of(head.key, "source") != value_of(key, "source")) continue;
-        std::vector<std::string> found = changes(head.key, key);
+        std::vector<std::string> found = changes(head.key, is_offline(head.key) ? offline : key);
         // A driver update changes several fields, yet says more than another variant's options.
         const bool same_options = value_of(head.key, "options") == value_of(key, "options");
         const std::size_t distance = found.size() + (same_options ? 0 : key.size());

@@ -82,7 +82,9 @@ class Store {
   Removed evict_after(std::uint64_t growth) const;
   /// How `key` differs from the nearest entry with the same name or source. Unless it is to be
   /// `thorough`, it reads only part of a large folder.
-  std::string explain_absence(const std::string& name, const Key& key, bool thorough) const;
+  /// The entries of offline devices are compared with `offline`.
+  std::string explain_absence(const std::string& name, const Key& key, const Key& offline,
+                              bool thorough) const;
 
  private:
   void find_exactly(const Key& key, Lookup& lookup) const;

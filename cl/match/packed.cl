@@ -4,6 +4,10 @@
 
 #include "common/common.cl"
 
+#ifdef INTEL_GPU
+int __builtin_IB_dp4a_uu(int sum, int a, int b) __attribute__((const));
+#endif
+
 // Adds the four products of two words' bytes. Where a compiler lacks the instruction that its
 // device claims, the program must still build.
 INLINE uint dot4(uint a, uint b, uint sum) {
@@ -14,6 +18,8 @@ INLINE uint dot4(uint a, uint b, uint sum) {
   return __builtin_amdgcn_udot4(a, b, sum, false);
 #elif PRODUCTS >= 1 && defined(__opencl_c_integer_dot_product_input_4x8bit)
   return sum + dot(as_uchar4(a), as_uchar4(b));
+#elif defined(INTEL_GPU)
+  return __builtin_IB_dp4a_uu(sum, a, b);
 #else
   const uint4 bits = (uint4)(0, 8, 16, 24), x = (uint4)a >> bits & 255, y = (uint4)b >> bits & 255;
   return mad24(x.x, y.x, mad24(x.y, y.y, mad24(x.z, y.z, mad24(x.w, y.w, sum))));

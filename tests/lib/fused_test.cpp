@@ -95,12 +95,12 @@ TEST(Fused, InstructionsThatGiveAWrongAnswerAreNotUsed) {
   }
   const Pixels expected = score_map(queue(), job, Engine::fft);
 
-  /// Spoils the method, so that the check of every faster way fails.
+  /// Adds all rows of the check's windows into one, so that the check of every faster way fails.
   struct Saboteur : CallWatcher {
     void passing(const void* argument, std::size_t bytes) override {
       auto* const layout = static_cast<detail::FusedLayout*>(const_cast<void*>(argument));
-      if (bytes != sizeof *layout || layout->method != static_cast<int>(Method::ccorr)) return;
-      layout->method = static_cast<int>(Method::ccorr_normed);
+      if (bytes != sizeof *layout || layout->piece_width != 13) return;
+      layout->plane_pitch = 0;
       ++spoiled;
     }
     void launching(cl_kernel kernel) override {

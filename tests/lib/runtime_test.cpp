@@ -260,5 +260,24 @@ TEST(Runtime, TuningFromTheFirstReleaseIsObeyed) {
   for (const auto& [name, value] : saved) EXPECT_EQ(in_force.at(name), value) << name;
 }
 
+TEST(Runtime, ParallelBuildsGiveTheSameProgramsAndBits) {
+  const Pixels image = noise({60, 50}, Format::gray8, 1);
+  const MatchCase job{image, crop(image, {5, 6}, {9, 7})};
+  std::vector<Pixels> maps;
+  std::vector<long> builds;
+  for (const int parallel : {0, 1}) {
+    RuntimeOptions options = runtime_options();
+    options.tuning["gpu_shapes"] = 1;
+    options.tuning["parallel_builds"] = parallel;
+    const Queue on = fresh_queue(options);
+    const long before = call_counts().builds;
+    maps.push_back(score_map(on, job, Engine::fft));
+    score_map(on, job, Engine::fft);
+    builds.push_back(call_counts().builds - before);
+  }
+  EXPECT_TRUE(same(maps[0], maps[1]));
+  EXPECT_EQ(builds[0], builds[1]);
+}
+
 }  // namespace
 }  // namespace clpix::test

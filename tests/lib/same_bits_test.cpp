@@ -9,14 +9,14 @@ namespace {
 void check_pins(const cases::Description& operation) {
   EXPECT_FALSE(operation.pins.empty());
   for (const cases::Pin& pin : operation.pins) {
-    std::uint64_t hash = 0xcbf29ce484222325;
+    std::uint64_t hash = cases::Pin::empty_hash;
     for (const cases::Case& job : pin.cases) {
       SCOPED_TRACE(label(job));
       Trial trial{queue(), job, Placement::odd};
       trial.fill();
       trial.run(queue());
       EXPECT_EQ(trial.fault(), "");
-      for (const unsigned char byte : trial.result()) hash = (hash ^ byte) * 0x100000001b3;
+      hash = cases::Pin::extended(hash, trial.result());
     }
     EXPECT_EQ(hash, pin.hash) << pin.cases.at(0).name << " gave 0x" << std::hex << hash;
   }

@@ -79,6 +79,35 @@ TEST(Transfer, MemoryThatTheDriverWillNotWrapIsCopied) {
   EXPECT_TRUE(same(image, reference::add(gray, 5)));
 }
 
+TEST(Transfer, MemoryIsWrappedInWholeLinesWhereTheDriverNeedsThat) {
+  RuntimeOptions options = runtime_options();
+  options.tuning["zero_copy"] = 1;
+  options.tuning["zero_copy_alignment"] = 64;
+  const Queue on = fresh_queue(options);
+  const Pixels gray = noise({91, 70}, Format::gray8, 7);
+  const std::size_t bytes = reference::area(gray.size());
+  const Matcher matcher{on, Guarded{crop(gray, {41, 17}, {9, 7})}, Method::sqdiff};
+  alignas(64) std::array<unsigned char, 16384> memory{};
+  const HostView image{memory.data() + 16, gray.size(), gray.format()};
+  // The first shares a line with the image, and buffers may not overlap. The second does not.
+  for (const std::size_t start : {16 + bytes, 16 + bytes + 100}) {
+    memory.fill(99);
+    reference::paste(gray, image);
+    const HostView sum{memory.data() + start, gray.size(), gray.format()};
+    const long uploaded = call_counts().uploaded_bytes;
+    add(on, image, gray, sum);
+    EXPECT_EQ(call_counts().uploaded_bytes != uploaded, start == 16 + bytes);
+    EXPECT_TRUE(same(sum, reference::add(gray, gray)));
+    EXPECT_TRUE(same(image, gray));
+    EXPECT_EQ(memory[15], 99);
+    EXPECT_EQ(memory.at(start + bytes), 99);
+  }
+  EXPECT_TRUE(same(matcher.find(on, image), {{0, 41, 17, 0}}));
+  const RefusedWrap refusal{memory.data()};
+  EXPECT_EQ(reference::describe(minmax(on, image)), reference::describe(reference::minmax(gray)));
+  EXPECT_GT(RefusedWrap::count(), 0);
+}
+
 TEST(Transfer, ManyLargeTransfersInFlightKeepTheirData) {
   std::vector<Pixels> sources, results;
   std::vector<Image> images;

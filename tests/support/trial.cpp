@@ -118,12 +118,7 @@ std::string Trial::fault() const {
 }
 
 std::string Trial::result() const {
-  std::string bytes;
-  for (const Operand& output : outputs()) {
-    const Pixels pixels = read_all(output);
-    bytes.append(reference::row<char>(pixels, 0), cases::bytes_of(pixels));
-  }
-  return returns_a_value() ? bytes + work_.value() : bytes;
+  return result_of(work_);
 }
 
 bool test_each_operation(const char* suite, void (*body)(const cases::Description&)) {

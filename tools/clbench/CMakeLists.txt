@@ -1,5 +1,5 @@
 add_executable(clbench
-  boost_jobs.cpp cases.cpp ceiling.cpp clfft_job.cpp conclusions.cpp copy_job.cpp
+  boost_jobs.cpp cases.cpp ceiling.cpp check.cpp clfft_job.cpp conclusions.cpp copy_job.cpp
   host_code.cpp json_report.cpp loop_job.cpp main.cpp measure.cpp options.cpp pictures.cpp results.cpp
   run_cases.cpp search.cpp fixture.cpp startup.cpp sweep.cpp variants.cpp text_report.cpp
   tune.cpp worth.cpp)

@@ -31,7 +31,10 @@ Rig::Rig(const Runtime& base, const RuntimeOptions& options, std::uint64_t memor
 
 RuntimeOptions Rig::traced(RuntimeOptions options) {
   options.trace = [this](const char* kernel, cl_event event) {
+    if (!tracing_ && noted_ == nullptr) return;
+    const std::lock_guard lock{noting_};
     if (tracing_) launches_.emplace_back(kernel, event);
+    if (noted_ != nullptr) noted_->insert(kernel);
   };
   return options;
 }

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,11 +27,15 @@ class Rig {
 
   /// Runs the job once, and adds up the device's time for each kernel.
   std::vector<KernelTime> profile(const Job& job);
+  /// Adds the name of each later launch to `kernels`, until that is null.
+  void note_launches(std::set<std::string>* kernels) { noted_ = kernels; }
 
  private:
   RuntimeOptions traced(RuntimeOptions options);
 
   bool tracing_ = false;
+  std::set<std::string>* noted_ = nullptr;
+  std::mutex noting_;  // Work on host memory launches from several threads.
   std::vector<std::pair<std::string, Event>> launches_;
   Runtime runtime_;
   Queue queue_;

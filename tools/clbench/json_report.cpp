@@ -100,6 +100,18 @@ Json json_of(const FirstResult& state) {
           {"processor_ms", state.processor_ms}};
 }
 
+Json json_of(const CheckedPath& path) {
+  Json failures = Json::array();
+  for (const CheckFailure& failure : path.failures) {
+    failures.push_back(
+        {{"case", failure.label},
+         {"fault", failure.fault},
+         {"kernels", failure.kernels},
+         {"avoided_by", failure.avoided_by.empty() ? Json() : Json(failure.avoided_by)}});
+  }
+  return {{"settings", path.settings}, {"cases", path.cases}, {"failures", failures}};
+}
+
 Json json_of(const SideTimes& times) {
   Json out{{"side", times.side}, {"auto_ms", times.automatic.value}, {"fft_ms", times.fft.value}};
   put(out, "direct_ms", times.direct);
@@ -156,6 +168,10 @@ void print_json(const Report& report) {
            {"device", json_of(report.device)},
            {"host_cores", report.host_cores},
            {"tuning", report.tuning}};
+  if (!report.checked.empty()) {
+    out["check"] = json_of(report.checked);
+    return tools::print_json(out, 1);
+  }
   put(out, "copy_gb_per_s", report.copy_gb_per_s);
   put(out, "ceiling_gb_per_s", report.ceiling_gb_per_s);
   for (const auto& [key, status] : {std::pair{"cases", Status::verified},
@@ -172,6 +188,8 @@ void print_json(const Report& report) {
     out["startup"] = {{"data", report.startup->data}, {"states", json_of(report.startup->states)}};
     for (const RunSeries& series : report.startup->series)
       out["startup"]["series"][series.name] = json_of(series.runs);
+    for (const ColdStart& cold : report.startup->cold)
+      (out["startup"]["cold"][cold.name] = json_of(cold.run))["data"] = cold.data;
   }
   if (report.sweep) {
     const ShiftSweep& shifts = report.sweep->shifts;

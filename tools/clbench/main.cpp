@@ -133,19 +133,49 @@ void run_all(const Session& session, const Options& options, const std::vector<C
     report.worth = study_worth(session, side);
   }
   if (options.startup) {
-    report.startup = study_startup(session, program, adapted(case_named("match-large"), options));
+    std::vector<Case> jobs;
+    for (const char* name : {"match-large", "find-64", "lbp-small"})
+      jobs.push_back(adapted(case_named(name), options));
+    report.startup = study_startup(session, program, jobs);
   }
   if (options.sweep) report.sweep = study_cliffs(session, adapt);
+}
+
+int run_check(const Options& options, const tools::CommonOptions& common,
+              const RuntimeOptions& runtime_options) {
+  if (runtime_options.tuning.size() != options.settings.size())
+    throw UsageError("with --check, --set takes one value for each setting");
+  const Runtime runtime = open_runtime(common.device, runtime_options, options);
+  Report report;
+  report.device = runtime.device();
+  report.host_cores = host_cores();
+  report.tuning = tuning_of(runtime);
+  const auto is_right = [&] {
+    return std::all_of(report.checked.begin(), report.checked.end(),
+                       [](const CheckedPath& path) { return path.failures.empty(); });
+  };
+  {
+    tools::ProgressDisplay progress{"starting"};
+    const Session session{runtime, runtime_options, {}, 0, progress, common.verbose};
+    report.checked = check_device(session, options.cases);
+    if (options.save && is_right()) save_settings(session, runtime_options.tuning);
+  }
+  common.json ? print_json(report) : print_text(report, false);
+  if (options.save)
+    tools::print_note(is_right() ? "the settings are saved; run clprime to compile for them"
+                                 : "the settings were not saved");
+  return is_right() ? tools::exit_success : tools::exit_failure;
 }
 
 int run(Options options, const tools::CommonOptions& common, const std::string& program) {
   RuntimeOptions runtime_options = common.runtime_options();
   runtime_options.tuning = fixed_settings(options);
   if (!options.first_result.empty()) {
-    first_result(options.first_result, common.device, runtime_options,
-                 adapted(case_named("match-large"), options));
+    const Case job = select_cases({options.cases.empty() ? "match-large" : options.cases[0]}).at(0);
+    first_result(options.first_result, common.device, runtime_options, adapted(job, options));
     return tools::exit_success;
   }
+  if (options.check) return run_check(options, common, runtime_options);
 
   choose_defaults(options);
   std::vector<Case> cases = select_cases(options.cases);

@@ -52,26 +52,34 @@ void define_data_options(CLI::App& tool, Options& options) {
 }  // namespace
 
 void define_options(CLI::App& tool, Options& options) {
-  set_examples(tool, {"clbench", "clbench --case match-64 gray --image photo.jpg",
-                      "clbench --case all --worth --startup --sweep --json > report.json",
-                      "clbench --tune"});
+  set_examples(
+      tool,
+      {"clbench", "clbench --check", "clbench --case match-64 gray --image photo.jpg",
+       "clbench --case all --worth --startup --sweep --json > report.json", "clbench --tune"});
 
   add_list(tool, "--case", "NAME", into(options.cases),
            "Cases or groups, or all (default: core, host, baselines, and --worth)")
       ->delimiter(',');
   tool.add_flag("--list", options.list, "List the cases and the tuning settings");
-  tool.add_flag("--worth", options.worth, "Compare the device with the host's own cores");
-  tool.add_flag("--startup", options.startup, "Time the first result in new processes");
-  tool.add_flag("--sweep", options.sweep,
-                "Look for slow sides, widths, offsets, windows and margins");
+  const auto worth =
+      tool.add_flag("--worth", options.worth, "Compare the device with the host's own cores");
+  const auto startup =
+      tool.add_flag("--startup", options.startup, "Time the first result in new processes");
+  const auto sweep = tool.add_flag("--sweep", options.sweep,
+                                   "Look for slow sides, widths, offsets, windows and margins");
   const auto tune = tool.add_flag("--tune", options.tune,
                                   "Search for the fastest launch settings, and save them");
   tool.add_flag("--profile", options.profile, "Show the device's time for each kernel");
-  add_list(
-      tool, "--set", "NAME=V[,V...]",
-      [&](const std::string& text) { parse_setting(text, options); },
-      "Override a tuning setting; cases run once for each value")
-      ->excludes(tune);
+  const auto set = add_list(
+                       tool, "--set", "NAME=V[,V...]",
+                       [&](const std::string& text) { parse_setting(text, options); },
+                       "Override a tuning setting; cases run once for each value")
+                       ->excludes(tune);
+  const auto check = tool.add_flag("--check", options.check,
+                                   "Only check small cases, in each path that the device can take")
+                         ->excludes(worth, startup, sweep, tune);
+  tool.add_flag("--save", options.save, "Keep the values of --set, if they pass the check")
+      ->needs(check, set);
   add_value(tool, "--time", "SECONDS", positive_up_to(600, options.seconds),
             "How long to sample each case (default: 0.25)");
   define_data_options(tool, options);

@@ -15,6 +15,8 @@ namespace clpix::bench {
 struct Options {
   std::vector<std::string> cases;
   bool list = false;
+  bool check = false;
+  bool save = false;
   bool worth = false;
   bool startup = false;
   bool sweep = false;

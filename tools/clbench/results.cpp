@@ -26,4 +26,8 @@ std::string describe(const Tuning& settings) {
   return text;
 }
 
+std::string CheckedPath::name() const {
+  return settings.empty() ? "the settings in force" : describe(settings);
+}
+
 }  // namespace clpix::bench

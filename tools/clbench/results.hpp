@@ -108,10 +108,18 @@ struct RunSeries {
   std::vector<FirstResult> runs;
 };
 
+/// The first result of a case, with nothing cached.
+struct ColdStart {
+  std::string name;
+  std::string data;
+  FirstResult run;
+};
+
 struct Startup {
   std::string data;
   std::vector<FirstResult> states;
   std::vector<RunSeries> series;
+  std::vector<ColdStart> cold = {};
 };
 
 struct SideTimes {
@@ -176,6 +184,21 @@ struct TunedSetting {
   std::vector<std::string> refused;  ///< Values that gave a wrong result or none, with the reason.
 };
 
+struct CheckFailure {
+  std::string label;
+  std::string fault;
+  std::vector<std::string> kernels;  ///< Those most likely at fault.
+  std::string avoided_by;            ///< The first path that gets it right, if any does.
+};
+
+struct CheckedPath {
+  Tuning settings;  ///< Where it differs from those in force.
+  std::size_t cases = 0;
+  std::vector<CheckFailure> failures;
+
+  std::string name() const;
+};
+
 struct Report {
   DeviceInfo device;
   int host_cores = 0;
@@ -188,6 +211,7 @@ struct Report {
   std::optional<Startup> startup;
   std::optional<Sweep> sweep;
   std::optional<std::vector<TunedSetting>> tuned;
+  std::vector<CheckedPath> checked;  ///< By --check, which does nothing else.
 };
 
 void print_text(const Report& report, bool with_kernels);

@@ -68,8 +68,9 @@ void carry_by_bundle(const Runtime& runtime, const std::string& used, const std:
 
 std::vector<std::string> child_command(const Session& session, const std::string& program,
                                        const Case& job) {
-  std::vector<std::string> command{program, "--size", to_string(job.size), "--template-size",
-                                   to_string(job.pattern)};
+  std::vector<std::string> command{program, "--case", job.name, "--size", to_string(job.size)};
+  if (job.pattern.width != 0)
+    command.insert(command.end(), {"--template-size", to_string(job.pattern)});
   const std::vector<DeviceInfo> devices = list_devices();
   for (std::size_t i = 0; i < devices.size(); ++i) {
     if (devices[i].id != session.runtime.device().id) continue;
@@ -84,8 +85,9 @@ std::vector<std::string> child_command(const Session& session, const std::string
 
 }  // namespace
 
-Startup study_startup(const Session& session, const std::string& program, const Case& job) {
-  const Case fitting = measure_or_throw(session, *session.rig(), job).job;
+Startup study_startup(const Session& session, const std::string& program,
+                      const std::vector<Case>& jobs) {
+  Case fitting = measure_or_throw(session, *session.rig(), jobs.front()).job;
   const Workspace space;
   // With no folder of ours, the process does without clpix's cache.
   const auto run = [&](const std::string& state, const char* ours, const std::string& drivers) {
@@ -118,6 +120,14 @@ Startup study_startup(const Session& session, const std::string& program, const 
   carry_by_bundle(session.runtime, space.path("used"), space.path("bundle"),
                   space.path("imported"));
   startup.states = {with.front(), driver, run("bundle", "imported", "other-driver"), with.back()};
+
+  startup.cold = {{fitting.name, startup.data, with.front()}};
+  for (std::size_t i = 1; i < jobs.size(); ++i) {
+    fitting = measure_or_throw(session, *session.rig(), jobs[i]).job;
+    const std::string folder = "cold-" + fitting.name;
+    startup.cold.push_back(
+        {fitting.name, describe_data(fitting), run("nothing", folder.c_str(), folder + "-driver")});
+  }
   return startup;
 }
 

@@ -31,8 +31,10 @@ std::vector<VariantTime> time_variants(const Session& session, Rig& rig, const A
 /// slower than their neighbours.
 Sweep study_cliffs(const Session& session, const Adapt& adapt);
 
-/// Times `job` in new processes of `program`, under each state of the caches.
-Startup study_startup(const Session& session, const std::string& program, const Case& job);
+/// Times the first of `jobs` in new processes of `program`, under each state of the caches, and the
+/// others with nothing cached.
+Startup study_startup(const Session& session, const std::string& program,
+                      const std::vector<Case>& jobs);
 
 /// The work of one such process. The driver's cache and the result go into `folder`.
 void first_result(const std::string& folder, const std::string& device, RuntimeOptions options,
@@ -40,6 +42,14 @@ void first_result(const std::string& folder, const std::string& device, RuntimeO
 
 /// Searches the launch settings for those that run `cases` fastest, and saves them.
 std::vector<TunedSetting> tune(const Session& session, const std::vector<Case>& cases);
+
+/// Saves the settings in force, with these changes.
+void save_settings(const Session& session, const Tuning& changes);
+
+/// Runs the tiny and the pinned cases of these operations, or of all. Where the session overrides
+/// settings, theirs is the only path.
+std::vector<CheckedPath> check_device(const Session& session,
+                                      const std::vector<std::string>& operations);
 
 /// The settings in force.
 Tuning tuning_of(const Runtime& runtime);

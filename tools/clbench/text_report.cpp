@@ -5,6 +5,7 @@
 
 #include "clbench/conclusions.hpp"
 #include "common/printable.hpp"
+#include "common/values.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -154,6 +155,13 @@ void print_startup(const Startup& startup) {
       "A new process, " + startup.data + ": ms after the context and the upload, of one run each",
       rows, 1);
 
+  rows = {{"case", "data", "first result", "processor", "warm", "compiled"}};
+  for (const auto& [name, data, run] : startup.cold) {
+    rows.push_back({name, data, figure(run.first_ms), figure(run.processor_ms), figure(run.warm_ms),
+                    std::to_string(run.compiled)});
+  }
+  print_table("The same with nothing cached, for three kinds of call", rows, 2);
+
   rows = {{"run"}};
   for (const RunSeries& series : startup.series) {
     Row& row = rows.emplace_back(Row{series.name});
@@ -221,12 +229,36 @@ void print_tuned(const std::vector<TunedSetting>& settings) {
   print_line("\nThe settings are saved beside the cache. Run clprime to compile for them.");
 }
 
+void print_check(const Report& report) {
+  constexpr std::size_t most_failures = 5;  // For each path, so that the verdict stays short.
+  print_paragraph("Settings: " + describe(report.tuning));
+  bool is_right = true;
+  for (const CheckedPath& path : report.checked) {
+    const std::size_t wrong = path.failures.size();
+    is_right = is_right && wrong == 0;
+    print_line("With " + path.name() + ": " + std::to_string(path.cases - wrong) + " of " +
+               std::to_string(path.cases) + " right");
+    for (std::size_t i = 0; i < std::min(wrong, most_failures); ++i) {
+      const CheckFailure& failure = path.failures[i];
+      print_line("  " + failure.label + ": " + failure.fault);
+      if (!failure.kernels.empty()) print_line("    in " + tools::join(failure.kernels, " or "));
+      print_line(failure.avoided_by.empty() ? "    No setting that was tried avoids it."
+                                            : "    It is right with " + failure.avoided_by + ".");
+    }
+    if (wrong > most_failures)
+      print_line("  and " + std::to_string(wrong - most_failures) + " more, which --json lists");
+  }
+  print_line(is_right ? "PASSED"
+                      : "FAILED. To keep a setting: clbench --check --set NAME=VALUE --save");
+}
+
 }  // namespace
 
 void print_text(const Report& report, bool with_kernels) {
   const DeviceInfo& device = report.device;
   print_line("clbench " CLPIX_VERSION " on " + device.name + " (" + device.platform + ", driver " +
              device.driver + ")");
+  if (!report.checked.empty()) return print_check(report);
   if (report.tuned) print_tuned(*report.tuned);
   print_cases(report);
   if (with_kernels) print_kernels(report);

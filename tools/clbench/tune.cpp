@@ -66,18 +66,7 @@ class Tuner {
 
   /// The choices as they stand after the changes so far.
   std::vector<TuningChoice> choices() const { return session_.rig(changed_)->runtime().tuning(); }
-
-  /// Only what differs from the built-in settings is kept, so that later releases can move those.
-  void save() const {
-    Session untuned = session_;
-    untuned.options.cache.enabled = false;
-    const Tuning built_in = tuning_of(untuned.rig()->runtime());
-    Tuning kept = changed_;
-    for (const TuningChoice& choice : choices()) {
-      if (choice.value != built_in.at(choice.name)) kept[choice.name] = choice.value;
-    }
-    session_.runtime.save_tuning(kept);
-  }
+  void save() const { save_settings(session_, changed_); }
 
  private:
   /// The geometric mean of the cases' times. Beside passing its sampled check, each result must
@@ -110,6 +99,19 @@ class Tuner {
 };
 
 }  // namespace
+
+// Only what differs from the built-in settings is kept, so that later releases can move those.
+void save_settings(const Session& session, const Tuning& changes) {
+  Session untuned = session;
+  untuned.options.cache.enabled = false;
+  untuned.options.tuning.clear();
+  const Tuning built_in = tuning_of(untuned.rig()->runtime());
+  Tuning kept = changes;
+  for (const auto& [name, value] : tuning_of(session.rig(changes)->runtime())) {
+    if (value != built_in.at(name)) kept[name] = value;
+  }
+  session.runtime.save_tuning(kept);
+}
 
 std::vector<TunedSetting> tune(const Session& session, const std::vector<Case>& cases) {
   Tuner tuner{session};

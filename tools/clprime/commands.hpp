@@ -12,6 +12,7 @@ namespace clpix::tools {
 
 struct PrimeRequest {
   bool all_devices = false;
+  std::vector<std::string> chips;       ///< In the place of the devices that are here.
   unsigned jobs = 0;                    ///< 0: as many as there are cores.
   std::vector<std::string> operations;  ///< Of the library's programs; none means all.
   std::vector<std::string> files;       ///< The application's, in the place of the library's.

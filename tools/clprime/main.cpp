@@ -13,14 +13,17 @@ struct Arguments {
 void add_priming_options(CLI::App& command, PrimeRequest& request) {
   command.add_flag("--all-devices", request.all_devices,
                    "Prime every device, as --device all does");
+  add_list(command, "--for", "CHIPS", into(request.chips),
+           "Prime for absent cards: AMD's as gfx1030, Intel's as 0x9a49")
+      ->delimiter(',');
   add_value(command, "-j,--jobs", "N", into(request.jobs),
             "Compile in N processes (default: one a core)");
 }
 
 void define(CLI::App& tool, Arguments& arguments) {
   PrimeRequest& prime = arguments.prime;
-  set_examples(
-      tool, {"clprime", "clprime --ops gray,match --all-devices", "clprime export fleet.bundle"});
+  set_examples(tool, {"clprime", "clprime --ops gray,match --all-devices",
+                      "clprime --for gfx1030,gfx1100", "clprime export fleet.bundle"});
   add_list(tool, "--ops", "LIST", into(prime.operations),
            "Only these of gray, add, minmax, lbp, match and locate")
       ->delimiter(',');
@@ -30,7 +33,9 @@ void define(CLI::App& tool, Arguments& arguments) {
   const auto add = [&](const char* name, const char* description, const char* example,
                        Action action) -> CLI::App& {
     CLI::App& command = add_command(tool, name, description, {example});
-    set_action(command, [&prime, action = std::move(action)](const CommonOptions& common) {
+    set_action(command, [&prime, name, action = std::move(action)](const CommonOptions& common) {
+      if (!prime.chips.empty() && prime.files.empty())
+        throw UsageError(std::string("--for cannot be used with ") + name);
       if (!prime.operations.empty()) throw UsageError("--ops cannot be used with a command");
       return action(common);
     });

@@ -1,5 +1,6 @@
 // Priming. Only workers touch OpenCL; they tell this process what happens, in JSON.
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -13,6 +14,7 @@
 #include "common/console.hpp"
 #include "common/json.hpp"
 #include "common/printable.hpp"
+#include "offline.hpp"
 #include "os/os.hpp"
 #include "os/workers.hpp"
 
@@ -76,6 +78,7 @@ std::string identity_of(const DeviceInfo& device) {
 
 /// Each worker lists the devices anew, and a driver may fail to load in one of them.
 Runtime runtime_on(const Json& planned, const RuntimeOptions& options) {
+  if (planned["index"].is_null()) return runtime_for_card(planned["name"], options);
   Runtime runtime(std::to_string(planned["index"].get<unsigned>()), options);
   const std::string wanted = planned["identity"], found = identity_of(runtime.device());
   if (found == wanted) return runtime;
@@ -165,7 +168,23 @@ class Priming {
     print_error(counted(crashed, "worker process", "worker processes") + " crashed or was killed");
   }
 
+  std::uint64_t jobs_within(std::uint64_t most_by_default) const {
+    std::uint64_t jobs = request_.jobs;
+    if (jobs == 0)
+      jobs = std::min<std::uint64_t>(std::thread::hardware_concurrency(), most_by_default);
+    if (!files_.empty()) jobs = std::min<std::uint64_t>(jobs, files_.size());
+    return std::clamp<std::uint64_t>(jobs, 1, most_jobs);
+  }
+
+  void send_absent_cards(const Worker& worker) const {
+    for (const std::string& name : card_names(request_.chips)) {
+      worker.send(
+          json_text({{"index", nullptr}, {"name", name}, {"jobs", jobs_within(most_jobs)}}));
+    }
+  }
+
   void send_devices(const Worker& worker) const {
+    if (!request_.chips.empty()) return send_absent_cards(worker);
     const bool every = request_.all_devices || common_.device == "all";
     const DeviceInfo chosen = choose_device(every ? "0" : common_.device);
     const std::vector<DeviceInfo> devices = list_devices();
@@ -182,16 +201,10 @@ class Priming {
         continue;
       }
       remark(driver_caveat(devices[i].platform));
-      std::uint64_t jobs = request_.jobs;
-      if (jobs == 0)
-        jobs = std::min<std::uint64_t>(std::thread::hardware_concurrency(),
-                                       devices[i].global_memory / memory_per_job);
-      if (!files_.empty()) jobs = std::min<std::uint64_t>(jobs, files_.size());
-      jobs = std::clamp<std::uint64_t>(jobs, 1, most_jobs);
       worker.send(json_text({{"index", i},
                              {"name", devices[i].name},
                              {"identity", identity_of(devices[i])},
-                             {"jobs", jobs}}));
+                             {"jobs", jobs_within(devices[i].global_memory / memory_per_job)}}));
     }
   }
 
@@ -219,6 +232,10 @@ class Priming {
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::io) throw;  // The folder would fail the others too.
         worker.send(json_text(failure(error)));
+        if (std::strstr(error.build_log(), "poisoned identifier") == nullptr) continue;
+        worker.send(json_text({{"level", LogLevel::warning},
+                               {"note", all[i].name + " uses a macro whose value only the card "
+                                                      "knows, so it must be primed on the card"}}));
       }
     }
   }
@@ -245,6 +262,8 @@ class Priming {
 int run_prime(const CommonOptions& common, const PrimeRequest& request) {
   if (request.all_devices && !common.device.empty())
     throw UsageError("give either --device or --all-devices");
+  if (!request.chips.empty() && (request.all_devices || !common.device.empty()))
+    throw UsageError("--for cannot be used with --device or --all-devices");
   const std::string directory = CacheFolder(common.cache_options()).path();
   Priming priming(common, request);
   Json devices = Json::array();

@@ -19,17 +19,19 @@ std::string score_options(const Settings&) {
 }
 
 template <Products products, bool usual>
-std::string fused_options(const Settings&) {
+std::string fused_options(const Settings& settings) {
+  const bool intel =
+      products == PRODUCTS_PACKED && settings.gpu_shapes != 0 && settings.is_intel_gpu;
   return define_methods() + define("SAMPLE_U8", 1) + define("PRODUCTS", products) +
-         define("USUAL", usual);
+         define("USUAL", usual) + (intel ? define("INTEL_GPU", 1) : "");
 }
 
 // clang-format off
 template <Products products>
 constexpr FusedRecipes fused_with{
-    {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<products, false>, products != PRODUCTS_PORTABLE},
-    {"match-fused-usual", "match", "match/fused.cl", Elements::none, 1, fused_options<products, true>, products != PRODUCTS_PORTABLE},
-    {"match-fused-batch", "match", "match/fused_batch.cl", Elements::none, 1, fused_options<products, false>, products != PRODUCTS_PORTABLE}};
+    {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<products, false>},
+    {"match-fused-usual", "match", "match/fused.cl", Elements::none, 1, fused_options<products, true>},
+    {"match-fused-batch", "match", "match/fused_batch.cl", Elements::none, 1, fused_options<products, false>}};
 // clang-format on
 
 std::string define_word(const char* name, std::size_t bytes) {

@@ -21,10 +21,6 @@ bool is_rusticl(const DeviceInfo& device) {
   return device.platform == "rusticl";
 }
 
-bool is_intel(const DeviceInfo& device) {
-  return device.platform.rfind("Intel(R) OpenCL", 0) == 0;
-}
-
 /// ROCm names a device by its instruction set, as in "gfx90a:sramecc+:xnack-".
 bool has_amd_dot_product(const std::string& name) {
   constexpr std::array<unsigned long, 4> without{0x909, 0x90c, 0x1010, 0x1013};
@@ -189,7 +185,7 @@ cl_int wait_for(cl_event event) noexcept {
 }
 
 int zero_copy_alignment(const DeviceInfo& device) {
-  return is_intel(device) && device.kind == DeviceKind::integrated_gpu ? 64 : 1;
+  return is_intel_gpu(device) && device.kind == DeviceKind::integrated_gpu ? 64 : 1;
 }
 
 cl_mem try_to_wrap(cl_context context, cl_mem_flags access, const void* host, std::size_t bytes) {
@@ -222,14 +218,21 @@ Products products_of(const DeviceInfo& device, bool gpu_shapes) {
       return PRODUCTS_MATRIX;
     return capability >= 61 ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
   }
+  if (is_intel_gpu(device) && has_extension(device.id, "cl_intel_device_attribute_query")) {
+    constexpr cl_uint capabilities = 0x4256, dp4a = 1;  // CL_DEVICE_FEATURE_CAPABILITIES_INTEL
+    const auto features =
+        query<cl_bitfield>(clGetDeviceInfo, device.id, capabilities, "asking about a device");
+    return (features & dp4a) != 0 ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
+  }
   const bool is_rocm = device.name.rfind("gfx", 0) == 0 && !is_rusticl(device);
   const bool is_accelerated =
       is_rocm ? has_amd_dot_product(device.name) : accelerates_standard_dot_product(device.id);
   return is_accelerated ? PRODUCTS_PACKED : PRODUCTS_PORTABLE;
 }
 
-bool dot_needs_cl3(const DeviceInfo& device) {
-  return is_intel(device) && device.version.rfind("OpenCL 3", 0) == 0;
+bool is_intel_gpu(const DeviceInfo& device) {
+  return device.platform.rfind("Intel(R) OpenCL", 0) == 0 &&
+         (device.kind == DeviceKind::integrated_gpu || device.kind == DeviceKind::discrete_gpu);
 }
 
 }  // namespace clpix::detail::quirks

@@ -37,11 +37,11 @@ bool needs_one_thread(const DeviceInfo& device);
 /// third of the work. PoCL and ROCm hold one lock throughout.
 bool gains_by_parallel_builds(const DeviceInfo& device);
 
-/// Whether this is a chip that ROCm compiles for though it is not there. It cannot run anything.
+/// Whether the device only compiles, for a card that is not there: see cache/src/offline.hpp.
 bool is_offline(const DeviceInfo& device);
 
-/// An offline device gives 0 for its limits, and crashes when asked for its profile. This fills in
-/// what every card of ROCm answers, so that the same settings are chosen.
+/// An offline device gives 0 for its limits, and ROCm's crashes when asked for its profile. This
+/// fills in limits that all such cards have, so that the card's settings are chosen.
 void complete_offline(DeviceInfo& device);
 
 /// clGetPlatformIDs, for the number of platforms. At its first call Khronos's loader, which CUDA
@@ -86,7 +86,7 @@ ImageView as_copy_source(const ImageView& view);
 /// that in its own way, and Mesa lists the standard extension for cards that only emulate it.
 Products products_of(const DeviceInfo& device, bool gpu_shapes);
 
-/// Intel's compilers declare the standard dot product only from OpenCL C 3.0 on.
-bool dot_needs_cl3(const DeviceInfo& device);
+/// Intel's older GPU drivers lack the standard dot product, or offer it only to OpenCL C 3.0.
+bool is_intel_gpu(const DeviceInfo& device);
 
 }  // namespace clpix::detail::quirks

@@ -56,12 +56,10 @@ ProgramSource source_of(Variant variant, const Settings& settings) {
   const Recipe& recipe = *variant.recipe;
   ProgramSource source;
   source.name = std::string("clpix-") + recipe.name;
-  source.options =
-      std::string(recipe.takes_dot_product && settings.dot_needs_cl3 ? "-cl-std=CL3.0 "
-                                                                     : "-cl-std=CL1.2 ") +
-      quirks::no_warnings_option + define("GPU_SHAPES", settings.gpu_shapes) +
-      define("GROUP", settings.gpu_shapes != 0 ? settings.group_size : 1) +
-      define("LANES", lanes_of(variant, settings));
+  source.options = std::string("-cl-std=CL1.2 ") + quirks::no_warnings_option +
+                   define("GPU_SHAPES", settings.gpu_shapes) +
+                   define("GROUP", settings.gpu_shapes != 0 ? settings.group_size : 1) +
+                   define("LANES", lanes_of(variant, settings));
   if (settings.must_inline) source.options += define("MUST_INLINE", 1);
   if (recipe.options != nullptr) source.options += recipe.options(settings);
   if (recipe.elements != Elements::none) {

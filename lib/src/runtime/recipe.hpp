@@ -31,8 +31,6 @@ struct Recipe {
   int gpu_lanes = 0;
   /// Further build options, such as the values of the library's public enums.
   std::string (*options)(const Settings&) = nullptr;
-  /// It uses the device's dot product of bytes, which may need a newer language than the baseline.
-  bool takes_dot_product = false;
 };
 
 /// A program: a recipe, and an element type if the recipe has any.

@@ -114,7 +114,7 @@ Settings choose_settings(const DeviceInfo& device, const Tuning& saved, const Tu
                                                            : PRODUCTS_MATRIX;
   settings.must_inline = quirks::shares_struct_arguments(device);
   settings.products = std::min(allowed, quirks::products_of(device, settings.gpu_shapes != 0));
-  settings.dot_needs_cl3 = settings.gpu_shapes != 0 && quirks::dot_needs_cl3(device);
+  settings.is_intel_gpu = quirks::is_intel_gpu(device);
   return settings;
 }
 

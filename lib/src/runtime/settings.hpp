@@ -36,8 +36,8 @@ struct Settings {
   int parallel_builds = 0;
   /// The fastest that the device accelerates and that the settings allow.
   Products products = PRODUCTS_PORTABLE;
-  /// The compiler offers its dot product of bytes only to OpenCL C 3.0.
-  bool dot_needs_cl3 = false;
+  /// No macro tells a kernel so, and Intel's compiler has its own name for the packed product.
+  bool is_intel_gpu = false;
   /// The driver's results are right only if clang inlines every function that takes a struct.
   bool must_inline = false;
 

@@ -15,13 +15,19 @@ struct Pin {
   /// prints it.
   std::uint64_t hash = 0;
   std::vector<Case> cases;
+
+  static constexpr std::uint64_t empty_hash = 0xcbf29ce484222325;
+  static std::uint64_t extended(std::uint64_t so_far, const std::string& result) {
+    for (const unsigned char byte : result) so_far = (so_far ^ byte) * 0x100000001b3;
+    return so_far;
+  }
 };
 
 struct Description {
   std::string name;
 
   /// Small enough for a simulator. They run between guard zones, on Oclgrind and through the AMD
-  /// driver, and must reach every kernel.
+  /// driver, and in `clbench --check`. They must reach every kernel.
   std::deque<Case> tiny;
   /// One for each way through the host code. They also run with a fault in each OpenCL call, on
   /// threads and out-of-order queues and, if on the device, behind events and in steady state.

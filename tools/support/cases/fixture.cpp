@@ -28,6 +28,15 @@ Operand Fixture::output(Size size, Format format) {
   return outputs_.emplace_back(make_output(size, format));
 }
 
+std::string Fixture::result_of(const Job& work) const {
+  std::string bytes;
+  for (const Operand& output : outputs_) {
+    const Pixels pixels = read_all(output);
+    bytes.append(reference::row<char>(pixels, 0), bytes_of(pixels));
+  }
+  return work.value ? bytes + work.value() : bytes;
+}
+
 Pixels Fixture::read_all(const Operand& operand) const {
   return read(operand, {0, 0, operand.shape().width(), operand.shape().height()});
 }

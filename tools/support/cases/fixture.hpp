@@ -48,6 +48,8 @@ class Fixture {
   /// For checks, after the job has run.
   virtual Pixels read(const Operand& operand, Rect part) const = 0;
   Pixels read_all(const Operand& operand) const;
+  /// The bytes of all outputs, and then the job's value if it has one.
+  std::string result_of(const Job& work) const;
 
   const std::vector<Operand>& inputs() const { return inputs_; }
   const std::vector<Operand>& outputs() const { return outputs_; }

@@ -76,6 +76,9 @@ void prefer_large_pages(void* data, std::size_t bytes) noexcept;
 void* load_library(const std::string& name, std::string& error);
 void* find_symbol(void* library, const char* name);
 
+/// The file name of Intel's offline compiler.
+extern const char* const ocloc_library;
+
 /// Windows keeps OpenCL drivers in its registry, and macOS has no loader.
 extern const bool loader_reads_entry_files;
 

@@ -114,6 +114,8 @@ void* load_library(const std::string& name, std::string& error) {
   if (library == nullptr) error = dlerror();
   return library;
 }
+const char* const ocloc_library = "libocloc.so";
+
 void* find_symbol(void* library, const char* name) {
   return dlsym(library, name);
 }

@@ -92,6 +92,8 @@ void* load_library(const std::string& name, std::string& error) {
   if (library == nullptr) error = std::system_category().message(static_cast<int>(GetLastError()));
   return library;
 }
+const char* const ocloc_library = "ocloc64.dll";
+
 void* find_symbol(void* library, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
 }
