@@ -156,14 +156,19 @@ INLINE span load_span(global const sample* row, int x, int width) {
 
 #endif
 
-// `count` adjacent spans. One check for all lets the loads start together.
+// Up to four adjacent spans. One check for all lets the loads start together. The loops' length is
+// fixed, or clang would unroll them before it knows `count`, and leave `out` in memory.
 INLINE void load_spans(global const sample* row, int x, int width, int count, span* out) {
   if (is_inside(x, width - (count - 1) * LANES) && is_aligned(row + x)) {
 #pragma unroll
-    for (int i = 0; i < count; ++i) out[i] = load_aligned(row + x + i * LANES);
+    for (int i = 0; i < 4; ++i) {
+      if (i < count) out[i] = load_aligned(row + x + i * LANES);
+    }
   } else {
 #pragma unroll
-    for (int i = 0; i < count; ++i) out[i] = load_span(row, x + i * LANES, width);
+    for (int i = 0; i < 4; ++i) {
+      if (i < count) out[i] = load_span(row, x + i * LANES, width);
+    }
   }
 }
 

@@ -55,7 +55,7 @@ box_columns(TERM_IMAGE, uint8 boxes, int window, int chunk, int make_bands,
 
   long sum = 0;
   bands += 2 * z * band_planes.size + get_global_id(1) * band_planes.pitch + x;
-#pragma unroll 8
+#pragma unroll 4
   for (int band = 0; band < band_count; ++band, bands += band_planes.pitch) {
     sum += load_long(bands, band_planes.size, 2);
   }
@@ -65,12 +65,12 @@ box_columns(TERM_IMAGE, uint8 boxes, int window, int chunk, int make_bands,
   const int count = make_bands ? 1 : min(chunk, planes.height * BOX_ROWS - top);
   out += box_field(boxes, z, BOX_COLUMN_PLANE) * planes.size +
          (make_bands ? get_global_id(1) : top / BOX_ROWS) * planes.pitch + x;
-  // The two common terms get loops of their own, with no choice left inside.
+  // The common terms get loops of their own, with no choice left inside. Bytes have only those.
   if (term == TERM_VALUE) {
     slide(image, x, TERM_VALUE, sum, first, top, window, count, out, planes, digits);
-  } else if (term == TERM_SQUARE && sizeof(sample) < sizeof(float)) {
+  } else if (sizeof(sample) == 1) {
     slide(image, x, TERM_SQUARE, sum, first, top, window, count, out, planes, digits);
-  } else if (sizeof(sample) > 1) {
+  } else {
     slide(image, x, term, sum, first, top, window, count, out, planes, digits);
   }
 }

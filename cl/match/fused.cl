@@ -32,7 +32,7 @@ INLINE Correlation correlation_for(FusedLayout layout, int term, int n) {
 }
 
 INLINE void unpack_weights(WORK uint* work, FusedLayout layout, global const uint* packed) {
-#pragma unroll 6
+#pragma unroll 3
   for (int i = get_local_id(0); GPU_SHAPES && i < packed_words(layout); i += ITEMS) {
     *place_of_packed(work, layout, i) = packed[i];
   }

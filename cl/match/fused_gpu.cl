@@ -19,7 +19,7 @@ INLINE void load_pixels(local uint* work, FusedLayout layout, TermImage image, i
     for (int c = 0; c < layout.channels; ++c) {
       local uint* to = work + c * words + first.x;
       if (layout.channels == 1 && x >= 3 && x + 8 <= size.x) {
-#pragma unroll(PRODUCTS == 0 ? 4 : 8)
+#pragma unroll 4
         for (int y = first.y; y < layout.pixel_rows; y += rows) {
           global const uchar* from = row_of(image.pixels, clamp(corner.y + y, 0, size.y - 1)) + x;
           const uint skipped = (uint)(size_t)from % 4;
@@ -27,7 +27,7 @@ INLINE void load_pixels(local uint* work, FusedLayout layout, TermImage image, i
           to[y * layout.pixel_pitch] = word_from((uint2)(aligned[0], aligned[1]), skipped);
         }
       } else {
-#pragma unroll(PRODUCTS == 0 ? 2 : 4)
+#pragma unroll 2
         for (int y = first.y; y < layout.pixel_rows; y += rows) {
           global const uchar* row = row_of(image.pixels, clamp(corner.y + y, 0, size.y - 1));
           to[y * layout.pixel_pitch] = four_bytes(row + c, x, size.x, layout.channels);
@@ -157,14 +157,14 @@ INLINE void add_products(local uint* work, FusedLayout layout, Correlation sum, 
 // The sum of `count` pixels, and of their squares: down a column, and along a row.
 INLINE uint2 column_sums(local const uchar* bytes, int pitch, int count) {
   uint2 sums = 0;
-#pragma unroll 8
+#pragma unroll 2
   for (int i = 0; i < count; ++i, bytes += pitch) sums += (uint2)(*bytes, *bytes * *bytes);
   return sums;
 }
 
 INLINE uint2 row_sums(local const uint* words, int count) {
   uint2 sums = 0;
-#pragma unroll 4
+#pragma unroll 2
   for (int x = 0; x < count; x += 4) {
     const uint word = words[x / 4] & bytes_inside(x, count);
     sums = (uint2)(dot4(word, 0x01010101, sums.x), dot4(word, word, sums.y));
@@ -202,7 +202,7 @@ INLINE void add_boxes(local uint* work, FusedLayout layout, int2 piece, int2 win
     const uint across = max(windows.x - 1, 1), rows = max(ITEMS / across, 1u);
     for (uint i = get_local_id(0); i < (windows.x - 1) * rows; i += ITEMS) {
       const int2 first = place_of(i, across);
-#pragma unroll 4
+#pragma unroll 2
       for (int y = first.y; y < windows.y - 1; y += rows) {
         local const uchar *above = bytes + y * pitch + first.x, *below = above + piece.y * pitch;
         const uint2 plus = (uint2)(above[0], below[piece.x]),

@@ -69,7 +69,7 @@ INLINE uint2 load_column(WORK uint* to, FusedLayout layout, TermImage piece, int
   const int2 size = (int2)(piece.params.width, piece.params.height);
   const uint inside = bytes_inside(4 * first.x, size.x);
   uint2 totals = 0;
-#pragma unroll(PRODUCTS == 0 ? 2 : 4)
+#pragma unroll 2
   for (int y = first.y; y < layout.weight_rows - WEIGHT_MARGIN; y += step) {
     const int row = clamp(y, 0, size.y - 1);
     uint chosen = y == row ? inside : 0;

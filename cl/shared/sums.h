@@ -142,13 +142,14 @@ SHARED_FUNCTION int box_lead(int window_width) {
 
 // The window sums of a template with no mask are described by a word each, in fields of four bits.
 enum {
-  BOX_TERM = 0,
+  BOX_DIGITS = 0,
   BOX_COLUMN_PLANE = 4,  // Where the sums down the columns lie.
   BOX_COLUMN_DIGITS = 8,
   BOX_CHANNEL = 12,
   BOX_CHANNELS = 16,
   BOX_PLANE = 20,
-  BOX_DIGITS = 24,
+  // At the top it needs no mask, which Oclgrind would lose when clang makes a switch of 4 bits.
+  BOX_TERM = 28,
 };
 
 SHARED_END

@@ -48,6 +48,12 @@ clpix_add_cache_script(fuzz)
 if(CLPIX_BUILD_TOOLS)
   clpix_add_cache_script(clprime)
 
+  add_library(fake_rocm MODULE fake_rocm.cpp)
+  clpix_configure_target(fake_rocm)
+  target_link_libraries(fake_rocm PRIVATE clpix::cache)
+  set_target_properties(fake_rocm PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  clpix_add_cache_script(offline FAKE_ROCM=$<TARGET_FILE:fake_rocm>)
+
   # The library's tests use this folder too, so each program is compiled for only one of them.
   set(primed ${PROJECT_BINARY_DIR}/test-data/cache)
   add_test(NAME cache_priming COMMAND clprime --cache-dir ${primed})

@@ -70,11 +70,10 @@ std::vector<Target> list_targets() {
       add_targets(platform, targets);
   }
   if (!targets.empty()) return targets;
-  throw Error(
-      ErrorKind::no_device,
-      "--for needs AMD's ROCm OpenCL runtime with its compiler, in the release that the "
-      "cards have. Install rocm-opencl-icd on Debian or Ubuntu, or AMD's rocm-opencl-runtime. "
-      "It needs no card.");
+  throw Error(ErrorKind::no_device,
+              "--for needs AMD's ROCm OpenCL runtime, in the release that the cards have. It needs "
+              "no card. Install AMD's rocm-opencl-runtime, or on Debian 13 rocm-opencl-icd and "
+              "libclang-common-17-dev.");
 }
 
 void add_once(Words& words, const std::string& word) {

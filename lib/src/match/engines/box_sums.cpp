@@ -127,7 +127,7 @@ Planes BoxSums::sum_columns(const TermImage& image, int rows, int window, const 
     cl_uint8 of_bands{};
     for (cl_uint i = 0; i < count; ++i) {
       of_bands.s[i] =
-          (columns.s[i] & 15 << BOX_TERM) | 2 * i << BOX_COLUMN_PLANE | 2 << BOX_COLUMN_DIGITS;
+          (columns.s[i] & 15U << BOX_TERM) | 2 * i << BOX_COLUMN_PLANE | 2 << BOX_COLUMN_DIGITS;
     }
     chain_.run(kernel, {items, static_cast<std::size_t>(chunks.bands), count}, image.samples(),
                of_bands, chunks.rows, chunks.rows, 1, cl_mem{}, bands, 0, bands_, bands);
