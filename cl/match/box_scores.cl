@@ -50,6 +50,8 @@ box_scores(SCORE_ARGUMENTS, TERM_IMAGE, uint8 boxes, int2 window, int length,
            global const uint* columns, Planes column_planes) {
   local uint shared[(WIDE_SQUARES ? 3 : 2) * SHARED_WORDS];
   scoring.channels = params.channels = 1;
+  IN_VECTOR_REGISTERS(primes);
+  IN_VECTOR_REGISTERS(map_pitch);
   const TermImage image = OPEN_TERM_IMAGE;
   Rows of_values =
       open_rows(image, boxes, 0, window, length, columns, column_planes, planes, false);
