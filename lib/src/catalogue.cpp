@@ -6,7 +6,7 @@
 namespace clpix {
 namespace detail {
 
-extern const Recipe derive_recipe, shifts_recipe;
+extern const Recipe convert_recipe, derive_recipe, shifts_recipe;
 extern const Recipe gray_recipe, add_recipe, minmax_recipe, lbp_recipe, lbp_circle_recipe,
     histogram_recipe;
 extern const Recipe lbp_unit_circle_recipe, histogram_small_recipe;
@@ -15,8 +15,8 @@ extern const Recipe lbp_unit_circle_recipe, histogram_small_recipe;
 
 std::vector<ProgramVariant> Runtime::variants() const {
   using namespace detail;
-  std::vector recipes{&gray_recipe, &add_recipe,        &minmax_recipe,
-                      &lbp_recipe,  &lbp_circle_recipe, &histogram_recipe};
+  std::vector recipes{&gray_recipe,       &add_recipe,       &minmax_recipe, &lbp_recipe,
+                      &lbp_circle_recipe, &histogram_recipe, &convert_recipe};
   recipes.insert(recipes.end(), {&lbp_unit_circle_recipe, &histogram_small_recipe});
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
   recipes.insert(recipes.end(),

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "clpix/base.hpp"
+#include "clpix/base.h"
 
 namespace {
 
