@@ -5,6 +5,7 @@
 
 #include "clbench/studies.hpp"
 #include "common/values.hpp"
+#include "plumbing/query.hpp"
 
 namespace clpix::bench {
 namespace {
@@ -44,6 +45,12 @@ std::vector<const Description*> select_operations(const std::vector<std::string>
   for (const std::string& name : wanted)
     chosen.push_back(&all_descriptions()[tools::parse_name(name, names)]);
   return chosen;
+}
+
+/// AMD's Instinct cards have none.
+bool has_image_objects(const Runtime& runtime) {
+  return detail::query<cl_bool>(clGetDeviceInfo, runtime.device().id, CL_DEVICE_IMAGE_SUPPORT,
+                                "asking about a device") != CL_FALSE;
 }
 
 /// A tiny case, or the cases of a pin.
@@ -105,6 +112,7 @@ std::vector<CheckedPath> check_device(const Session& session,
                                       const std::vector<std::string>& operations) {
   std::vector<Item> items;
   for (const Description* operation : select_operations(operations)) {
+    if (operation->name == "image_object" && !has_image_objects(session.runtime)) continue;
     for (const Case& job : operation->tiny) items.push_back({operation->name, {job}, {}});
     for (const Pin& pin : operation->pins) items.push_back({operation->name, pin.cases, pin.hash});
   }
