@@ -81,7 +81,7 @@ typedef struct {
 
 INLINE Mean mean_of(longv w_x, Wide ww_x, uintv w, longv ww) {
   const Mean mean = {w_x,
-                     wide_difference(wide_shifted(wide_times(ww_x, w), 1), wide_product(w_x, ww))};
+                     wide_difference(wide_doubled(wide_times(ww_x, w)), wide_product(w_x, ww))};
   return mean;
 }
 
@@ -93,7 +93,7 @@ INLINE ulongv measure_centred(Measures* m, Moments moments, SumReader reader, We
   uintv w = (uint)totals[TOTAL_W];
   if (sums.is_partial) w = to_uintv(read_sum(reader, sums.w, 0).low);
   const ulongv factor = to_ulongv(w) * to_ulongv(w);
-  Triple product = unsigned_triple_product(wide_shifted(moments.product, 1), factor);
+  Triple product = unsigned_triple_product(wide_doubled(moments.product), factor);
   Triple image = unsigned_triple_product(moments.image, factor);
   Triple pattern = unsigned_triple_product(moments.pattern, factor);
 #pragma unroll 1

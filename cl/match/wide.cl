@@ -42,6 +42,11 @@ INLINE Wide wide_shifted(Wide a, int bits) {
   return shifted;
 }
 
+// As a sum, because Oclgrind lacks the funnel shift that clang makes of wide_shifted(a, 1).
+INLINE Wide wide_doubled(Wide a) {
+  return wide_sum(a, a);
+}
+
 // Rounded once, to nearest.
 INLINE floatv wide_to_float(Wide a) {
   const longv sign = a.high >> 63;
