@@ -152,13 +152,13 @@ ONE_COPY void transform_run_back(global uint16* line, size_t stride, int log_len
 // Sixteen rows from `corner` on, with the top level of their transform.
 ONE_COPY void load_line(TermImage image, int2 corner, global uint16* line, int log_width,
                         Field field) {
-  const int width = 1 << log_width, kind = image.params.term;
+  const int width = 1 << log_width, wanted = image.params.term;
   for (int x = 0; x < width; x += 16) {
     for (int y = 0; y < 16; ++y) {
-      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), kind & TERM_KIND);
-      if (is_weighted(kind)) {
+      intv term = term_of(image, fetch(image, corner.x + x, corner.y + y), kind_of(wanted));
+      if (is_weighted(wanted)) {
         term = weighted_term(image, term, corner.x + x, corner.y + y);
-      } else if (image.mask.pitch != 0 || kind == TERM_PRESENT) {
+      } else if (image.mask.pitch != 0 || wanted == TERM_PRESENT) {
         term = where_chosen(image, term, selected(image, corner.x + x, corner.y + y));
       }
       line[x + y] = residue_of(term, field);

@@ -104,7 +104,7 @@ ntt_load(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, global uint* data, Tiles tiles, 
     for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], TERM_VALUE);
   } else {
 #pragma unroll
-    for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], params.term & TERM_KIND);
+    for (int i = 0; i < 16; ++i) terms[i] = term_of(image, terms[i], kind_of(params.term));
   }
   if (is_weighted(params.term)) {
     // The terms rotate through a real loop, which takes no registers from the other cases.

@@ -163,6 +163,11 @@ INLINE intv where_chosen(TermImage image, intv term, intv chosen) {
   return term & chosen;
 }
 
+// A remainder, because Oclgrind loses a mask when clang makes a switch of so few bits.
+INLINE int kind_of(int term) {
+  return term % (TERM_KIND + 1);
+}
+
 INLINE bool is_weighted(int term) {
   return term > TERM_KIND;
 }
@@ -172,7 +177,7 @@ INLINE intv weighted_term(TermImage image, intv plain, int x, int y) {
   const int term = image.params.term;
   const intv weight = mask_bytes(image, x, y);
   const intv factor = term & TERM_TIMES_SQUARED ? weight * weight : weight;
-  if ((term & TERM_KIND) == TERM_PRESENT) return factor;
+  if (kind_of(term) == TERM_PRESENT) return factor;
   const longv product = to_longv(plain) * to_longv(factor);
   const int kept = term & TERM_PRODUCT_LOW ? (1 << SPLIT) - 1 : -1;
   return to_intv(product >> (term & TERM_PRODUCT_HIGH ? SPLIT : 0)) & kept;

@@ -23,7 +23,7 @@ unpack_term(TERM_IMAGE, BATCH_OF_JOBS, int4 piece, int of_template, global uint*
 #pragma unroll 1
     for (int y = 0; y < UNPACKED_ROWS; ++y) {
       const int2 at = corner + (int2)(x, first.y + y);
-      const intv plain = term_of(image, fetched[GPU_SHAPES ? 0 : y], params.term & TERM_KIND);
+      const intv plain = term_of(image, fetched[GPU_SHAPES ? 0 : y], kind_of(params.term));
       const intv term = is_weighted(params.term)
                             ? weighted_term(image, plain, at.x, at.y)
                             : where_chosen(image, plain, counts(image, at.x, at.y));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <set>
 #include <utility>
 
 #include "clbench/conclusions.hpp"
@@ -230,7 +231,7 @@ void print_tuned(const std::vector<TunedSetting>& settings) {
 }
 
 void print_check(const Report& report) {
-  constexpr std::size_t most_failures = 5;  // For each path, so that the verdict stays short.
+  constexpr std::size_t most_failures = 5;  // Of different kinds, for each path.
   print_paragraph("Settings: " + describe(report.tuning));
   bool is_right = true;
   for (const CheckedPath& path : report.checked) {
@@ -238,15 +239,17 @@ void print_check(const Report& report) {
     is_right = is_right && wrong == 0;
     print_line("With " + path.name() + ": " + std::to_string(path.cases - wrong) + " of " +
                std::to_string(path.cases) + " right");
-    for (std::size_t i = 0; i < std::min(wrong, most_failures); ++i) {
-      const CheckFailure& failure = path.failures[i];
+    std::set<std::pair<std::vector<std::string>, std::string>> shown;
+    for (const CheckFailure& failure : path.failures) {
+      if (shown.size() == most_failures) break;
+      if (!shown.emplace(failure.kernels, failure.avoided_by).second) continue;
       print_line("  " + failure.label + ": " + failure.fault);
       if (!failure.kernels.empty()) print_line("    in " + tools::join(failure.kernels, " or "));
       print_line(failure.avoided_by.empty() ? "    No setting that was tried avoids it."
                                             : "    It is right with " + failure.avoided_by + ".");
     }
-    if (wrong > most_failures)
-      print_line("  and " + std::to_string(wrong - most_failures) + " more, which --json lists");
+    if (wrong > shown.size())
+      print_line("  and " + std::to_string(wrong - shown.size()) + " more, which --json lists");
   }
   print_line(is_right ? "PASSED"
                       : "FAILED. To keep a setting: clbench --check --set NAME=VALUE --save");
