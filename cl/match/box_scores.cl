@@ -1,12 +1,10 @@
 // The second half of the window sums and the scoring in one kernel, so that those sums never pass
 // through memory. It is for one template with no mask on one channel of integers, on a GPU. Scores
 // must fit 64 bits, and with 8-bit pixels the sum of squares one digit. Its groups are those of
-// box_rows.cl, but each takes both sums.
+// box_row_sums.cl, but each takes both sums.
 
-#include "match/box_rows.cl"
+#include "match/box_row_sums.cl"
 #include "match/integer_formulas.cl"
-
-#if GPU_SHAPES && !defined(SAMPLE_F32) && !defined(SAMPLE_WITH_HOLES)
 
 #define WIDE_SQUARES (sizeof(sample) > 1)
 
@@ -52,6 +50,8 @@ box_scores(SCORE_ARGUMENTS, TERM_IMAGE, uint8 boxes, int2 window, int length,
            global const uint* columns, Planes column_planes) {
   local uint shared[(WIDE_SQUARES ? 3 : 2) * SHARED_WORDS];
   scoring.channels = params.channels = 1;
+  IN_VECTOR_REGISTERS(primes);
+  IN_VECTOR_REGISTERS(map_pitch);
   const TermImage image = OPEN_TERM_IMAGE;
   Rows of_values =
       open_rows(image, boxes, 0, window, length, columns, column_planes, planes, false);
@@ -98,5 +98,3 @@ box_scores(SCORE_ARGUMENTS, TERM_IMAGE, uint8 boxes, int2 window, int length,
     }
   }
 }
-
-#endif

@@ -189,7 +189,33 @@ def test_startup_reaches_each_cache_state_and_leaves_nothing(tmp_path):
     assert [run["compiled"] for run in series["without"]] == [programs] * 12
     assert series["wiped"][2]["loaded"] == programs
     assert all(run["processor_ms"] > 0 for runs in series.values() for run in runs)
+    assert list(startup["cold"]) == ["match-large", "find-64", "lbp-small"]
+    assert all(
+        run["compiled"] > 0 and not run["loaded"] for run in startup["cold"].values()
+    )
     assert list(tmp_path.glob("clbench*")) == []
+
+
+def test_check_takes_each_path():
+    paths = report("--check --case add")["check"]
+    changed = [name for path in paths for name in path["settings"]]
+    assert not paths[0]["settings"] and {"zero_copy", "gpu_shapes"} <= set(changed)
+    assert all(path["cases"] > 1 and not path["failures"] for path in paths)
+    assert "minmax" in run("--check --case copy", status=2).stderr
+
+
+def test_check_names_the_kernel_and_keeps_the_setting_that_avoids_it(tmp_path):
+    preload = f"{os.environ.get('LD_PRELOAD', '')} {os.environ['LOSE_KERNELS']}"
+    faulty = {"LD_PRELOAD": preload, "LOSE_ONLY": "add_scalar"}
+    verdict = run("--check --case add", status=1, **faulty).stdout
+    assert "add_scalar\n" in verdict and "FAILED" in verdict
+    assert re.search("It is right with (gpu_shapes=1|the settings in force)", verdict)
+
+    own = {"CLPIX_CACHE_DIR": str(tmp_path)}
+    run("--check --case add --set gpu_shapes=0 --save", status=1, **faulty, **own)
+    assert not list(tmp_path.glob("*.settings"))
+    kept = run("--check --case add --set gpu_shapes=1 --save", **faulty, **own)
+    assert "PASSED" in kept.stdout and "gpu_shapes=1" in run("--list", **own).stdout
 
 
 @pytest.fixture(scope="module")

@@ -74,13 +74,10 @@ ProgramSource source_of(Variant variant, const Settings& settings) {
 }
 
 std::vector<Variant> variants_of(const Recipe& recipe) {
-  if (recipe.elements == Elements::none) return {recipe};
+  if (recipe.elements == Elements::none || recipe.elements == Elements::bytes) return {recipe};
   std::vector<Variant> variants{{recipe, Element::u8}, {recipe, Element::u16}};
-  if (recipe.elements == Elements::codes) {
-    variants.emplace_back(recipe, Element::u32);
-  } else {
-    variants.insert(variants.end(), {{recipe, Element::s16}, {recipe, Element::f32}});
-  }
+  variants.emplace_back(recipe, recipe.elements == Elements::codes ? Element::u32 : Element::s16);
+  if (recipe.elements == Elements::pixels) variants.emplace_back(recipe, Element::f32);
   return variants;
 }
 

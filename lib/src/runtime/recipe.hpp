@@ -14,9 +14,11 @@ namespace clpix::detail {
 
 /// The element types for which a program is built.
 enum class Elements {
-  none,    ///< It reads no image, and is built once.
-  pixels,  ///< u8, u16, s16 and f32.
-  codes,   ///< u8, u16 and u32.
+  none,      ///< It reads no image, and is built once.
+  bytes,     ///< u8.
+  integers,  ///< u8, u16 and s16.
+  pixels,    ///< u8, u16, s16 and f32.
+  codes,     ///< u8, u16 and u32.
 };
 
 struct Recipe {

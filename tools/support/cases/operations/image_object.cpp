@@ -69,7 +69,8 @@ void describe_image_object(Description& objects) {
   objects.tiny.push_back(round_trip("signed bytes", CL_SIGNED_INT8, Element::s16, tiny_size));
   objects.tiny.push_back(round_trip("halves", CL_HALF_FLOAT, Element::f32, tiny_size));
   objects.typical.push_back(round_trip("halves", CL_HALF_FLOAT, Element::f32, typical_size));
-  objects.pins.push_back({0x6bf30140eb9e5e34, {round_trip("halves", CL_HALF_FLOAT, Element::f32, pinned_size)}});
+  objects.pins.push_back(
+      {0x6bf30140eb9e5e34, {round_trip("halves", CL_HALF_FLOAT, Element::f32, pinned_size)}});
 
   Case& search =
       objects.benchmark("templates", {"find-object", find_in_object, full_hd, Format::gray8},
