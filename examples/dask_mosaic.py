@@ -1,4 +1,4 @@
-"""Finds a part in a chunked mosaic on a Dask cluster. It needs dask[array,distributed]."""
+"""Searches a chunked mosaic and steadies a chunked film, on a cluster of dask[array,distributed]."""
 
 from typing import Any
 
@@ -57,6 +57,28 @@ def find_in_chunks(
     return sorted(hits, key=lambda hit: (-hit.score, hit.template, hit.y, hit.x))
 
 
+def steadied(film: Any, search: int) -> Any:
+    """The film with each frame moved onto the first. It is lazy: a worker reads, registers and warps
+    one chunk of frames at a time, so `to_zarr` can store a film that no machine could hold."""
+
+    def steady(frames: Any, reference: Any) -> Any:
+        drift = clpix.register_each(reference, frames, search=search)
+        shifts = [one if one.status == "ok" else (0, 0) for one in drift]
+        return np.stack(list(map(clpix.warp, frames, shifts))).astype(frames.dtype)
+
+    whole_frames = film.rechunk({1: -1, 2: -1})
+    return whole_frames.map_blocks(
+        steady, dask.delayed(film[0].compute()), meta=np.empty((0, 0, 0), film.dtype)
+    )
+
+
+def make_film() -> Any:
+    """A scene that drifts by a pixel in each frame."""
+    scene = np.random.default_rng(2).integers(0, 4096, (128, 140), np.uint16)
+    frames = np.stack([scene[:, t : t + 128] for t in range(12)])
+    return da.from_array(frames, chunks=(4, 128, 128))
+
+
 def make_mosaic() -> tuple[Any, Any]:
     """Noise with 40 noisy copies of a part, many of them across the chunks' borders."""
     random = np.random.default_rng(1)
@@ -72,4 +94,6 @@ if __name__ == "__main__":
     mosaic, part = make_mosaic()
     with Client(n_workers=2, dashboard_address=None):
         hits = find_in_chunks(clpix.Matcher(part), mosaic, part.shape, threshold=0.8)
+        flicker = steadied(make_film(), search=16)[..., 16:].std(axis=0).max().compute()
     print(f"{len(hits)} hits; the best is {hits[0]}")
+    print(f"the steadied film varies by at most {flicker:.1f} of 4096 levels")

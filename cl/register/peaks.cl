@@ -1,5 +1,11 @@
 // Finds the shifts that may be right, and adds up what the host needs to judge them.
 
+// From one entry of a table to the next across, and down. A GPU's work-items write columns
+// together.
+INLINE int2 table_steps(Box box) {
+  return GPU_SHAPES ? (int2)(box.height + 1, 1) : (int2)(1, box.width + 1);
+}
+
 // These two make a summed-area table of the squares in a box of each plane's bytes. It has a row
 // and a column of zeros first. The second axis is the plane.
 KERNEL(GROUP)
@@ -19,23 +25,26 @@ sum_squares_down(global const uchar* restrict bytes, ByteGrid grid, Box box,
   }
 }
 
-KERNEL(GROUP)
+// Small groups spread the few rows over a GPU.
+KERNEL(GPU_SHAPES ? 32 : 1)
 sum_squares_across(global const uint* restrict sums, Box box, global ulong* restrict table) {
   const int y = get_global_id(0), plane = get_group_id(1);
   if (y > box.height) return;
+  const int2 steps = table_steps(box);
   sums += ((ulong)plane * box.height + max(y - 1, 0)) * box.width;
-  table += ((ulong)plane * (box.height + 1) + y) * (box.width + 1);
+  table += (ulong)plane * (box.height + 1) * (box.width + 1) + y * steps.y;
   ulong sum = table[0] = 0;
 #pragma unroll 8
-  for (int x = 0; x < box.width; ++x) table[x + 1] = sum += y != 0 ? sums[x] : 0;
+  for (int x = 0; x < box.width; ++x) table[(x + 1) * steps.x] = sum += y != 0 ? sums[x] : 0;
 }
 
 // Between two corners in a picture, within the box. Rounding to bytes leaves a little everywhere.
 INLINE float squares_in(global const ulong* table, Box box, int2 from, int2 to) {
-  global const ulong* above = table + (long)(from.y - box.y) * (box.width + 1) - box.x;
-  global const ulong* below = table + (long)(to.y - box.y) * (box.width + 1) - box.x;
-  return (below[to.x] - below[from.x] - above[to.x] + above[from.x]) +
-         0.25f * (to.x - from.x) * (to.y - from.y);
+  const int2 low = (from - (int2)(box.x, box.y)) * table_steps(box),
+             high = (to - (int2)(box.x, box.y)) * table_steps(box);
+  const ulong sum =
+      table[high.x + high.y] - table[low.x + high.y] - table[high.x + low.y] + table[low.x + low.y];
+  return sum + 0.25f * (to.x - from.x) * (to.y - from.y);
 }
 
 // Replaces each score by how far it stands out: Fisher's transform of the correlation, which chance
@@ -77,7 +86,7 @@ INLINE float merit_at(View map, CoarseSearch search, int x, int y) {
 
 INLINE float best_around(View map, CoarseSearch search, int x, int y) {
   float best = -INFINITY;
-#pragma unroll 1
+#pragma unroll
   for (int i = 0; i < 9; ++i)
     best = fmax(best, merit_at(map, search, x + i % 3 - 1, y + i / 3 - 1));
   return best;
@@ -101,35 +110,34 @@ INLINE void report_peak(global Peak* peak, View map, CoarseSearch search, int2 a
   peak->y = search.top + at.y + offset.y;
 }
 
-// A work-item takes a cell, and the second axis is the map. What both pictures have at the same
-// place, such as a sensor's pattern, gives each of its peaks a twin at the opposite shift.
+// A group takes a cell, and the second axis is the map. What both pictures have at the same place,
+// such as a sensor's pattern, gives each of its peaks a twin at the opposite shift.
 KERNEL(GROUP) list_peaks(IMAGE(scores), CoarseSearch search, global CellPeaks* cells) {
-  const int across = (search.columns + PEAK_CELL - 1) / PEAK_CELL;
-  const int count = across * ((search.rows + PEAK_CELL - 1) / PEAK_CELL), cell = get_global_id(0);
-  if (cell >= count) return;
+  // A peak's key is its merit, with its place in the cell for the last 8 bits.
+  local uint keys[2];
+  const int across = (search.columns + PEAK_CELL - 1) / PEAK_CELL, cell = get_group_id(0);
+  const int2 corner = (int2)(cell % across, cell / across) * PEAK_CELL;
   View map = VIEW(scores);
   map.start += get_group_id(1) * search.map_rows * map.pitch;
-  float best = 0, lone = 0;
-  int2 best_at = 0, lone_at = 0;
-  for (int i = 0; i < PEAK_CELL * PEAK_CELL; ++i) {
-    const int x = cell % across * PEAK_CELL + i % PEAK_CELL,
-              y = cell / across * PEAK_CELL + i / PEAK_CELL;
+  if (get_local_id(0) == 0) keys[0] = keys[1] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint best = 0, lone = 0;
+  for (int i = get_local_id(0); i < PEAK_CELL * PEAK_CELL; i += GROUP) {
+    const int x = corner.x + i % PEAK_CELL, y = corner.y + i / PEAK_CELL;
     const float merit = merit_at(map, search, x, y);
-    if (!(merit > lone) || merit_at(map, search, x + 1, y) > merit ||
-        merit_at(map, search, x, y + 1) > merit || best_around(map, search, x, y) > merit)
-      continue;
-    if (merit > best) {
-      best = merit;
-      best_at = (int2)(x, y);
-    }
-    if (best_around(map, search, -2 * search.left - x, -2 * search.top - y) < merit / 2) {
-      lone = merit;
-      lone_at = (int2)(x, y);
-    }
+    const uint key = (as_uint(merit) & ~255U) | i;
+    if (!(merit > 0) || key < lone || best_around(map, search, x, y) > merit) continue;
+    best = max(best, key);
+    if (best_around(map, search, -2 * search.left - x, -2 * search.top - y) < merit / 2) lone = key;
   }
-  cells += get_group_id(1) * count + cell;
-  report_peak(&cells->best, map, search, best_at, best);
-  report_peak(&cells->lone, map, search, lone_at, lone);
+  if (best != 0) atomic_max(keys, best);
+  if (lone != 0) atomic_max(keys + 1, lone);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  global Peak* peaks = &cells[get_group_id(1) * get_num_groups(0) + cell].best;
+  for (int i = get_local_id(0); i < 2; i += GROUP) {
+    const int2 at = corner + (int2)(keys[i] % PEAK_CELL, keys[i] / PEAK_CELL % PEAK_CELL);
+    report_peak(peaks + i, map, search, at, as_float(keys[i] & ~255U));
+  }
 }
 
 enum { PAIR_SUMS = 6, ROW_SUMS = FIT_SIDE * PAIR_SUMS };

@@ -45,3 +45,12 @@ def test_the_python_page():
     assert names["hits"][0][:2] == names["best"].max_at == (200, 90)
     assert (names["brighter"].get() == names["gray"].clip(0, 250) + 5).all()
     assert names["found"][0][:2] == (200, 90) and names["likely"].get()[90, 200] == 1
+
+
+def test_the_page_on_films():
+    names = run_programs_of("docs/films.md")
+    assert names["track"] == [100, 97, 94, 91, 88]
+    assert names["drift"].dx.round(2).tolist() == [0, -3, -6, -9, -12]
+    first = names["film"][0].astype(int)
+    assert abs(names["steady"] - first)[:, 13:].max() <= 1
+    assert abs(names["upright"] - first[40:120, 80:160]).max() <= 1

@@ -250,3 +250,12 @@ def test_dask_gives_the_hits_of_one_call_and_compiles_each_program_once(
     stored = len(list(Path("cache").glob("*.program")))
     assert sum(worker.compiled for worker in workers) == stored > 0
     assert sum(worker.loaded + worker.driver_cached for worker in workers) > 0
+
+
+def test_dask_steadies_a_film_chunk_by_chunk():
+    example = runpy.run_path(ROOT / "examples" / "dask_mosaic.py")
+    film = example["make_film"]()
+    steady = example["steadied"](film, search=16)
+    assert steady.chunks == film.chunks
+    difference = steady.compute().astype(int) - film[0].compute()
+    assert abs(difference[..., 16:]).max() <= 16

@@ -36,7 +36,7 @@ struct RuntimeOptions {
 
 /// One of the programs that the library can ask for on a device.
 struct ProgramVariant {
-  std::string operation;  ///< gray, add, minmax, lbp, convert, match or locate.
+  std::string operation;  ///< gray, add, minmax, lbp, convert, match, locate or register.
   ProgramSource source;
 };
 

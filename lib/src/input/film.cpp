@@ -112,7 +112,7 @@ std::function<void()> gathered_upload(RuntimeState& runtime, std::vector<Surface
   std::vector<std::shared_ptr<PinnedBlock>> blocks(bands.threads());
   for (auto& block : blocks) block = runtime.borrow_pinned(settings.transfer_band_kib * kib);
   return [&runtime, frames = std::move(frames), to, bands, blocks, queue = runtime.borrow_queue()] {
-    bands.run([&](std::size_t thread, Rect band) {
+    bands.run(runtime, [&](std::size_t thread, Rect band) {
       const HostView pinned{blocks[thread]->data(), {band.width, band.height}, to.format()};
       const int height = frames[0].height();
       for (int done = 0, rows = 0; done < band.height; done += rows) {

@@ -140,7 +140,7 @@ void bands_from_host(Chain& chain, const std::vector<ConstHostView>& inputs, con
   while (lanes.size() < bands.threads()) {
     lanes.emplace_back(runtime, views, bands.largest(), workspace_bytes);
   }
-  bands.run([&](std::size_t thread, Rect rect) {
+  bands.run(runtime, [&](std::size_t thread, Rect rect) {
     Lane& lane = lanes[thread];
     const auto on_device = [&](std::size_t i) {
       if (!is_given(views[i])) return ImageView{};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "input/film.hpp"
 #include "input/float_planes.hpp"
@@ -97,7 +98,7 @@ class Registrar {
       const bool is_flat = !(std::min(level.spread, first_level_->spread) > 0);
       results.push_back(is_empty  ? no_registration(ShiftStatus::invalid)
                         : is_flat ? no_registration(ShiftStatus::flat)
-                                  : judge(candidates[results.size()], range_, options_.band));
+                                  : judge(candidates[results.size()], range_, band_));
     }
     chain_.wait();
     chain_.return_scratch(held);
@@ -227,7 +228,8 @@ class Registrar {
     const std::size_t cells =
         area({divide_up<int>(how.columns, PEAK_CELL), divide_up<int>(how.rows, PEAK_CELL)});
     cl_mem list = chain_.scratch(all.size() * cells * sizeof(CellPeaks));
-    chain_.run(kernel("list_peaks"), {cells, all.size()}, maps, how, list);
+    Kernel& list_peaks = kernel("list_peaks");
+    chain_.run(list_peaks, {list_peaks.group_size * cells, all.size()}, maps, how, list);
     const std::vector<CellPeaks> peaks = chain_.fetch<CellPeaks>(list, all.size() * cells);
     for (std::size_t i = 0; i < all.size(); ++i)
       all[i] = choose_candidates(&peaks[i * cells], cells, range_);
@@ -248,21 +250,26 @@ class Registrar {
     const std::size_t strips = divide_up<int>(room.height, FIT_ROWS),
                       sums_each = strips * FIT_SIDE * FIT_SIDE;
     const std::size_t most = all.size() * ShiftCandidates{}.size();
-    cl_mem table = chain_.scratch(most * sizeof(Overlay));
+    cl_mem on_device = chain_.scratch(most * sizeof(Overlay));
     cl_mem of_shifts = chain_.scratch(most * sums_each * sizeof(PairSums));
     cl_mem of_blocks = chain_.scratch(most * area(grid) * sizeof(cl_float4));
     const std::tuple planes(first_->planes.buffer, first_->planes.layout, second.planes.buffer,
-                            second.planes.layout, table);
+                            second.planes.layout);
     Kernel& sum_shifts = kernel("sum_shifts");
     for (int round = 0; round < most_fits && !open.empty(); ++round) {
       std::vector<Overlay> overlays;
       overlays.reserve(open.size());
       for (const auto& [plane, candidate] : open)
         overlays.push_back(range_.overlay(plane, candidate->centre));
-      chain_.send(std::move(overlays), table);
-      chain_.run(sum_shifts, {sum_shifts.group_size * strips, FIT_SIDE, open.size()}, planes,
+      // An upload would wait on the bus behind the next frames.
+      const PinnedBlock* const in_reach = chain_.host_visible(most * sizeof(Overlay));
+      if (in_reach != nullptr)
+        std::memcpy(in_reach->data(), overlays.data(), overlays.size() * sizeof(Overlay));
+      cl_mem table =
+          in_reach != nullptr ? in_reach->buffer() : chain_.send(std::move(overlays), on_device);
+      chain_.run(sum_shifts, {sum_shifts.group_size * strips, FIT_SIDE, open.size()}, planes, table,
                  of_shifts);
-      chain_.run(kernel("sum_blocks"), {area(grid), open.size()}, planes,
+      chain_.run(kernel("sum_blocks"), {area(grid), open.size()}, planes, table,
                  cl_int2{{grid.width, grid.height}}, of_blocks);
       const std::vector<PairSums> shifts =
           chain_.fetch<PairSums>(of_shifts, open.size() * sums_each);
@@ -271,8 +278,7 @@ class Registrar {
       std::size_t still_open = 0;
       for (std::size_t i = 0; i < open.size(); ++i) {
         const CandidateSums sums{&shifts[i * sums_each], strips, &blocks[i * area(grid)], grid};
-        if (!fit_candidate(*open[i].second, sums, range_, options_.band))
-          open[still_open++] = open[i];
+        if (!fit_candidate(*open[i].second, sums, range_, band_)) open[still_open++] = open[i];
       }
       open.resize(still_open);
     }
@@ -281,6 +287,7 @@ class Registrar {
   const Queue& queue_;
   const RegisterOptions& options_;
   ShiftRange range_;
+  BandFacts band_{options_.band};
   cl_int2 radii_;
   std::size_t budget_;
   HostMemory memory_;  // Outlives the chain, which waits for transfers.

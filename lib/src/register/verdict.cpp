@@ -87,7 +87,6 @@ double agreement(const CandidateSums& sums, int merged, double& all_pairs) {
   return squares > 0 ? total / std::sqrt(squares) : 0;
 }
 
-/// How much of its score white noise loses one pixel off its own peak.
 double bend_of_noise(PassBand band) {
   const std::vector<float> fine = gaussian(band.fine);
   const std::vector<float> coarse = band.coarse != 0 ? gaussian(band.coarse) : std::vector{0.0F};
@@ -118,6 +117,8 @@ double distance(Position a, Position b) {
 }
 
 }  // namespace
+
+BandFacts::BandFacts(PassBand band) : coarse(band.coarse), noise_bend(bend_of_noise(band)) {}
 
 std::vector<float> gaussian(double sigma) {
   std::vector<double> weights{1};
@@ -163,7 +164,7 @@ ShiftCandidates choose_candidates(const CellPeaks* cells, std::size_t count,
 }
 
 bool fit_candidate(ShiftCandidate& candidate, const CandidateSums& sums, const ShiftRange& range,
-                   PassBand band) {
+                   const BandFacts& band) {
   Scores scores{};
   Point best;
   double best_score = -1;
@@ -201,13 +202,14 @@ Registration no_registration(ShiftStatus status) {
   return {NAN, NAN, NAN, 0, status};
 }
 
-Registration judge(const ShiftCandidates& candidates, const ShiftRange& range, PassBand band) {
+Registration judge(const ShiftCandidates& candidates, const ShiftRange& range,
+                   const BandFacts& band) {
   const auto& [first, second, lone] = candidates;
   if (!first || !(first->pairs > 0)) return no_registration(ShiftStatus::invalid);
   // Among more shifts, chance finds a better one.
   const double shifts = (range.high.x - range.low.x + 1.0) * (range.high.y - range.low.y + 1.0);
   const double enough = 0.6 + std::sqrt(2 * std::log(std::max(shifts / 16, 64.0)));
-  const double noise_bend = bend_of_noise(band);
+  const double noise_bend = band.noise_bend;
   const auto is_sound = [&](const ShiftCandidate& one) {
     // Noise moves a flat peak far, and stripes have only a ridge. Noise's own peak says over how
     // many pixels the band spreads it.

@@ -9,6 +9,14 @@
 
 namespace clpix::detail {
 
+/// What the verdict needs to know of the band.
+struct BandFacts {
+  explicit BandFacts(PassBand band);
+
+  double coarse;
+  double noise_bend;  ///< How much of its score white noise loses one pixel off its own peak.
+};
+
 /// A peak of the coarse search, and what the pixels themselves say of it.
 struct ShiftCandidate {
   Point centre;  ///< The whole shift around which it is fitted.
@@ -38,9 +46,10 @@ struct CandidateSums {
 
 /// Fills in the candidate. Returns false if it has moved its centre, and needs the sums there.
 bool fit_candidate(ShiftCandidate& candidate, const CandidateSums& sums, const ShiftRange& range,
-                   PassBand band);
+                   const BandFacts& band);
 
-Registration judge(const ShiftCandidates& candidates, const ShiftRange& range, PassBand band);
+Registration judge(const ShiftCandidates& candidates, const ShiftRange& range,
+                   const BandFacts& band);
 
 Registration no_registration(ShiftStatus status);
 

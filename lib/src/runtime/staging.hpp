@@ -37,7 +37,7 @@ class Bands {
   std::size_t threads() const { return threads_; }
 
   /// Calls work(thread, band) for every band, and passes on the first exception.
-  void run(const std::function<void(std::size_t, Rect)>& work) const {
+  void run(RuntimeState& runtime, const std::function<void(std::size_t, Rect)>& work) const {
     std::atomic<std::size_t> next{0};
     const auto drain = [&](std::size_t thread) {
       try {
@@ -47,12 +47,18 @@ class Bands {
         throw;
       }
     };
-    std::vector<std::future<void>> helpers;
-    for (std::size_t thread = 1; thread < threads_; ++thread) {
-      helpers.push_back(std::async(std::launch::async, drain, thread));
-    }
-    drain(0);
-    for (auto& helper : helpers) helper.get();
+    std::vector<std::shared_ptr<Worker>> workers(threads_ - 1);
+    for (auto& worker : workers) worker = runtime.borrow_worker();
+    std::vector<std::packaged_task<void()>> tasks;
+    for (std::size_t thread = 0; thread < threads_; ++thread)
+      tasks.emplace_back([&drain, thread] { drain(thread); });
+    std::vector<std::future<void>> ends(threads_);
+    for (std::size_t thread = 1; thread < threads_; ++thread)
+      ends[thread] = workers[thread - 1]->start(std::move(tasks[thread]));
+    ends[0] = tasks[0].get_future();
+    tasks[0]();
+    for (const auto& end : ends) end.wait();
+    for (auto& end : ends) end.get();
   }
 
  private:

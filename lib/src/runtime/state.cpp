@@ -53,6 +53,11 @@ std::shared_ptr<cl::CommandQueue> RuntimeState::borrow_queue() {
       [&] { return std::make_unique<cl::CommandQueue>(create_queue(properties)); });
 }
 
+std::shared_ptr<Worker> RuntimeState::borrow_worker() {
+  return workers_.borrow([](const Worker&) { return true; },
+                         [] { return std::make_unique<Worker>(); });
+}
+
 std::shared_ptr<PinnedBlock> RuntimeState::borrow_pinned(std::size_t bytes) {
   const std::size_t size = block_size(bytes);
   return staging_.borrow([&](const PinnedBlock& block) { return block.bytes() == size; },
@@ -83,6 +88,7 @@ cl::CommandQueue RuntimeState::mapping_queue() {
 
 void RuntimeState::release_scratch() {
   scratch.release();
+  workers_.clear();
   staging_.clear();
   host_visible_.clear();
 }

@@ -10,6 +10,7 @@
 #include "runtime/memory.hpp"
 #include "runtime/programs.hpp"
 #include "runtime/timeline.hpp"
+#include "runtime/worker.hpp"
 
 namespace clpix::detail {
 
@@ -21,6 +22,7 @@ class RuntimeState {
   cl::CommandQueue create_queue(cl_command_queue_properties properties = 0) const;
   /// An in-order queue of the runtime's own, for the caller alone until the pointer dies.
   std::shared_ptr<cl::CommandQueue> borrow_queue();
+  std::shared_ptr<Worker> borrow_worker();
   std::shared_ptr<PinnedBlock> borrow_pinned(std::size_t bytes);
   /// Null where there is none: see host_visible.hpp.
   std::shared_ptr<PinnedBlock> borrow_host_visible(std::size_t bytes);
@@ -69,6 +71,7 @@ class RuntimeState {
   cl::CommandQueue mapping_queue();
 
   ObjectPool<cl::CommandQueue> queues_;
+  ObjectPool<Worker> workers_;
   ObjectPool<PinnedBlock> staging_;
   ObjectPool<PinnedBlock> host_visible_;
   std::mutex mutex_;

@@ -24,7 +24,7 @@ std::function<void()> staged(RuntimeState& runtime, const ConstHostView& host, c
   std::vector<Stopover> stages;
   while (stages.size() < bands.threads()) stages.emplace_back(runtime, host, bands.largest());
   return [&runtime, bands, stages, move, queue = runtime.borrow_queue()] {
-    bands.run([&](std::size_t thread, Rect band) {
+    bands.run(runtime, [&](std::size_t thread, Rect band) {
       Chain chain(runtime, *queue);
       move(chain, stages[thread], band);
     });

@@ -26,8 +26,8 @@ struct Reel {
   int count;
 };
 
-/// With `rows`, frames are so high, and each is a call of its own, as from a live source.
-Prepare search(FindOptions options, int side, int rows = 0) {
+/// With `rows`, frames are so high. From a live source, each is a call of its own.
+Prepare search(FindOptions options, int side, int rows = 0, bool is_live = false) {
   return [=](Fixture& fixture) -> Job {
     const Reel reel(fixture.job().size, rows);
     if (std::min(reel.frame.width, reel.frame.height) < side + 2)
@@ -37,8 +37,8 @@ Prepare search(FindOptions options, int side, int rows = 0) {
     const Operand all = fixture.input();
     const auto hits = std::make_shared<std::vector<std::vector<Match>>>(reel.count);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
-      for (int i = 0; i < (rows != 0 ? reel.count : 1); ++i) {
-        Film film = rows != 0 ? View{all.host.region(reel.part(i))} : reel.film(all);
+      for (int i = 0; i < (is_live ? reel.count : 1); ++i) {
+        Film film = is_live ? View{all.host.region(reel.part(i))} : reel.film(all);
         film.first_number = i;
         matcher.find_each(
             queue, film,
@@ -185,8 +185,10 @@ void describe_film(Description& film) {
       "register_each of 1,000 frames, search 32");
   add("film-beads", search({}, 32), {128, 128 * 10'000}, Format::gray8,
       "the best hit in each of 10,000 frames");
-  add("film-stream", search({}, 64, 1080), {1920, 1080 * 10}, Format::bgr8,
-      "the best hit in 10 frames, a call for each");
+  add("film-stream", search({}, 64, 1080, true), {1920, 1080 * 50}, Format::bgr8,
+      "the best hit in 50 frames, a call for each");
+  film.vary("film-stream", "films", "film-colour", "the same frames in one call").prepare =
+      search({}, 64, 1080);
   film.benchmark("films", {"register-tiles", stitch, {1024, 1024}, Format::gray8},
                  "two masked tiles, at any shift")
       .operation = "register";
