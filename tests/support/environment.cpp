@@ -21,7 +21,8 @@ std::string test_directory() {
 }
 
 Tuning tuning_from_environment() {
-  Tuning tuning;
+  // Bounds would not pay on the tests' small pictures.
+  Tuning tuning{{"bound_cost_percent", 0}};
   std::istringstream list{variable("CLPIX_TEST_TUNING", "")};
   for (std::string setting; std::getline(list, setting, ',');) {
     const std::size_t equals = setting.find('=');

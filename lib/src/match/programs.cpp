@@ -62,6 +62,8 @@ const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements:
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};
 const Recipe find_recipe{"match-find", "match", "match/find.cl", Elements::none, 1};
 const Recipe pick_recipe{"match-pick", "match", "match/pick.cl", Elements::none, 1, define_results};
+const Recipe bounds_recipe{"match-bounds", "match", "match/bounds.cl", Elements::none, 1};
+const Recipe bound_pixels_recipe{"match-bound-pixels", "match", "match/bound_pixels.cl", Elements::pixels, 1};
 const Recipe refine_recipe{"match-refine", "match", "match/refine.cl", Elements::pixels, 1, define_results};
 
 // Narrow scores are cheap, so four windows share the choice of formula.
@@ -105,6 +107,8 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
           &score_weighted_recipe,
           &find_recipe,
           &pick_recipe,
+          &bounds_recipe,
+          &bound_pixels_recipe,
           &refine_recipe,
           &fused_recipe(settings.products)};
 }

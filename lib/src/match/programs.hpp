@@ -10,6 +10,7 @@ extern const Recipe load_recipe, load_holes_recipe, ntt_recipe, direct_recipe, c
 extern const Recipe score_recipe, score_wide_recipe, score_partial_recipe;
 extern const Recipe score_float_recipe, score_float_partial_recipe, score_weighted_recipe;
 extern const Recipe find_recipe, pick_recipe, refine_recipe;
+extern const Recipe bounds_recipe, bound_pixels_recipe;
 
 const Recipe& fused_recipe(Products products);
 

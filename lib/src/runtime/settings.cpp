@@ -34,6 +34,7 @@ std::vector<Knob> knobs() {
     {"transfer_band_kib",   "transfer", &Settings::transfer_band_kib,   1,  1 << 16, {1024, 2048, 4096, 8192}, {}},
     {"match_block_log2",    "match",    &Settings::match_block_log2,    12, 28,      {22, 24, 26}, {19, 20, 21, 22}},
     {"direct_cost_percent", "match",    &Settings::direct_cost_percent, 1,  10000,   {50, 100, 200}, {50, 100, 200}},
+    {"bound_cost_percent",  "",         &Settings::bound_cost_percent,  0,  1 << 30, {}, {}},
     {"packed_products",     "",         &Settings::packed_products,     0,  1,       {}, {}},
     {"matrix_products",     "",         &Settings::matrix_products,     0,  1,       {}, {}},
   };

@@ -27,6 +27,8 @@ struct Settings {
   int match_block_log2 = 26;
   /// The cost of the direct engine, in percent of the built-in estimate.
   int direct_cost_percent = 100;
+  /// The same for a search's bounds. At 0 they are tried wherever there are any.
+  int bound_cost_percent = 100;
   /// 0: matching does without a device's packed dot product, or its matrix instruction.
   int packed_products = 1;
   int matrix_products = 1;

@@ -1,3 +1,4 @@
+// Bounds settle the templates that they can. For the others, every window is scored.
 // The device lists the best K candidates, and the host suppresses overlaps among them. If too few
 // hits are left, or the list overflows, the scores are searched again.
 #include "match/peaks/search.hpp"
@@ -5,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "match/bounds/bounded_search.hpp"
 #include "match/peaks/best_list.hpp"
 #include "match/peaks/short_list.hpp"
 #include "match/peaks/suppression.hpp"
@@ -73,29 +75,24 @@ std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method metho
   return all;
 }
 
-}  // namespace
-
-std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSet& templates,
-                          const Scene& scene, const FindOptions& options,
-                          const Progress& progress) {
-  // Progress never falls, and reaches 1 only when no further pass can follow.
-  double reported = 0;
-  const Progress rising = [&](double done) {
-    if (done < 1 && progress) progress(reported = std::max(reported, done));
-  };
-
+/// Scores every window of `jobs`. The candidates of the other templates are `known`.
+std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                               const std::vector<Job>& jobs, const JobList& job_list,
+                               const std::vector<Match>& known, const Scene& scene,
+                               const FindOptions& options, const Progress& progress) {
   const Method method = problem.samples.method;
-  Pipeline pipeline(chain, problem, templates.list, scene, &templates.kept);
-  ShortList list(chain, problem, templates.jobs, options);
-  BestList bests(chain, problem, pipeline.plan(), templates.jobs, options);
+  Pipeline pipeline(chain, problem, job_list, scene, &templates.kept);
+  ShortList list(chain, problem, jobs, templates.jobs.size(), options);
+  BestList bests(chain, problem, pipeline.plan(), jobs, options);
   Replay scores(pipeline, list, bests);
   Pacer pacer([&] { chain.checkpoint(); });
   bool stepwise = problem.streams || (options.top == 0 && !options.threshold);
   for (std::size_t wanted = first_guess(options, problem.streams);;) {
     Rankings rankings(method, templates.jobs.size(), options.per_template, wanted);
+    for (const Match& candidate : known) rankings.add(candidate);
     list.begin(rankings, stepwise);
     bests.begin(rankings);
-    scores.run(rising);
+    scores.run(progress);
     if (!list.end()) {
       stepwise = true;
       continue;
@@ -107,12 +104,63 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
       suppress(ranking, templates.sizes, options, pacer);
       enough = enough && (ranking.size() == options.top || has_all_candidates);
     }
-    if (enough) {
-      if (progress) progress(1);
-      return merged(std::move(hits), method, pacer);
-    }
+    if (enough) return merged(std::move(hits), method, pacer);
     wanted = times_up_to_unlimited(wanted, 16);
   }
+}
+
+/// The hits from the bar on, with the jobs that the bounds have left.
+std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                          const Sifted& sifted, const Scene& scene, FindOptions options,
+                          const Progress& progress) {
+  if (sifted.left.empty()) {
+    const Method method = problem.samples.method;
+    Pacer pacer([&] { chain.checkpoint(); });
+    Rankings rankings(method, templates.jobs.size(), options.per_template, unlimited);
+    for (const Match& candidate : sifted.candidates) rankings.add(candidate);
+    std::vector<std::vector<Match>> hits = rankings.take(pacer);
+    for (std::vector<Match>& ranking : hits) suppress(ranking, templates.sizes, options, pacer);
+    return merged(std::move(hits), method, pacer);
+  }
+  std::vector<Job> jobs;
+  JobRuns runs;
+  for (const int number : sifted.left) {
+    const JobRun& run = run_of(*problem.runs, number);
+    append_job(runs, jobs.emplace_back(templates.jobs[number]), run.shape.masked, run.atlas);
+  }
+  const std::size_t held = chain.scratch_count();
+  JobList list = templates.list;
+  list.table = chain.send(jobs);
+  Problem rest = problem;
+  rest.runs = list.runs = std::make_shared<const JobRuns>(std::move(runs));
+  rest.prepared = false;
+  rest.budget -= round_up<std::size_t>(jobs.size() * sizeof(Job), 256);
+  if (sifted.bar) options.threshold = sifted.bar;
+  std::vector<Match> hits = search_jobs(chain, rest, templates, jobs, list, sifted.candidates, scene,
+                                        options, progress);
+  chain.return_scratch(held);
+  return hits;
+}
+
+}  // namespace
+
+std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                          const Scene& scene, const FindOptions& options,
+                          const Progress& progress) {
+  // Progress never falls, and reaches 1 only when no further pass can follow.
+  double reported = 0;
+  const Progress rising = [&](double done) {
+    if (done < 1 && progress) progress(reported = std::max(reported, done));
+  };
+  std::vector<Match> hits;
+  const std::optional<Sifted> sifted = sift(chain, problem, templates, scene, options, rising);
+  if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising);
+  if (!sifted || (sifted->bar && hits.size() < options.top)) {
+    hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene, options,
+                       rising);
+  }
+  if (progress) progress(1);
+  return hits;
 }
 
 }  // namespace clpix::detail

@@ -25,10 +25,11 @@ Size size_of(const Search& search) {
 }  // namespace
 
 ShortList::ShortList(Chain& chain, const Problem& problem, const std::vector<Job>& jobs,
-                     const FindOptions& options)
+                     std::size_t templates, const FindOptions& options)
     : chain_(chain),
       problem_(problem),
       jobs_(jobs),
+      templates_(templates),
       options_(options),
       bucket_words_(search_bytes(problem.budget) / 8 / sizeof(uint)),
       capacity_(search_bytes(problem.budget) * 3 / 4 / sizeof(Record)),
@@ -47,12 +48,12 @@ void ShortList::start_pass(const Pass&, const IoBuffers& io) {
 
 /// For each ranking. None if there is no room for them; then everything above the floor is listed.
 std::size_t ShortList::bucket_count() const {
-  const std::size_t room = bucket_words_ / (options_.per_template ? jobs_.size() : 1);
+  const std::size_t room = bucket_words_ / (options_.per_template ? templates_ : 1);
   return rankings_->wanted() <= room ? rankings_->wanted() : 0;
 }
 
 void ShortList::prepare_buffers() {
-  const std::size_t buckets = bucket_count() * (options_.per_template ? jobs_.size() : 1);
+  const std::size_t buckets = bucket_count() * (options_.per_template ? templates_ : 1);
   if (buckets != 0) chain_.clear(buckets_, buckets * sizeof(uint));
   chain_.clear(list_, sizeof(uint));
 }
@@ -145,7 +146,7 @@ bool ShortList::read_list(std::size_t most) {
   if (count >= records.size()) records = chain_.fetch<Record>(list_, 1 + count);
   for (std::size_t i = 1; i <= count; ++i) {
     const Match candidate = to_match(records[i], problem_.samples.method, options_.subpixel);
-    if (candidate.template_index >= jobs_.size() || std::isnan(candidate.score)) distrust(chain_);
+    if (candidate.template_index >= templates_ || std::isnan(candidate.score)) distrust(chain_);
     rankings_->add(candidate);
   }
   return true;

@@ -11,8 +11,9 @@ namespace clpix::detail {
 
 class ShortList : public Sink {
  public:
+  /// `jobs` are for some of a number of `templates`.
   ShortList(Chain& chain, const Problem& problem, const std::vector<Job>& jobs,
-            const FindOptions& options);
+            std::size_t templates, const FindOptions& options);
 
   /// Starts to fill `rankings`.
   void begin(Rankings& rankings, bool stepwise);
@@ -40,6 +41,7 @@ class ShortList : public Sink {
   Chain& chain_;
   const Problem& problem_;
   const std::vector<Job>& jobs_;
+  std::size_t templates_;
   const FindOptions& options_;
   std::size_t bucket_words_;
   std::size_t capacity_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/patterns.hpp"
+#include "match/bounds/kept_bounds.hpp"
 #include "match/run/job_list.hpp"
 
 namespace clpix::detail {
@@ -24,6 +25,7 @@ class TemplateSet {
   JobList list;
   JobRuns of_atlases;  ///< Each covers all jobs of an atlas.
   mutable KeptByPlan kept;
+  mutable KeptBounds bounds;
 
  private:
   void fill_atlases(Chain& chain, const std::vector<View>& templates);

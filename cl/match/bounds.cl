@@ -1,0 +1,509 @@
+// Rules out windows that cannot be hits, from sums over blocks of the image.
+//
+// The 16 windows whose corners lie in one patch all cover one rectangle of whole patches, the core.
+// Each meets it with another part t of the template. A window's loss is no less than its loss on
+// the core alone, so the image's side of a bound is made once for all 16, from small tables, and
+// for all templates with that core. A product does not shrink with its pixels, so for LOSS_PRODUCT
+// the core holds the windows instead, and t is padded with zeros. lib/src/match/bounds turns a
+// score into the most loss that it allows.
+//
+// The bound. Let t have each channel's mean taken off, and let x be the core's samples less a whole
+// number near each channel's mean. Cut the core into blocks of all channels, where block b has n_b
+// samples, the sum S_b in x, and the mean g_b in t. What the blocks' means leave of x and of t is
+// orthogonal to those means, so by Cauchy and Schwarz
+//
+//   x.t <= P = sum(S_b g_b) + sqrt(|x|^2 - sum(S_b^2 / n_b)) |rest of t|.
+//
+// The margin. Let u = 2^-24, let no term pass through more than N additions, and k = (N + 32) u.
+// S_b and |x|^2 are exact integers, converted to within 4u and 8u. The table is right to u, and its
+// rest is rounded up. OpenCL gives a quotient to 5u, and a root to 6u.
+// 1. sum(S_b^2 / n_b) <= |x|^2, so the radicand is off by less than k |x|^2, which is added to it.
+// 2. The terms of P add up to at most |x| |t| in size, so P falls short by less than k |x| |t|.
+// 3. A channel's mean lies within 0.6 of the whole number that was taken off it. Samples are whole
+//    too, so |x|^2 <= 2.5 V, where V is the core's centred energy. Thus V is right to 72u, and P
+//    falls short by less than 1.6 k sqrt(V) |t|. Terms of the means add 12u of the full norms.
+// 4. So P^2 / V falls short by less than (3.2 k + 120u) |t|^2 where it is below |t|^2, and 2P by
+//    less than 1.6 k (V + |t|^2). As k >= 48u, a margin of 8k on the energies covers either, with
+//    the last few roundings.
+// 5. A mean is right to 8u of itself. Differences of means are reduced by 16u of both.
+// No value exceeds 2^126. Fusing a product into a sum only removes a rounding.
+
+#include "common/common.cl"
+#include "shared/bounds.h"
+
+#pragma OPENCL FP_CONTRACT ON
+
+#define ROUNDING 0x1p-24f
+
+// k, for a core of this many blocks across and down.
+INLINE float error_of(int across, int down) {
+  return (across + down + 48) * ROUNDING;
+}
+
+// Where the lanes' cores start in the tables.
+typedef struct {
+  global const ulong* tables;
+  uintv at;
+  bool are_adjacent;
+} Cores;
+
+INLINE ulongv corner(Cores cores, uint offset) {
+  global const ulong* from = cores.tables + offset;
+#if LANES == 1
+  return from[cores.at];
+#else
+  if (cores.are_adjacent) return LOOSE(ulongv, from + cores.at.s0);
+  ulongv lanes;
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) lanes[i] = from[cores.at[i]];
+  return lanes;
+#endif
+}
+
+// To within 4u. CPUs have no vector instruction for a long.
+INLINE floatv float_of(longv value) {
+  if (GPU_SHAPES) return to_floatv(value);
+  return to_floatv(to_intv((as_ulongv(value) + 0x80000000) >> 32)) * 0x1p32f +
+         to_floatv(to_intv(value));
+}
+
+INLINE longv times(intv a, intv b) {
+  return to_longv(a) * to_longv(b);
+}
+
+// The image's side of a bound, but for its blocks.
+typedef struct {
+  longv offset;   // The whole numbers that were taken off, summed over the channels.
+  floatv energy;  // |x|^2
+  floatv factor;  // For the three losses: 1 / norm or 0; V; the norm.
+  floatv means[4];
+  float pixels;
+} Core;
+
+INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across, int down) {
+  const PatchSums sums = bounding.sums;
+  const int pixels = across * down * PHASES, low_bits = (1 << SPLIT) - 1;
+  const float per_pixel = 1.0f / pixels;
+  longv totals[6];
+  UNROLL_ON_GPU
+  for (int p = 0; p < 6; ++p) {
+    // The squares go to places 4 and 5.
+    const int plane = p < 4 ? p : sums.channels + p - 4;
+    const uint top = plane * sums.size, bottom = top + down * sums.pitch;
+    totals[p] = 0;
+    if (plane >= (p < 4 ? sums.channels : sums.planes)) continue;
+    totals[p] = as_longv(corner(cores, bottom + across) - corner(cores, bottom) -
+                         corner(cores, top + across) + corner(cores, top));
+  }
+  totals[0] -= totals[1] + totals[2] + totals[3];
+
+  longv low = totals[4], high = totals[5];
+  floatv of_fractions = 0, of_means = 0;
+  core->offset = 0;
+  UNROLL_ON_GPU
+  for (int c = 0; c < 4; ++c) {
+    core->means[c] = 0;
+    if (c >= sums.channels) continue;
+    intv whole = to_intv(float_of(totals[c]) * per_pixel);
+    const floatv more = float_of(totals[c] - times(whole, pixels)) * per_pixel;
+    whole += to_intv(more + (more < 0 ? (floatv)-0.5f : (floatv)0.5f));
+    // sum((sample - whole)^2) = sum(sample^2) - whole * (sum(sample) + excess)
+    const longv excess = totals[c] - times(whole, pixels), both = totals[c] + excess;
+    low -= times(whole, to_intv(both) & low_bits);
+    high -= times(whole, to_intv(as_ulongv(both) >> SPLIT));
+    const floatv fraction = to_floatv(to_intv(excess)) * per_pixel;
+    core->offset += to_longv(whole);
+    core->means[c] = to_floatv(whole) + fraction;
+    of_fractions += fraction * fraction;
+    of_means += core->means[c] * core->means[c];
+  }
+  core->energy = float_of(high + (low >> SPLIT)) * (1 << SPLIT) + to_floatv(to_intv(low) & low_bits);
+  core->pixels = pixels;
+  core->factor = core->energy - of_fractions * core->pixels;
+  if (bounding.loss == LOSS_DISTANCE) return;
+  if (bounding.has_means) core->factor += of_means * core->pixels;
+  core->factor = sqrt(core->factor);
+  if (bounding.loss == LOSS_RESIDUAL) core->factor = core->factor > 0 ? 1 / core->factor : 0;
+}
+
+// S_b, from a block's sum of samples. It adds the block's part to `*explained`.
+INLINE floatv centred_block(const Core* core, ulongv sum, int patches, int channels,
+                            floatv* explained) {
+  const floatv centred = float_of(as_longv(sum) - core->offset * (patches * PHASES));
+  *explained += centred * (centred * (1.0f / (max(patches, 1) * PHASES * channels)));
+  return centred;
+}
+
+INLINE floatv rest_of(const Core* core, floatv explained, float error) {
+  const floatv rest = core->energy - explained;
+  return sqrt((rest > 0 ? rest : 0) + error * core->energy);
+}
+
+// The least loss of one phase's windows, from P. ROW_ENERGY holds |t|^2, with the means' part for
+// the ccorr methods, and its root for LOSS_PRODUCT. `scale` is the image's unit over the template's.
+INLINE floatv least_loss(const Core* core, Bounding bounding, floatv product, float energy,
+                         global const float* means, float scale, float error) {
+  const float margin = 8 * error;
+  floatv of_means = 0;
+  if (bounding.has_means) {
+    UNROLL_ON_GPU
+    for (int c = 0; c < (GPU_SHAPES ? 4 : bounding.sums.channels); ++c) {
+      if (c >= bounding.sums.channels) continue;
+      const float mean = means[c * PHASES];
+      if (bounding.loss == LOSS_DISTANCE) {
+        const floatv own = core->means[c] * scale;
+        const floatv apart = fabs(own - mean) - 16 * ROUNDING * (fabs(own) + fabs(mean));
+        of_means += apart > 0 ? apart * apart : 0;
+      } else {
+        of_means += core->means[c] * mean;
+      }
+    }
+    if (bounding.loss == LOSS_DISTANCE) {
+      return (core->factor * (scale * scale) + energy + of_means * core->pixels) * (1 - margin) -
+             2 * scale * product;
+    }
+    product += of_means * core->pixels;
+  }
+  if (bounding.loss == LOSS_PRODUCT) return -product - core->factor * (margin * energy);
+  const floatv along = (product > 0 ? product : 0) * core->factor;
+  return energy * (1 - margin) - along * along;
+}
+
+INLINE float scale_of(Bounding bounding, global const BoundJob* job) {
+  return as_float((clamp(bounding.field - job->field, -30, 10) + 127) << 23);
+}
+
+// The columns and rows of a job's windows, which may be 0 or less.
+INLINE int2 map_of(Bounding bounding, global const BoundJob* job) {
+  const int2 map = (int2)(bounding.width - job->width, bounding.height - job->height) + 1;
+  return job->across != 0 ? min(map, (int2)(bounding.columns, bounding.rows)) : 0;
+}
+
+// Finishes the tables by summing down their columns. The second axis is the plane.
+#if GPU_SHAPES
+KERNEL(PATCH_GROUP) sum_columns(PatchSums sums, global ulong* tables) {
+  enum { RUNS = PATCH_GROUP / GPU_SCAN_COLUMNS };
+  local ulong totals[PATCH_GROUP];
+  const int id = get_local_id(0), x = get_group_id(0) * GPU_SCAN_COLUMNS + id % GPU_SCAN_COLUMNS;
+  const int length = sums.down / RUNS + 1, first = id / GPU_SCAN_COLUMNS * length;
+  const int count = x <= sums.across ? min(length, sums.down + 1 - first) : 0;
+  tables += get_group_id(1) * sums.size + first * sums.pitch + x;
+  ulong total = 0;
+#pragma unroll 8
+  for (int y = 0; y < count; ++y) total += tables[y * sums.pitch];
+  totals[id] = total;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  total = 0;
+  for (int i = id % GPU_SCAN_COLUMNS; i < id; i += GPU_SCAN_COLUMNS) total += totals[i];
+  for (int y = 0; y < count; y += 8) {
+    ulong rows[8];
+#pragma unroll
+    for (int i = 0; i < 8; ++i) rows[i] = y + i < count ? tables[(y + i) * sums.pitch] : 0;
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      if (y + i < count) tables[(y + i) * sums.pitch] = total += rows[i];
+    }
+  }
+}
+#else
+KERNEL(1) sum_columns(PatchSums sums, global ulong* tables) {
+  const int first = get_group_id(0) * CPU_SCAN_COLUMNS;
+  const int end = min(first + CPU_SCAN_COLUMNS, sums.across + 1);
+  tables += get_group_id(1) * sums.size;
+  for (int y = 0; y < sums.down; ++y, tables += sums.pitch) {
+#pragma unroll 1
+    for (int x = first; x < end; x += LANES)
+      LOOSE(ulongv, tables + sums.pitch + x) += LOOSE(ulongv, tables + x);
+  }
+}
+#endif
+
+// The jobs follow the rows of their tables.
+#define BOUND_ARGUMENTS \
+  Bounding bounding, global const float4 *rows, uint row_count, global const ulong *tables
+#define JOBS ((global const BoundJob*)(rows + row_count * 4))
+
+// Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs, for one
+// patch on a GPU and for a row of them on a CPU.
+KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, global float* losses) {
+  const uint start = get_global_id(0) * (GPU_SHAPES ? 1 : bounding.pitch);
+  if (start >= bounding.size) return;
+  const int y = start / bounding.pitch, first_job = get_global_id(1) * together;
+  const float error = error_of(4, 4);
+#pragma unroll 1
+  for (int x = start % bounding.pitch; x < bounding.pitch; x += GPU_SHAPES ? 1 << 30 : LANES) {
+    int4 measured = 0;
+    Core core;
+    floatv blocks[16], rest;
+#pragma unroll 1
+    for (int number = first_job; number < min(first_job + together, job_count); ++number) {
+      global const BoundJob* job = JOBS + number;
+      const int4 own = (int4)(job->left, job->top, job->across, job->down);
+      const int2 map = map_of(bounding, job);
+      floatv least = INFINITY;
+      if (x * PATCH < map.x && y * PATCH < map.y) {
+        if (own.x != measured.x || own.y != measured.y || own.z != measured.z ||
+            own.w != measured.w) {
+          measured = own;
+          const Cores cores = {tables, (y + own.y) * bounding.sums.pitch + x + own.x, true};
+          measure_core(&core, cores, bounding, own.z, own.w);
+          floatv explained = 0;
+          UNROLL_ON_GPU
+          for (int j = 0; j < 4; ++j) {
+            const int upper = block_edge(j, own.w, 2), lower = block_edge(j + 1, own.w, 2);
+            const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
+            ulongv before = corner(cores, bottom) - corner(cores, top);
+            UNROLL_ON_GPU
+            for (int i = 0; i < 4; ++i) {
+              const int right = block_edge(i + 1, own.z, 2);
+              const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
+              blocks[4 * j + i] = centred_block(&core, strip - before,
+                                                (right - block_edge(i, own.z, 2)) * (lower - upper),
+                                                bounding.sums.channels, &explained);
+              before = strip;
+            }
+          }
+          rest = rest_of(&core, explained, error);
+        }
+        const float scale = scale_of(bounding, job);
+#pragma unroll 1
+        for (int quarter = 0; quarter < 4; ++quarter) {
+          global const float4* row = rows + job->tables[0] * 4 + quarter;
+          const float4 rests = row[ROW_REST * 4], energies = row[ROW_ENERGY * 4];
+          floatv products[4];
+#pragma unroll
+          for (int p = 0; p < 4; ++p) products[p] = rest * COMPONENT(float, rests, p);
+#pragma unroll
+          for (int b = 0; b < 16; ++b) {
+            const float4 means = row[(ROW_BLOCKS + b) * 4];
+#pragma unroll
+            for (int p = 0; p < 4; ++p) products[p] += blocks[b] * COMPONENT(float, means, p);
+          }
+#pragma unroll
+          for (int p = 0; p < 4; ++p) {
+            const floatv loss =
+                least_loss(&core, bounding, products[p], COMPONENT(float, energies, p),
+                           (global const float*)(row + ROW_MEANS * 4) + p, scale, error);
+            least = loss < least ? loss : least;
+          }
+        }
+        least = (x + LANE_INDEX) * PATCH < map.x ? least : INFINITY;
+      }
+      *(global floatv*)(losses + number * bounding.size + y * bounding.pitch + x) = least;
+    }
+  }
+}
+
+// Lists each tile's patch of the least loss. A tile's width is a multiple of 16 patches. The second
+// axis is the job.
+KERNEL(GROUP)
+pick_seeds(Bounding bounding, global const float* losses, int2 tile, uint room,
+           global uint* patches) {
+  local float leasts[GROUP];
+  local uint places[GROUP];
+  const uint id = get_local_id(0), across = (bounding.pitch + tile.x - 1) / tile.x;
+  const uint left = get_group_id(0) % across * tile.x, top = get_group_id(0) / across * tile.y;
+  const uint width = min((uint)tile.x, bounding.pitch - left);
+  const uint bottom = min(top + tile.y, bounding.size / bounding.pitch);
+  const uint columns = GPU_SHAPES ? 16 : 1;
+  losses += get_group_id(1) * bounding.size;
+  floatv lanes = INFINITY;
+  uintv starts = 0;
+  for (uint y = top + id / columns; y < bottom; y += GROUP / columns) {
+    for (uint x = id % columns; x < width; x += 16) {
+      const uint at = y * bounding.pitch + left + x;
+      const floatv loss = *(global const floatv*)(losses + at);
+      starts = loss < lanes ? (uintv)at : starts;
+      lanes = loss < lanes ? loss : lanes;
+    }
+  }
+  float least = INFINITY;
+  uint place = 0;
+  for (int i = 0; i < LANES; ++i) {
+    if (!(LANE(float, lanes, i) < least)) continue;
+    least = LANE(float, lanes, i);
+    place = LANE(uint, starts, i) + i;
+  }
+  for (uint step = GROUP / 2; step > 0; step /= 2) {
+    if (id >= step && id < 2 * step) {
+      leasts[id] = least;
+      places[id] = place;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (id >= step || !(leasts[id + step] < least)) continue;
+    least = leasts[id + step];
+    place = places[id + step];
+  }
+  if (id == 0) patches[get_group_id(1) * room + get_group_id(0)] = place;
+}
+
+// Lists the patches whose loss a hit can have, among LISTED_PATCHES for each group. The second axis
+// is the job.
+KERNEL(GROUP)
+list_patches(Bounding bounding, global const float* losses, global Tally* tallies, uint most_kept,
+             uint room, global uint* patches) {
+  local uint group_count, group_first;
+  global Tally* tally = tallies + get_group_id(1);
+  const float most_loss = tally->most_loss;
+  const uint start = get_group_id(0) * LISTED_PATCHES + get_local_id(0) * LANES;
+  const uint end = min((uint)(get_group_id(0) + 1) * LISTED_PATCHES, bounding.size);
+  losses += get_group_id(1) * bounding.size;
+  if (get_local_id(0) == 0) group_count = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  intv counts = 0;
+  for (uint at = start; at < end; at += GROUP * LANES)
+    counts += *(global const floatv*)(losses + at) <= most_loss ? (intv)1 : (intv)0;
+  uint count = 0;
+  for (int i = 0; i < LANES; ++i) count += LANE(int, counts, i);
+  uint slot = count != 0 ? atomic_add(&group_count, count) : 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0 && group_count != 0)
+    group_first = atomic_add(tally->counts, group_count);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (count == 0 || group_first + group_count > most_kept) return;
+  patches += get_group_id(1) * room + group_first;
+  for (uint at = start; at < end; at += GROUP * LANES) {
+#if !GPU_SHAPES
+    if (!any(*(global const floatv*)(losses + at) <= most_loss)) continue;
+#endif
+#pragma unroll 1
+    for (int i = 0; i < LANES; ++i) {
+      if (losses[at + i] <= most_loss) patches[slot++] = at + i;
+    }
+  }
+}
+
+#define FINE_GROUP (GPU_SHAPES ? PATCH_GROUP : 1)
+
+// Bounds listed patches with the blocks of a finer level. A CPU's lanes each take a patch, and on a
+// GPU the members of a team take its rows of blocks in turn. The second axis is the job.
+//
+// The survivors go to `kept`, or to `windows`. Those follow the tallies in their buffer, and a last
+// tally counts them. Seeds are each patch's likeliest window, at the patch's place in the list.
+KERNEL(FINE_GROUP)
+bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, global uint* kept,
+             global Tally* tallies, global Window* seeds) {
+  local float shared[GPU_SHAPES ? (PHASES + 1) * PATCH_GROUP : 1];
+  const int number = get_group_id(1), id = get_local_id(0), member = id % refining.team;
+  global const BoundJob* job = JOBS + number;
+  const int across = job->across, down = job->down;
+  const int2 map = map_of(bounding, job);
+  const uint listed = refining.keep == KEEP_SEEDS ? refining.most_taken
+                                                  : tallies[number].counts[refining.step - 1];
+  const uint count = listed <= refining.most_taken && map.x > 0 && map.y > 0 ? listed : 0;
+  const uint first = get_global_id(0) / refining.team * LANES;
+  if (refining.keep == KEEP_SEEDS && count == 0 && member == 0) {
+    for (uint i = first; i < min(first + LANES, listed); ++i) seeds[number * listed + i].job = -1;
+  }
+  if (get_group_id(0) * FINE_GROUP / refining.team * LANES >= count) return;
+
+  uintv places;
+  for (int i = 0; i < LANES; ++i)
+    LANE(uint, places, i) = patches[number * refining.room + min(first + i, count - 1)];
+  const uintv y = places / bounding.pitch, x = places - y * bounding.pitch;
+  const Cores cores = {tables, (y + job->top) * bounding.sums.pitch + x + job->left, false};
+  Core core;
+  measure_core(&core, cores, bounding, across, down);
+
+  const int log_across = log_blocks(refining.level, across),
+            log_down = log_blocks(refining.level, down);
+  rows += job->tables[refining.level] * 4;
+  floatv sums[PHASES + 1];  // The last is what the blocks explain.
+  UNROLL_ON_GPU
+  for (int p = 0; p <= PHASES; ++p) sums[p] = 0;
+#pragma unroll 1
+  for (int j = member; j < 1 << log_down && first < count; j += refining.team) {
+    const int upper = block_edge(j, down, log_down), lower = block_edge(j + 1, down, log_down);
+    if (upper == lower) continue;
+    const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
+    global const float4* row = rows + (ROW_BLOCKS + (j << log_across)) * 4;
+    floatv of_row[PHASES + 1];
+#pragma unroll
+    for (int p = 0; p <= PHASES; ++p) of_row[p] = 0;
+    ulongv before = corner(cores, bottom) - corner(cores, top);
+#pragma unroll 1
+    for (int i = 0; i < 1 << log_across; ++i, row += 4) {
+      const int right = block_edge(i + 1, across, log_across);
+      const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
+      const floatv block = centred_block(
+          &core, strip - before, (right - block_edge(i, across, log_across)) * (lower - upper),
+          bounding.sums.channels, &of_row[PHASES]);
+      before = strip;
+#pragma unroll
+      for (int quarter = 0; quarter < 4; ++quarter) {
+        const float4 means = row[quarter];
+#pragma unroll
+        for (int p = 0; p < 4; ++p) of_row[4 * quarter + p] += block * COMPONENT(float, means, p);
+      }
+    }
+#pragma unroll
+    for (int p = 0; p <= PHASES; ++p) sums[p] += of_row[p];
+  }
+#if GPU_SHAPES
+  for (int step = refining.team / 2; step > 0; step /= 2) {
+    if (member >= step && member < 2 * step) {
+#pragma unroll
+      for (int p = 0; p <= PHASES; ++p) shared[p * PATCH_GROUP + id] = sums[p];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (member >= step) continue;
+#pragma unroll
+    for (int p = 0; p <= PHASES; ++p) sums[p] += shared[p * PATCH_GROUP + id + step];
+  }
+#endif
+  if (member != 0 || first >= count) return;
+
+  const float error = error_of(1 << log_across, 1 << log_down), scale = scale_of(bounding, job);
+  const floatv rest = rest_of(&core, sums[PHASES], error);
+  global const float* table = (global const float*)rows;
+#if GPU_SHAPES
+#define LOSS_OF(p) shared[(p)*PATCH_GROUP + id]  // The first member's places are still free.
+#pragma unroll
+  for (int p = 0; p < PHASES; ++p) LOSS_OF(p) = sums[p];
+#else
+#define LOSS_OF(p) sums[p]
+#endif
+  floatv least = INFINITY;
+  intv likeliest = 0;
+#pragma unroll 1
+  for (int p = 0; p < PHASES; ++p) {
+    floatv loss =
+        least_loss(&core, bounding, LOSS_OF(p) + rest * table[ROW_REST * PHASES + p],
+                   table[ROW_ENERGY * PHASES + p], table + ROW_MEANS * PHASES + p, scale, error);
+    loss = as_intv(x * PATCH) + p % PATCH < map.x ? loss : INFINITY;
+    LOSS_OF(p) = loss = as_intv(y * PATCH) + p / PATCH < map.y ? loss : INFINITY;
+    likeliest = loss < least ? (intv)p : likeliest;
+    least = loss < least ? loss : least;
+  }
+
+#pragma unroll 1
+  for (int i = 0; i < min((uint)LANES, count - first); ++i) {
+    const int left = LANE(uint, x, i) * PATCH, top = LANE(uint, y, i) * PATCH;
+    if (refining.keep == KEEP_SEEDS) {
+      const int p = LANE(int, likeliest, i);
+      const Window seed = {number, left + p % PATCH, top + p / PATCH, LANE(float, least, i)};
+      seeds[number * listed + first + i] = seed;
+      continue;
+    }
+    const float most_loss = tallies[number].most_loss;
+    global uint* counter = tallies[number].counts + refining.step;
+    if (!(LANE(float, least, i) <= most_loss)) continue;
+    if (refining.keep == KEEP_PATCHES) {
+      const uint slot = atomic_inc(counter);
+      if (slot < refining.most_kept) kept[number * refining.room + slot] = LANE(uint, places, i);
+      continue;
+    }
+    uint phases = 0;
+#pragma unroll 1
+    for (int p = 0; p < PHASES; ++p) phases |= (LANE(float, LOSS_OF(p), i) <= most_loss) << p;
+    if (atomic_add(counter, popcount(phases)) + popcount(phases) > refining.most_kept) continue;
+    global Tally* last = tallies + get_num_groups(1);
+    uint slot = atomic_add(last->counts, popcount(phases));
+#pragma unroll 1
+    for (int p = 0; p < PHASES && slot < refining.window_room; ++p) {
+      if ((phases >> p & 1) == 0) continue;
+      const Window window = {number, left + p % PATCH, top + p / PATCH, LANE(float, LOSS_OF(p), i)};
+      ((global Window*)(last + 1))[slot++] = window;
+    }
+  }
+}

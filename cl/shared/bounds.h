@@ -1,0 +1,108 @@
+// What the host and the kernels share for bounds. cl/match/bounds.cl explains them.
+#pragma once
+
+#include "shared/sums.h"
+
+SHARED_BEGIN
+
+// The image is cut into square patches. A window's phase is the place of its corner in its patch.
+enum { PATCH = 4, PHASES = PATCH * PATCH };
+
+// The levels cut a template's core into at most 4, 8, 16, 64 and 256 blocks to a side.
+enum { BOUND_LEVELS = 5 };
+
+// The base-2 logarithm of the blocks along a side of this many patches.
+SHARED_FUNCTION int log_blocks(int level, int patches) {
+  const int most = level < 3 ? level + 2 : 2 * level;
+  int log = 2;
+  while (log < most && 1 << log < patches) ++log;
+  return log;
+}
+
+// The patch at which a block starts. Some blocks may be empty.
+SHARED_FUNCTION int block_edge(int block, int patches, int log) {
+  return block * patches >> log;
+}
+
+// What a template's table holds for each level: these rows, of a float for each phase.
+enum {
+  ROW_REST,    // The norm of what the blocks' means leave of the centred core.
+  ROW_ENERGY,  // See `least_loss`.
+  ROW_MEANS,   // One row for each of four channels.
+  ROW_BLOCKS = ROW_MEANS + 4,  // The mean of each block of the centred core, in row order.
+};
+
+// The number that is bounded from below. A better score has a smaller loss.
+typedef enum {
+  LOSS_RESIDUAL,  // The template's energy that no positive multiple of the window explains.
+  LOSS_DISTANCE,  // The sum of squared differences.
+  LOSS_PRODUCT,   // Minus the sum of products.
+} Loss;
+
+typedef struct {
+  int left, top, across, down;  // The core, in patches from the one that holds a window's corner.
+  int width, height;            // Of the template.
+  int field;                    // Of its unit, if it holds floats.
+  uint tables[BOUND_LEVELS];    // The first row of each.
+} BoundJob;
+
+// Summed-area tables over the patches, in planes of longs that may wrap around. Plane 0 is of all
+// channels together, and the next are of channels 1 and up. Then come the squares, and for floats
+// the squares' bits from SPLIT up.
+typedef struct {
+  int across, down;  // Patches. A table has one more row and column.
+  uint pitch, size;  // Of a row and of a plane.
+  int channels, planes;
+} PatchSums;
+
+typedef struct {
+  PatchSums sums;
+  Loss loss;
+  int has_means;      // The method does not take the means off.
+  int field;          // Of the image's unit, if it holds floats.
+  int width, height;  // Of the image.
+  int columns, rows;  // The most windows that a job has.
+  // Each job has a plane with the least loss of each patch's windows. A patch is named by its place
+  // in that plane.
+  uint pitch, size;
+} Bounding;
+
+// One job's part in a search for survivors.
+typedef struct {
+  float most_loss;             // That a hit can have.
+  uint counts[BOUND_LEVELS];  // Survivors of each step: patches, but windows for the last.
+} Tally;
+
+typedef struct {
+  int job, x, y;
+  float value;  // The least loss that the window can have, or its score.
+} Window;
+
+// What `bound_finely` writes.
+typedef enum { KEEP_PATCHES, KEEP_WINDOWS, KEEP_SEEDS } Keep;
+
+typedef struct {
+  int level, step;
+  int team;  // The work-items that share a patch, a power of two.
+  Keep keep;
+  uint most_taken, most_kept;  // For each job. One that exceeds either is given up.
+  uint room;                   // In a list: of each job's patches, and
+  uint window_room;            // of all jobs' windows.
+} Refining;
+
+// A sum of the model, for `window_sums`.
+typedef struct {
+  Term image_term, template_term;
+  int is_box, channel, channels;
+  int by_samples;  // The rows are read as runs of samples, and not channel by channel.
+  SumPlanes planes;
+} ListedSum;
+
+// A window to score exactly, and the digit of each of its job's planes that takes its sums.
+typedef struct {
+  int job, slot, x, y;
+} ListedWindow;
+
+enum { PATCH_GROUP = 256, GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096 };
+
+SHARED_END

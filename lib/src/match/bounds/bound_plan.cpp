@@ -1,0 +1,224 @@
+#include "match/bounds/bound_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// In nanoseconds on one compute unit: an H100's, or a core's with PoCL and AVX2.
+struct Rates {
+  double sample;  ///< Of the image, for its tables.
+  double core;    ///< For each patch and size of template,
+  double patch;   ///< and each patch and job, at the coarsest level.
+  double block;   ///< For each block of a listed patch.
+  double term;    ///< For each sample of each sum of a scored window.
+  double launches;
+};
+constexpr Rates gpu_rates{0.3, 4, 2.5, 0.5, 0.3, 20}, cpu_rates{0.25, 12, 9, 1.5, 0.4, 14};
+/// On the host: for each window that is scored, and each sample of a template that is not prepared.
+constexpr double window_nanoseconds = 100, table_nanoseconds = 10;
+
+/// Shares of the exhaustive search's time. The first two are the most that the work before any
+/// survivor may take. A failure wastes that, but only prepared templates can remember it.
+constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.08,
+                 scoring_share = 0.7;
+
+/// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far behind.
+constexpr std::size_t largest_buffer = 256 * mib;
+constexpr int longest_axis = 60000;
+constexpr std::size_t most_tiles = 2048, most_seeded_hits = 256;
+
+std::size_t terms_of_window(const SampleEncoding& samples, const TemplateShape& shape) {
+  std::size_t terms = 0;
+  for (const Sum& sum : list_sums(samples, shape, Engine::direct))
+    terms += area(shape.size) * sum.channels;
+  return terms;
+}
+
+Size core_size(const SampleEncoding& samples, Size pattern) {
+  const Rect core = widest_core(samples, pattern);
+  return {core.width, core.height};
+}
+
+/// Halves the block until its buffers fit. False if it would be smaller than the templates.
+bool fit_block(BoundPlan& plan, const Problem& problem, std::size_t jobs, std::size_t room,
+               std::size_t largest) {
+  for (plan.block = plan.map;;) {
+    const Rect part = plan.part_of({0, 0, plan.block.width, plan.block.height}, problem.image);
+    const Size reach{part.width, part.height};
+    const std::size_t tables = area({reach.width / PATCH + 35, reach.height / PATCH + 3}) *
+                               (problem.samples.channels + 2) * sizeof(cl_ulong);
+    const std::size_t losses =
+        area({plan.block.width / PATCH + 16, plan.block.height / PATCH + 1}) * jobs * sizeof(float);
+    const std::size_t pixels = problem.streams ? area(reach) : 0;
+    const std::size_t input = pixels * pixel_bytes(problem.samples.format);
+    if (std::max({tables, losses, input}) <= largest && tables + losses + input + pixels <= room)
+      return true;
+    const bool is_wide = plan.block.width > 2 * plan.block.height;
+    int& side = is_wide ? plan.block.width : plan.block.height;
+    side = divide_up(side, 2);
+    if (side < std::max(is_wide ? plan.widest.width : plan.widest.height, 32)) return false;
+  }
+}
+
+/// About 64 tiles for one hit. For more, as many as keeps the hits in tiles of their own.
+Size tile_for(const Bounding& bounding, Size pattern, std::size_t top) {
+  const auto side = static_cast<int>(std::sqrt(bounding.size / 64.0));
+  Size tile{side, side};
+  if (top > 1)
+    tile = {std::min(side, pattern.width / PATCH), std::min(side, pattern.height / PATCH)};
+  tile = {round_up(std::max(tile.width, 1), 16), std::max(tile.height, 4)};
+  while (bounding.size / area(tile) > std::min(64 * top, most_tiles))
+    tile.height < tile.width ? tile.height *= 2 : tile.width *= 2;
+  return tile;
+}
+
+}  // namespace
+
+Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) {
+  // A product's core may reach beyond the image, and a CPU's vector beyond the last patch.
+  PatchSums sums{part.width / PATCH + 2, part.height / PATCH + 2, 0, 0, samples.channels,
+                 samples.channels + (samples.is_float ? 2 : 1)};
+  sums.pitch = round_up(sums.across + 1, 16) + 16;
+  sums.size = sums.pitch * (sums.down + 1);
+  const uint pitch = round_up(divide_up<int>(windows.width, PATCH), 16);
+  return {sums,
+          loss_of(samples.method),
+          has_means(samples.method),
+          0,
+          part.width,
+          part.height,
+          windows.width,
+          windows.height,
+          pitch,
+          pitch * divide_up<int>(windows.height, PATCH)};
+}
+
+Rect BoundPlan::part_of(Rect windows, Size image) const {
+  return {windows.x, windows.y, std::min(windows.width + widest.width - 1, image.width - windows.x),
+          std::min(windows.height + widest.height - 1, image.height - windows.y)};
+}
+
+std::size_t BoundPlan::tiles_in(const Bounding& bounding) const {
+  if (tile == Size{}) return 0;
+  const auto pitch = static_cast<int>(bounding.pitch);
+  return area({divide_up(pitch, tile.width),
+               divide_up(static_cast<int>(bounding.size) / pitch, tile.height)});
+}
+
+int planes_per_job(const Problem& problem) {
+  // A batch of several sizes needs the digits of its largest.
+  JobRun all = problem.runs->front();
+  for (const JobRun& run : *problem.runs) extend(all, run);
+  all.shape.masked = true;
+  all.shape.weighted = false;
+  const int plain = plane_count(list_sums(problem.samples, all.shape, Engine::direct), 1);
+  all.shape.weighted = problem.runs->back().shape.weighted;
+  return std::max(plain, plane_count(list_sums(problem.samples, all.shape, Engine::direct), 1));
+}
+
+std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& options,
+                                     const Plan& exhaustive, const DeviceInfo& device,
+                                     const Settings& settings) {
+  const SampleEncoding& samples = problem.samples;
+  const JobRuns& runs = *problem.runs;
+  const std::size_t jobs = runs.back().first + runs.back().count;
+  const bool has_seeds = options.top != 0 && options.top <= most_seeded_hits;
+  if (problem.engine != Engine::automatic || samples.partial || samples.tiered ||
+      (!has_seeds && !options.threshold) || jobs > longest_axis) {
+    return {};
+  }
+  const Costs costs(device, settings.gpu_shapes != 0);
+  const Rates& rates = settings.gpu_shapes != 0 ? gpu_rates : cpu_rates;
+  const double available = settings.bound_cost_percent == 0
+                               ? HUGE_VAL
+                               : exhaustive.nanoseconds * 100 / settings.bound_cost_percent;
+  const double share = problem.prepared ? prepared_share : borrowed_share;
+  if (rates.launches * costs.launch() > share * available) return {};
+
+  BoundPlan plan;
+  const Frame frame(problem, runs);
+  plan.map = frame.map;
+  plan.widest = frame.widest;
+  std::size_t table_bytes = 0, template_samples = 0;
+  for (const JobRun& run : runs) {
+    const Size core = core_size(samples, run.shape.size);
+    if (core == Size{}) continue;
+    plan.finest_level = std::max(plan.finest_level, finest_level(core));
+    for (int level = 0; level <= finest_level(core); ++level)
+      table_bytes += (ROW_BLOCKS + block_count(level, core)) * PHASES * sizeof(float) * run.count;
+    template_samples += area(run.shape.size) * samples.channels * run.count;
+  }
+  const std::size_t largest = std::min<std::uint64_t>(device.max_allocation, largest_buffer);
+  const std::size_t eighth = std::min(problem.budget / 8, largest);
+  if (table_bytes == 0 || table_bytes > eighth ||
+      !fit_block(plan, problem, jobs, problem.budget / 2, largest)) {
+    return {};
+  }
+
+  const std::vector<Rect> blocks = list_blocks(plan.map, plan.block, false);
+  double pixels = 0;
+  for (const Rect block : blocks) {
+    const Rect part = plan.part_of(block, problem.image);
+    pixels += static_cast<double>(area({part.width, part.height}));
+  }
+  const double patches = static_cast<double>(area(plan.map)) / PHASES;
+  const double passes = blocks.size() > 1 && has_seeds ? 2 : 1;
+  const auto count = static_cast<double>(jobs);
+  double before_survivors =
+      passes * (pixels * samples.channels * rates.sample +
+                patches * (static_cast<double>(runs.size()) * rates.core + count * rates.patch)) /
+          costs.units() +
+      static_cast<double>(blocks.size()) * rates.launches * costs.launch();
+  if (problem.streams && settings.zero_copy == 0)
+    before_survivors +=
+        passes * pixels * static_cast<double>(pixel_bytes(samples.format)) * costs.upload();
+  if (!problem.prepared) before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
+  if (before_survivors > share * available) return {};
+
+  const Rect first = plan.part_of(blocks[0], problem.image);
+  const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);
+  if (has_seeds) plan.tile = tile_for(bounding, plan.widest, options.top);
+  plan.patch_room = std::min<std::size_t>(bounding.size, eighth / (2 * jobs * sizeof(uint)));
+  plan.window_room = std::min<std::size_t>(eighth / 2 / sizeof(Window), 1 << 17);
+  const std::size_t scored_bytes =
+      (planes_per_job(problem) + 1) * sizeof(uint) + sizeof(ListedWindow);
+  plan.scored_room =
+      std::min<std::size_t>(eighth / 2 / scored_bytes, 1 << 16) / scored_step * scored_step;
+  if (plan.patch_room < plan.tiles_in(bounding) || plan.scored_room == 0 ||
+      plan.window_room < jobs * plan.tiles_in(bounding) ||
+      jobs * (sizeof(Tally) + WEIGHTED_TOTALS * sizeof(cl_long)) + 8 * kib > eighth) {
+    return {};
+  }
+
+  // Giving up on a job costs some launches too.
+  const double of_job = available / count + 4 * costs.launch();
+  const auto up_to = [](double wanted, std::size_t room) {
+    return static_cast<std::size_t>(std::min(wanted, static_cast<double>(room)));
+  };
+  for (const JobRun& run : runs) {
+    Allowance& allowance = plan.of_runs.emplace_back();
+    for (int level = 1; level < BOUND_LEVELS; ++level) {
+      const std::size_t of_patch = block_count(level, core_size(samples, run.shape.size)) + 32;
+      const double each = static_cast<double>(of_patch) * rates.block / costs.units();
+      allowance.patches.at(level) = up_to(level_share * of_job / each + 16, plan.patch_room);
+      plan.most.patches.at(level) =
+          std::max(plan.most.patches.at(level), allowance.patches.at(level));
+    }
+    const double window =
+        static_cast<double>(terms_of_window(samples, run.shape)) * rates.term / costs.units();
+    allowance.windows =
+        up_to(scoring_share * of_job / (window + window_nanoseconds), plan.window_room);
+    // The seeds' bar can be low, so more windows may be listed than will be scored.
+    plan.most.windows = std::max({plan.most.windows, allowance.windows,
+                                  up_to(level_share * of_job / window_nanoseconds,
+                                        options.top == 1 ? plan.window_room : 0)});
+    plan.window_cost = std::max(plan.window_cost, window / costs.launch());
+  }
+  return plan;
+}
+
+}  // namespace clpix::detail

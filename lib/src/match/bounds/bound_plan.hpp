@@ -1,0 +1,50 @@
+// Whether a search tries the bounds, in what blocks, and when it gives up. Nothing here needs a
+// device.
+#pragma once
+
+#include "match/bounds/template_table.hpp"
+#include "match/plan/plan.hpp"
+
+namespace clpix::detail {
+
+/// What one job may cost before the exhaustive search would be the quicker.
+struct Allowance {
+  /// Patches that each level takes, and then windows to score.
+  std::array<std::size_t, BOUND_LEVELS> patches{};
+  std::size_t windows = 0;
+};
+
+/// How the tables and the planes of losses lie, for a part of the image.
+Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows);
+
+struct BoundPlan {
+  Size map;     ///< The largest.
+  Size widest;  ///< The smallest size that holds every template.
+  Size block;   ///< In windows.
+  int finest_level = 1;
+  Size tile;                   ///< In patches. Each gives each job a seed. Empty for no seeds.
+  std::size_t patch_room = 0;  ///< In each job's two lists.
+  std::size_t window_room = 0;
+  std::size_t scored_room = 0;  ///< The windows that are scored at once.
+  Allowance most;               ///< For each step, the most that any job has.
+  std::vector<Allowance> of_runs;
+  /// Of scoring one window of the largest template, over that of a launch.
+  double window_cost = 0;
+
+  /// The pixels that the windows of a block reach.
+  Rect part_of(Rect windows, Size image) const;
+  std::size_t tiles_in(const Bounding& bounding) const;
+};
+
+/// Empty if the problem has no bound, or `exhaustive` leaves too little to gain.
+std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& options,
+                                     const Plan& exhaustive, const DeviceInfo& device,
+                                     const Settings& settings);
+
+/// The planes that hold the exact sums of one job's windows.
+int planes_per_job(const Problem& problem);
+
+/// A job's windows are scored in multiples of this many, which fill whole planes.
+constexpr std::size_t scored_step = 128;
+
+}  // namespace clpix::detail

@@ -1,0 +1,320 @@
+// Each ranking has a bar: the threshold, or better the score that `top` seeds reach. Every window
+// that may reach the bar is scored. One that does is a peak if it beats its scored neighbours, since
+// the others are below the bar. So the candidates from the bar on are the exhaustive search's.
+#include "match/bounds/bounded_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "match/bounds/sieve.hpp"
+#include "match/bounds/window_scorer.hpp"
+#include "match/peaks/ranking.hpp"
+#include "match/peaks/suppression.hpp"
+
+namespace clpix::detail {
+namespace {
+
+struct InOrder {
+  bool operator()(const Window& a, const Window& b) const {
+    return std::tie(a.job, a.y, a.x) < std::tie(b.job, b.y, b.x);
+  }
+};
+
+std::vector<Rect> parts_for(const BoundPlan& plan, std::vector<Rect> blocks, Size image) {
+  for (Rect& block : blocks) block = plan.part_of(block, image);
+  return blocks;
+}
+
+class BoundedSearch {
+ public:
+  BoundedSearch(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                const Scene& scene, const FindOptions& options, const BoundPlan& plan,
+                const BoundTables& tables)
+      : chain_(chain),
+        problem_(problem),
+        templates_(templates),
+        options_(options),
+        plan_(plan),
+        tables_(tables),
+        method_(problem.samples.method),
+        field_(scene.image.unit.field),
+        blocks_(list_blocks(plan.map, plan.block, false)),
+        reader_(chain, scene, parts_for(plan, blocks_, problem.image)),
+        sieve_(chain, problem, plan, tables),
+        scorer_(chain, problem, templates.list, plan.scored_room),
+        bars_(options.per_template ? templates.jobs.size() : 1, options.threshold),
+        limits_(templates.jobs.size(), 0.0F),
+        spent_(templates.jobs.size()) {}
+
+  /// Whether it has bounded any block.
+  bool has_worked() const { return loaded_.has_value(); }
+
+  Sifted run(const Progress& progress) {
+    const bool has_seeds = plan_.tile != Size{};
+    const auto steps = static_cast<double>(blocks_.size() * (has_seeds ? 2 : 1) + 1);
+    double done = 0;
+    const auto step = [&] {
+      if (problem_.streams) progress(++done / steps);
+    };
+    // Even a perfect seed may leave a job with no limit.
+    const float perfect = lower_is_better(method_) ? 0 : INFINITY;
+    for (std::size_t job = 0; job < limits_.size() && has_seeds; ++job) set_limit(job, perfect);
+    for (std::size_t i = 0; i < blocks_.size() && has_seeds && has_limits(); ++i, step()) {
+      load(i);
+      score_likeliest(in_image(sieve_.seeds()), options_.top == 1 ? 4 : 3 * options_.top);
+    }
+    raise_bars();
+    // Backwards, since the last block is still there.
+    for (std::size_t i = blocks_.size(); i-- > 0 && has_limits(); step()) {
+      load(i);
+      score_survivors(in_image(sieve_.survivors(limits_)));
+    }
+    return conclude();
+  }
+
+ private:
+  std::size_t ranking_of(std::size_t job) const { return options_.per_template ? job : 0; }
+  bool has_limits() const {
+    return std::any_of(limits_.begin(), limits_.end(), [](auto limit) { return limit.has_value(); });
+  }
+
+  /// A job with no limit is left to the exhaustive search, for good.
+  void set_limit(std::size_t job, std::optional<float> bar) {
+    const TemplateTable& table = tables_.jobs[job];
+    limits_[job] = limits_[job] && bar && table.job.across != 0
+                       ? most_loss(problem_.samples, templates_.jobs[job], table.energies, field_, *bar)
+                       : std::nullopt;
+  }
+
+  void read(std::size_t block) {
+    if (std::exchange(read_, block) == block) return;
+    if (problem_.streams) chain_.wait();
+    part_ = reader_.read(block);
+  }
+
+  void load(std::size_t block) {
+    read(block);
+    if (std::exchange(loaded_, block) != block)
+      sieve_.load(part_, {blocks_[block].width, blocks_[block].height});
+  }
+
+  std::vector<Window> in_image(std::vector<Window> windows) const {
+    for (Window& window : windows) {
+      window.x += blocks_[*read_].x;
+      window.y += blocks_[*read_].y;
+    }
+    return windows;
+  }
+
+  const Window* find_scored(const Window& window) const {
+    const auto found = std::lower_bound(scored_.begin(), scored_.end(), window, InOrder{});
+    return found != scored_.end() && !InOrder{}(window, *found) ? &*found : nullptr;
+  }
+
+  /// They lie in the block that was read last.
+  void score(std::vector<Window> windows) {
+    std::sort(windows.begin(), windows.end(), InOrder{});
+    const auto is_same = [](const Window& a, const Window& b) { return !InOrder{}(a, b); };
+    windows.erase(std::unique(windows.begin(), windows.end(), is_same), windows.end());
+    std::vector<Window> fresh;
+    std::set_difference(windows.begin(), windows.end(), scored_.begin(), scored_.end(),
+                        std::back_inserter(fresh), InOrder{});
+    scorer_.score_windows(part_, {blocks_[*read_].x, blocks_[*read_].y}, fresh);
+    const auto added = scored_.insert(scored_.end(), fresh.begin(), fresh.end());
+    std::inplace_merge(scored_.begin(), added, scored_.end(), InOrder{});
+  }
+
+  const Allowance& allowance_of(int job) const {
+    return plan_.of_runs[&run_of(*problem_.runs, job) - problem_.runs->data()];
+  }
+
+  /// Scores up to `count` windows of each job, those with the least losses.
+  void score_likeliest(std::vector<Window> windows, std::size_t count) {
+    std::vector<std::vector<Window>> of_jobs(limits_.size());
+    for (const Window& window : std::exchange(windows, {})) {
+      if (limits_[window.job]) of_jobs[window.job].push_back(window);
+    }
+    for (std::vector<Window>& own : of_jobs) {
+      if (own.empty()) continue;
+      const std::size_t affordable = allowance_of(own[0].job).windows / 32 / blocks_.size() + 1;
+      const auto end =
+          own.begin() + static_cast<std::ptrdiff_t>(std::min({count, affordable, own.size()}));
+      std::nth_element(own.begin(), end - 1, own.end(),
+                       [](const Window& a, const Window& b) { return a.value < b.value; });
+      windows.insert(windows.end(), own.begin(), end);
+    }
+    score(std::move(windows));
+  }
+
+  void score_survivors(std::vector<Window> windows) {
+    const auto drop_hopeless = [&] {
+      const auto is_hopeless = [&](const Window& window) {
+        return !limits_[window.job] || window.value > *limits_[window.job];
+      };
+      windows.erase(std::remove_if(windows.begin(), windows.end(), is_hopeless), windows.end());
+    };
+    // Where scoring costs more than a wait, the likeliest go first and may raise the bar.
+    const auto each = static_cast<double>(limits_.size());
+    const auto count = static_cast<double>(windows.size());
+    if (options_.top == 1 && count > 2 * each && count * (plan_.window_cost + 0.02) > 16) {
+      score_likeliest(windows, 2);
+      raise_bars();
+      drop_hopeless();
+    }
+    for (const Window& window : windows) {
+      if (++spent_[window.job] > allowance_of(window.job).windows) limits_[window.job].reset();
+    }
+    drop_hopeless();
+    score(std::move(windows));
+  }
+
+  Match match_of(const Window& window) const {
+    Record record{{templates_.jobs[window.job].index, window.x, window.y}, 1, {}};
+    record.around[4] = window.value;
+    return to_match(record, method_, false);
+  }
+
+  bool reaches(float score, std::optional<float> bar) const {
+    return !std::isnan(score) && (!bar || key_of(score, method_) >= key_of(*bar, method_));
+  }
+
+  /// The hits among `matches`, which are of one ranking.
+  std::vector<Match> hits_among(std::vector<Match> matches) const {
+    Pacer pacer([&] { chain_.checkpoint(); });
+    std::sort(matches.begin(), matches.end(), pacer.paced(Better{method_}));
+    suppress(matches, templates_.sizes, options_, pacer);
+    return matches;
+  }
+
+  /// Sets each bar to the worst of `top` scored windows that do not overlap, and then the limits.
+  void raise_bars() {
+    std::vector<std::vector<Match>> rankings(bars_.size());
+    for (const Window& window : scored_) {
+      const std::size_t ranking = ranking_of(window.job);
+      if (reaches(window.value, bars_[ranking])) rankings[ranking].push_back(match_of(window));
+    }
+    for (std::size_t i = 0; i < rankings.size(); ++i) {
+      const std::vector<Match> hits = hits_among(std::move(rankings[i]));
+      if (!hits.empty() && hits.size() == options_.top) bars_[i] = hits.back().score;
+    }
+    for (std::size_t job = 0; job < limits_.size(); ++job) set_limit(job, bars_[ranking_of(job)]);
+  }
+
+  /// The window at place `i` of the 3 by 3 around this one.
+  static Window neighbour(const Window& window, int i) {
+    return {window.job, window.x + i % 3 - 1, window.y + i / 3 - 1, 0};
+  }
+
+  bool is_peak(const Window& window) const {
+    const uint key = key_of(window.value, method_);
+    for (const int i : {3, 5, 1, 7, 0, 2, 6, 8}) {
+      const Window* other = find_scored(neighbour(window, i));
+      const uint rival = other != nullptr ? key_of(other->value, method_) : 0;
+      if (i < 4 ? rival >= key : rival > key) return false;
+    }
+    return true;
+  }
+
+  void score_neighbours(const std::vector<Window>& windows) {
+    std::vector<std::vector<Window>> of_blocks(blocks_.size());
+    const int across = divide_up(plan_.map.width, plan_.block.width);
+    for (const Window& window : windows) {
+      const Job& job = templates_.jobs[window.job];
+      const Size map = map_size(problem_.image, {job.width, job.height});
+      for (int i = 0; i < 9; ++i) {
+        const Window other = neighbour(window, i);
+        if (other.x < 0 || other.y < 0 || other.x >= map.width || other.y >= map.height) continue;
+        of_blocks[other.y / plan_.block.height * across + other.x / plan_.block.width].push_back(
+            other);
+      }
+    }
+    for (std::size_t i = 0; i < blocks_.size(); ++i) {
+      if (of_blocks[i].empty()) continue;
+      read(i);
+      score(std::move(of_blocks[i]));
+    }
+  }
+
+  Sifted conclude() {
+    if (options_.top == 1) raise_bars();
+    std::vector<Window> candidates;
+    std::vector<std::vector<Match>> of_jobs(limits_.size());
+    for (const Window& window : scored_) {
+      if (!limits_[window.job] || !reaches(window.value, bars_[ranking_of(window.job)])) continue;
+      if (options_.overlap < 1 && !is_peak(window)) continue;
+      candidates.push_back(window);
+      if (options_.per_template) of_jobs[window.job].push_back(match_of(window));
+    }
+    Sifted sifted;
+    for (std::size_t job = 0; job < limits_.size(); ++job) {
+      // Two seeds may have been on the slopes of one hit.
+      if (options_.per_template && bars_[job] != options_.threshold &&
+          hits_among(std::move(of_jobs[job])).size() < options_.top) {
+        limits_[job].reset();
+      }
+      if (!limits_[job]) sifted.left.push_back(static_cast<int>(job));
+    }
+    if (!options_.per_template && bars_[0] != options_.threshold) sifted.bar = bars_[0];
+
+    const bool fits = options_.subpixel && !options_.refine;
+    if (fits) score_neighbours(candidates);
+    for (const Window& window : candidates) {
+      if (!limits_[window.job]) continue;
+      Record record{{templates_.jobs[window.job].index, window.x, window.y}, 1, {}};
+      for (int i = 0; i < 9; ++i) {
+        const Window* other = i == 4 ? &window : fits ? find_scored(neighbour(window, i)) : nullptr;
+        record.around[i] = other != nullptr ? other->value : NAN;
+      }
+      sifted.candidates.push_back(to_match(record, method_, fits));
+    }
+    return sifted;
+  }
+
+  Chain& chain_;
+  const Problem& problem_;
+  const TemplateSet& templates_;
+  const FindOptions& options_;
+  const BoundPlan& plan_;
+  const BoundTables& tables_;
+  Method method_;
+  int field_;
+  std::vector<Rect> blocks_;
+  SceneReader reader_;
+  Sieve sieve_;
+  WindowScorer scorer_;
+  std::optional<std::size_t> read_, loaded_;  // Blocks: the one in `part_`, and in the sieve.
+  TermImage part_;
+
+  std::vector<std::optional<float>> bars_;  // Of each ranking.
+  Sieve::Limits limits_;                    // Of each job's losses.
+  std::vector<std::size_t> spent_;          // Windows of each job that have survived.
+  std::vector<Window> scored_;              // In order.
+};
+
+}  // namespace
+
+std::optional<Sifted> sift(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                           const Scene& scene, const FindOptions& options,
+                           const Progress& progress) {
+  RuntimeState& runtime = chain.runtime();
+  const auto exhaustive = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>)
+                              .plan_for(problem, runtime.device, runtime.settings);
+  const auto plan = plan_bounds(problem, options, *exhaustive, runtime.device, runtime.settings);
+  const bool is_free = runtime.settings.bound_cost_percent == 0;
+  if (!plan || (!is_free && templates.bounds.sits_out(problem.image, options))) return {};
+
+  const std::size_t held = chain.scratch_count();
+  chain.limit_scratch(problem.budget, false);
+  const auto tables = templates.bounds.tables(chain, problem.samples, templates.list,
+                                              templates.jobs, problem.prepared);
+  BoundedSearch search(chain, problem, templates, scene, options, *plan, *tables);
+  Sifted sifted = search.run(progress);
+  if (problem.streams) chain.wait();
+  chain.return_scratch(held);
+  // A search for a few jobs cannot use the spectra that are kept for all.
+  const bool has_paid = sifted.left.size() * 3 <= templates.jobs.size() * 2;
+  if (search.has_worked()) templates.bounds.note_outcome(problem.image, options, has_paid);
+  return has_paid ? std::optional(std::move(sifted)) : std::nullopt;
+}
+
+}  // namespace clpix::detail
