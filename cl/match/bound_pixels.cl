@@ -5,8 +5,10 @@
 
 #ifdef SAMPLE_F32
 #define HAS_HIGH_SQUARES 1
+#define RAW int
 #else
 #define HAS_HIGH_SQUARES 0
+#define RAW SAMPLE
 #endif
 
 #ifdef SAMPLE_U8
@@ -139,6 +141,78 @@ INLINE intv image_term(TermImage image, ListedSum sum, int x, int y) {
   return sum.image_term == TERM_PRESENT ? where_chosen(image, plain, counts(image, x, y)) : plain;
 }
 
+// With three digits, `low` takes the products' lowest words and `high` the rest.
+INLINE void add_products(intv a, intv b, ListedSum sum, longv* low, longv* high) {
+  const longv product = to_longv(a) * to_longv(b);
+  if (sum.planes.digits == 3) {
+    *low += product & (long)UINT_MAX;
+    *high += product >> 32;
+  } else {
+    *low += product;
+  }
+}
+
+#if !GPU_SHAPES
+INLINE intv raw_samples(global const sample* from) {
+  return to_intv(LOOSE(VECTOR(RAW), from));
+}
+
+// The lanes of 16 pixels, for the samples of their vector number `part`.
+INLINE char16 for_samples(char16 pixels, int channels, int part) {
+  if (channels == 1) return pixels;
+  if (channels == 3) {
+    return part == 0   ? pixels.s0001112223334445
+           : part == 1 ? pixels.s55666777888999aa
+                       : pixels.sabbbcccdddeeefff;
+  }
+  const char8 eight = part < 2 ? pixels.lo : pixels.hi;
+  return part % 2 == 0 ? eight.s0000111122223333 : eight.s4444555566667777;
+}
+
+// A vector would have to gather the samples of one channel, so this takes them as they lie. A row's
+// last vector overlaps the one before.
+INLINE void add_plain_rows(TermImage image, TermImage pattern, ListedSum sum, ListedWindow window,
+                           int first_row, int step, longv* low, longv* high) {
+  const int channels = image.params.channels, width = pattern.params.width;
+#pragma unroll 1
+  for (int part = 0; part < channels; ++part) {
+    const intv place = part * LANES + LANE_INDEX;
+    const intv channel = (channels == 3 ? place % 3 : place & (channels - 1)) - sum.channel;
+    const intv wanted = channel >= 0 && channel < sum.channels;
+#pragma unroll 1
+    for (int y = first_row; y < pattern.params.height; y += step) {
+      global const sample* of_image =
+          row_of(image.pixels, window.y + y) + window.x * channels + part * LANES;
+      global const sample* of_template = row_of(pattern.pixels, y) + part * LANES;
+      global const uchar* mask = pattern.mask.start + y * pattern.mask.pitch;
+      intv narrow = 0;
+#pragma unroll 1
+      for (int next = 0; next < width; next += LANES) {
+        const int x = min(next, width - LANES);
+        const intv fetched = raw_samples(of_image + x * channels);
+        intv term = sum.image_term == TERM_VALUE ? term_of(image, fetched, TERM_VALUE)
+                                                 : term_of(image, fetched, sum.image_term);
+        term &= wanted;
+        if (x != next || pattern.mask.pitch != 0) {
+          char16 chosen = convert_char16(LANE_INDEX) >= (char)(next - x);
+          if (pattern.mask.pitch != 0) chosen &= LOOSE(uchar16, mask + x) != (uchar16)0;
+          term &= to_intv(for_samples(chosen, channels, part));
+        }
+        if (sum.template_term == TERM_PRESENT) {
+          if (sizeof(sample) == 1) narrow += term;
+          if (sizeof(sample) != 1) *low += to_longv(term);
+        } else {
+          const intv other = term_of(pattern, raw_samples(of_template + x * channels), TERM_VALUE);
+          if (sizeof(sample) == 1) narrow += term * other;
+          if (sizeof(sample) != 1) add_products(term, other, sum, low, high);
+        }
+      }
+      if (sizeof(sample) == 1) *low += to_longv(narrow);
+    }
+  }
+}
+#endif
+
 // Adds to one word of a number that others add to as well, and returns the carry.
 INLINE uint add_digit(global uint* digit, uint value) {
   return atomic_add(digit, value) + value < value;
@@ -154,45 +228,33 @@ window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates,
   local long2 shared[GROUP];
   const ListedWindow window = list[get_group_id(0) / pieces];
   const ListedSum sum = ((global const ListedSum*)(list + count))[get_group_id(1)];
-  const int id = get_local_id(0), channels = params.channels;
+  const int id = get_local_id(0);
   TermImage image = OPEN_TERM_IMAGE;
   TermImage pattern = {VIEW(templates), VIEW(masks), of_templates};
   pattern = template_piece(pattern, JOB(window.job), (int4)(0, 0, INT_MAX, INT_MAX));
   image.params.term = sum.image_term;
   pattern.params.term = sum.template_term;
-  int left = window.x;
-  if (sum.by_samples) {
-    left *= channels;
-    image.params.width *= channels;
-    pattern.params.width *= channels;
-    image.params.channels = pattern.params.channels = 1;
-  }
 
   longv low = 0, high = 0;
   const int rows = GROUP / columns, first_row = get_group_id(0) % pieces * rows + id / columns;
+  int channels = sum.channels;
+#if !GPU_SHAPES
+  if (!is_weighted(sum.template_term) && pattern.params.width >= LANES &&
+      !(sum.image_term == TERM_PRESENT && (image.mask.pitch != 0 || image.params.screens))) {
+    add_plain_rows(image, pattern, sum, window, first_row, pieces, &low, &high);
+    channels = 0;
+  }
+#endif
 #pragma unroll 1
-  for (int c = 0; c < (sum.by_samples ? 1 : sum.channels); ++c) {
-    image = at_channel(image, sum.by_samples ? 0 : sum.channel + c);
-    pattern = at_channel(pattern, image.params.channel);
+  for (int c = 0; c < channels; ++c) {
+    image = at_channel(image, sum.channel + c);
+    pattern = at_channel(pattern, sum.channel + c);
 #pragma unroll 1
-    for (int y = first_row; y < pattern.params.height; y += pieces * rows) {
-#pragma unroll 1
-      for (int x = id % columns * LANES; x < pattern.params.width; x += columns * LANES) {
-        intv term = image_term(image, sum, left + x, window.y + y);
-        if (sum.by_samples && sum.channels < channels) {
-          const intv place = (channels == 3 ? x % 3 : x % 4) + LANE_INDEX;
-          term = (channels == 3 ? place - (place * 11 >> 5) * 3 : place & (channels - 1)) ==
-                         sum.channel
-                     ? term
-                     : (intv)0;
-        }
-        const longv product = to_longv(term) * to_longv(template_term(pattern, sum, x, y));
-        if (sum.planes.digits < 3) {
-          low += product;
-        } else {
-          low += product & (long)UINT_MAX;
-          high += product >> 32;
-        }
+    for (int x = id % columns * LANES; x < pattern.params.width; x += columns * LANES) {
+#pragma unroll(GPU_SHAPES ? 4 : 1)
+      for (int y = first_row; y < pattern.params.height; y += pieces * rows) {
+        add_products(image_term(image, sum, window.x + x, window.y + y),
+                     template_term(pattern, sum, x, y), sum, &low, &high);
       }
     }
   }

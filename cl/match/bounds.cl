@@ -74,6 +74,7 @@ INLINE longv times(intv a, intv b) {
 // The image's side of a bound, but for its blocks.
 typedef struct {
   longv offset;   // The whole numbers that were taken off, summed over the channels.
+  uintv narrow_offset;
   floatv energy;  // |x|^2
   floatv factor;  // For the three losses: 1 / norm or 0; V; the norm.
   floatv means[4];
@@ -118,6 +119,7 @@ INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across,
     of_means += core->means[c] * core->means[c];
   }
   core->energy = float_of(high + (low >> SPLIT)) * (1 << SPLIT) + to_floatv(to_intv(low) & low_bits);
+  core->narrow_offset = to_uintv(core->offset);
   core->pixels = pixels;
   core->factor = core->energy - of_fractions * core->pixels;
   if (bounding.loss == LOSS_DISTANCE) return;
@@ -127,10 +129,16 @@ INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across,
 }
 
 // S_b, from a block's sum of samples. It adds the block's part to `*explained`.
-INLINE floatv centred_block(const Core* core, ulongv sum, int patches, int channels,
+INLINE floatv centred_block(const Core* core, Bounding bounding, ulongv sum, int patches,
                             floatv* explained) {
-  const floatv centred = float_of(as_longv(sum) - core->offset * (patches * PHASES));
-  *explained += centred * (centred * (1.0f / (max(patches, 1) * PHASES * channels)));
+  const int pixels = patches * PHASES;
+  floatv centred;
+  if (patches <= bounding.narrow_patches) {
+    centred = to_floatv(as_intv(to_uintv(sum) - core->narrow_offset * (uint)pixels));
+  } else {
+    centred = float_of(as_longv(sum) - core->offset * pixels);
+  }
+  *explained += centred * (centred * (1.0f / (max(pixels, 1) * bounding.sums.channels)));
   return centred;
 }
 
@@ -139,34 +147,44 @@ INLINE floatv rest_of(const Core* core, floatv explained, float error) {
   return sqrt((rest > 0 ? rest : 0) + error * core->energy);
 }
 
-// The least loss of one phase's windows, from P. ROW_ENERGY holds |t|^2, with the means' part for
-// the ccorr methods, and its root for LOSS_PRODUCT. `scale` is the image's unit over the template's.
-INLINE floatv least_loss(const Core* core, Bounding bounding, floatv product, float energy,
-                         global const float* means, float scale, float error) {
+#define FOUR_PHASES _Pragma("unroll") for (int p = 0; p < 4; ++p)
+
+// Turns P into the least loss, for the four phases at which `table` starts. ROW_ENERGY holds |t|^2,
+// with the means' part for the ccorr methods, and its root for LOSS_PRODUCT. `scale` is the image's
+// unit over the template's.
+INLINE void to_losses(floatv* four, const Core* core, Bounding bounding, global const float4* table,
+                      float scale, float error) {
   const float margin = 8 * error;
-  floatv of_means = 0;
-  if (bounding.has_means) {
-    UNROLL_ON_GPU
-    for (int c = 0; c < (GPU_SHAPES ? 4 : bounding.sums.channels); ++c) {
-      if (c >= bounding.sums.channels) continue;
-      const float mean = means[c * PHASES];
-      if (bounding.loss == LOSS_DISTANCE) {
-        const floatv own = core->means[c] * scale;
-        const floatv apart = fabs(own - mean) - 16 * ROUNDING * (fabs(own) + fabs(mean));
-        of_means += apart > 0 ? apart * apart : 0;
-      } else {
-        of_means += core->means[c] * mean;
-      }
-    }
-    if (bounding.loss == LOSS_DISTANCE) {
-      return (core->factor * (scale * scale) + energy + of_means * core->pixels) * (1 - margin) -
-             2 * scale * product;
-    }
-    product += of_means * core->pixels;
+  const float4 energies = table[ROW_ENERGY * 4];
+  if (bounding.loss == LOSS_DISTANCE) {
+    FOUR_PHASES four[p] = (core->factor * (scale * scale) + COMPONENT(float, energies, p)) *
+                              (1 - margin) -
+                          2 * scale * four[p];
   }
-  if (bounding.loss == LOSS_PRODUCT) return -product - core->factor * (margin * energy);
-  const floatv along = (product > 0 ? product : 0) * core->factor;
-  return energy * (1 - margin) - along * along;
+  UNROLL_ON_GPU
+  for (int c = 0; c < 4; ++c) {
+    if (!bounding.has_means || c >= bounding.sums.channels) break;
+    const float4 means = table[(ROW_MEANS + c) * 4];
+    const floatv own = core->means[c] * scale;
+    if (bounding.loss != LOSS_DISTANCE) {
+      FOUR_PHASES four[p] += core->means[c] * core->pixels * COMPONENT(float, means, p);
+      continue;
+    }
+    FOUR_PHASES {
+      const float mean = COMPONENT(float, means, p);
+      const floatv apart = fabs(own - mean) - 16 * ROUNDING * (fabs(own) + fabs(mean));
+      four[p] += (apart > 0 ? apart : 0) * apart * (core->pixels * (1 - margin));
+    }
+  }
+  if (bounding.loss == LOSS_PRODUCT) {
+    FOUR_PHASES four[p] = -four[p] - core->factor * (margin * COMPONENT(float, energies, p));
+  } else if (bounding.loss == LOSS_RESIDUAL) {
+    const float4 reduced = energies * (1 - margin);
+    FOUR_PHASES {
+      const floatv along = (four[p] > 0 ? four[p] : 0) * core->factor;
+      four[p] = COMPONENT(float, reduced, p) - along * along;
+    }
+  }
 }
 
 INLINE float scale_of(Bounding bounding, global const BoundJob* job) {
@@ -257,9 +275,9 @@ KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, globa
             for (int i = 0; i < 4; ++i) {
               const int right = block_edge(i + 1, own.z, 2);
               const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
-              blocks[4 * j + i] = centred_block(&core, strip - before,
+              blocks[4 * j + i] = centred_block(&core, bounding, strip - before,
                                                 (right - block_edge(i, own.z, 2)) * (lower - upper),
-                                                bounding.sums.channels, &explained);
+                                                &explained);
               before = strip;
             }
           }
@@ -269,29 +287,27 @@ KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, globa
 #pragma unroll 1
         for (int quarter = 0; quarter < 4; ++quarter) {
           global const float4* row = rows + job->tables[0] * 4 + quarter;
-          const float4 rests = row[ROW_REST * 4], energies = row[ROW_ENERGY * 4];
-          floatv products[4];
-#pragma unroll
-          for (int p = 0; p < 4; ++p) products[p] = rest * COMPONENT(float, rests, p);
-#pragma unroll
+          const float4 rests = row[ROW_REST * 4];
+          floatv four[4];
+          FOUR_PHASES four[p] = rest * COMPONENT(float, rests, p);
+#pragma unroll(GPU_SHAPES ? 16 : 4)
           for (int b = 0; b < 16; ++b) {
             const float4 means = row[(ROW_BLOCKS + b) * 4];
-#pragma unroll
-            for (int p = 0; p < 4; ++p) products[p] += blocks[b] * COMPONENT(float, means, p);
+            FOUR_PHASES four[p] += blocks[b] * COMPONENT(float, means, p);
           }
-#pragma unroll
-          for (int p = 0; p < 4; ++p) {
-            const floatv loss =
-                least_loss(&core, bounding, products[p], COMPONENT(float, energies, p),
-                           (global const float*)(row + ROW_MEANS * 4) + p, scale, error);
-            least = loss < least ? loss : least;
-          }
+          to_losses(four, &core, bounding, row, scale, error);
+          FOUR_PHASES least = four[p] < least ? four[p] : least;
         }
         least = (x + LANE_INDEX) * PATCH < map.x ? least : INFINITY;
       }
       *(global floatv*)(losses + number * bounding.size + y * bounding.pitch + x) = least;
     }
   }
+}
+
+// How a list holds the patch at this place of a plane of losses.
+INLINE uint name_of(Bounding bounding, uint at) {
+  return at / bounding.pitch << 16 | at % bounding.pitch;
 }
 
 // Lists each tile's patch of the least loss. A tile's width is a multiple of 16 patches. The second
@@ -334,7 +350,7 @@ pick_seeds(Bounding bounding, global const float* losses, int2 tile, uint room,
     least = leasts[id + step];
     place = places[id + step];
   }
-  if (id == 0) patches[get_group_id(1) * room + get_group_id(0)] = place;
+  if (id == 0) patches[get_group_id(1) * room + get_group_id(0)] = name_of(bounding, place);
 }
 
 // Lists the patches whose loss a hit can have, among LISTED_PATCHES for each group. The second axis
@@ -363,14 +379,21 @@ list_patches(Bounding bounding, global const float* losses, global Tally* tallie
   if (count == 0 || group_first + group_count > most_kept) return;
   patches += get_group_id(1) * room + group_first;
   for (uint at = start; at < end; at += GROUP * LANES) {
-#if !GPU_SHAPES
-    if (!any(*(global const floatv*)(losses + at) <= most_loss)) continue;
-#endif
-#pragma unroll 1
-    for (int i = 0; i < LANES; ++i) {
-      if (losses[at + i] <= most_loss) patches[slot++] = at + i;
-    }
+    const intv bits =
+        *(global const floatv*)(losses + at) <= most_loss ? (intv)1 << LANE_INDEX : (intv)0;
+    uint lanes = 0;
+#pragma unroll
+    for (int i = 0; i < LANES; ++i) lanes |= LANE(int, bits, i);
+    if (lanes == 0) continue;
+    const uint first = name_of(bounding, at);
+    for (; lanes != 0; lanes &= lanes - 1) patches[slot++] = first + popcount(~lanes & (lanes - 1));
   }
+}
+
+INLINE ulongv next_strip(ulongv* above, ulongv below) {
+  const ulongv strip = below - *above;
+  *above = below;
+  return strip;
 }
 
 #define FINE_GROUP (GPU_SHAPES ? PATCH_GROUP : 1)
@@ -397,10 +420,15 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
   }
   if (get_group_id(0) * FINE_GROUP / refining.team * LANES >= count) return;
 
+  global uint* counter = tallies[number].counts + refining.step;
+  // A CPU takes the groups in turn, so it need not go on with a job that is lost.
+  if (!GPU_SHAPES && refining.keep != KEEP_SEEDS && atomic_or(counter, 0) > refining.most_kept)
+    return;
+
   uintv places;
   for (int i = 0; i < LANES; ++i)
     LANE(uint, places, i) = patches[number * refining.room + min(first + i, count - 1)];
-  const uintv y = places / bounding.pitch, x = places - y * bounding.pitch;
+  const uintv y = places >> 16, x = places & 0xffff;
   const Cores cores = {tables, (y + job->top) * bounding.sums.pitch + x + job->left, false};
   Core core;
   measure_core(&core, cores, bounding, across, down);
@@ -411,6 +439,16 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
   floatv sums[PHASES + 1];  // The last is what the blocks explain.
   UNROLL_ON_GPU
   for (int p = 0; p <= PHASES; ++p) sums[p] = 0;
+#if GPU_SHAPES
+#define STRIP(i, x) (corner(cores, bottom + (x)) - corner(cores, top + (x)))
+#else
+  // Gathering is slow, so the corners below a row of blocks are kept for the next.
+  ulongv above[MOST_BLOCKS + 1];
+#pragma unroll 1
+  for (int i = 0; i <= 1 << log_across; ++i)
+    above[i] = corner(cores, block_edge(i, across, log_across));
+#define STRIP(i, x) next_strip(above + (i), corner(cores, bottom + (x)))
+#endif
 #pragma unroll 1
   for (int j = member; j < 1 << log_down && first < count; j += refining.team) {
     const int upper = block_edge(j, down, log_down), lower = block_edge(j + 1, down, log_down);
@@ -420,20 +458,26 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
     floatv of_row[PHASES + 1];
 #pragma unroll
     for (int p = 0; p <= PHASES; ++p) of_row[p] = 0;
-    ulongv before = corner(cores, bottom) - corner(cores, top);
+    ulongv before = STRIP(0, 0);
 #pragma unroll 1
-    for (int i = 0; i < 1 << log_across; ++i, row += 4) {
-      const int right = block_edge(i + 1, across, log_across);
-      const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
-      const floatv block = centred_block(
-          &core, strip - before, (right - block_edge(i, across, log_across)) * (lower - upper),
-          bounding.sums.channels, &of_row[PHASES]);
-      before = strip;
-#pragma unroll
+    for (int start = 0; start < 1 << log_across; start += 4, row += 16) {
+      floatv blocks[4];
+      UNROLL_ON_GPU
+      for (int b = 0; b < 4; ++b) {
+        const int i = start + b, right = block_edge(i + 1, across, log_across);
+        const ulongv strip = STRIP(i + 1, right);
+        blocks[b] = centred_block(&core, bounding, strip - before,
+                                  (right - block_edge(i, across, log_across)) * (lower - upper),
+                                  &of_row[PHASES]);
+        before = strip;
+      }
+      UNROLL_ON_GPU
       for (int quarter = 0; quarter < 4; ++quarter) {
-        const float4 means = row[quarter];
 #pragma unroll
-        for (int p = 0; p < 4; ++p) of_row[4 * quarter + p] += block * COMPONENT(float, means, p);
+        for (int b = 0; b < 4; ++b) {
+          const float4 means = row[4 * b + quarter];
+          FOUR_PHASES of_row[4 * quarter + p] += blocks[b] * COMPONENT(float, means, p);
+        }
       }
     }
 #pragma unroll
@@ -455,7 +499,6 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
 
   const float error = error_of(1 << log_across, 1 << log_down), scale = scale_of(bounding, job);
   const floatv rest = rest_of(&core, sums[PHASES], error);
-  global const float* table = (global const float*)rows;
 #if GPU_SHAPES
 #define LOSS_OF(p) shared[(p)*PATCH_GROUP + id]  // The first member's places are still free.
 #pragma unroll
@@ -466,14 +509,17 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
   floatv least = INFINITY;
   intv likeliest = 0;
 #pragma unroll 1
-  for (int p = 0; p < PHASES; ++p) {
-    floatv loss =
-        least_loss(&core, bounding, LOSS_OF(p) + rest * table[ROW_REST * PHASES + p],
-                   table[ROW_ENERGY * PHASES + p], table + ROW_MEANS * PHASES + p, scale, error);
-    loss = as_intv(x * PATCH) + p % PATCH < map.x ? loss : INFINITY;
-    LOSS_OF(p) = loss = as_intv(y * PATCH) + p / PATCH < map.y ? loss : INFINITY;
-    likeliest = loss < least ? (intv)p : likeliest;
-    least = loss < least ? loss : least;
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    const float4 rests = rows[ROW_REST * 4 + quarter];
+    floatv four[4];
+    FOUR_PHASES four[p] = LOSS_OF(4 * quarter + p) + rest * COMPONENT(float, rests, p);
+    to_losses(four, &core, bounding, rows + quarter, scale, error);
+    FOUR_PHASES {
+      floatv loss = as_intv(x * PATCH) + p < map.x ? four[p] : INFINITY;
+      LOSS_OF(4 * quarter + p) = loss = as_intv(y * PATCH) + quarter < map.y ? loss : INFINITY;
+      likeliest = loss < least ? (intv)(4 * quarter + p) : likeliest;
+      least = loss < least ? loss : least;
+    }
   }
 
 #pragma unroll 1
@@ -486,7 +532,6 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
       continue;
     }
     const float most_loss = tallies[number].most_loss;
-    global uint* counter = tallies[number].counts + refining.step;
     if (!(LANE(float, least, i) <= most_loss)) continue;
     if (refining.keep == KEEP_PATCHES) {
       const uint slot = atomic_inc(counter);

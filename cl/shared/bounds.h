@@ -9,7 +9,7 @@ SHARED_BEGIN
 enum { PATCH = 4, PHASES = PATCH * PATCH };
 
 // The levels cut a template's core into at most 4, 8, 16, 64 and 256 blocks to a side.
-enum { BOUND_LEVELS = 5 };
+enum { BOUND_LEVELS = 5, MOST_BLOCKS = 256 };
 
 // The base-2 logarithm of the blocks along a side of this many patches.
 SHARED_FUNCTION int log_blocks(int level, int patches) {
@@ -27,7 +27,7 @@ SHARED_FUNCTION int block_edge(int block, int patches, int log) {
 // What a template's table holds for each level: these rows, of a float for each phase.
 enum {
   ROW_REST,    // The norm of what the blocks' means leave of the centred core.
-  ROW_ENERGY,  // See `least_loss`.
+  ROW_ENERGY,  // See `to_losses`.
   ROW_MEANS,   // One row for each of four channels.
   ROW_BLOCKS = ROW_MEANS + 4,  // The mean of each block of the centred core, in row order.
 };
@@ -59,11 +59,11 @@ typedef struct {
   PatchSums sums;
   Loss loss;
   int has_means;      // The method does not take the means off.
+  int narrow_patches;  // The most in a block whose centred sum surely fits an int.
   int field;          // Of the image's unit, if it holds floats.
   int width, height;  // Of the image.
   int columns, rows;  // The most windows that a job has.
-  // Each job has a plane with the least loss of each patch's windows. A patch is named by its place
-  // in that plane.
+  // Each job has a plane with the least loss of each patch's windows.
   uint pitch, size;
 } Bounding;
 
@@ -94,7 +94,6 @@ typedef struct {
 typedef struct {
   Term image_term, template_term;
   int is_box, channel, channels;
-  int by_samples;  // The rows are read as runs of samples, and not channel by channel.
   SumPlanes planes;
 } ListedSum;
 

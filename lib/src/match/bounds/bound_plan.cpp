@@ -23,12 +23,14 @@ constexpr double window_nanoseconds = 100, table_nanoseconds = 10;
 
 /// Shares of the exhaustive search's time. The first two are the most that the work before any
 /// survivor may take. A failure wastes that, but only prepared templates can remember it.
-constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.08,
+constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.5,
                  scoring_share = 0.7;
 
 /// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far behind.
 constexpr std::size_t largest_buffer = 256 * mib;
 constexpr int longest_axis = 60000;
+/// Lists hold a patch's column and row in 16 bits each.
+constexpr int longest_block = PATCH << 15;
 constexpr std::size_t most_tiles = 2048, most_seeded_hits = 256;
 
 std::size_t terms_of_window(const SampleEncoding& samples, const TemplateShape& shape) {
@@ -55,8 +57,10 @@ bool fit_block(BoundPlan& plan, const Problem& problem, std::size_t jobs, std::s
         area({plan.block.width / PATCH + 16, plan.block.height / PATCH + 1}) * jobs * sizeof(float);
     const std::size_t pixels = problem.streams ? area(reach) : 0;
     const std::size_t input = pixels * pixel_bytes(problem.samples.format);
-    if (std::max({tables, losses, input}) <= largest && tables + losses + input + pixels <= room)
+    if (std::max({tables, losses, input}) <= largest && tables + losses + input + pixels <= room &&
+        std::max(plan.block.width, plan.block.height) <= longest_block) {
       return true;
+    }
     const bool is_wide = plan.block.width > 2 * plan.block.height;
     int& side = is_wide ? plan.block.width : plan.block.height;
     side = divide_up(side, 2);
@@ -88,6 +92,7 @@ Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) 
   return {sums,
           loss_of(samples.method),
           has_means(samples.method),
+          static_cast<int>(INT32_MAX / (2 * samples.bound * PHASES * samples.channels)),
           0,
           part.width,
           part.height,
@@ -214,7 +219,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
         up_to(scoring_share * of_job / (window + window_nanoseconds), plan.window_room);
     // The seeds' bar can be low, so more windows may be listed than will be scored.
     plan.most.windows = std::max({plan.most.windows, allowance.windows,
-                                  up_to(level_share * of_job / window_nanoseconds,
+                                  up_to(0.08 * of_job / window_nanoseconds,
                                         options.top == 1 ? plan.window_room : 0)});
     plan.window_cost = std::max(plan.window_cost, window / costs.launch());
   }

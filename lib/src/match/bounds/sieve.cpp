@@ -117,6 +117,7 @@ std::vector<Window> Sieve::survivors(Limits& most_losses) {
   std::vector<char> bytes = chain_.fetch<char>(tallies_, head + usual * sizeof(Window));
   std::memcpy(tallies.data(), bytes.data(), head);
   const std::size_t count = tallies.back().counts[0];
+  if (getenv("BDEBUG")) for (std::size_t i = 0; i < std::min<size_t>(jobs_,12); ++i) { fprintf(stderr,"job %zu loss %.3g/%.3g:",i,tallies[i].most_loss,tables_.jobs[i].energies.centred); for (size_t k=0;k<most_kept.size();++k) fprintf(stderr," %u/%u",tallies[i].counts[k],most_kept[k]); fprintf(stderr,"\n");} //DEBUG
   for (std::size_t i = 0; i < jobs_; ++i) {
     const bool fits = std::equal(most_kept.begin(), most_kept.end(), std::begin(tallies[i].counts),
                                  std::greater_equal<>());

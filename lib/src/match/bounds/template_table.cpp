@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t fewest_patches = 6;
 /// The kernels' sums are proven for these.
 constexpr std::size_t most_core_samples = std::size_t{1} << 27;
-constexpr int longest_core = 1 << 20;
+constexpr int longest_core = 1 << 15;
 /// In a finer unit, subnormal floats would count, and the host may be set to read those as 0.
 constexpr int least_field = 32;
 

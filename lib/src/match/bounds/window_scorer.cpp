@@ -92,11 +92,8 @@ void WindowScorer::enqueue_sums(const Block& block, const JobBatch& batch, const
   std::memcpy(list.data(), batch_.data(), batch_.size() * sizeof(ListedWindow));
   char* next = list.data() + batch_.size() * sizeof(ListedWindow);
   for (const Sum& sum : to.sums) {
-    // A CPU's vectors would have to gather a channel's samples.
-    const bool by_samples = !gpu && samples_.channels > 1 && !shape.masked &&
-                            !(sum.image_term == TERM_PRESENT && samples_.has_holes);
-    const ListedSum listed{sum.image_term, sum.template_term, sum.is_box, sum.channel,
-                           sum.channels,   by_samples,        sum.planes};
+    const ListedSum listed{sum.image_term, sum.template_term, sum.is_box,
+                           sum.channel,    sum.channels,      sum.planes};
     std::memcpy(std::exchange(next, next + sizeof listed), &listed, sizeof listed);
   }
   chain_.send(std::move(list), listed_);
