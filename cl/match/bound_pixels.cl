@@ -4,13 +4,12 @@
 #include "shared/bounds.h"
 
 #ifdef SAMPLE_F32
-#define HAS_HIGH_SQUARES 1
 #define RAW int
 #else
-#define HAS_HIGH_SQUARES 0
 #define RAW SAMPLE
 #endif
 
+// A lane sums at most 2^15 products, which for bytes fit an int.
 #ifdef SAMPLE_U8
 #define PATCH_SUM int
 #define to_patch_sum to_intv
@@ -20,6 +19,15 @@
 #endif
 typedef VECTOR(PATCH_SUM) PatchSum;
 
+INLINE void add_square(PatchSum value, PatchSum* squares, PatchSum* high_squares) {
+#ifdef SAMPLE_F32
+  *squares += value * value & ((1 << SPLIT) - 1);
+  *high_squares += value * value >> SPLIT;
+#else
+  *squares += value * value;
+#endif
+}
+
 // Sums the samples at `x` down a row of patches.
 INLINE void add_column(TermImage image, int x, int y, PatchSum* values, PatchSum* squares,
                        PatchSum* high_squares) {
@@ -27,12 +35,7 @@ INLINE void add_column(TermImage image, int x, int y, PatchSum* values, PatchSum
   for (int i = 0; i < PATCH; ++i) {
     const PatchSum value = to_patch_sum(term_of(image, fetch(image, x, y + i), TERM_VALUE));
     *values += value;
-#if HAS_HIGH_SQUARES
-    *squares += value * value & ((1 << SPLIT) - 1);
-    *high_squares += value * value >> SPLIT;
-#else
-    *squares += value * value;
-#endif
+    add_square(value, squares, high_squares);
   }
 }
 
@@ -99,7 +102,7 @@ KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
       add_column(image, first * samples + i * LANES, y, &sum, &low, &high);
       values[i] = sum;
       squares[i] = low;
-      if (HAS_HIGH_SQUARES) high_squares[i] = high;
+      if (sizeof(sample) == sizeof(float)) high_squares[i] = high;
     }
 #pragma unroll 1
     for (int p = 0; p < sums.planes; ++p) {
@@ -128,27 +131,55 @@ KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
 }
 #endif
 
-INLINE intv template_term(TermImage pattern, ListedSum sum, int x, int y) {
-  if (sum.is_box) return x + LANE_INDEX < pattern.params.width ? (intv)1 : (intv)0;
-  const intv plain = term_of(pattern, fetch(pattern, x, y), sum.template_term & TERM_KIND);
-  if (is_weighted(sum.template_term)) return weighted_term(pattern, plain, x, y);
-  return where_chosen(pattern, plain, selected(pattern, x, y));
+// What a work-item adds up of a window. `high_products` counts 2^32 times, and `high_squares`
+// 2^SPLIT times. Only floats need either, or the count of finite samples.
+typedef struct {
+  PatchSum products, high_products, squares, high_squares, present;
+} Moments;
+
+// Adds the samples where `chosen` is -1, and returns those of the image.
+INLINE PatchSum add_samples(Moments* sums, TermImage image, intv of_image, TermImage pattern,
+                            intv of_template, intv chosen) {
+  const PatchSum value = to_patch_sum(term_of(image, of_image, TERM_VALUE) & chosen);
+  const PatchSum product = value * to_patch_sum(term_of(pattern, of_template, TERM_VALUE));
+  add_square(value, &sums->squares, &sums->high_squares);
+#ifdef SAMPLE_F32
+  sums->products += product & (long)UINT_MAX;
+  sums->high_products += product >> 32;
+  sums->present -= to_patch_sum(is_finite(of_image) & chosen);
+#else
+  sums->products += product;
+#endif
+  return value;
 }
 
-// Only the count of pixels heeds holes, since a window with any scores NaN.
-INLINE intv image_term(TermImage image, ListedSum sum, int x, int y) {
-  const intv plain = term_of(image, fetch(image, x, y), sum.image_term);
-  return sum.image_term == TERM_PRESENT ? where_chosen(image, plain, counts(image, x, y)) : plain;
+INLINE long lanes_total(PatchSum lanes) {
+  long total = 0;
+  for (int i = 0; i < LANES; ++i) total += LANE(PATCH_SUM, lanes, i);
+  return total;
 }
 
-// With three digits, `low` takes the products' lowest words and `high` the rest.
-INLINE void add_products(intv a, intv b, ListedSum sum, longv* low, longv* high) {
-  const longv product = to_longv(a) * to_longv(b);
-  if (sum.planes.digits == 3) {
-    *low += product & (long)UINT_MAX;
-    *high += product >> 32;
-  } else {
-    *low += product;
+// The pixels of a window that a work-item takes: from `first` on, in steps of `step`.
+typedef struct {
+  int2 corner, first, step;
+} Share;
+
+INLINE void add_pixels(Moments* sums, long* values, TermImage image, TermImage pattern,
+                       Share share) {
+  UNROLL_ON_GPU
+  for (int c = 0; c < 4; ++c) {
+    if (c >= image.params.channels) break;
+    const TermImage of_image = at_channel(image, c), of_template = at_channel(pattern, c);
+    PatchSum own = 0;
+#pragma unroll 1
+    for (int x = share.first.x; x < pattern.params.width; x += share.step.x) {
+#pragma unroll(GPU_SHAPES ? 4 : 1)
+      for (int y = share.first.y; y < pattern.params.height; y += share.step.y) {
+        own += add_samples(sums, image, fetch(of_image, share.corner.x + x, share.corner.y + y),
+                           pattern, fetch(of_template, x, y), selected(pattern, x, y));
+      }
+    }
+    values[c] = lanes_total(own);
   }
 }
 
@@ -169,113 +200,173 @@ INLINE char16 for_samples(char16 pixels, int channels, int part) {
   return part % 2 == 0 ? eight.s0000111122223333 : eight.s4444555566667777;
 }
 
-// A vector would have to gather the samples of one channel, so this takes them as they lie. A row's
-// last vector overlaps the one before.
-INLINE void add_plain_rows(TermImage image, TermImage pattern, ListedSum sum, ListedWindow window,
-                           int first_row, int step, longv* low, longv* high) {
+// The same as add_pixels(), for rows of at least 16. A vector would have to gather the samples of
+// one channel, so this takes them as they lie. A row's last vector overlaps the one before.
+INLINE void add_rows(Moments* sums, long* values, TermImage image, TermImage pattern, Share share) {
   const int channels = image.params.channels, width = pattern.params.width;
+  const int whole = pattern.mask.pitch != 0 ? 0 : width / LANES * LANES;
 #pragma unroll 1
   for (int part = 0; part < channels; ++part) {
-    const intv place = part * LANES + LANE_INDEX;
-    const intv channel = (channels == 3 ? place % 3 : place & (channels - 1)) - sum.channel;
-    const intv wanted = channel >= 0 && channel < sum.channels;
+    PatchSum own = 0;
 #pragma unroll 1
-    for (int y = first_row; y < pattern.params.height; y += step) {
+    for (int y = share.first.y; y < pattern.params.height; y += share.step.y) {
       global const sample* of_image =
-          row_of(image.pixels, window.y + y) + window.x * channels + part * LANES;
+          row_of(image.pixels, share.corner.y + y) + share.corner.x * channels + part * LANES;
       global const sample* of_template = row_of(pattern.pixels, y) + part * LANES;
-      global const uchar* mask = pattern.mask.start + y * pattern.mask.pitch;
-      intv narrow = 0;
 #pragma unroll 1
-      for (int next = 0; next < width; next += LANES) {
-        const int x = min(next, width - LANES);
-        const intv fetched = raw_samples(of_image + x * channels);
-        intv term = sum.image_term == TERM_VALUE ? term_of(image, fetched, TERM_VALUE)
-                                                 : term_of(image, fetched, sum.image_term);
-        term &= wanted;
-        if (x != next || pattern.mask.pitch != 0) {
-          char16 chosen = convert_char16(LANE_INDEX) >= (char)(next - x);
-          if (pattern.mask.pitch != 0) chosen &= LOOSE(uchar16, mask + x) != (uchar16)0;
-          term &= to_intv(for_samples(chosen, channels, part));
-        }
-        if (sum.template_term == TERM_PRESENT) {
-          if (sizeof(sample) == 1) narrow += term;
-          if (sizeof(sample) != 1) *low += to_longv(term);
-        } else {
-          const intv other = term_of(pattern, raw_samples(of_template + x * channels), TERM_VALUE);
-          if (sizeof(sample) == 1) narrow += term * other;
-          if (sizeof(sample) != 1) add_products(term, other, sum, low, high);
-        }
+      for (long i = 0; i < whole * channels; i += LANES * channels) {
+        own += add_samples(sums, image, raw_samples(of_image + i), pattern,
+                           raw_samples(of_template + i), -1);
       }
-      if (sizeof(sample) == 1) *low += to_longv(narrow);
+#pragma unroll 1
+      for (int next = whole; next < width; next += LANES) {
+        const int x = min(next, width - LANES);
+        char16 chosen = convert_char16(LANE_INDEX) >= (char)(next - x);
+        if (pattern.mask.pitch != 0)
+          chosen &= LOOSE(uchar16, pattern.mask.start + y * pattern.mask.pitch + x) != (uchar16)0;
+        own += add_samples(sums, image, raw_samples(of_image + x * channels), pattern,
+                           raw_samples(of_template + x * channels),
+                           to_intv(for_samples(chosen, channels, part)));
+      }
     }
+#pragma unroll 1
+    for (int i = 0, c = part * LANES % channels; i < LANES; ++i, c = c + 1 < channels ? c + 1 : 0)
+      values[c] += own[i];
   }
 }
 #endif
 
-// Adds to one word of a number that others add to as well, and returns the carry.
-INLINE uint add_digit(global uint* digit, uint value) {
-  return atomic_add(digit, value) + value < value;
-}
-
-// The exact sums of listed windows, as the direct engine would leave them for the scorers. A window
-// takes `pieces` groups, which add to planes of zeros if there are several. The second axis is the
-// sum. `list` holds the windows, and then the sums.
-KERNEL(GROUP)
-window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates, BATCH_OF_JOBS,
-            global const ListedWindow* list, int count, int pieces, int columns, global uint* out,
-            Planes planes) {
-  local long2 shared[GROUP];
-  const ListedWindow window = list[get_group_id(0) / pieces];
-  const ListedSum sum = ((global const ListedSum*)(list + count))[get_group_id(1)];
-  const int id = get_local_id(0);
-  TermImage image = OPEN_TERM_IMAGE;
-  TermImage pattern = {VIEW(templates), VIEW(masks), of_templates};
-  pattern = template_piece(pattern, JOB(window.job), (int4)(0, 0, INT_MAX, INT_MAX));
+// Any one sum of the model, as the products. Only the count of pixels heeds holes, since a window
+// with any scores NaN.
+INLINE void add_terms(long* totals, TermImage image, TermImage pattern, ListedSum sum, Share share) {
   image.params.term = sum.image_term;
   pattern.params.term = sum.template_term;
-
   longv low = 0, high = 0;
-  const int rows = GROUP / columns, first_row = get_group_id(0) % pieces * rows + id / columns;
-  int channels = sum.channels;
-#if !GPU_SHAPES
-  if (!is_weighted(sum.template_term) && pattern.params.width >= LANES &&
-      !(sum.image_term == TERM_PRESENT && (image.mask.pitch != 0 || image.params.screens))) {
-    add_plain_rows(image, pattern, sum, window, first_row, pieces, &low, &high);
-    channels = 0;
-  }
-#endif
 #pragma unroll 1
-  for (int c = 0; c < channels; ++c) {
-    image = at_channel(image, sum.channel + c);
-    pattern = at_channel(pattern, sum.channel + c);
+  for (int c = sum.channel; c < sum.channel + sum.channels; ++c) {
+    image = at_channel(image, c);
+    pattern = at_channel(pattern, c);
 #pragma unroll 1
-    for (int x = id % columns * LANES; x < pattern.params.width; x += columns * LANES) {
-#pragma unroll(GPU_SHAPES ? 4 : 1)
-      for (int y = first_row; y < pattern.params.height; y += pieces * rows) {
-        add_products(image_term(image, sum, window.x + x, window.y + y),
-                     template_term(pattern, sum, x, y), sum, &low, &high);
+    for (int y = share.first.y; y < pattern.params.height; y += share.step.y) {
+#pragma unroll 1
+      for (int x = share.first.x; x < pattern.params.width; x += share.step.x) {
+        const int2 at = share.corner + (int2)(x, y);
+        intv term = term_of(image, fetch(image, at.x, at.y), sum.image_term);
+        if (sum.image_term == TERM_PRESENT)
+          term = where_chosen(image, term, counts(image, at.x, at.y));
+        // A template with no weights comes here only for that count.
+        const intv factor =
+            is_weighted(sum.template_term)
+                ? weighted_term(
+                      pattern,
+                      term_of(pattern, fetch(pattern, x, y), sum.template_term & TERM_KIND), x, y)
+                : selected(pattern, x, y) & 1;
+        const longv product = to_longv(term) * to_longv(factor);
+        low += product & (long)UINT_MAX;
+        high += product >> 32;
       }
     }
   }
-
-  long2 total = 0;
-  for (int i = 0; i < LANES; ++i) total += (long2)(LANE(long, low, i), LANE(long, high, i));
-  for (int step = GROUP / 2; step > 0; step /= 2) {
-    if (id >= step && id < 2 * step) shared[id] = total;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (id < step) total += shared[id + step];
+  for (int i = 0; i < LANES; ++i) {
+    totals[0] += LANE(long, low, i);
+    totals[1] += LANE(long, high, i);
   }
-  if (id != 0) return;
-  out += start_of(sum.planes, planes, window.job) + window.slot;
+}
+
+// The places of a window's totals: those of Moments, and then each channel's values.
+enum { PRODUCTS, HIGH_PRODUCTS, SQUARES, HIGH_SQUARES, PRESENT, VALUES, WINDOW_TOTALS = 9 };
+
+// A sum is x + y 2^32.
+INLINE long2 total_of(ListedSum sum, local const long* totals, bool is_alone) {
+  if (is_alone || sum.template_term == TERM_VALUE)
+    return (long2)(totals[PRODUCTS], totals[HIGH_PRODUCTS]);
+  const long squares = totals[SQUARES];
+  return (long2)(sum.image_term == TERM_VALUE        ? totals[VALUES + sum.channel]
+                 : sum.image_term == TERM_PRESENT    ? totals[PRESENT]
+                 : sum.image_term == TERM_SQUARE     ? squares
+                 : sum.image_term == TERM_SQUARE_LOW ? squares & ((1 << SPLIT) - 1)
+                                                     : totals[HIGH_SQUARES] + (squares >> SPLIT),
+                 0);
+}
+
+#define WINDOW_ITEMS (GPU_SHAPES ? WINDOW_GROUP : 1)
+
+// The exact sums of listed windows, as the direct engine would leave them for the scorers. `list`
+// holds the windows, and then the sums. The first `alone` of those each take a place on the second
+// axis, and the others share the last. A window takes `pieces` groups, which add to planes of zeros
+// if there are several.
+KERNEL(WINDOW_ITEMS)
+window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates, BATCH_OF_JOBS,
+            global const ListedWindow* list, int count, int alone, int sum_count, int pieces,
+            int columns, global uint* out, Planes planes) {
+  local long shared[WINDOW_TOTALS * WINDOW_ITEMS], totals[WINDOW_TOTALS];
+  const ListedWindow window = list[get_group_id(0) / pieces];
+  global const ListedSum* sums = (global const ListedSum*)(list + count);
+  const int id = get_local_id(0), first_sum = get_group_id(1), rows = WINDOW_ITEMS / columns;
+  const TermImage image = OPEN_TERM_IMAGE;
+  TermImage pattern = {VIEW(templates), VIEW(masks), of_templates};
+  pattern = template_piece(pattern, JOB(window.job), (int4)(0, 0, INT_MAX, INT_MAX));
+  const Share share = {(int2)(window.x, window.y),
+                       (int2)(id % columns, get_group_id(0) % pieces * rows + id / columns),
+                       (int2)(columns * LANES, pieces * rows)};
+
+  long own[WINDOW_TOTALS];
+#pragma unroll
+  for (int i = 0; i < WINDOW_TOTALS; ++i) own[i] = 0;
+  if (first_sum < alone) {
+    add_terms(own, image, pattern, sums[first_sum], share);
+  } else {
+    Moments moments = {(PatchSum)0, (PatchSum)0, (PatchSum)0, (PatchSum)0, (PatchSum)0};
+#if !GPU_SHAPES
+    if (pattern.params.width >= LANES)
+      add_rows(&moments, own + VALUES, image, pattern, share);
+    else
+#endif
+      add_pixels(&moments, own + VALUES, image, pattern, share);
+    own[PRODUCTS] = lanes_total(moments.products);
+    own[HIGH_PRODUCTS] = lanes_total(moments.high_products);
+    own[SQUARES] = lanes_total(moments.squares);
+    own[HIGH_SQUARES] = lanes_total(moments.high_squares);
+    own[PRESENT] = lanes_total(moments.present);
+  }
+
+#if GPU_SHAPES
+  enum { RUNS = 8 };  // Of each total, which as many work-items add up.
+#pragma unroll
+  for (int i = 0; i < WINDOW_TOTALS; ++i) shared[i * WINDOW_ITEMS + id] = own[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < WINDOW_TOTALS * RUNS) {
+    local long* run = shared + id / RUNS * WINDOW_ITEMS + id % RUNS;
+    long total = 0;
+    for (int i = 0; i < WINDOW_ITEMS; i += RUNS) total += run[i];
+    *run = total;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < WINDOW_TOTALS) {
+    long total = 0;
+    for (int i = 0; i < RUNS; ++i) total += shared[id * WINDOW_ITEMS + i];
+    totals[id] = total;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+#else
+  for (int i = 0; i < WINDOW_TOTALS; ++i) totals[i] = own[i];
+#endif
+
+  const int end = first_sum < alone ? first_sum + 1 : sum_count;
 #pragma unroll 1
-  for (int i = 0; i < sum.planes.digits; ++i, out += planes.size) {
-    const uint digit = (uint)total.x;
-    total = (long2)((total.x >> 32) + total.y, 0);
-    if (pieces == 1) {
-      *out = digit;
-    } else {
-      total.x += add_digit(out, digit);
+  for (int number = first_sum + id; number < end; number += WINDOW_ITEMS) {
+    const ListedSum sum = sums[number];
+    long2 total = total_of(sum, totals, first_sum < alone);
+    global uint* to = out + start_of(sum.planes, planes, window.job) + window.slot;
+#pragma unroll 1
+    for (int i = 0; i < sum.planes.digits; ++i, to += planes.size) {
+      const uint digit = (uint)total.x;
+      total = (long2)((total.x >> 32) + total.y, 0);
+      if (pieces == 1) {
+        *to = digit;
+      } else if (atomic_add(to, digit) + digit < digit) {
+        ++total.x;  // Each addition carries its own overflow.
+      }
     }
   }
 }

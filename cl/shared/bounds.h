@@ -93,7 +93,7 @@ typedef struct {
 // A sum of the model, for `window_sums`.
 typedef struct {
   Term image_term, template_term;
-  int is_box, channel, channels;
+  int channel, channels;
   SumPlanes planes;
 } ListedSum;
 
@@ -102,6 +102,8 @@ typedef struct {
   int job, slot, x, y;
 } ListedWindow;
 
-enum { PATCH_GROUP = 256, GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096 };
+enum { PATCH_GROUP = 256, WINDOW_GROUP = 128 };  // With GPU shapes.
+// What a group takes.
+enum { GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096 };
 
 SHARED_END

@@ -14,17 +14,20 @@ struct Rates {
   double core;    ///< For each patch and size of template,
   double patch;   ///< and each patch and job, at the coarsest level.
   double block;   ///< For each block of a listed patch.
-  double term;    ///< For each sample of each sum of a scored window.
+  double window;  ///< For each window that is scored,
+  double scored;  ///< each of its bytes,
+  double term;    ///< and each sample of a sum that takes a pass of its own.
   double launches;
 };
-constexpr Rates gpu_rates{0.3, 4, 2.5, 0.5, 0.3, 20}, cpu_rates{0.25, 12, 9, 1.5, 0.4, 14};
+constexpr Rates gpu_rates{0.3, 4, 2.5, 0.5, 300, 0.15, 0.4, 20};
+constexpr Rates cpu_rates{0.25, 10, 7, 1, 100, 0.12, 1.5, 14};
 /// On the host: for each window that is scored, and each sample of a template that is not prepared.
 constexpr double window_nanoseconds = 100, table_nanoseconds = 10;
 
 /// Shares of the exhaustive search's time. The first two are the most that the work before any
 /// survivor may take. A failure wastes that, but only prepared templates can remember it.
 constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.5,
-                 scoring_share = 0.7;
+                 scoring_share = 1;
 
 /// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far behind.
 constexpr std::size_t largest_buffer = 256 * mib;
@@ -33,11 +36,13 @@ constexpr int longest_axis = 60000;
 constexpr int longest_block = PATCH << 15;
 constexpr std::size_t most_tiles = 2048, most_seeded_hits = 256;
 
-std::size_t terms_of_window(const SampleEncoding& samples, const TemplateShape& shape) {
-  std::size_t terms = 0;
+/// On one compute unit.
+double window_time(const SampleEncoding& samples, const TemplateShape& shape, const Rates& rates) {
+  const double of_type = samples.is_float ? 5 : element_of(samples.format) == Element::u8 ? 1 : 2;
+  double of_pixel = shape.weighted ? 0 : rates.scored * of_type * samples.channels;
   for (const Sum& sum : list_sums(samples, shape, Engine::direct))
-    terms += area(shape.size) * sum.channels;
-  return terms;
+    of_pixel += is_summed_alone(samples, sum) ? rates.term * sum.channels : 0;
+  return of_pixel * static_cast<double>(area(shape.size)) + rates.window;
 }
 
 Size core_size(const SampleEncoding& samples, Size pattern) {
@@ -114,6 +119,10 @@ std::size_t BoundPlan::tiles_in(const Bounding& bounding) const {
                divide_up(static_cast<int>(bounding.size) / pitch, tile.height)});
 }
 
+bool is_summed_alone(const SampleEncoding& samples, const Sum& sum) {
+  return sum.is_weighted() || (sum.image_term == TERM_PRESENT && samples.has_holes);
+}
+
 int planes_per_job(const Problem& problem) {
   // A batch of several sizes needs the digits of its largest.
   JobRun all = problem.runs->front();
@@ -183,6 +192,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
         passes * pixels * static_cast<double>(pixel_bytes(samples.format)) * costs.upload();
   if (!problem.prepared) before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
   if (before_survivors > share * available) return {};
+  if (before_survivors > 0.12 * available) plan.loosest_limit = 0.55;
 
   const Rect first = plan.part_of(blocks[0], problem.image);
   const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);
@@ -201,6 +211,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
 
   // Giving up on a job costs some launches too.
   const double of_job = available / count + 4 * costs.launch();
+  const double leeway = std::min(std::sqrt(count), 2.0);  // The other jobs may make up for one.
   const auto up_to = [](double wanted, std::size_t room) {
     return static_cast<std::size_t>(std::min(wanted, static_cast<double>(room)));
   };
@@ -209,16 +220,15 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
     for (int level = 1; level < BOUND_LEVELS; ++level) {
       const std::size_t of_patch = block_count(level, core_size(samples, run.shape.size)) + 32;
       const double each = static_cast<double>(of_patch) * rates.block / costs.units();
-      allowance.patches.at(level) = up_to(level_share * of_job / each + 16, plan.patch_room);
+      allowance.patches.at(level) = up_to(level_share * leeway * of_job / each + 16, plan.patch_room);
       plan.most.patches.at(level) =
           std::max(plan.most.patches.at(level), allowance.patches.at(level));
     }
-    const double window =
-        static_cast<double>(terms_of_window(samples, run.shape)) * rates.term / costs.units();
+    const double window = window_time(samples, run.shape, rates) / costs.units();
     allowance.windows =
         up_to(scoring_share * of_job / (window + window_nanoseconds), plan.window_room);
     // The seeds' bar can be low, so more windows may be listed than will be scored.
-    plan.most.windows = std::max({plan.most.windows, allowance.windows,
+    plan.most.windows = std::max({plan.most.windows, up_to(leeway * leeway * static_cast<double>(allowance.windows), plan.window_room),
                                   up_to(0.08 * of_job / window_nanoseconds,
                                         options.top == 1 ? plan.window_room : 0)});
     plan.window_cost = std::max(plan.window_cost, window / costs.launch());

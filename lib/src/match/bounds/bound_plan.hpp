@@ -30,6 +30,8 @@ struct BoundPlan {
   std::vector<Allowance> of_runs;
   /// Of scoring one window of the largest template, over that of a launch.
   double window_cost = 0;
+  /// The search is given up if most jobs' limits are above this share of the loss of an unrelated window.
+  double loosest_limit = 1;
 
   /// The pixels that the windows of a block reach.
   Rect part_of(Rect windows, Size image) const;
@@ -40,6 +42,9 @@ struct BoundPlan {
 std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& options,
                                      const Plan& exhaustive, const DeviceInfo& device,
                                      const Settings& settings);
+
+/// Whether a window's sum takes a pass of its own over the pixels. The others share one.
+bool is_summed_alone(const SampleEncoding& samples, const Sum& sum);
 
 /// The planes that hold the exact sums of one job's windows.
 int planes_per_job(const Problem& problem);

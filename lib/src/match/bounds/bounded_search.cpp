@@ -25,6 +25,11 @@ std::vector<Rect> parts_for(const BoundPlan& plan, std::vector<Rect> blocks, Siz
   return blocks;
 }
 
+/// A search for some of the jobs cannot use the spectra that are kept for all.
+bool leaves_too_many(std::size_t left, std::size_t jobs) {
+  return left * 3 > jobs * 2;
+}
+
 class BoundedSearch {
  public:
   BoundedSearch(Chain& chain, const Problem& problem, const TemplateSet& templates,
@@ -64,6 +69,7 @@ class BoundedSearch {
       score_likeliest(in_image(sieve_.seeds()), options_.top == 1 ? 4 : 3 * options_.top);
     }
     raise_bars();
+    give_up_if_mostly_loose();
     // Backwards, since the last block is still there.
     for (std::size_t i = blocks_.size(); i-- > 0 && has_limits(); step()) {
       load(i);
@@ -81,9 +87,24 @@ class BoundedSearch {
   /// A job with no limit is left to the exhaustive search, for good.
   void set_limit(std::size_t job, std::optional<float> bar) {
     const TemplateTable& table = tables_.jobs[job];
-    limits_[job] = limits_[job] && bar && table.job.across != 0
-                       ? most_loss(problem_.samples, templates_.jobs[job], table.energies, field_, *bar)
-                       : std::nullopt;
+    std::optional<float>& limit = limits_[job];
+    limit = limit && bar && table.job.across != 0
+                ? most_loss(problem_.samples, templates_.jobs[job], table.energies, field_, *bar)
+                : std::nullopt;
+    if (is_loose(job, 1)) limit.reset();
+  }
+
+  /// Whether a job has no limit below this share of the loss of an unrelated window.
+  bool is_loose(std::size_t job, double share) const {
+    return !limits_[job] || (loss_of(method_) == LOSS_RESIDUAL &&
+                             *limits_[job] >= share * tables_.jobs[job].energies.unrelated_loss);
+  }
+
+  void give_up_if_mostly_loose() {
+    std::size_t loose = 0;
+    for (std::size_t job = 0; job < limits_.size(); ++job)
+      loose += is_loose(job, plan_.loosest_limit) ? 1 : 0;
+    if (leaves_too_many(loose, limits_.size())) limits_.assign(limits_.size(), std::nullopt);
   }
 
   void read(std::size_t block) {
@@ -146,6 +167,19 @@ class BoundedSearch {
     score(std::move(windows));
   }
 
+  /// The first job that is given up costs a pass over the image as well, so jobs may exceed their
+  /// allowances while all together are well within theirs.
+  void give_up_the_costly() {
+    double spent = 0, allowed = 0;
+    for (std::size_t job = 0; job < limits_.size(); ++job) {
+      spent += limits_[job] ? spent_[job] : 1;
+      allowed += 0.5;
+    }
+    for (std::size_t job = 0; job < limits_.size() && spent > allowed; ++job) {
+      if (spent_[job] > 1) limits_[job].reset();
+    }
+  }
+
   void score_survivors(std::vector<Window> windows) {
     const auto drop_hopeless = [&] {
       const auto is_hopeless = [&](const Window& window) {
@@ -161,9 +195,9 @@ class BoundedSearch {
       raise_bars();
       drop_hopeless();
     }
-    for (const Window& window : windows) {
-      if (++spent_[window.job] > allowance_of(window.job).windows) limits_[window.job].reset();
-    }
+    for (const Window& window : windows)
+      spent_[window.job] += 1.0 / static_cast<double>(allowance_of(window.job).windows + 1);
+    give_up_the_costly();
     drop_hopeless();
     score(std::move(windows));
   }
@@ -287,7 +321,7 @@ class BoundedSearch {
 
   std::vector<std::optional<float>> bars_;  // Of each ranking.
   Sieve::Limits limits_;                    // Of each job's losses.
-  std::vector<std::size_t> spent_;          // Windows of each job that have survived.
+  std::vector<double> spent_;               // The share of each job's allowance of windows.
   std::vector<Window> scored_;              // In order.
 };
 
@@ -311,8 +345,7 @@ std::optional<Sifted> sift(Chain& chain, const Problem& problem, const TemplateS
   Sifted sifted = search.run(progress);
   if (problem.streams) chain.wait();
   chain.return_scratch(held);
-  // A search for a few jobs cannot use the spectra that are kept for all.
-  const bool has_paid = sifted.left.size() * 3 <= templates.jobs.size() * 2;
+  const bool has_paid = !leaves_too_many(sifted.left.size(), templates.jobs.size());
   if (search.has_worked()) templates.bounds.note_outcome(problem.image, options, has_paid);
   return has_paid ? std::optional(std::move(sifted)) : std::nullopt;
 }

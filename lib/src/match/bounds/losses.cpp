@@ -79,7 +79,6 @@ std::optional<float> most_loss(const SampleEncoding& samples, const Job& job,
       most = worst * (1 + worst / 2 + std::sqrt(worst + worst * worst / 4)) * energies.scored;
     }
     most = (most + slack) / energies.least_weight;
-    if (loss == LOSS_RESIDUAL && most >= energies.unrelated_loss) return {};
   }
   if (!(std::abs(most) < FLT_MAX / 2)) return most < 0 ? std::optional(-FLT_MAX / 2) : std::nullopt;
   return std::max(std::nextafter(static_cast<float>(most), FLT_MAX),

@@ -24,7 +24,7 @@ struct TemplateEnergies {
 };
 
 /// No window that scores `bar` or better has a greater loss on the job's core. Empty where there is
-/// no such limit, or it is too loose to rule anything out. `image_field` is of the image's unit.
+/// no such limit. `image_field` is of the image's unit.
 std::optional<float> most_loss(const SampleEncoding& samples, const Job& job,
                                const TemplateEnergies& energies, int image_field, float bar);
 

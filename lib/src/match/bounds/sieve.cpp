@@ -118,12 +118,21 @@ std::vector<Window> Sieve::survivors(Limits& most_losses) {
   std::memcpy(tallies.data(), bytes.data(), head);
   const std::size_t count = tallies.back().counts[0];
   if (getenv("BDEBUG")) for (std::size_t i = 0; i < std::min<size_t>(jobs_,12); ++i) { fprintf(stderr,"job %zu loss %.3g/%.3g:",i,tallies[i].most_loss,tables_.jobs[i].energies.centred); for (size_t k=0;k<most_kept.size();++k) fprintf(stderr," %u/%u",tallies[i].counts[k],most_kept[k]); fprintf(stderr,"\n");} //DEBUG
+  bool has_lost_any = false;
   for (std::size_t i = 0; i < jobs_; ++i) {
     const bool fits = std::equal(most_kept.begin(), most_kept.end(), std::begin(tallies[i].counts),
                                  std::greater_equal<>());
-    if (!fits || count > plan_.window_room) most_losses[i].reset();
+    // If the list has overflowed, those that took more than their part of it go.
+    const bool crowds = count > plan_.window_room &&
+                        tallies[i].counts[plan_.finest_level] > plan_.window_room / jobs_;
+    if ((!fits || crowds) && std::exchange(most_losses[i], std::nullopt)) has_lost_any = true;
   }
-  if (count == 0 || count > plan_.window_room) return {};
+  if (count > plan_.window_room) {
+    if (has_lost_any) return survivors(most_losses);
+    most_losses.assign(jobs_, std::nullopt);
+    return {};
+  }
+  if (count == 0) return {};
   if (count > usual) bytes = chain_.fetch<char>(tallies_, head + count * sizeof(Window));
   std::vector<Window> windows(count);
   std::memcpy(windows.data(), bytes.data() + head, count * sizeof(Window));

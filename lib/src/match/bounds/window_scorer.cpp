@@ -91,9 +91,13 @@ void WindowScorer::enqueue_sums(const Block& block, const JobBatch& batch, const
   std::vector<char> list(batch_.size() * sizeof(ListedWindow) + to.sums.size() * sizeof(ListedSum));
   std::memcpy(list.data(), batch_.data(), batch_.size() * sizeof(ListedWindow));
   char* next = list.data() + batch_.size() * sizeof(ListedWindow);
-  for (const Sum& sum : to.sums) {
-    const ListedSum listed{sum.image_term, sum.template_term, sum.is_box,
-                           sum.channel,    sum.channels,      sum.planes};
+  std::vector<Sum> sums = to.sums;
+  const auto alone = std::partition(sums.begin(), sums.end(), [&](const Sum& sum) {
+                       return is_summed_alone(samples_, sum);
+                     }) -
+                     sums.begin();
+  for (const Sum& sum : sums) {
+    const ListedSum listed{sum.image_term, sum.template_term, sum.channel, sum.channels, sum.planes};
     std::memcpy(std::exchange(next, next + sizeof listed), &listed, sizeof listed);
   }
   chain_.send(std::move(list), listed_);
@@ -107,10 +111,10 @@ void WindowScorer::enqueue_sums(const Block& block, const JobBatch& batch, const
   if (pieces > 1)
     chain_.clear(to.buffer, bytes_of(to.planes, plane_count(to.sums, batch.run.count)));
   const TermArguments templates = batch.templates.term(0, TERM_VALUE);
-  chain_.run(kernel, {kernel.group_size * pieces * batch_.size(), to.sums.size()},
+  chain_.run(kernel, {kernel.group_size * pieces * batch_.size(), static_cast<std::size_t>(alone) + (shape.weighted ? 0 : 1)},
              block.image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask,
              std::get<TermParams>(templates), batch.jobs(), listed_,
-             static_cast<cl_int>(batch_.size()), static_cast<cl_int>(pieces),
+             static_cast<cl_int>(batch_.size()), static_cast<cl_int>(alone), static_cast<cl_int>(sums.size()), static_cast<cl_int>(pieces),
              static_cast<cl_int>(columns), to.buffer, to.planes);
 }
 

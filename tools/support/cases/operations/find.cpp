@@ -137,6 +137,23 @@ Job find_best(Fixture& fixture) {
   return finding(fixture, matcher_of(fixture, patterns, job.method, job.match), each, check);
 }
 
+/// The first hit is as good as the crop.
+Job find_hundred(Fixture& fixture) {
+  const Case& job = fixture.job();
+  const Pattern pattern = patterns_of(fixture).front();
+  const auto check = [=, &fixture, &job](const Hits& hits) -> Verdict {
+    const reference::BruteForce truth{fixture.picture(), pattern.pixels, job.method};
+    if (hits.empty() || hits[0].score < truth.at(pattern.origin).low)
+      return "it missed the window at " + reference::describe(pattern.origin);
+    for (const Match& hit : hits) {
+      if (std::string fault = truth.check(hit.score, {hit.x, hit.y}); !fault.empty()) return fault;
+    }
+    return {};
+  };
+  return finding(fixture, matcher_of(fixture, {pattern}, job.method, job.match), search_for(100),
+                 check);
+}
+
 Case& add_benchmark(Description& find, const char* group, const Case& job, int side,
                     const char* summary) {
   Case& added = find.benchmark(group, job, summary);
@@ -198,6 +215,8 @@ void describe_find(Description& find) {
 
   add_benchmark(find, "templates", {"find-64", find_best, full_hd, Format::gray8}, 64,
                 "the best hit, on the host");
+  add_benchmark(find, "templates", {"find-100", find_hundred, full_hd, Format::gray8}, 64,
+                "the 100 best hits, on the host");
   add_benchmark(find, "templates", {"find-small", find_best, {128, 128}, Format::gray8}, 32,
                 "the best hit, on the host");
   add_benchmark(find, "templates", {"icons-100", find_best, full_hd, Format::bgr8}, 32,
