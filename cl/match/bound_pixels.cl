@@ -131,6 +131,22 @@ KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
 }
 #endif
 
+typedef struct {
+  Term image_term, template_term;
+  int channel, channels, digits, plane;
+} ListedSum;
+
+INLINE ListedSum listed_sum(uint16 words, int number) {
+  const uint8 eight = number & 8 ? words.hi : words.lo;
+  const uint4 four = number & 4 ? eight.hi : eight.lo;
+  const uint2 two = number & 2 ? four.hi : four.lo;
+  const uint word = number & 1 ? two.hi : two.lo;
+  const ListedSum sum = {word >> LISTED_IMAGE_TERM & 15, word >> LISTED_TEMPLATE_TERM & 255,
+                         word >> LISTED_CHANNEL & 15,    word >> LISTED_CHANNELS & 15,
+                         word >> LISTED_DIGITS & 15,     word >> LISTED_PLANE};
+  return sum;
+}
+
 // What a work-item adds up of a window. `high_products` counts 2^32 times, and `high_squares`
 // 2^SPLIT times. Only floats need either, or the count of finite samples.
 typedef struct {
@@ -166,20 +182,33 @@ typedef struct {
 
 INLINE void add_pixels(Moments* sums, long* values, TermImage image, TermImage pattern,
                        Share share) {
-  UNROLL_ON_GPU
-  for (int c = 0; c < 4; ++c) {
-    if (c >= image.params.channels) break;
+  const int turns = ((pattern.params.width - 1) / share.step.x + 1) *
+                    ((pattern.params.height - 1) / share.step.y + 1);
+#pragma unroll 1
+  for (int c = 0; c < image.params.channels; ++c) {
     const TermImage of_image = at_channel(image, c), of_template = at_channel(pattern, c);
     PatchSum own = 0;
+    int left = 0, y = share.first.y;
+    // A GPU starts the loads of several turns at once. Nothing is selected beyond the template.
+    enum { AT_ONCE = GPU_SHAPES ? 4 : 1 };
 #pragma unroll 1
-    for (int x = share.first.x; x < pattern.params.width; x += share.step.x) {
-#pragma unroll(GPU_SHAPES ? 4 : 1)
-      for (int y = share.first.y; y < pattern.params.height; y += share.step.y) {
-        own += add_samples(sums, image, fetch(of_image, share.corner.x + x, share.corner.y + y),
-                           pattern, fetch(of_template, x, y), selected(pattern, x, y));
+    for (int turn = 0; turn < turns; turn += AT_ONCE) {
+      intv samples[AT_ONCE], weights[AT_ONCE], chosen[AT_ONCE];
+#pragma unroll
+      for (int i = 0; i < AT_ONCE; ++i) {
+        const int x = left + share.first.x;
+        samples[i] = fetch(of_image, share.corner.x + x, share.corner.y + y);
+        weights[i] = fetch(of_template, x, y);
+        chosen[i] = selected(pattern, x, y);
+        left = left + share.step.x < pattern.params.width ? left + share.step.x : 0;
+        y += left == 0 ? share.step.y : 0;
       }
+#pragma unroll
+      for (int i = 0; i < AT_ONCE; ++i)
+        own += add_samples(sums, image, samples[i], pattern, weights[i], chosen[i]);
     }
-    values[c] = lanes_total(own);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) values[i] = i == c ? lanes_total(own) : values[i];
   }
 }
 
@@ -291,30 +320,33 @@ INLINE long2 total_of(ListedSum sum, local const long* totals, bool is_alone) {
 
 #define WINDOW_ITEMS (GPU_SHAPES ? WINDOW_GROUP : 1)
 
-// The exact sums of listed windows, as the direct engine would leave them for the scorers. `list`
-// holds the windows, and then the sums. The first `alone` of those each take a place on the second
-// axis, and the others share the last. A window takes `pieces` groups, which add to planes of zeros
-// if there are several.
+// The exact sums of listed windows, as the direct engine would leave them for the scorers. Each sum
+// that is alone takes a place on the second axis, and the others share the last. If a window has
+// several pieces, they add to planes of zeros. The windows take turns at each piece, and find the
+// template in the cache.
 KERNEL(WINDOW_ITEMS)
 window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates, BATCH_OF_JOBS,
-            global const ListedWindow* list, int count, int alone, int sum_count, int pieces,
-            int columns, global uint* out, Planes planes) {
+            global const uint* list, Listing listing, global const uint* floors,
+            WindowSumming summing, uint16 sums, global uint* out, Planes planes) {
   local long shared[WINDOW_TOTALS * WINDOW_ITEMS], totals[WINDOW_TOTALS];
-  const ListedWindow window = list[get_group_id(0) / pieces];
-  global const ListedSum* sums = (global const ListedSum*)(list + count);
-  const int id = get_local_id(0), first_sum = get_group_id(1), rows = WINDOW_ITEMS / columns;
+  const Window window =
+      ((global const Window*)(list + listing.first_word))[get_group_id(0) % listing.count];
+  if (!is_listed(listing, window) || (floors != 0 && floors[window.job] == 0)) return;
+  const int id = get_local_id(0), first_sum = get_group_id(1), job = window.job - listing.first_job;
+  const int alone = summing.alone, pieces = summing.pieces, columns = summing.columns;
+  const int rows = WINDOW_ITEMS / columns;
   const TermImage image = OPEN_TERM_IMAGE;
   TermImage pattern = {VIEW(templates), VIEW(masks), of_templates};
-  pattern = template_piece(pattern, JOB(window.job), (int4)(0, 0, INT_MAX, INT_MAX));
+  pattern = template_piece(pattern, JOB(job), (int4)(0, 0, INT_MAX, INT_MAX));
   const Share share = {(int2)(window.x, window.y),
-                       (int2)(id % columns, get_group_id(0) % pieces * rows + id / columns),
+                       (int2)(id % columns, get_group_id(0) / listing.count * rows + id / columns),
                        (int2)(columns * LANES, pieces * rows)};
 
   long own[WINDOW_TOTALS];
 #pragma unroll
   for (int i = 0; i < WINDOW_TOTALS; ++i) own[i] = 0;
   if (first_sum < alone) {
-    add_terms(own, image, pattern, sums[first_sum], share);
+    add_terms(own, image, pattern, listed_sum(sums, first_sum), share);
   } else {
     Moments moments = {(PatchSum)0, (PatchSum)0, (PatchSum)0, (PatchSum)0, (PatchSum)0};
 #if !GPU_SHAPES
@@ -352,14 +384,14 @@ window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates,
   for (int i = 0; i < WINDOW_TOTALS; ++i) totals[i] = own[i];
 #endif
 
-  const int end = first_sum < alone ? first_sum + 1 : sum_count;
+  const int end = first_sum < alone ? first_sum + 1 : summing.sums;
 #pragma unroll 1
   for (int number = first_sum + id; number < end; number += WINDOW_ITEMS) {
-    const ListedSum sum = sums[number];
+    const ListedSum sum = listed_sum(sums, number);
     long2 total = total_of(sum, totals, first_sum < alone);
-    global uint* to = out + start_of(sum.planes, planes, window.job) + window.slot;
+    global uint* to = out + (sum.plane + job * summing.per_job) * planes.size + (window.slot - listing.first_slot);
 #pragma unroll 1
-    for (int i = 0; i < sum.planes.digits; ++i, to += planes.size) {
+    for (int i = 0; i < sum.digits; ++i, to += planes.size) {
       const uint digit = (uint)total.x;
       total = (long2)((total.x >> 32) + total.y, 0);
       if (pieces == 1) {

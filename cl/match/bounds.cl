@@ -30,6 +30,7 @@
 
 #include "common/common.cl"
 #include "shared/bounds.h"
+#include "shared/search.h"
 
 #pragma OPENCL FP_CONTRACT ON
 
@@ -241,66 +242,82 @@ KERNEL(1) sum_columns(PatchSums sums, global ulong* tables) {
   Bounding bounding, global const float4 *rows, uint row_count, global const ulong *tables
 #define JOBS ((global const BoundJob*)(rows + row_count * 4))
 
-// Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs, for one
-// patch on a GPU and for a row of them on a CPU.
+// The image's side of the coarsest level. Returns the rest.
+INLINE floatv measure_blocks(Core* core, floatv* blocks, Cores cores, Bounding bounding, int across,
+                             int down) {
+  measure_core(core, cores, bounding, across, down);
+  floatv explained = 0;
+  UNROLL_ON_GPU
+  for (int j = 0; j < 4; ++j) {
+    const int upper = block_edge(j, down, 2), lower = block_edge(j + 1, down, 2);
+    const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
+    ulongv before = corner(cores, bottom) - corner(cores, top);
+    UNROLL_ON_GPU
+    for (int i = 0; i < 4; ++i) {
+      const int right = block_edge(i + 1, across, 2);
+      const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
+      blocks[4 * j + i] =
+          centred_block(core, bounding, strip - before,
+                        (right - block_edge(i, across, 2)) * (lower - upper), &explained);
+      before = strip;
+    }
+  }
+  return rest_of(core, explained, error_of(4, 4));
+}
+
+// Loading a template's table takes a GPU longer than using it once.
+#define COARSE_ROWS (GPU_SHAPES ? GPU_COARSE_ROWS : 1)
+#define EACH_ROW _Pragma("unroll") for (int r = 0; r < COARSE_ROWS; ++r)
+
+// Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs: on a GPU
+// for a short column of patches, and on a CPU for a row.
 KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, global float* losses) {
   const uint start = get_global_id(0) * (GPU_SHAPES ? 1 : bounding.pitch);
-  if (start >= bounding.size) return;
-  const int y = start / bounding.pitch, first_job = get_global_id(1) * together;
-  const float error = error_of(4, 4);
+  const int y = start / bounding.pitch * COARSE_ROWS, first_job = get_global_id(1) * together;
+  if (y * bounding.pitch >= bounding.size) return;
 #pragma unroll 1
   for (int x = start % bounding.pitch; x < bounding.pitch; x += GPU_SHAPES ? 1 << 30 : LANES) {
     int4 measured = 0;
-    Core core;
-    floatv blocks[16], rest;
+    Core cores[COARSE_ROWS];
+    floatv blocks[COARSE_ROWS][16], rests[COARSE_ROWS];
 #pragma unroll 1
     for (int number = first_job; number < min(first_job + together, job_count); ++number) {
       global const BoundJob* job = JOBS + number;
       const int4 own = (int4)(job->left, job->top, job->across, job->down);
       const int2 map = map_of(bounding, job);
-      floatv least = INFINITY;
+      floatv least[COARSE_ROWS];
+      EACH_ROW least[r] = INFINITY;
       if (x * PATCH < map.x && y * PATCH < map.y) {
         if (own.x != measured.x || own.y != measured.y || own.z != measured.z ||
             own.w != measured.w) {
           measured = own;
-          const Cores cores = {tables, (y + own.y) * bounding.sums.pitch + x + own.x, true};
-          measure_core(&core, cores, bounding, own.z, own.w);
-          floatv explained = 0;
-          UNROLL_ON_GPU
-          for (int j = 0; j < 4; ++j) {
-            const int upper = block_edge(j, own.w, 2), lower = block_edge(j + 1, own.w, 2);
-            const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
-            ulongv before = corner(cores, bottom) - corner(cores, top);
-            UNROLL_ON_GPU
-            for (int i = 0; i < 4; ++i) {
-              const int right = block_edge(i + 1, own.z, 2);
-              const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
-              blocks[4 * j + i] = centred_block(&core, bounding, strip - before,
-                                                (right - block_edge(i, own.z, 2)) * (lower - upper),
-                                                &explained);
-              before = strip;
-            }
+          EACH_ROW {
+            const Cores at = {tables, (y + r + own.y) * bounding.sums.pitch + x + own.x, true};
+            rests[r] = measure_blocks(cores + r, blocks[r], at, bounding, own.z, own.w);
           }
-          rest = rest_of(&core, explained, error);
         }
-        const float scale = scale_of(bounding, job);
 #pragma unroll 1
         for (int quarter = 0; quarter < 4; ++quarter) {
           global const float4* row = rows + job->tables[0] * 4 + quarter;
-          const float4 rests = row[ROW_REST * 4];
-          floatv four[4];
-          FOUR_PHASES four[p] = rest * COMPONENT(float, rests, p);
+          const float4 of_rests = row[ROW_REST * 4];
+          floatv four[COARSE_ROWS][4];
+          EACH_ROW FOUR_PHASES four[r][p] = rests[r] * COMPONENT(float, of_rests, p);
 #pragma unroll(GPU_SHAPES ? 16 : 4)
           for (int b = 0; b < 16; ++b) {
             const float4 means = row[(ROW_BLOCKS + b) * 4];
-            FOUR_PHASES four[p] += blocks[b] * COMPONENT(float, means, p);
+            EACH_ROW FOUR_PHASES four[r][p] += blocks[r][b] * COMPONENT(float, means, p);
           }
-          to_losses(four, &core, bounding, row, scale, error);
-          FOUR_PHASES least = four[p] < least ? four[p] : least;
+          EACH_ROW {
+            to_losses(four[r], cores + r, bounding, row, scale_of(bounding, job), error_of(4, 4));
+            FOUR_PHASES least[r] = four[r][p] < least[r] ? four[r][p] : least[r];
+          }
         }
-        least = (x + LANE_INDEX) * PATCH < map.x ? least : INFINITY;
       }
-      *(global floatv*)(losses + number * bounding.size + y * bounding.pitch + x) = least;
+      EACH_ROW {
+        const int columns = (y + r) * PATCH < map.y ? map.x : 0;
+        *(global floatv*)(losses + number * bounding.size + (y + r) * bounding.pitch + x) =
+            (x + LANE_INDEX) * PATCH < columns ? least[r] : INFINITY;
+      }
     }
   }
 }
@@ -398,33 +415,15 @@ INLINE ulongv next_strip(ulongv* above, ulongv below) {
 
 #define FINE_GROUP (GPU_SHAPES ? PATCH_GROUP : 1)
 
-// Bounds listed patches with the blocks of a finer level. A CPU's lanes each take a patch, and on a
-// GPU the members of a team take its rows of blocks in turn. The second axis is the job.
-//
-// The survivors go to `kept`, or to `windows`. Those follow the tallies in their buffer, and a last
-// tally counts them. Seeds are each patch's likeliest window, at the patch's place in the list.
-KERNEL(FINE_GROUP)
-bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, global uint* kept,
-             global Tally* tallies, global Window* seeds) {
-  local float shared[GPU_SHAPES ? (PHASES + 1) * PATCH_GROUP : 1];
+// Bounds the patches of a job's list from `first` on: one for each lane, if the list has that many.
+// On a GPU the members of a team take the rows of blocks in turn.
+INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint* patches, uint first,
+                          uint count, global uint* kept, global Tally* tallies,
+                          global Window* windows, local float* shared) {
   const int number = get_group_id(1), id = get_local_id(0), member = id % refining.team;
   global const BoundJob* job = JOBS + number;
   const int across = job->across, down = job->down;
   const int2 map = map_of(bounding, job);
-  const uint listed = refining.keep == KEEP_SEEDS ? refining.most_taken
-                                                  : tallies[number].counts[refining.step - 1];
-  const uint count = listed <= refining.most_taken && map.x > 0 && map.y > 0 ? listed : 0;
-  const uint first = get_global_id(0) / refining.team * LANES;
-  if (refining.keep == KEEP_SEEDS && count == 0 && member == 0) {
-    for (uint i = first; i < min(first + LANES, listed); ++i) seeds[number * listed + i].job = -1;
-  }
-  if (get_group_id(0) * FINE_GROUP / refining.team * LANES >= count) return;
-
-  global uint* counter = tallies[number].counts + refining.step;
-  // A CPU takes the groups in turn, so it need not go on with a job that is lost.
-  if (!GPU_SHAPES && refining.keep != KEEP_SEEDS && atomic_or(counter, 0) > refining.most_kept)
-    return;
-
   uintv places;
   for (int i = 0; i < LANES; ++i)
     LANE(uint, places, i) = patches[number * refining.room + min(first + i, count - 1)];
@@ -527,12 +526,13 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
     const int left = LANE(uint, x, i) * PATCH, top = LANE(uint, y, i) * PATCH;
     if (refining.keep == KEEP_SEEDS) {
       const int p = LANE(int, likeliest, i);
-      const Window seed = {number, left + p % PATCH, top + p / PATCH, LANE(float, least, i)};
-      seeds[number * listed + first + i] = seed;
+      const Window seed = {number, first + i, left + p % PATCH, top + p / PATCH, LANE(float, least, i)};
+      windows[number * count + first + i] = seed;
       continue;
     }
     const float most_loss = tallies[number].most_loss;
     if (!(LANE(float, least, i) <= most_loss)) continue;
+    global uint* counter = tallies[number].counts + refining.step;
     if (refining.keep == KEEP_PATCHES) {
       const uint slot = atomic_inc(counter);
       if (slot < refining.most_kept) kept[number * refining.room + slot] = LANE(uint, places, i);
@@ -541,14 +541,70 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
     uint phases = 0;
 #pragma unroll 1
     for (int p = 0; p < PHASES; ++p) phases |= (LANE(float, LOSS_OF(p), i) <= most_loss) << p;
-    if (atomic_add(counter, popcount(phases)) + popcount(phases) > refining.most_kept) continue;
+    uint slot = atomic_add(counter, popcount(phases));
+    if (slot + popcount(phases) > refining.most_kept) continue;
     global Tally* last = tallies + get_num_groups(1);
-    uint slot = atomic_add(last->counts, popcount(phases));
+    uint place = atomic_add(last->counts, popcount(phases));
 #pragma unroll 1
-    for (int p = 0; p < PHASES && slot < refining.window_room; ++p) {
+    for (int p = 0; p < PHASES && place < refining.window_room; ++p) {
       if ((phases >> p & 1) == 0) continue;
-      const Window window = {number, left + p % PATCH, top + p / PATCH, LANE(float, LOSS_OF(p), i)};
-      ((global Window*)(last + 1))[slot++] = window;
+      const Window window = {number, slot++, left + p % PATCH, top + p / PATCH,
+                             LANE(float, LOSS_OF(p), i)};
+      windows[place++] = window;
+    }
+  }
+}
+
+// Bounds listed patches with the blocks of a finer level. The second axis is the job.
+//
+// The survivors go to `kept`, or to the list of windows. That follows the tallies, of which a last
+// one counts them. Seeds are each patch's likeliest window, at the patch's place in its list.
+KERNEL(FINE_GROUP)
+bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, global uint* kept,
+             global Tally* tallies) {
+  local float shared[GPU_SHAPES ? (PHASES + 1) * PATCH_GROUP : 1];
+  const int number = get_group_id(1);
+  global Window* windows = (global Window*)(tallies + get_num_groups(1) + 1);
+  const bool is_seeding = refining.keep == KEEP_SEEDS;
+  const uint listed = is_seeding ? refining.most_taken : tallies[number].counts[refining.step - 1];
+  const int2 map = map_of(bounding, JOBS + number);
+  const uint count = listed <= refining.most_taken && map.x > 0 && map.y > 0 ? listed : 0;
+  for (uint i = get_global_id(0); is_seeding && count == 0 && i < listed; i += get_global_size(0))
+    windows[number * listed + i].job = -1;
+
+  const uint of_group = FINE_GROUP / refining.team * LANES;
+#pragma unroll 1
+  for (uint first = get_group_id(0) * of_group; first < count;
+       first += get_num_groups(0) * of_group) {
+    // A CPU takes few patches at a time, so it need not go on with a job that is lost.
+    if (!GPU_SHAPES && !is_seeding &&
+        atomic_or(tallies[number].counts + refining.step, 0) > refining.most_kept) {
+      break;
+    }
+    bound_patches(bounding, rows, row_count, tables, refining, patches,
+                  first + get_local_id(0) / refining.team, count, kept, tallies, windows, shared);
+    if (GPU_SHAPES) barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+// Gives listed windows their scores. With no floors each goes to its own place in `out`. Otherwise
+// those that reach their job's floor follow a first window, whose slot counts them.
+KERNEL(GROUP)
+keep_scores(global const uint* list, Listing listing, global const uint* floors,
+            global const uint* scores, int lower_is_better, global Window* out) {
+  const uint run = GPU_SHAPES ? 1 : CPU_KEPT_RUN, first = get_global_id(0) * run;
+#pragma unroll 1
+  for (uint i = first; i < min(first + run, listing.count); ++i) {
+    Window window = ((global const Window*)(list + listing.first_word))[i];
+    if (floors == 0 && window.job < 0) out[i].job = -1;
+    if (!is_listed(listing, window)) continue;
+    const uint bits =
+        scores[(window.job - listing.first_job) * listing.slots + window.slot - listing.first_slot];
+    window.value = as_float(bits);
+    if (floors == 0) {
+      out[i] = window;
+    } else if (floors[window.job] != 0 && key_of(bits, lower_is_better) >= floors[window.job]) {
+      out[1 + atomic_inc(&out->slot)] = window;
     }
   }
 }

@@ -30,6 +30,8 @@ INLINE uint bits_at(Map map, int x, int y) {
 
 // Whether a window comes before its eight neighbours. Ties go to the first in row order.
 INLINE bool is_peak(Map map, int x, int y, uint key) {
+  // On flat ground, most windows repeat the one before.
+  if (x > map.windows.x && row_of_scores(map, y)[x - 1] == row_of_scores(map, y)[x]) return false;
   // Floats settle all but ties. At the rim, a neighbour on the other side stands in.
   const int4 w = map.windows;
   const int left = x > w.x ? x - 1 : min(x + 1, w.z - 1), right = x + 1 < w.z ? x + 1 : left;

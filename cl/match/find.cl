@@ -144,7 +144,7 @@ find_gather(BATCH_OF_JOBS, IMAGE(scores), Search search, global const uint* cell
       if (key < bar || !is_candidate(map, search, job.index, x, y, key)) continue;
       const uint slot = atomic_inc(&list->place.index);
       if (slot >= search.capacity) return;
-      global Record* record = list + 1 + slot;
+      global Record* record = list + 1 + search.shortened + slot;
       record->place.index = job.index;
       record->place.x = search.origin_x + x;
       record->place.y = search.origin_y + y;
@@ -153,5 +153,30 @@ find_gather(BATCH_OF_JOBS, IMAGE(scores), Search search, global const uint* cell
         ((global uint*)record->around)[i] = bits_at(map, x + i % 3 - 1, y + i / 3 - 1);
       }
     }
+  }
+}
+
+// Where the buckets are many and cells few, the bar is low and the list long. This copies the records
+// that reach a higher one, which a sample suggests that somewhat more than `wanted` do.
+KERNEL(GROUP) find_shorten(Search search, uint wanted, global Record* list) {
+  enum { SAMPLES = 256 };
+  local uint keys[SAMPLES], bar;
+  const uint count = min((uint)list->place.index, search.capacity), id = get_local_id(0);
+  global const Record* all = list + 1 + search.shortened;
+  const uint rank = count > wanted ? SAMPLES * 5 / 4 * wanted / count + 10 : SAMPLES;
+  if (id == 0) bar = 0;
+  for (uint i = id; i < SAMPLES && rank < SAMPLES; i += GROUP)
+    keys[i] = key_of(as_uint(all[i * count / SAMPLES].around[4]), search.lower_is_better);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = id; i < SAMPLES && rank < SAMPLES; i += GROUP) {
+    uint reached = 0;
+    for (int j = 0; j < SAMPLES; ++j) reached += keys[j] >= keys[i];
+    if (reached >= rank) atomic_max(&bar, keys[i]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint i = get_global_id(0); i < count; i += get_global_size(0)) {
+    if (key_of(as_uint(all[i].around[4]), search.lower_is_better) < bar) continue;
+    const uint slot = atomic_inc(&list->place.x);
+    if (slot < search.shortened) list[1 + slot] = all[i];
   }
 }

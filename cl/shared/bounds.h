@@ -74,7 +74,9 @@ typedef struct {
 } Tally;
 
 typedef struct {
-  int job, x, y;
+  int job;   // -1 marks an empty place in a list.
+  int slot;  // Among the job's windows in that list.
+  int x, y;
   float value;  // The least loss that the window can have, or its score.
 } Window;
 
@@ -90,20 +92,41 @@ typedef struct {
   uint window_room;            // of all jobs' windows.
 } Refining;
 
-// A sum of the model, for `window_sums`.
+// Which windows of a list a launch scores: those with these jobs and slots. Where there are floors,
+// a job whose floor is 0 is passed over.
 typedef struct {
-  Term image_term, template_term;
-  int channel, channels;
-  SumPlanes planes;
-} ListedSum;
+  uint first_word, count;  // Of the list, in its buffer.
+  int first_job, jobs;
+  int first_slot, slots;
+} Listing;
 
-// A window to score exactly, and the digit of each of its job's planes that takes its sums.
+SHARED_FUNCTION bool is_listed(Listing listing, Window window) {
+  return (uint)(window.job - listing.first_job) < (uint)listing.jobs &&
+         (uint)(window.slot - listing.first_slot) < (uint)listing.slots;
+}
+
+// `window_sums` takes up to LISTED_SUMS sums of the model, as a word each with these fields.
+enum {
+  LISTED_SUMS = 16,
+  LISTED_IMAGE_TERM = 0,
+  LISTED_CHANNEL = 4,
+  LISTED_CHANNELS = 8,
+  LISTED_DIGITS = 12,
+  LISTED_TEMPLATE_TERM = 16,
+  LISTED_PLANE = 24,
+};
+
 typedef struct {
-  int job, slot, x, y;
-} ListedWindow;
+  int sums;
+  int alone;    // The first sums, which each take a pass over the pixels.
+  int per_job;  // Planes.
+  int pieces;   // The groups that share a window,
+  int columns;  // and the work-items of each that share a row.
+} WindowSumming;
 
 enum { PATCH_GROUP = 256, WINDOW_GROUP = 128 };  // With GPU shapes.
+enum { GPU_COARSE_ROWS = 2 };  // Of patches, for each work-item of the coarsest level.
 // What a group takes.
-enum { GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096 };
+enum { GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096, CPU_KEPT_RUN = 4096 };
 
 SHARED_END

@@ -46,10 +46,12 @@ typedef struct {
   Place tie;   // and that only before this window.
   uint buckets;
   int per_template;  // Each has buckets of its own.
-  uint capacity;     // Of the list, in records.
+  uint capacity;     // Of the list, in records,
+  uint shortened;    // and of the shortened list.
 } Search;
 
-// The list starts with a record whose `place.index` counts the others.
+// The list starts with a record whose `place.index` counts the others. Between them lies the
+// shortened list, which `place.x` counts.
 typedef struct {
   Place place;
   float cover;

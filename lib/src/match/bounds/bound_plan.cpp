@@ -19,10 +19,10 @@ struct Rates {
   double term;    ///< and each sample of a sum that takes a pass of its own.
   double launches;
 };
-constexpr Rates gpu_rates{0.3, 4, 2.5, 0.5, 300, 0.15, 0.4, 20};
+constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 20};
 constexpr Rates cpu_rates{0.25, 10, 7, 1, 100, 0.12, 1.5, 14};
 /// On the host: for each window that is scored, and each sample of a template that is not prepared.
-constexpr double window_nanoseconds = 100, table_nanoseconds = 10;
+constexpr double window_nanoseconds = 10, table_nanoseconds = 10;
 
 /// Shares of the exhaustive search's time. The first two are the most that the work before any
 /// survivor may take. A failure wastes that, but only prepared templates can remember it.
@@ -56,10 +56,10 @@ bool fit_block(BoundPlan& plan, const Problem& problem, std::size_t jobs, std::s
   for (plan.block = plan.map;;) {
     const Rect part = plan.part_of({0, 0, plan.block.width, plan.block.height}, problem.image);
     const Size reach{part.width, part.height};
-    const std::size_t tables = area({reach.width / PATCH + 35, reach.height / PATCH + 3}) *
+    const std::size_t tables = area({reach.width / PATCH + 35, reach.height / PATCH + 4}) *
                                (problem.samples.channels + 2) * sizeof(cl_ulong);
     const std::size_t losses =
-        area({plan.block.width / PATCH + 16, plan.block.height / PATCH + 1}) * jobs * sizeof(float);
+        area({plan.block.width / PATCH + 16, plan.block.height / PATCH + 2}) * jobs * sizeof(float);
     const std::size_t pixels = problem.streams ? area(reach) : 0;
     const std::size_t input = pixels * pixel_bytes(problem.samples.format);
     if (std::max({tables, losses, input}) <= largest && tables + losses + input + pixels <= room &&
@@ -73,14 +73,15 @@ bool fit_block(BoundPlan& plan, const Problem& problem, std::size_t jobs, std::s
   }
 }
 
-/// About 64 tiles for one hit. For more, as many as keeps the hits in tiles of their own.
-Size tile_for(const Bounding& bounding, Size pattern, std::size_t top) {
-  const auto side = static_cast<int>(std::sqrt(bounding.size / 64.0));
+/// Up to 64 tiles for each hit, and enough that several hits lie in tiles of their own.
+Size tile_for(const Bounding& bounding, Size pattern, std::size_t top, std::size_t jobs) {
+  const std::size_t for_each = std::clamp<std::size_t>(256 / jobs, 8, 64);
+  const auto side = static_cast<int>(std::sqrt(bounding.size / for_each));
   Size tile{side, side};
   if (top > 1)
     tile = {std::min(side, pattern.width / PATCH), std::min(side, pattern.height / PATCH)};
   tile = {round_up(std::max(tile.width, 1), 16), std::max(tile.height, 4)};
-  while (bounding.size / area(tile) > std::min(64 * top, most_tiles))
+  while (bounding.size / area(tile) > std::min(for_each * top, most_tiles))
     tile.height < tile.width ? tile.height *= 2 : tile.width *= 2;
   return tile;
 }
@@ -89,7 +90,7 @@ Size tile_for(const Bounding& bounding, Size pattern, std::size_t top) {
 
 Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) {
   // A product's core may reach beyond the image, and a CPU's vector beyond the last patch.
-  PatchSums sums{part.width / PATCH + 2, part.height / PATCH + 2, 0, 0, samples.channels,
+  PatchSums sums{part.width / PATCH + 2, part.height / PATCH + 1 + GPU_COARSE_ROWS, 0, 0, samples.channels,
                  samples.channels + (samples.is_float ? 2 : 1)};
   sums.pitch = round_up(sums.across + 1, 16) + 16;
   sums.size = sums.pitch * (sums.down + 1);
@@ -104,7 +105,7 @@ Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) 
           windows.width,
           windows.height,
           pitch,
-          pitch * divide_up<int>(windows.height, PATCH)};
+          pitch * round_up<int>(divide_up<int>(windows.height, PATCH), GPU_COARSE_ROWS)};
 }
 
 Rect BoundPlan::part_of(Rect windows, Size image) const {
@@ -196,14 +197,20 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
 
   const Rect first = plan.part_of(blocks[0], problem.image);
   const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);
-  if (has_seeds) plan.tile = tile_for(bounding, plan.widest, options.top);
+  // Few patches survive a best hit's bar, and on a GPU a level then costs only its launch.
+  if (settings.gpu_shapes != 0 && options.top == 1 && jobs == 1)
+    plan.first_level = std::min(plan.finest_level, 2);
+  if (has_seeds) plan.tile = tile_for(bounding, plan.widest, options.top, jobs);
   plan.patch_room = std::min<std::size_t>(bounding.size, eighth / (2 * jobs * sizeof(uint)));
-  plan.window_room = std::min<std::size_t>(eighth / 2 / sizeof(Window), 1 << 17);
+  plan.window_room = std::min<std::size_t>(eighth / 4 / sizeof(Window), 1 << 17);
+  plan.few_windows = std::min(plan.window_room, 128 + 8 * jobs);
+  plan.quick_windows = std::clamp<std::size_t>(
+      costs.most_products() / 32 / samples.channels / area(plan.widest), 1, plan.window_room);
   const std::size_t scored_bytes =
-      (planes_per_job(problem) + 1) * sizeof(uint) + sizeof(ListedWindow);
+      (planes_per_job(problem) + 1) * sizeof(uint);
   plan.scored_room =
-      std::min<std::size_t>(eighth / 2 / scored_bytes, 1 << 16) / scored_step * scored_step;
-  if (plan.patch_room < plan.tiles_in(bounding) || plan.scored_room == 0 ||
+      std::min<std::size_t>(eighth / 4 / scored_bytes, jobs << 12) / scored_step * scored_step;
+  if (plan.window_room == 0 || plan.patch_room < plan.tiles_in(bounding) || plan.scored_room == 0 ||
       plan.window_room < jobs * plan.tiles_in(bounding) ||
       jobs * (sizeof(Tally) + WEIGHTED_TOTALS * sizeof(cl_long)) + 8 * kib > eighth) {
     return {};
@@ -229,7 +236,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
         up_to(scoring_share * of_job / (window + window_nanoseconds), plan.window_room);
     // The seeds' bar can be low, so more windows may be listed than will be scored.
     plan.most.windows = std::max({plan.most.windows, up_to(leeway * leeway * static_cast<double>(allowance.windows), plan.window_room),
-                                  up_to(0.08 * of_job / window_nanoseconds,
+                                  up_to(0.01 * of_job / window_nanoseconds,
                                         options.top == 1 ? plan.window_room : 0)});
     plan.window_cost = std::max(plan.window_cost, window / costs.launch());
   }

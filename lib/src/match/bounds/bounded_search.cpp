@@ -46,7 +46,7 @@ class BoundedSearch {
         blocks_(list_blocks(plan.map, plan.block, false)),
         reader_(chain, scene, parts_for(plan, blocks_, problem.image)),
         sieve_(chain, problem, plan, tables),
-        scorer_(chain, problem, templates.list, plan.scored_room),
+        scorer_(chain, problem, templates.list, plan),
         bars_(options.per_template ? templates.jobs.size() : 1, options.threshold),
         limits_(templates.jobs.size(), 0.0F),
         spent_(templates.jobs.size()) {}
@@ -66,14 +66,14 @@ class BoundedSearch {
     for (std::size_t job = 0; job < limits_.size() && has_seeds; ++job) set_limit(job, perfect);
     for (std::size_t i = 0; i < blocks_.size() && has_seeds && has_limits(); ++i, step()) {
       load(i);
-      score_likeliest(in_image(sieve_.seeds()), options_.top == 1 ? 4 : 3 * options_.top);
+      score_seeds(sieve_.seeds());
     }
     raise_bars();
     give_up_if_mostly_loose();
     // Backwards, since the last block is still there.
     for (std::size_t i = blocks_.size(); i-- > 0 && has_limits(); step()) {
       load(i);
-      score_survivors(in_image(sieve_.survivors(limits_)));
+      score_survivors(sieve_.survivors(limits_));
     }
     return conclude();
   }
@@ -119,10 +119,11 @@ class BoundedSearch {
       sieve_.load(part_, {blocks_[block].width, blocks_[block].height});
   }
 
-  std::vector<Window> in_image(std::vector<Window> windows) const {
+  /// From the block that was read last to the image, or with -1 the other way.
+  std::vector<Window> moved(std::vector<Window> windows, int sign = 1) const {
     for (Window& window : windows) {
-      window.x += blocks_[*read_].x;
-      window.y += blocks_[*read_].y;
+      window.x += sign * blocks_[*read_].x;
+      window.y += sign * blocks_[*read_].y;
     }
     return windows;
   }
@@ -132,17 +133,29 @@ class BoundedSearch {
     return found != scored_.end() && !InOrder{}(window, *found) ? &*found : nullptr;
   }
 
-  /// They lie in the block that was read last.
-  void score(std::vector<Window> windows) {
+  /// Sorts them, and drops doubles and those that have been scored.
+  std::vector<Window> new_among(std::vector<Window> windows) const {
     std::sort(windows.begin(), windows.end(), InOrder{});
     const auto is_same = [](const Window& a, const Window& b) { return !InOrder{}(a, b); };
     windows.erase(std::unique(windows.begin(), windows.end(), is_same), windows.end());
     std::vector<Window> fresh;
     std::set_difference(windows.begin(), windows.end(), scored_.begin(), scored_.end(),
                         std::back_inserter(fresh), InOrder{});
-    scorer_.score_windows(part_, {blocks_[*read_].x, blocks_[*read_].y}, fresh);
+    return fresh;
+  }
+
+  /// `fresh` is from new_among().
+  void add_scored(const std::vector<Window>& fresh) {
     const auto added = scored_.insert(scored_.end(), fresh.begin(), fresh.end());
     std::inplace_merge(scored_.begin(), added, scored_.end(), InOrder{});
+  }
+
+  /// They lie in the block that was read last.
+  void score(std::vector<Window> windows) {
+    windows = new_among(std::move(windows));
+    const std::vector<Window> scored = scorer_.score_all(part_, moved(windows, -1));
+    for (std::size_t i = 0; i < windows.size(); ++i) windows[i].value = scored[i].value;
+    add_scored(windows);
   }
 
   const Allowance& allowance_of(int job) const {
@@ -180,7 +193,40 @@ class BoundedSearch {
     }
   }
 
-  void score_survivors(std::vector<Window> windows) {
+  /// Whether scoring all of a list takes about as long as this many launches, or less.
+  bool costs_at_most(const WindowList& list, double launches) const {
+    return list.count <= plan_.quick_windows &&
+           static_cast<double>(list.count) * plan_.window_cost <= launches;
+  }
+
+  void score_seeds(const WindowList& seeds) {
+    if (seeds.count <= plan_.few_windows && costs_at_most(seeds, 4))
+      return add_scored(new_among(moved(sieve_.checked(scorer_.score_all(part_, seeds)))));
+    score_likeliest(moved(sieve_.fetch(seeds)), options_.top == 1 ? 3 : 3 * options_.top);
+  }
+
+  /// Counts survivors against their jobs' allowances, and takes those of lost jobs off the counts.
+  void spend(std::vector<std::size_t>& of_jobs) {
+    for (std::size_t job = 0; job < of_jobs.size(); ++job) {
+      spent_[job] += static_cast<double>(of_jobs[job]) /
+                     static_cast<double>(allowance_of(static_cast<int>(job)).windows + 1);
+    }
+    give_up_the_costly();
+    for (std::size_t job = 0; job < of_jobs.size(); ++job) of_jobs[job] *= limits_[job] ? 1 : 0;
+  }
+
+  void score_survivors(WindowList list) {
+    // Many windows that are each quick to score stay on the device, and only the good ones come.
+    if (list.count > plan_.few_windows && costs_at_most(list, 0.1 * static_cast<double>(list.count))) {
+      spend(list.of_jobs);
+      std::vector<uint> floors;
+      for (std::size_t job = 0; job < limits_.size(); ++job)
+        floors.push_back(limits_[job] ? key_of(*bars_[ranking_of(job)], method_) : 0);
+      if (!has_limits()) return;
+      return add_scored(
+          new_among(moved(sieve_.checked(scorer_.score_above(part_, list, std::move(floors))))));
+    }
+    std::vector<Window> windows = moved(sieve_.fetch(list));
     const auto drop_hopeless = [&] {
       const auto is_hopeless = [&](const Window& window) {
         return !limits_[window.job] || window.value > *limits_[window.job];
@@ -188,16 +234,14 @@ class BoundedSearch {
       windows.erase(std::remove_if(windows.begin(), windows.end(), is_hopeless), windows.end());
     };
     // Where scoring costs more than a wait, the likeliest go first and may raise the bar.
-    const auto each = static_cast<double>(limits_.size());
-    const auto count = static_cast<double>(windows.size());
-    if (options_.top == 1 && count > 2 * each && count * (plan_.window_cost + 0.02) > 16) {
+    if (options_.top == 1 && list.count > 2 * limits_.size() && !costs_at_most(list, 16)) {
       score_likeliest(windows, 2);
       raise_bars();
       drop_hopeless();
     }
-    for (const Window& window : windows)
-      spent_[window.job] += 1.0 / static_cast<double>(allowance_of(window.job).windows + 1);
-    give_up_the_costly();
+    std::vector<std::size_t> of_jobs(limits_.size());
+    for (const Window& window : windows) ++of_jobs[window.job];
+    spend(of_jobs);
     drop_hopeless();
     score(std::move(windows));
   }
@@ -236,7 +280,7 @@ class BoundedSearch {
 
   /// The window at place `i` of the 3 by 3 around this one.
   static Window neighbour(const Window& window, int i) {
-    return {window.job, window.x + i % 3 - 1, window.y + i / 3 - 1, 0};
+    return {window.job, 0, window.x + i % 3 - 1, window.y + i / 3 - 1, 0};
   }
 
   bool is_peak(const Window& window) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstring>
 
 #include "match/programs.hpp"
 #include "runtime/basics.hpp"
@@ -10,112 +9,156 @@
 namespace clpix::detail {
 namespace {
 
-/// Beyond those of any method: four channels, with weights and in parts.
-constexpr std::size_t most_sums = 64;
 constexpr int plane_rows = 8;
+
+int job_count(const Problem& problem) {
+  return problem.runs->back().first + problem.runs->back().count;
+}
 
 struct ListPlan : SumEnginePlan {
   ListPlan(const Problem& problem, std::size_t room) {
-    const JobRun& last = problem.runs->back();
     engine = Engine::direct;
     planes_bytes = room * planes_per_job(problem) * sizeof(uint);
-    totals_room = last.first + last.count;
-    totals_bytes = totals_room * detail::totals_bytes(last.shape.weighted);
+    totals_room = job_count(problem);
+    totals_bytes = totals_room * detail::totals_bytes(problem.runs->back().shape.weighted);
   }
   std::unique_ptr<Scorer> start(const ScorerSetup&) const override { return nullptr; }
 };
 
+cl_uint word_of(const Sum& sum) {
+  return sum.image_term << LISTED_IMAGE_TERM | sum.template_term << LISTED_TEMPLATE_TERM |
+         sum.channel << LISTED_CHANNEL | sum.channels << LISTED_CHANNELS |
+         sum.planes.digits << LISTED_DIGITS | sum.planes.first << LISTED_PLANE;
+}
+
 }  // namespace
 
 WindowScorer::WindowScorer(Chain& chain, const Problem& problem, const JobList& list,
-                           std::size_t room)
-    : SumScorer({chain, problem, {}}, ListPlan(problem, room)),
+                           const BoundPlan& plan)
+    : SumScorer({chain, problem, {}}, ListPlan(problem, plan.scored_room)),
       whole_(problem),
-      list_(list),
-      room_(room),
-      listed_(chain.scratch(room * sizeof(ListedWindow) + most_sums * sizeof(ListedSum))),
-      scores_(chain.scratch(room * sizeof(float))) {}
+      jobs_(list),
+      plan_(plan),
+      listed_(chain.scratch(plan.quick_windows * sizeof(Window))),
+      floors_(chain.scratch(job_count(problem) * sizeof(uint))),
+      scores_(chain.scratch(plan.scored_room * sizeof(float))),
+      kept_(chain.scratch((plan.window_room + 1) * sizeof(Window))) {}
 
-void WindowScorer::score_windows(const TermImage& part, Point corner,
-                                 std::vector<Window>& windows) {
-  for (auto first = windows.begin(); first != windows.end();)
-    first = score_batch(part, corner, first, windows.end());
+std::vector<Window> WindowScorer::score_all(const TermImage& part, const WindowList& list) {
+  const PinnedBlock* visible =
+      list.count <= 512 ? chain_.host_visible(512 * sizeof(Window)) : nullptr;
+  cl_mem out = visible != nullptr ? visible->buffer() : kept_;
+  enqueue_list(part, list, nullptr, out);
+  return chain_.fetch<Window>(out, list.count);
 }
 
-WindowScorer::Iterator WindowScorer::score_batch(const TermImage& part, Point corner,
-                                                 Iterator first, Iterator end) {
-  JobRun run = run_of(*whole_.runs, first->job);
-  run.first = first->job;
-  const std::size_t most_samples =
-      Costs(chain_.runtime().device, true).most_products() / 32 / samples_.channels;
-  std::size_t slots = scored_step;
-  batch_.clear();
-  for (auto window = first; window != end; ++window) {
-    const JobRun& own = run_of(*whole_.runs, window->job);
-    const int job = window->job - run.first;
-    const int slot = window != first && window[-1].job == window->job ? batch_.back().slot + 1 : 0;
-    const std::size_t needed = std::max(slots, round_up<std::size_t>(slot + 1, scored_step));
-    if (own.atlas != run.atlas || own.shape.masked != run.shape.masked ||
-        needed * (job + 1) > room_ || batch_.size() * area(run.shape.size) > most_samples) {
-      break;
-    }
-    slots = needed;
-    batch_.push_back({job, slot, window->x - corner.x, window->y - corner.y});
+std::vector<Window> WindowScorer::score_all(const TermImage& part,
+                                            const std::vector<Window>& windows) {
+  std::vector<Window> scored;
+  for (std::size_t first = 0; first < windows.size(); first += plan_.quick_windows) {
+    WindowList list{listed_, 0, std::min(plan_.quick_windows, windows.size() - first), {}};
+    list.of_jobs.resize(job_count(whole_));
+    std::vector<Window> some(&windows[first], &windows[first] + list.count);
+    for (Window& window : some) window.slot = static_cast<int>(list.of_jobs[window.job]++);
+    chain_.send(std::move(some), listed_);
+    some = score_all(part, list);
+    scored.insert(scored.end(), some.begin(), some.end());
   }
-  // The totals are made for all jobs between the first and the last.
-  const int count = batch_.back().job + 1;
-  for (const JobRun* next = &run_of(*whole_.runs, run.first);
-       next->first + next->count < run.first + count;) {
-    extend(run, *++next);
-  }
-  run.count = count;
+  return scored;
+}
 
+std::vector<Window> WindowScorer::score_above(const TermImage& part, const WindowList& list,
+                                              std::vector<uint> floors) {
+  for (std::size_t job = 0; job < floors.size(); ++job) {
+    if (list.of_jobs[job] == 0) floors[job] = 0;
+  }
+  chain_.clear(kept_, sizeof(Window));
+  enqueue_list(part, list, chain_.send(std::move(floors), floors_), kept_);
+  // The first window's slot counts the others.
+  std::vector<Window> kept = chain_.fetch<Window>(kept_, 1 + std::min(list.count, plan_.few_windows));
+  const std::size_t count = std::min<std::size_t>(static_cast<uint>(kept[0].slot), list.count);
+  if (count >= kept.size()) kept = chain_.fetch<Window>(kept_, 1 + count);
+  return {&kept[0] + 1, &kept[0] + 1 + count};
+}
+
+// A batch is the jobs of one atlas, with masks or without, from one that has windows to another.
+void WindowScorer::enqueue_list(const TermImage& part, const WindowList& list, cl_mem floors,
+                                cl_mem out) {
+  list_ = &list;
+  used_floors_ = floors;
+  const auto most_jobs = static_cast<int>(plan_.scored_room / scored_step);
+  std::optional<JobRun> batch;
+  for (const JobRun& run : *whole_.runs) {
+    for (int job = run.first; job < run.first + run.count; ++job) {
+      if (list.of_jobs[job] == 0) continue;
+      if (batch && (batch->atlas != run.atlas || batch->shape.masked != run.shape.masked ||
+                    job - batch->first >= most_jobs)) {
+        enqueue_batch(part, *std::exchange(batch, std::nullopt), out);
+      }
+      if (!batch) batch.emplace(run).first = job;
+      extend(*batch, run);
+      batch->count = job + 1 - batch->first;
+    }
+  }
+  if (batch) enqueue_batch(part, *batch, out);
+}
+
+void WindowScorer::enqueue_batch(const TermImage& part, const JobRun& run, cl_mem out) {
+  const auto counts = list_->of_jobs.begin() + run.first;
+  const std::size_t most = *std::max_element(counts, counts + run.count);
+  const std::size_t slots = std::min(round_up(most, scored_step),
+                                     plan_.scored_room / run.count / scored_step * scored_step);
   const Size map{static_cast<int>(slots) / plane_rows, plane_rows};
-  JobBatch batch = list_.batch_of(run);
+  JobBatch batch = jobs_.batch_of(run);
   batch.params.columns = map.width;
   batch.params.rows = batch.params.map_rows = map.height;
   batch.params.right = batch.params.bottom = INT_MAX / 2;
-  // Unused slots are scored too, which is too much to send across a bus one by one.
-  const PinnedBlock* visible = count == 1 ? chain_.host_visible(slots * sizeof(float)) : nullptr;
-  cl_mem out = visible != nullptr ? visible->buffer() : scores_;
-  score({{0, 0, map.width, map.height}, part, {}, {}}, batch,
-        {{out, {map.width, map.height * count}, Format::gray32f}});
-  const std::vector<float> scores = chain_.fetch<float>(out, slots * count);
-  for (const ListedWindow& listed : batch_) first++->value = scores[listed.job * slots + listed.slot];
-  return first;
+  for (std::size_t first = 0; first < most; first += slots) {
+    listing_ = {list_->first_word,        static_cast<uint>(list_->count), run.first, run.count,
+                static_cast<int>(first), static_cast<int>(slots)};
+    score({{0, 0, map.width, map.height}, part, {}, {}}, batch,
+          {{scores_, {map.width, map.height * run.count}, Format::gray32f}});
+    const bool gpu = chain_.settings().gpu_shapes != 0;
+    chain_.run(chain_.kernel(bounds_recipe, "keep_scores"),
+               {divide_up<std::size_t>(list_->count, gpu ? 1 : CPU_KEPT_RUN)}, list_->buffer,
+               listing_, used_floors_, scores_, cl_int{lower_is_better(samples_.method)}, out);
+  }
 }
 
 void WindowScorer::enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) {
-  const bool gpu = chain_.settings().gpu_shapes != 0;
-  const TemplateShape& shape = batch.run.shape;
-  std::vector<char> list(batch_.size() * sizeof(ListedWindow) + to.sums.size() * sizeof(ListedSum));
-  std::memcpy(list.data(), batch_.data(), batch_.size() * sizeof(ListedWindow));
-  char* next = list.data() + batch_.size() * sizeof(ListedWindow);
-  std::vector<Sum> sums = to.sums;
-  const auto alone = std::partition(sums.begin(), sums.end(), [&](const Sum& sum) {
-                       return is_summed_alone(samples_, sum);
-                     }) -
-                     sums.begin();
-  for (const Sum& sum : sums) {
-    const ListedSum listed{sum.image_term, sum.template_term, sum.channel, sum.channels, sum.planes};
-    std::memcpy(std::exchange(next, next + sizeof listed), &listed, sizeof listed);
-  }
-  chain_.send(std::move(list), listed_);
-
   Kernel& kernel = chain_.kernel({bound_pixels_recipe, block.image.element()}, "window_sums");
-  const std::size_t columns =
-      std::min(kernel.group_size, std::size_t{1} << log2_up(shape.size.width));
+  const Size size = batch.run.shape.size;
+  const std::size_t columns = std::min(kernel.group_size, std::size_t{1} << log2_up(size.width));
+  const std::size_t most_pixels = chain_.settings().gpu_shapes == 0 ? 1 << 17
+                                  : area(size) < mib                ? 32 * kernel.group_size
+                                                                    : 128 * kernel.group_size;
   const std::size_t pieces =
-      std::min(divide_up<std::size_t>(area(shape.size), gpu ? 32 * kernel.group_size : 1 << 17),
-               divide_up<std::size_t>(shape.size.height, kernel.group_size / columns));
+      std::min(divide_up(area(size), most_pixels),
+               divide_up<std::size_t>(size.height, kernel.group_size / columns));
   if (pieces > 1)
     chain_.clear(to.buffer, bytes_of(to.planes, plane_count(to.sums, batch.run.count)));
+
+  std::vector<Sum> sums = to.sums;
+  const auto is_alone = [&](const Sum& sum) { return is_summed_alone(samples_, sum); };
+  std::partition(sums.begin(), sums.end(), is_alone);
   const TermArguments templates = batch.templates.term(0, TERM_VALUE);
-  chain_.run(kernel, {kernel.group_size * pieces * batch_.size(), static_cast<std::size_t>(alone) + (shape.weighted ? 0 : 1)},
-             block.image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask,
-             std::get<TermParams>(templates), batch.jobs(), listed_,
-             static_cast<cl_int>(batch_.size()), static_cast<cl_int>(alone), static_cast<cl_int>(sums.size()), static_cast<cl_int>(pieces),
-             static_cast<cl_int>(columns), to.buffer, to.planes);
+  // Only weights make more sums than one launch takes, and those are each summed alone.
+  for (std::size_t first = 0; first < sums.size(); first += LISTED_SUMS) {
+    cl_uint16 words{};
+    cl_int count = 0, alone = 0;
+    for (; count < LISTED_SUMS && first + count < sums.size(); ++count) {
+      words.s[count] = word_of(sums[first + count]);
+      alone += is_alone(sums[first + count]) ? 1 : 0;
+    }
+    const WindowSumming summing{count, alone, sums[0].planes.per_job, static_cast<int>(pieces),
+                                static_cast<int>(columns)};
+    chain_.run(kernel,
+               {kernel.group_size * pieces * list_->count,
+                static_cast<std::size_t>(std::min(alone + 1, count))},
+               block.image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask,
+               std::get<TermParams>(templates), batch.jobs(), list_->buffer, listing_, used_floors_,
+               summing, words, to.buffer, to.planes);
+  }
 }
 
 }  // namespace clpix::detail

@@ -8,27 +8,41 @@
 
 namespace clpix::detail {
 
+/// Windows on the device, in any order. Those of each job have its slots from 0 on.
+struct WindowList {
+  cl_mem buffer = nullptr;
+  cl_uint first_word = 0;
+  std::size_t count = 0;
+  std::vector<std::size_t> of_jobs;  ///< The slots that are in use. A job with 0 is passed over.
+};
+
+/// Windows count from the corner of the part of the image that is given. Every call blocks.
 class WindowScorer : SumScorer {
  public:
-  /// Takes its memory from the chain, for `room` windows at once.
-  WindowScorer(Chain& chain, const Problem& problem, const JobList& list, std::size_t room);
+  /// Takes its memory from the chain.
+  WindowScorer(Chain& chain, const Problem& problem, const JobList& list, const BoundPlan& plan);
 
-  /// Sets the values of `windows`, which are in order of their jobs. `corner` is that of `part` in
-  /// the image. Blocks.
-  void score_windows(const TermImage& part, Point corner, std::vector<Window>& windows);
+  /// Returns the windows, with their scores as values. A faulty device may return anything.
+  std::vector<Window> score_all(const TermImage& part, const WindowList& list);
+  std::vector<Window> score_all(const TermImage& part, const std::vector<Window>& windows);
+  /// Returns only those whose keys reach their job's floor, which must be above 0.
+  std::vector<Window> score_above(const TermImage& part, const WindowList& list,
+                                  std::vector<uint> floors);
 
  private:
-  using Iterator = std::vector<Window>::iterator;
-
-  /// Scores some from `first` on, in one batch, and returns the first that is left.
-  Iterator score_batch(const TermImage& part, Point corner, Iterator first, Iterator end);
+  /// Has the kernel `keep_scores` write to `out`.
+  void enqueue_list(const TermImage& part, const WindowList& list, cl_mem floors, cl_mem out);
+  void enqueue_batch(const TermImage& part, const JobRun& run, cl_mem out);
   void enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) override;
 
   const Problem& whole_;
-  const JobList& list_;
-  std::size_t room_;
-  cl_mem listed_, scores_;
-  std::vector<ListedWindow> batch_;
+  const JobList& jobs_;
+  const BoundPlan& plan_;
+  cl_mem listed_, floors_, scores_, kept_;
+  // What the batch in hand takes.
+  const WindowList* list_ = nullptr;
+  cl_mem used_floors_ = nullptr;
+  Listing listing_{};
 };
 
 }  // namespace clpix::detail

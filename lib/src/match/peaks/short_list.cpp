@@ -10,7 +10,7 @@
 namespace clpix::detail {
 namespace {
 
-constexpr std::size_t records_in_first_read = 256;
+constexpr std::size_t records_in_first_read = 256, fewest_shortened = 128;
 
 Size size_of(const Search& search) {
   return {search.right - search.left, search.bottom - search.top};
@@ -40,6 +40,12 @@ void ShortList::begin(Rankings& rankings, bool stepwise) {
   rankings_ = &rankings;
   stepwise_ = stepwise;
   searched_ = 0;
+  // A shortened list serves one ranking.
+  const std::size_t wanted = rankings.wanted();
+  const bool shortens = !stepwise && wanted >= fewest_shortened && wanted <= capacity_ / 16 &&
+                        (!options_.per_template || templates_ == 1);
+  shortened_ = shortens ? 2 * wanted + 4 * records_in_first_read : 0;
+  if (shortened_ > capacity_ / 4) shortened_ = 0;
 }
 
 void ShortList::start_pass(const Pass&, const IoBuffers& io) {
@@ -55,7 +61,7 @@ std::size_t ShortList::bucket_count() const {
 void ShortList::prepare_buffers() {
   const std::size_t buckets = bucket_count() * (options_.per_template ? templates_ : 1);
   if (buckets != 0) chain_.clear(buckets_, buckets * sizeof(uint));
-  chain_.clear(list_, sizeof(uint));
+  chain_.clear(list_, sizeof(Place));
 }
 
 Search ShortList::search_for(const Step& step) const {
@@ -77,7 +83,8 @@ Search ShortList::search_for(const Step& step) const {
           {INT_MAX, 0, 0},
           static_cast<uint>(bucket_count()),
           options_.per_template,
-          static_cast<uint>(capacity_)};
+          static_cast<uint>(capacity_ - shortened_),
+          static_cast<uint>(shortened_)};
 }
 
 void ShortList::take(const Step& step) {
@@ -139,12 +146,26 @@ void ShortList::raise_floor(const Step& step, Portion& portion) {
 }
 
 bool ShortList::read_list(std::size_t most) {
-  auto records = chain_.fetch<Record>(list_, 1 + std::min(capacity_, records_in_first_read));
+  const std::size_t wanted = rankings_->wanted();
+  if (shortened_ != 0) {
+    Search search{};
+    search.lower_is_better = lower_is_better(problem_.samples.method);
+    search.capacity = static_cast<uint>(capacity_ - shortened_);
+    search.shortened = static_cast<uint>(shortened_);
+    Kernel& kernel = chain_.kernel(find_recipe, "find_shorten");
+    chain_.run(kernel, {kernel.group_size * chain_.runtime().device.compute_units}, search,
+               static_cast<cl_uint>(wanted), list_);
+  }
+  auto records = chain_.fetch<Record>(
+      list_, 1 + (shortened_ != 0 ? shortened_ : std::min(capacity_, records_in_first_read)));
   const std::size_t count = static_cast<uint>(records[0].place.index);
   if (count > most) distrust(chain_);
-  if (count > capacity_) return false;
-  if (count >= records.size()) records = chain_.fetch<Record>(list_, 1 + count);
-  for (std::size_t i = 1; i <= count; ++i) {
+  if (count > capacity_ - shortened_) return false;
+  const std::size_t best = shortened_ != 0 ? static_cast<uint>(records[0].place.x) : 0;
+  const bool suffices = best <= shortened_ && best >= std::min(wanted, count);
+  const std::size_t first = suffices ? 1 : 1 + shortened_, end = first + (suffices ? best : count);
+  if (end > records.size()) records = chain_.fetch<Record>(list_, end);
+  for (std::size_t i = first; i < end; ++i) {
     const Match candidate = to_match(records[i], problem_.samples.method, options_.subpixel);
     if (candidate.template_index >= templates_ || std::isnan(candidate.score)) distrust(chain_);
     rankings_->add(candidate);

@@ -45,6 +45,7 @@ class ShortList : public Sink {
   const FindOptions& options_;
   std::size_t bucket_words_;
   std::size_t capacity_;
+  std::size_t shortened_ = 0;  // The part of that which is for the best of the list, if any.
   cl_mem buckets_, list_;
   cl_mem cells_ = nullptr;
   Rankings* rankings_ = nullptr;
