@@ -107,7 +107,7 @@ KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
 #pragma unroll 1
     for (int p = 0; p < sums.planes; ++p) {
       const bool is_channel = p > 0 && p < channels;
-      const PATCH_SUM* from = (const PATCH_SUM*)(p < channels    ? values
+      const PATCH_SUM* from = (const PATCH_SUM*)(p < channels ? values
                                                  : p == channels ? squares
                                                                  : high_squares);
       global ulong* to = tables + p * sums.size + first;
@@ -267,7 +267,8 @@ INLINE void add_rows(Moments* sums, long* values, TermImage image, TermImage pat
 
 // Any one sum of the model, as the products. Only the count of pixels heeds holes, since a window
 // with any scores NaN.
-INLINE void add_terms(long* totals, TermImage image, TermImage pattern, ListedSum sum, Share share) {
+INLINE void add_terms(long* totals, TermImage image, TermImage pattern, ListedSum sum,
+                      Share share) {
   image.params.term = sum.image_term;
   pattern.params.term = sum.template_term;
   longv low = 0, high = 0;
@@ -335,6 +336,7 @@ window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates,
   const int id = get_local_id(0), first_sum = get_group_id(1), job = window.job - listing.first_job;
   const int alone = summing.alone, pieces = summing.pieces, columns = summing.columns;
   const int rows = WINDOW_ITEMS / columns;
+  IN_VECTOR_REGISTERS(sums);
   const TermImage image = OPEN_TERM_IMAGE;
   TermImage pattern = {VIEW(templates), VIEW(masks), of_templates};
   pattern = template_piece(pattern, JOB(job), (int4)(0, 0, INT_MAX, INT_MAX));
@@ -389,7 +391,8 @@ window_sums(TERM_IMAGE, IMAGE(templates), IMAGE(masks), TermParams of_templates,
   for (int number = first_sum + id; number < end; number += WINDOW_ITEMS) {
     const ListedSum sum = listed_sum(sums, number);
     long2 total = total_of(sum, totals, first_sum < alone);
-    global uint* to = out + (sum.plane + job * summing.per_job) * planes.size + (window.slot - listing.first_slot);
+    global uint* to = out + (sum.plane + job * summing.per_job) * planes.size +
+                      (window.slot - listing.first_slot);
 #pragma unroll 1
     for (int i = 0; i < sum.digits; ++i, to += planes.size) {
       const uint digit = (uint)total.x;

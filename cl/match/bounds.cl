@@ -74,7 +74,7 @@ INLINE longv times(intv a, intv b) {
 
 // The image's side of a bound, but for its blocks.
 typedef struct {
-  longv offset;   // The whole numbers that were taken off, summed over the channels.
+  longv offset;  // The whole numbers that were taken off, summed over the channels.
   uintv narrow_offset;
   floatv energy;  // |x|^2
   floatv factor;  // For the three losses: 1 / norm or 0; V; the norm.
@@ -82,44 +82,46 @@ typedef struct {
   float pixels;
 } Core;
 
+INLINE longv core_sum(Cores cores, PatchSums sums, int plane, int across, int down) {
+  const uint top = plane * sums.size, bottom = top + down * sums.pitch;
+  return as_longv(corner(cores, bottom + across) - corner(cores, bottom) -
+                  corner(cores, top + across) + corner(cores, top));
+}
+
 INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across, int down) {
   const PatchSums sums = bounding.sums;
   const int pixels = across * down * PHASES, low_bits = (1 << SPLIT) - 1;
   const float per_pixel = 1.0f / pixels;
-  longv totals[6];
-  UNROLL_ON_GPU
-  for (int p = 0; p < 6; ++p) {
-    // The squares go to places 4 and 5.
-    const int plane = p < 4 ? p : sums.channels + p - 4;
-    const uint top = plane * sums.size, bottom = top + down * sums.pitch;
-    totals[p] = 0;
-    if (plane >= (p < 4 ? sums.channels : sums.planes)) continue;
-    totals[p] = as_longv(corner(cores, bottom + across) - corner(cores, bottom) -
-                         corner(cores, top + across) + corner(cores, top));
-  }
-  totals[0] -= totals[1] + totals[2] + totals[3];
-
-  longv low = totals[4], high = totals[5];
+  longv low = core_sum(cores, sums, sums.channels, across, down), high = 0;
+  if (sums.planes > sums.channels + 1)
+    high = core_sum(cores, sums, sums.channels + 1, across, down);
+  longv others = core_sum(cores, sums, 0, across, down);
   floatv of_fractions = 0, of_means = 0;
   core->offset = 0;
-  UNROLL_ON_GPU
-  for (int c = 0; c < 4; ++c) {
-    core->means[c] = 0;
-    if (c >= sums.channels) continue;
-    intv whole = to_intv(float_of(totals[c]) * per_pixel);
-    const floatv more = float_of(totals[c] - times(whole, pixels)) * per_pixel;
+#pragma unroll
+  for (int c = 0; c < 4; ++c) core->means[c] = 0;
+#pragma unroll 1
+  for (int c = sums.channels - 1; c >= 0; --c) {
+    const longv total = c > 0 ? core_sum(cores, sums, c, across, down) : others;
+    others -= total;
+    intv whole = to_intv(float_of(total) * per_pixel);
+    const floatv more = float_of(total - times(whole, pixels)) * per_pixel;
     whole += to_intv(more + (more < 0 ? (floatv)-0.5f : (floatv)0.5f));
     // sum((sample - whole)^2) = sum(sample^2) - whole * (sum(sample) + excess)
-    const longv excess = totals[c] - times(whole, pixels), both = totals[c] + excess;
+    const longv excess = total - times(whole, pixels), both = total + excess;
     low -= times(whole, to_intv(both) & low_bits);
     high -= times(whole, to_intv(as_ulongv(both) >> SPLIT));
     const floatv fraction = to_floatv(to_intv(excess)) * per_pixel;
+    const floatv mean = to_floatv(whole) + fraction;
     core->offset += to_longv(whole);
-    core->means[c] = to_floatv(whole) + fraction;
     of_fractions += fraction * fraction;
-    of_means += core->means[c] * core->means[c];
+    of_means += mean * mean;
+#pragma unroll
+    for (int i = 3; i > 0; --i) core->means[i] = core->means[i - 1];
+    core->means[0] = mean;
   }
-  core->energy = float_of(high + (low >> SPLIT)) * (1 << SPLIT) + to_floatv(to_intv(low) & low_bits);
+  core->energy =
+      float_of(high + (low >> SPLIT)) * (1 << SPLIT) + to_floatv(to_intv(low) & low_bits);
   core->narrow_offset = to_uintv(core->offset);
   core->pixels = pixels;
   core->factor = core->energy - of_fractions * core->pixels;
@@ -150,27 +152,28 @@ INLINE floatv rest_of(const Core* core, floatv explained, float error) {
 
 #define FOUR_PHASES _Pragma("unroll") for (int p = 0; p < 4; ++p)
 
-// Turns P into the least loss, for the four phases at which `table` starts. ROW_ENERGY holds |t|^2,
+// Turns P into the least loss, for the four phases at which `table` starts. Their energy is |t|^2,
 // with the means' part for the ccorr methods, and its root for LOSS_PRODUCT. `scale` is the image's
 // unit over the template's.
-INLINE void to_losses(floatv* four, const Core* core, Bounding bounding, global const float4* table,
-                      float scale, float error) {
+INLINE void to_losses(floatv* four, const Core* core, Bounding bounding, float4 energies,
+                      global const float4* table, float scale, float error) {
   const float margin = 8 * error;
-  const float4 energies = table[ROW_ENERGY * 4];
   if (bounding.loss == LOSS_DISTANCE) {
-    FOUR_PHASES four[p] = (core->factor * (scale * scale) + COMPONENT(float, energies, p)) *
-                              (1 - margin) -
-                          2 * scale * four[p];
+    FOUR_PHASES four[p] =
+        (core->factor * (scale * scale) + COMPONENT(float, energies, p)) * (1 - margin) -
+        2 * scale * four[p];
   }
-  UNROLL_ON_GPU
-  for (int c = 0; c < 4; ++c) {
-    if (!bounding.has_means || c >= bounding.sums.channels) break;
+#pragma unroll 1
+  for (int c = 0; c < (bounding.has_means ? bounding.sums.channels : 0); ++c) {
     const float4 means = table[(ROW_MEANS + c) * 4];
-    const floatv own = core->means[c] * scale;
+    floatv own = core->means[0];
+#pragma unroll
+    for (int i = 1; i < 4; ++i) own = c == i ? core->means[i] : own;
     if (bounding.loss != LOSS_DISTANCE) {
-      FOUR_PHASES four[p] += core->means[c] * core->pixels * COMPONENT(float, means, p);
+      FOUR_PHASES four[p] += own * core->pixels * COMPONENT(float, means, p);
       continue;
     }
+    own *= scale;
     FOUR_PHASES {
       const float mean = COMPONENT(float, means, p);
       const floatv apart = fabs(own - mean) - 16 * ROUNDING * (fabs(own) + fabs(mean));
@@ -265,59 +268,61 @@ INLINE floatv measure_blocks(Core* core, floatv* blocks, Cores cores, Bounding b
   return rest_of(core, explained, error_of(4, 4));
 }
 
-// Loading a template's table takes a GPU longer than using it once.
-#define COARSE_ROWS (GPU_SHAPES ? GPU_COARSE_ROWS : 1)
-#define EACH_ROW _Pragma("unroll") for (int r = 0; r < COARSE_ROWS; ++r)
-
-// Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs: on a GPU
-// for a short column of patches, and on a CPU for a row.
+// Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs, for
+// one patch on a GPU and for a row of them on a CPU.
 KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, global float* losses) {
+  const int first_job = get_global_id(1) * together, count = min(together, job_count - first_job);
+#if GPU_SHAPES
+  // Each product needs a float of the table, and local memory gives those the fastest.
+  local float4 of_blocks[GPU_COARSE_JOBS * 64];
+  for (int i = get_local_id(0); i < count * 64; i += GROUP)
+    of_blocks[i] = rows[(JOBS[first_job + i / 64].tables[0] + ROW_BLOCKS) * 4 + i % 64];
+  barrier(CLK_LOCAL_MEM_FENCE);
+#define BLOCK_MEANS(b) of_blocks[(number - first_job) * 64 + (b)*4 + quarter]
+#else
+#define BLOCK_MEANS(b) row[(ROW_BLOCKS + (b)) * 4]
+#endif
   const uint start = get_global_id(0) * (GPU_SHAPES ? 1 : bounding.pitch);
-  const int y = start / bounding.pitch * COARSE_ROWS, first_job = get_global_id(1) * together;
-  if (y * bounding.pitch >= bounding.size) return;
+  if (start >= bounding.size) return;
+  const int y = start / bounding.pitch;
 #pragma unroll 1
   for (int x = start % bounding.pitch; x < bounding.pitch; x += GPU_SHAPES ? 1 << 30 : LANES) {
     int4 measured = 0;
-    Core cores[COARSE_ROWS];
-    floatv blocks[COARSE_ROWS][16], rests[COARSE_ROWS];
+    Core core;
+    floatv blocks[16], rest;
 #pragma unroll 1
-    for (int number = first_job; number < min(first_job + together, job_count); ++number) {
+    for (int number = first_job; number < first_job + count; ++number) {
+      IN_VECTOR_REGISTERS(bounding);
       global const BoundJob* job = JOBS + number;
       const int4 own = (int4)(job->left, job->top, job->across, job->down);
       const int2 map = map_of(bounding, job);
-      floatv least[COARSE_ROWS];
-      EACH_ROW least[r] = INFINITY;
+      floatv least = INFINITY;
       if (x * PATCH < map.x && y * PATCH < map.y) {
         if (own.x != measured.x || own.y != measured.y || own.z != measured.z ||
             own.w != measured.w) {
           measured = own;
-          EACH_ROW {
-            const Cores at = {tables, (y + r + own.y) * bounding.sums.pitch + x + own.x, true};
-            rests[r] = measure_blocks(cores + r, blocks[r], at, bounding, own.z, own.w);
-          }
+          const Cores cores = {tables, (y + own.y) * bounding.sums.pitch + x + own.x, true};
+          rest = measure_blocks(&core, blocks, cores, bounding, own.z, own.w);
         }
+        const float scale = scale_of(bounding, job);
+        global const float4* row = rows + job->tables[0] * 4;
 #pragma unroll 1
-        for (int quarter = 0; quarter < 4; ++quarter) {
-          global const float4* row = rows + job->tables[0] * 4 + quarter;
-          const float4 of_rests = row[ROW_REST * 4];
-          floatv four[COARSE_ROWS][4];
-          EACH_ROW FOUR_PHASES four[r][p] = rests[r] * COMPONENT(float, of_rests, p);
+        for (int quarter = 0; quarter < 4; ++quarter, ++row) {
+          const float4 rests = row[ROW_REST * 4], energies = row[ROW_ENERGY * 4];
+          floatv four[4];
+          FOUR_PHASES four[p] = 0;
 #pragma unroll(GPU_SHAPES ? 16 : 4)
           for (int b = 0; b < 16; ++b) {
-            const float4 means = row[(ROW_BLOCKS + b) * 4];
-            EACH_ROW FOUR_PHASES four[r][p] += blocks[r][b] * COMPONENT(float, means, p);
+            const float4 means = BLOCK_MEANS(b);
+            FOUR_PHASES four[p] += blocks[b] * COMPONENT(float, means, p);
           }
-          EACH_ROW {
-            to_losses(four[r], cores + r, bounding, row, scale_of(bounding, job), error_of(4, 4));
-            FOUR_PHASES least[r] = four[r][p] < least[r] ? four[r][p] : least[r];
-          }
+          FOUR_PHASES four[p] += rest * COMPONENT(float, rests, p);
+          to_losses(four, &core, bounding, energies, row, scale, error_of(4, 4));
+          FOUR_PHASES least = four[p] < least ? four[p] : least;
         }
+        least = (x + LANE_INDEX) * PATCH < map.x ? least : INFINITY;
       }
-      EACH_ROW {
-        const int columns = (y + r) * PATCH < map.y ? map.x : 0;
-        *(global floatv*)(losses + number * bounding.size + (y + r) * bounding.pitch + x) =
-            (x + LANE_INDEX) * PATCH < columns ? least[r] : INFINITY;
-      }
+      *(global floatv*)(losses + number * bounding.size + y * bounding.pitch + x) = least;
     }
   }
 }
@@ -417,8 +422,8 @@ INLINE ulongv next_strip(ulongv* above, ulongv below) {
 
 // Bounds the patches of a job's list from `first` on: one for each lane, if the list has that many.
 // On a GPU the members of a team take the rows of blocks in turn.
-INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint* patches, uint first,
-                          uint count, global uint* kept, global Tally* tallies,
+INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint* patches,
+                          uint first, uint count, global uint* kept, global Tally* tallies,
                           global Window* windows, local float* shared) {
   const int number = get_group_id(1), id = get_local_id(0), member = id % refining.team;
   global const BoundJob* job = JOBS + number;
@@ -509,10 +514,10 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
   intv likeliest = 0;
 #pragma unroll 1
   for (int quarter = 0; quarter < 4; ++quarter) {
-    const float4 rests = rows[ROW_REST * 4 + quarter];
+    const float4 rests = rows[ROW_REST * 4 + quarter], energies = rows[ROW_ENERGY * 4 + quarter];
     floatv four[4];
     FOUR_PHASES four[p] = LOSS_OF(4 * quarter + p) + rest * COMPONENT(float, rests, p);
-    to_losses(four, &core, bounding, rows + quarter, scale, error);
+    to_losses(four, &core, bounding, energies, rows + quarter, scale, error);
     FOUR_PHASES {
       floatv loss = as_intv(x * PATCH) + p < map.x ? four[p] : INFINITY;
       LOSS_OF(4 * quarter + p) = loss = as_intv(y * PATCH) + quarter < map.y ? loss : INFINITY;
@@ -526,7 +531,8 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
     const int left = LANE(uint, x, i) * PATCH, top = LANE(uint, y, i) * PATCH;
     if (refining.keep == KEEP_SEEDS) {
       const int p = LANE(int, likeliest, i);
-      const Window seed = {number, first + i, left + p % PATCH, top + p / PATCH, LANE(float, least, i)};
+      const Window seed = {number, first + i, left + p % PATCH, top + p / PATCH,
+                           LANE(float, least, i)};
       windows[number * count + first + i] = seed;
       continue;
     }
@@ -581,6 +587,8 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
         atomic_or(tallies[number].counts + refining.step, 0) > refining.most_kept) {
       break;
     }
+    IN_VECTOR_REGISTERS(bounding);
+    IN_VECTOR_REGISTERS(rows);
     bound_patches(bounding, rows, row_count, tables, refining, patches,
                   first + get_local_id(0) / refining.team, count, kept, tallies, windows, shared);
     if (GPU_SHAPES) barrier(CLK_LOCAL_MEM_FENCE);

@@ -73,15 +73,34 @@ INLINE Best likeliest(Map map, Search search, int4 cell) {
 #define BEST_GROUP 1
 #endif
 
-INLINE void offer_candidates(Map map, Search search, int index, int4 cell, local uint* group_best) {
-  uint best = search.floor - 1;
+// Buckets that the cells would fill with few candidates each, and so with poor ones.
+INLINE bool has_many_buckets(Search search) {
+  return search.buckets > 64;
+}
+
+// Offers one candidate of this group's cell, or one from each of `parts`.
+INLINE void deal(global uint* buckets, Search search, Job job, uint key, uint part, uint parts) {
+  const uint dealt = (search.per_template ? get_group_id(0) : own_cell()) * parts + part;
+  atomic_max(buckets + first_bucket(search, job) + dealt % search.buckets, key);
+}
+
+// Many buckets get the best of each work-item of a GPU, and of each row on a CPU.
+INLINE void offer_candidates(Map map, Search search, Job job, int4 cell, global uint* buckets,
+                             local uint* group_best) {
+  uint best = search.floor - 1, most = 0;
   for (int y = cell.y; y < cell.w; ++y) {
     for (int x = cell.x + get_local_id(0); x < cell.z; x += BEST_GROUP) {
       const uint key = key_of(row_of_scores(map, y)[x], map.lower_is_better);
-      if (key > best && is_candidate(map, search, index, x, y, key)) best = key;
+      if (key > best && is_candidate(map, search, job.index, x, y, key)) best = key;
     }
+    most = max(most, best);
+    if (!has_many_buckets(search) || best < search.floor || (GPU_SHAPES && y + 1 < cell.w))
+      continue;
+    deal(buckets, search, job, best, GPU_SHAPES ? get_local_id(0) : y - cell.y,
+         GPU_SHAPES ? BEST_GROUP : CELL_HEIGHT);
+    best = search.floor - 1;
   }
-  if (best >= search.floor) atomic_max(group_best, best);
+  if (most >= search.floor) atomic_max(group_best, most);
 }
 
 KERNEL(BEST_GROUP)
@@ -106,16 +125,14 @@ find_best(BATCH_OF_JOBS, IMAGE(scores), Search search, global uint* cells, globa
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-  if (!GPU_SHAPES || (most >= search.floor && confirmed == 0)) {
-    offer_candidates(map, search, job.index, cell, &group_best);
+  if (!GPU_SHAPES || (most >= search.floor && (confirmed == 0 || has_many_buckets(search)))) {
+    offer_candidates(map, search, job, cell, buckets, &group_best);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) != 0) return;
   const uint best = max(group_best, confirmed);
   cells[own_cell()] = best;
-  if (search.buckets == 0) return;
-  const uint dealt = search.per_template ? get_group_id(0) : own_cell();
-  atomic_max(buckets + first_bucket(search, job) + dealt % search.buckets, best);
+  if (search.buckets != 0 && !has_many_buckets(search)) deal(buckets, search, job, best, 0, 1);
 }
 
 KERNEL(GROUP)
@@ -156,7 +173,7 @@ find_gather(BATCH_OF_JOBS, IMAGE(scores), Search search, global const uint* cell
   }
 }
 
-// Where the buckets are many and cells few, the bar is low and the list long. This copies the records
+// The worst of many buckets is a low bar, which makes the list long. This copies the records
 // that reach a higher one, which a sample suggests that somewhat more than `wanted` do.
 KERNEL(GROUP) find_shorten(Search search, uint wanted, global Record* list) {
   enum { SAMPLES = 256 };

@@ -26,9 +26,9 @@ SHARED_FUNCTION int block_edge(int block, int patches, int log) {
 
 // What a template's table holds for each level: these rows, of a float for each phase.
 enum {
-  ROW_REST,    // The norm of what the blocks' means leave of the centred core.
-  ROW_ENERGY,  // See `to_losses`.
-  ROW_MEANS,   // One row for each of four channels.
+  ROW_REST,                    // The norm of what the blocks' means leave of the centred core.
+  ROW_ENERGY,                  // See `to_losses`.
+  ROW_MEANS,                   // One row for each of four channels.
   ROW_BLOCKS = ROW_MEANS + 4,  // The mean of each block of the centred core, in row order.
 };
 
@@ -58,18 +58,18 @@ typedef struct {
 typedef struct {
   PatchSums sums;
   Loss loss;
-  int has_means;      // The method does not take the means off.
+  int has_means;       // The method does not take the means off.
   int narrow_patches;  // The most in a block whose centred sum surely fits an int.
-  int field;          // Of the image's unit, if it holds floats.
-  int width, height;  // Of the image.
-  int columns, rows;  // The most windows that a job has.
+  int field;           // Of the image's unit, if it holds floats.
+  int width, height;   // Of the image.
+  int columns, rows;   // The most windows that a job has.
   // Each job has a plane with the least loss of each patch's windows.
   uint pitch, size;
 } Bounding;
 
 // One job's part in a search for survivors.
 typedef struct {
-  float most_loss;             // That a hit can have.
+  float most_loss;            // That a hit can have.
   uint counts[BOUND_LEVELS];  // Survivors of each step: patches, but windows for the last.
 } Tally;
 
@@ -125,7 +125,7 @@ typedef struct {
 } WindowSumming;
 
 enum { PATCH_GROUP = 256, WINDOW_GROUP = 128 };  // With GPU shapes.
-enum { GPU_COARSE_ROWS = 2 };  // Of patches, for each work-item of the coarsest level.
+enum { GPU_COARSE_JOBS = 25 };  // The most that a group takes at the coarsest level.
 // What a group takes.
 enum { GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096, CPU_KEPT_RUN = 4096 };
 

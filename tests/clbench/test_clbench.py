@@ -79,7 +79,7 @@ def test_core_cases_are_verified_and_described():
 
 
 def test_other_groups_and_their_comparisons():
-    groups = "add,minmax host templates streaming boost-add boost-minmax"
+    groups = "add,minmax host templates photographs streaming boost-add boost-minmax"
     result = report("--size 140x130 --case " + groups)
     assert result["failed"] == result["skipped"] == []
     cases = by_name(result["cases"])
@@ -295,7 +295,7 @@ def test_wrong_calls(words, cause):
 def test_peers_find_what_clpix_does(tmp_path):
     output = tmp_path / "peers.json"
     words = "--size 128x96 --time 0.001 --peer opencv skimage cucim"
-    words += " --case shifts-32 shifts-32-u16 icons-100 register-1024"
+    words += " --case shifts-32 shifts-32-u16 icons-100 register-1024 find-large"
     files = ["--clbench", CLBENCH, "--output", output]
     subprocess.run([sys.executable, "-B", PEERS, *words.split(), *files], check=True)
     peers = json.loads(output.read_text())["peers"][:2]
@@ -304,6 +304,7 @@ def test_peers_find_what_clpix_does(tmp_path):
         "shifts-32-u16": "as f32, 15 of 15 shifts right",
         "icons-100": "finds the crop, scaled up from 4 templates",
         "register-1024": "finds (80, 12)",
+        "find-large": "as f32, finds the crop",
     }
 
 

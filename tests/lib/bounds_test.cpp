@@ -75,8 +75,8 @@ class Bounds : public testing::Test {
     options.alpha = false;
     const Matcher bounded{on, templates, method, options};
     if (!bounded.flat_templates().empty()) return;
-    const Matcher exhaustive{on, templates, method,
-                             {Engine::direct, 0, options.min_cover, options.nodata, {}, false}};
+    const Matcher exhaustive{
+        on, templates, method, {Engine::direct, 0, options.min_cover, options.nodata, {}, false}};
     const auto any_search = [&](std::size_t top) {
       FindOptions search = find_options(top, random.pick(std::array{0.0, 0.25, 0.9, 1.0}));
       search.subpixel = random.one_in(2);
@@ -145,9 +145,9 @@ TEST_F(Bounds, ExactAndNearTiesInPeriodicPictures) {
       for (int i = 0; i < 3; ++i) {
         const Point at = random.point_in(small);
         const double value = reference::sample(image, at);
-        reference::set_sample(image, at, 0,
-                              reference::is_float(format) ? value * (1 + 0x1p-22)
-                                                          : std::abs(value - 1));
+        reference::set_sample(
+            image, at, 0,
+            reference::is_float(format) ? value * (1 + 0x1p-22) : std::abs(value - 1));
       }
       check_crops(image, clean, random);
     }
@@ -174,9 +174,8 @@ TEST_F(Bounds, ExtremeFloats) {
   Random random{4};
   const Pixels source = photograph(small, Format::gray32f, 5);
   const auto times = [&](double factor, double offset = 0) {
-    return changed(source, [&](Point at, int) {
-      return (reference::sample(source, at) + offset) * factor;
-    });
+    return changed(
+        source, [&](Point at, int) { return (reference::sample(source, at) + offset) * factor; });
   };
   for (const double factor : {1e37, 1e18, -3.0, 1e-19, 1e-27, 1e-39})
     check_crops(times(factor), times(factor), random);
@@ -207,8 +206,8 @@ TEST_F(Bounds, MasksWeightsAndHoles) {
           });
       const Pixels pattern = crop(clean, at, size);
       reference::set_pixel(pattern, {0, 0}, reference::is_float(format) ? NAN : 0);
-      const Pixels holes = changed({small, Format::gray8},
-                                   [&](Point, int) { return random.one_in(2500) ? 0 : 1; });
+      const Pixels holes =
+          changed({small, Format::gray8}, [&](Point, int) { return random.one_in(2500) ? 0 : 1; });
       MatchOptions options;
       if (random.one_in(3)) options.nodata = reference::sample(image, random.point_in(small));
       check({image, random.one_in(2) ? Surface{holes} : Surface{}},
@@ -254,7 +253,8 @@ TEST_F(Bounds, TemplatesWithNoBoundAreSearchedBesideTheOthers) {
   Random random{8};
   const Pixels clean = photograph(small, Format::gray8, 10), image = with_noise(clean, 1, 11);
   const Pixels sparse = reference::random_mask({20, 20}, 12);
-  const std::vector<View> templates{any_part(clean, random), clean.region({40, 9, 5, 4}),
+  const std::vector<View> templates{any_part(clean, random),
+                                    clean.region({40, 9, 5, 4}),
                                     any_part(clean, random),
                                     {clean.region({3, 2, 20, 20}), sparse}};
   for (const Method method : {Method::sqdiff, Method::ccoeff_normed}) {
@@ -271,6 +271,42 @@ TEST_F(Bounds, ATemplateThatIsNotPrepared) {
       find_template(on, image, image.region({31, 7, 24, 20}), Method::ccoeff_normed);
   EXPECT_TRUE(same(hits, {{0, 31, 7, 1}}));
   EXPECT_FALSE(scored_maps());
+}
+
+TEST_F(Bounds, HitsThatStayOnTheDevice) {
+  Random random{9};
+  for (const Format format : {Format::gray8, Format::gray32f}) {
+    const Pixels clean = photograph(small, format, 16);
+    const Guarded image{with_noise(clean, 2, 17)};
+    const std::vector<View> templates{any_part(clean, random), any_part(clean, random)};
+    constexpr Method method = Method::ccoeff_normed;
+    const Matcher bounded{on, templates, method}, exhaustive{on, templates, method, {Engine::fft}};
+    for (FindOptions search : {find_options(1), find_options(3, 0.25, 0.9F)}) {
+      search.per_template = format == Format::gray8;
+      search.refine = search.top == 1;
+      const auto expected = hits_on_device(on, exhaustive, method, 2, ImageView{image}, search);
+      launches.clear();
+      EXPECT_TRUE(
+          identical(hits_on_device(on, bounded, method, 2, ImageView{image}, search), expected));
+      // Mesa cannot leave work to a thread.
+      const bool has_threads = on.runtime().device().platform.find("rusticl") == std::string::npos;
+      EXPECT_EQ(launches["pick_hit"] == 0, has_threads);
+    }
+  }
+}
+
+TEST_F(Bounds, ManySurvivorsAreScoredOnTheDevice) {
+  Random random{10};
+  const Pixels image = reference::smooth_scene({300, 200}, Format::gray8);
+  const std::vector<View> templates{any_part(image, random), any_part(image, random)};
+  const Matcher bounded{on, templates, Method::ccoeff_normed};
+  const Matcher exhaustive{on, templates, Method::ccoeff_normed, {Engine::fft}};
+  for (const double overlap : {0.25, 1.0}) {
+    FindOptions search = find_options(0, overlap, 0.8F);
+    search.subpixel = true;
+    EXPECT_GT(compare(bounded, exhaustive, image, search).size(), overlap < 1 ? 4U : 200U);
+  }
+  expect_settled(1);
 }
 
 /// With the library's own estimates of what pays.

@@ -16,7 +16,9 @@ Work = Callable[[], object]
 Device = dict[str, Any]
 
 MATCH_CASES = ("match-large", "match-16", "match-64", "match-128")
-FIND_CASES = ("find-small", "find-64", "icons-100")
+# OpenCV scores every window, so noise costs it what a photograph does.
+PHOTO_CASES = ("find-photo", "icons-photo", "templates-photo", "find-large")
+FIND_CASES = ("find-small", "find-64", "icons-100", *PHOTO_CASES)
 SHIFT_CASES = ("shifts-32", "shifts-32-u16", "shifts-32-f32")
 # Of a case with more templates, a loop is timed over this many.
 MOST_TEMPLATES = 4
@@ -121,14 +123,20 @@ class OpenCv:
         )
         return Job(work, note)
 
-    def best_place(self, image: Any, template: Any, scores: Any) -> Any:
+    def best_place(
+        self, image: Any, template: Any, scores: Any, by_distance: bool = False
+    ) -> Any:
         cv = self.cv
-        return cv.minMaxLoc(
-            cv.matchTemplate(image, template, cv.TM_CCOEFF_NORMED, scores)
-        )[3]
+        method = cv.TM_SQDIFF if by_distance else cv.TM_CCOEFF_NORMED
+        extremes = cv.minMaxLoc(cv.matchTemplate(image, template, method, scores))
+        return extremes[2 if by_distance else 3]
 
     def find_job(self, case: Case) -> Job:
-        image, template = self.place(case.image), self.place(case.template)
+        large = case.name == "find-large"
+        image, template = (
+            self.place(part.astype(np.float32) if large else part)
+            for part in (case.image, case.template)
+        )
         size = np.subtract(case.image.shape, case.template.shape)[:2] + 1
         scores = self.place(np.zeros(size, "f4"))
         # OpenCV keeps nothing between calls, so one template costs what another does.
@@ -136,12 +144,14 @@ class OpenCv:
         places: list[Any] = []
 
         def work() -> None:
-            places[:] = (self.best_place(image, template, scores) for _ in range(count))
+            places[:] = (
+                self.best_place(image, template, scores, large) for _ in range(count)
+            )
 
         def note() -> str:
             verb = "finds" if places[0][::-1] == case.crop_at else "misses"
             part = f", scaled up from {count} templates" * (count < case.template_count)
-            return f"{verb} the crop{part}"
+            return "as f32, " * large + f"{verb} the crop{part}"
 
         return Job(work, note, count / case.template_count)
 

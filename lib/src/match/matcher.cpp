@@ -4,12 +4,14 @@
 
 #include "clpix/match.hpp"
 #include "match/arguments.hpp"
+#include "match/bounds/bounded_search.hpp"
 #include "match/peaks/device_search.hpp"
 #include "match/peaks/ranking.hpp"
 #include "match/peaks/search.hpp"
 #include "match/peaks/suppression.hpp"
 #include "match/run/float_units.hpp"
 #include "match/run/map_sinks.hpp"
+#include "runtime/background.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/transfer.hpp"
 
@@ -242,6 +244,35 @@ std::vector<Match> find_hits(Chain& chain, const MatcherState& matcher, const Vi
   }
 }
 
+/// Bounds need the host between their steps, so a call that must not block leaves them to a thread.
+/// Empty if it should score every window instead.
+std::optional<Event> find_in_background(Chain& chain,
+                                        const std::shared_ptr<const MatcherState>& owner,
+                                        const Call& call, const FindOptions& options,
+                                        Records records) {
+  constexpr std::size_t most_threads = 8;
+  const TemplateSet& set = owner->groups[0].set;
+  RuntimeState& runtime = chain.runtime();
+  Problem problem = call.problem;
+  problem.goal = goal_of(options);
+  // The host's subpixel fit is in doubles, and would differ from the device's in its last bits.
+  if (!call.is_callers || (options.subpixel && !options.refine) ||
+      !can_work_in_background(runtime, most_threads) ||
+      !repays_a_thread(chain, problem, set, options)) {
+    return {};
+  }
+  const auto task = [owner, &set, &runtime, problem, scene = call.scene, options,
+                     records]() mutable {
+    const auto queue = runtime.borrow_queue();
+    Chain own(runtime, *queue);
+    choose_units(own, faint_templates(set.jobs), problem, scene);
+    send_hits(own, set, scene, options, search(own, problem, set, scene, options, {}), records);
+  };
+  const TermImage& image = call.scene.image;
+  return in_background(chain, chain.enqueue_marker(),
+                       {records.buffer, image.pixels.buffer(), image.mask.buffer()}, task);
+}
+
 }  // namespace
 
 Matcher::Matcher(const Queue& queue, const View& pattern, Method method,
@@ -301,6 +332,7 @@ Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std
   HostMemory memory;
   Chain chain(queue, wait);
   Call call(chain, group, image, Goal::stack, memory);
+  if (auto done = find_in_background(chain, state_, call, options, records)) return *done;
   const auto work = [owner = state_, &set = group.set, options, records](
                         Chain& on, const Problem& problem, const Scene& scene) {
     search_on_device(on, problem, set, scene, options, records);

@@ -49,7 +49,8 @@ Limits range_of(Format format) {
 template <class T>
 T as_sample(double value, Limits range) {
   if constexpr (std::is_floating_point_v<T>) return static_cast<T>(value);
-  const auto above_low = static_cast<std::int64_t>(std::clamp(value, range.low, range.high) - range.low + 0.5);
+  const auto above_low =
+      static_cast<std::int64_t>(std::clamp(value, range.low, range.high) - range.low + 0.5);
   return static_cast<T>(above_low + static_cast<std::int64_t>(range.low));
 }
 

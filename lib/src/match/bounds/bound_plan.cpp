@@ -19,17 +19,17 @@ struct Rates {
   double term;    ///< and each sample of a sum that takes a pass of its own.
   double launches;
 };
-constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 20};
+constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14};
 constexpr Rates cpu_rates{0.25, 10, 7, 1, 100, 0.12, 1.5, 14};
 /// On the host: for each window that is scored, and each sample of a template that is not prepared.
 constexpr double window_nanoseconds = 10, table_nanoseconds = 10;
 
 /// Shares of the exhaustive search's time. The first two are the most that the work before any
 /// survivor may take. A failure wastes that, but only prepared templates can remember it.
-constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.5,
-                 scoring_share = 1;
+constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.5, scoring_share = 1;
 
-/// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far behind.
+/// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far
+/// behind.
 constexpr std::size_t largest_buffer = 256 * mib;
 constexpr int longest_axis = 60000;
 /// Lists hold a patch's column and row in 16 bits each.
@@ -56,10 +56,10 @@ bool fit_block(BoundPlan& plan, const Problem& problem, std::size_t jobs, std::s
   for (plan.block = plan.map;;) {
     const Rect part = plan.part_of({0, 0, plan.block.width, plan.block.height}, problem.image);
     const Size reach{part.width, part.height};
-    const std::size_t tables = area({reach.width / PATCH + 35, reach.height / PATCH + 4}) *
+    const std::size_t tables = area({reach.width / PATCH + 35, reach.height / PATCH + 3}) *
                                (problem.samples.channels + 2) * sizeof(cl_ulong);
     const std::size_t losses =
-        area({plan.block.width / PATCH + 16, plan.block.height / PATCH + 2}) * jobs * sizeof(float);
+        area({plan.block.width / PATCH + 16, plan.block.height / PATCH + 1}) * jobs * sizeof(float);
     const std::size_t pixels = problem.streams ? area(reach) : 0;
     const std::size_t input = pixels * pixel_bytes(problem.samples.format);
     if (std::max({tables, losses, input}) <= largest && tables + losses + input + pixels <= room &&
@@ -90,7 +90,11 @@ Size tile_for(const Bounding& bounding, Size pattern, std::size_t top, std::size
 
 Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) {
   // A product's core may reach beyond the image, and a CPU's vector beyond the last patch.
-  PatchSums sums{part.width / PATCH + 2, part.height / PATCH + 1 + GPU_COARSE_ROWS, 0, 0, samples.channels,
+  PatchSums sums{part.width / PATCH + 2,
+                 part.height / PATCH + 2,
+                 0,
+                 0,
+                 samples.channels,
                  samples.channels + (samples.is_float ? 2 : 1)};
   sums.pitch = round_up(sums.across + 1, 16) + 16;
   sums.size = sums.pitch * (sums.down + 1);
@@ -105,7 +109,7 @@ Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) 
           windows.width,
           windows.height,
           pitch,
-          pitch * round_up<int>(divide_up<int>(windows.height, PATCH), GPU_COARSE_ROWS)};
+          pitch * divide_up<int>(windows.height, PATCH)};
 }
 
 Rect BoundPlan::part_of(Rect windows, Size image) const {
@@ -184,14 +188,16 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   const double passes = blocks.size() > 1 && has_seeds ? 2 : 1;
   const auto count = static_cast<double>(jobs);
   double before_survivors =
-      passes * (pixels * samples.channels * rates.sample +
-                patches * (static_cast<double>(runs.size()) * rates.core + count * rates.patch)) /
+      passes *
+          (pixels * samples.channels * rates.sample +
+           patches * (static_cast<double>(runs.size()) * rates.core + count * rates.patch)) /
           costs.units() +
       static_cast<double>(blocks.size()) * rates.launches * costs.launch();
   if (problem.streams && settings.zero_copy == 0)
     before_survivors +=
         passes * pixels * static_cast<double>(pixel_bytes(samples.format)) * costs.upload();
-  if (!problem.prepared) before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
+  if (!problem.prepared)
+    before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
   if (before_survivors > share * available) return {};
   if (before_survivors > 0.12 * available) plan.loosest_limit = 0.55;
 
@@ -206,8 +212,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   plan.few_windows = std::min(plan.window_room, 128 + 8 * jobs);
   plan.quick_windows = std::clamp<std::size_t>(
       costs.most_products() / 32 / samples.channels / area(plan.widest), 1, plan.window_room);
-  const std::size_t scored_bytes =
-      (planes_per_job(problem) + 1) * sizeof(uint);
+  const std::size_t scored_bytes = (planes_per_job(problem) + 1) * sizeof(uint);
   plan.scored_room =
       std::min<std::size_t>(eighth / 4 / scored_bytes, jobs << 12) / scored_step * scored_step;
   if (plan.window_room == 0 || plan.patch_room < plan.tiles_in(bounding) || plan.scored_room == 0 ||
@@ -227,7 +232,8 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
     for (int level = 1; level < BOUND_LEVELS; ++level) {
       const std::size_t of_patch = block_count(level, core_size(samples, run.shape.size)) + 32;
       const double each = static_cast<double>(of_patch) * rates.block / costs.units();
-      allowance.patches.at(level) = up_to(level_share * leeway * of_job / each + 16, plan.patch_room);
+      allowance.patches.at(level) =
+          up_to(level_share * leeway * of_job / each + 16, plan.patch_room);
       plan.most.patches.at(level) =
           std::max(plan.most.patches.at(level), allowance.patches.at(level));
     }
@@ -235,9 +241,10 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
     allowance.windows =
         up_to(scoring_share * of_job / (window + window_nanoseconds), plan.window_room);
     // The seeds' bar can be low, so more windows may be listed than will be scored.
-    plan.most.windows = std::max({plan.most.windows, up_to(leeway * leeway * static_cast<double>(allowance.windows), plan.window_room),
-                                  up_to(0.01 * of_job / window_nanoseconds,
-                                        options.top == 1 ? plan.window_room : 0)});
+    plan.most.windows = std::max(
+        {plan.most.windows,
+         up_to(leeway * leeway * static_cast<double>(allowance.windows), plan.window_room),
+         up_to(0.01 * of_job / window_nanoseconds, options.top == 1 ? plan.window_room : 0)});
     plan.window_cost = std::max(plan.window_cost, window / costs.launch());
   }
   return plan;

@@ -18,21 +18,22 @@ struct Allowance {
 Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows);
 
 struct BoundPlan {
-  Size map;     ///< The largest.
-  Size widest;  ///< The smallest size that holds every template.
-  Size block;   ///< In windows.
+  Size map;                               ///< The largest.
+  Size widest;                            ///< The smallest size that holds every template.
+  Size block;                             ///< In windows.
   int first_level = 1, finest_level = 1;  ///< After the coarsest.
-  Size tile;                   ///< In patches. Each gives each job a seed. Empty for no seeds.
-  std::size_t patch_room = 0;  ///< In each job's two lists.
-  std::size_t window_room = 0;  ///< In the list of all jobs.
-  std::size_t few_windows = 0;  ///< They cost no more to read than their count.
+  Size tile;                      ///< In patches. Each gives each job a seed. Empty for no seeds.
+  std::size_t patch_room = 0;     ///< In each job's two lists.
+  std::size_t window_room = 0;    ///< In the list of all jobs.
+  std::size_t few_windows = 0;    ///< They cost no more to read than their count.
   std::size_t quick_windows = 0;  ///< The most for one launch, which must not run for long.
-  std::size_t scored_room = 0;  ///< The slots of all jobs that are scored at once.
-  Allowance most;               ///< For each step, the most that any job has.
+  std::size_t scored_room = 0;    ///< The slots of all jobs that are scored at once.
+  Allowance most;                 ///< For each step, the most that any job has.
   std::vector<Allowance> of_runs;
   /// Of scoring one window of the largest template, over that of a launch.
   double window_cost = 0;
-  /// The search is given up if most jobs' limits are above this share of the loss of an unrelated window.
+  /// The search is given up if most jobs' limits are above this share of the loss of an unrelated
+  /// window.
   double loosest_limit = 1;
 
   /// The pixels that the windows of a block reach.

@@ -1,6 +1,7 @@
 // Each ranking has a bar: the threshold, or better the score that `top` seeds reach. Every window
-// that may reach the bar is scored. One that does is a peak if it beats its scored neighbours, since
-// the others are below the bar. So the candidates from the bar on are the exhaustive search's.
+// that may reach the bar is scored. One that does is a peak if it beats its scored neighbours,
+// since the others are below the bar. So the candidates from the bar on are the exhaustive
+// search's.
 #include "match/bounds/bounded_search.hpp"
 
 #include <algorithm>
@@ -81,7 +82,8 @@ class BoundedSearch {
  private:
   std::size_t ranking_of(std::size_t job) const { return options_.per_template ? job : 0; }
   bool has_limits() const {
-    return std::any_of(limits_.begin(), limits_.end(), [](auto limit) { return limit.has_value(); });
+    return std::any_of(limits_.begin(), limits_.end(),
+                       [](auto limit) { return limit.has_value(); });
   }
 
   /// A job with no limit is left to the exhaustive search, for good.
@@ -217,7 +219,8 @@ class BoundedSearch {
 
   void score_survivors(WindowList list) {
     // Many windows that are each quick to score stay on the device, and only the good ones come.
-    if (list.count > plan_.few_windows && costs_at_most(list, 0.1 * static_cast<double>(list.count))) {
+    if (list.count > plan_.few_windows &&
+        costs_at_most(list, 0.1 * static_cast<double>(list.count))) {
       spend(list.of_jobs);
       std::vector<uint> floors;
       for (std::size_t job = 0; job < limits_.size(); ++job)
@@ -369,18 +372,35 @@ class BoundedSearch {
   std::vector<Window> scored_;              // In order.
 };
 
+/// Empty unless the bounds are to be tried, and the exhaustive search would take longer than some
+/// number of launches.
+std::optional<BoundPlan> plan_for(Chain& chain, const Problem& problem,
+                                  const TemplateSet& templates, const FindOptions& options,
+                                  double launches) {
+  RuntimeState& runtime = chain.runtime();
+  const Settings& settings = runtime.settings;
+  const auto exhaustive = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>)
+                              .plan_for(problem, runtime.device, settings);
+  auto plan = plan_bounds(problem, options, *exhaustive, runtime.device, settings);
+  if (!plan || settings.bound_cost_percent == 0) return plan;
+  const double least = launches * Costs(runtime.device, settings.gpu_shapes != 0).launch();
+  if (exhaustive->nanoseconds < least || templates.bounds.sits_out(problem.image, options))
+    return {};
+  return plan;
+}
+
 }  // namespace
+
+bool repays_a_thread(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                     const FindOptions& options) {
+  return plan_for(chain, problem, templates, options, 150).has_value();
+}
 
 std::optional<Sifted> sift(Chain& chain, const Problem& problem, const TemplateSet& templates,
                            const Scene& scene, const FindOptions& options,
                            const Progress& progress) {
-  RuntimeState& runtime = chain.runtime();
-  const auto exhaustive = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>)
-                              .plan_for(problem, runtime.device, runtime.settings);
-  const auto plan = plan_bounds(problem, options, *exhaustive, runtime.device, runtime.settings);
-  const bool is_free = runtime.settings.bound_cost_percent == 0;
-  if (!plan || (!is_free && templates.bounds.sits_out(problem.image, options))) return {};
-
+  const std::optional<BoundPlan> plan = plan_for(chain, problem, templates, options, 0);
+  if (!plan) return {};
   const std::size_t held = chain.scratch_count();
   chain.limit_scratch(problem.budget, false);
   const auto tables = templates.bounds.tables(chain, problem.samples, templates.list,

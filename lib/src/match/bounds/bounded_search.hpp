@@ -16,6 +16,10 @@ struct Sifted {
   std::optional<float> bar;
 };
 
+/// Whether sift() would try the bounds, and may gain enough to repay a thread that waits for them.
+bool repays_a_thread(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                     const FindOptions& options);
+
 /// Empty if all jobs are left. It blocks, and returns its scratch memory.
 std::optional<Sifted> sift(Chain& chain, const Problem& problem, const TemplateSet& templates,
                            const Scene& scene, const FindOptions& options,

@@ -1,4 +1,5 @@
-// From a score to the most loss that a window with that score can have. Nothing here needs a device.
+// From a score to the most loss that a window with that score can have. Nothing here needs a
+// device.
 #pragma once
 
 #include <optional>

@@ -43,9 +43,9 @@ void Sieve::load(const TermImage& part, Size windows) {
   chain_.run(columns, {columns.group_size * strips, static_cast<std::size_t>(sums.planes)}, sums,
              sums_);
 
-  const std::size_t turns = divide_up<std::size_t>(jobs_, gpu ? 16 : 128);
+  const std::size_t turns = divide_up<std::size_t>(jobs_, gpu ? GPU_COARSE_JOBS : 128);
   chain_.run(chain_.kernel(bounds_recipe, "bound_coarsely"),
-             {gpu ? bounding_.size / GPU_COARSE_ROWS : bounding_.size / bounding_.pitch, turns}, bounding_,
+             {gpu ? bounding_.size : bounding_.size / bounding_.pitch, turns}, bounding_,
              tables_.rows, tables_.row_count, sums_, static_cast<cl_int>(jobs_),
              static_cast<cl_int>(divide_up(jobs_, turns)), losses_);
 }
@@ -75,8 +75,10 @@ std::vector<Window> Sieve::checked(std::vector<Window> windows) const {
   const auto is_none = [&](const Window& window) {
     if (window.job < 0 || static_cast<std::size_t>(window.job) >= jobs_) return true;
     const BoundJob& job = tables_.jobs[window.job].job;
-    return window.x < 0 || window.x >= std::min(bounding_.width - job.width + 1, bounding_.columns) ||
-           window.y < 0 || window.y >= std::min(bounding_.height - job.height + 1, bounding_.rows) ||
+    return window.x < 0 ||
+           window.x >= std::min(bounding_.width - job.width + 1, bounding_.columns) ||
+           window.y < 0 ||
+           window.y >= std::min(bounding_.height - job.height + 1, bounding_.rows) ||
            std::isnan(window.value);
   };
   windows.erase(std::remove_if(windows.begin(), windows.end(), is_none), windows.end());
@@ -125,7 +127,6 @@ WindowList Sieve::survivors(Limits& most_losses) {
   fetched_ = chain_.fetch<char>(tallies_, head_bytes() + plan_.few_windows * sizeof(Window));
   std::memcpy(tallies.data(), fetched_.data(), head_bytes());
   const std::size_t count = tallies.back().counts[0];
-  if (getenv("BDEBUG")) for (std::size_t i = 0; i < std::min<size_t>(jobs_,6); ++i) { fprintf(stderr,"job %zu loss %.3g/%.3g:",i,tallies[i].most_loss,tables_.jobs[i].energies.centred); for (size_t k=0;k<most_kept.size();++k) fprintf(stderr," %u/%u",tallies[i].counts[k],most_kept[k]); fprintf(stderr," all %zu\n",count);} //DEBUG
   std::vector<std::size_t> of_jobs(jobs_);
   bool has_lost_any = false;
   for (std::size_t i = 0; i < jobs_; ++i) {

@@ -186,9 +186,9 @@ class EdgeSums {
   /// Over some planes of a rectangle of the core's patches.
   double over(Rect patches, int phase, std::size_t first_plane, std::size_t count = 1) const {
     const auto corner = [&](int x, int y) {
-      const double* const at = &sums_[place_of(Edges::line_of(x, phase % PATCH),
-                                               Edges::line_of(y, phase / PATCH)) +
-                                      first_plane];
+      const double* const at =
+          &sums_[place_of(Edges::line_of(x, phase % PATCH), Edges::line_of(y, phase / PATCH)) +
+                 first_plane];
       return std::accumulate(at, at + count, 0.0);
     };
     const int right = patches.x + patches.width, bottom = patches.y + patches.height;

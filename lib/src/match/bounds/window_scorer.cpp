@@ -75,7 +75,8 @@ std::vector<Window> WindowScorer::score_above(const TermImage& part, const Windo
   chain_.clear(kept_, sizeof(Window));
   enqueue_list(part, list, chain_.send(std::move(floors), floors_), kept_);
   // The first window's slot counts the others.
-  std::vector<Window> kept = chain_.fetch<Window>(kept_, 1 + std::min(list.count, plan_.few_windows));
+  std::vector<Window> kept =
+      chain_.fetch<Window>(kept_, 1 + std::min(list.count, plan_.few_windows));
   const std::size_t count = std::min<std::size_t>(static_cast<uint>(kept[0].slot), list.count);
   if (count >= kept.size()) kept = chain_.fetch<Window>(kept_, 1 + count);
   return {&kept[0] + 1, &kept[0] + 1 + count};
@@ -114,8 +115,8 @@ void WindowScorer::enqueue_batch(const TermImage& part, const JobRun& run, cl_me
   batch.params.rows = batch.params.map_rows = map.height;
   batch.params.right = batch.params.bottom = INT_MAX / 2;
   for (std::size_t first = 0; first < most; first += slots) {
-    listing_ = {list_->first_word,        static_cast<uint>(list_->count), run.first, run.count,
-                static_cast<int>(first), static_cast<int>(slots)};
+    listing_ = {list_->first_word, static_cast<uint>(list_->count), run.first,
+                run.count,         static_cast<int>(first),         static_cast<int>(slots)};
     score({{0, 0, map.width, map.height}, part, {}, {}}, batch,
           {{scores_, {map.width, map.height * run.count}, Format::gray32f}});
     const bool gpu = chain_.settings().gpu_shapes != 0;

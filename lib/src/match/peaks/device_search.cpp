@@ -120,4 +120,31 @@ void search_on_device(Chain& chain, Problem problem, const TemplateSet& template
   if (options.refine) refine_records(chain, templates, scene.image, hits, rankings * options.top);
 }
 
+void send_hits(Chain& chain, const TemplateSet& templates, const Scene& scene,
+               const FindOptions& options, const std::vector<Match>& found, Records hits) {
+  const std::size_t rankings = options.per_template ? templates.jobs.size() : 1;
+  std::vector<DeviceMatch> records(rankings * options.top, {-1, 0, 0, 0, 0, 0, 0, 0});
+  std::vector<int> job_of(templates.jobs.size());
+  for (std::size_t i = 0; i < job_of.size(); ++i)
+    job_of[templates.jobs[i].index] = static_cast<int>(i);
+  std::vector<std::size_t> counts(rankings);
+  for (const Match& hit : found) {
+    const std::size_t ranking = options.per_template ? hit.template_index : 0;
+    records[ranking * options.top + counts[ranking]++] = {static_cast<cl_int>(hit.template_index),
+                                                          hit.x,
+                                                          hit.y,
+                                                          hit.score,
+                                                          static_cast<float>(hit.x),
+                                                          static_cast<float>(hit.y),
+                                                          hit.cover,
+                                                          job_of[hit.template_index]};
+  }
+  const std::size_t count = records.size();
+  const Size words{sizeof(DeviceMatch) / sizeof(uint), static_cast<int>(count)};
+  chain.copy({chain.send(std::move(records)), words, Format::gray32u},
+             {hits.buffer, words, Format::gray32u, 0, hits.first_word * sizeof(uint)});
+  if (options.refine) refine_records(chain, templates, scene.image, hits, count);
+  chain.wait();
+}
+
 }  // namespace clpix::detail

@@ -136,8 +136,8 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
   rest.prepared = false;
   rest.budget -= round_up<std::size_t>(jobs.size() * sizeof(Job), 256);
   if (sifted.bar) options.threshold = sifted.bar;
-  std::vector<Match> hits = search_jobs(chain, rest, templates, jobs, list, sifted.candidates, scene,
-                                        options, progress);
+  std::vector<Match> hits =
+      search_jobs(chain, rest, templates, jobs, list, sifted.candidates, scene, options, progress);
   chain.return_scratch(held);
   return hits;
 }
@@ -156,8 +156,8 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
   const std::optional<Sifted> sifted = sift(chain, problem, templates, scene, options, rising);
   if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising);
   if (!sifted || (sifted->bar && hits.size() < options.top)) {
-    hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene, options,
-                       rising);
+    hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene,
+                       options, rising);
   }
   if (progress) progress(1);
   return hits;

@@ -31,9 +31,9 @@ struct PhotoScene {
       const Point at = origins.emplace_back(random.point_in(map_size(job.size, job.pattern)));
       const Pixels crop = reference::crop(clean, at, job.pattern);
       const bool is_users = job.pattern_picture.data() != nullptr && channels_of(job.format) == 1;
-      templates.push_back(is_users                        ? job.pattern_picture
+      templates.push_back(is_users                          ? job.pattern_picture
                           : wanted.has_absent && i % 2 == 1 ? upside_down(crop)
-                                                          : crop);
+                                                            : crop);
     }
     if (!wanted.has_holes) return;
     mask = Pixels{job.size, Format::gray8};
@@ -62,7 +62,8 @@ struct PhotoScene {
 };
 
 /// Each template's best hit has its true score, and is no worse than the place it was cut from.
-Verdict check_hits(const PhotoScene& scene, const PhotoSearch& wanted, Method method, const Hits& hits) {
+Verdict check_hits(const PhotoScene& scene, const PhotoSearch& wanted, Method method,
+                   const Hits& hits) {
   for (std::size_t i = 0; i < scene.templates.size(); ++i) {
     const reference::BruteForce truth{scene.image, scene.templates[i], method, {}, {scene.mask}};
     const reference::Score rival = truth.at(scene.origins[i]);

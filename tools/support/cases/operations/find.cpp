@@ -170,7 +170,8 @@ void describe_find(Description& find) {
   const std::vector<Crop> crops{{{9, 4, 5, 3}}, {{1, 7, 3, 4}}};
   find.tiny.emplace_back("the best alone", find_crop(crops[0], normed, Engine::fused), Size{21, 13},
                          Format::bgr8);
-  for (const FindOptions& search : {search_for(1), search_for(4), search_for(16), search_for(0, 1, 0.5F)}) {
+  for (const FindOptions& search :
+       {search_for(1), search_for(4), search_for(16), search_for(0, 1, 0.5F)}) {
     find.tiny.emplace_back("top " + std::to_string(search.top), find_in_maps(crops, normed, search),
                            Size{21, 13}, Format::gray8);
   }
