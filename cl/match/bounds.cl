@@ -439,6 +439,9 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
 
   const int log_across = log_blocks(refining.level, across),
             log_down = log_blocks(refining.level, down);
+  const int split = GPU_SHAPES ? refining.split : 1, run = max((1 << log_across) / split, 4);
+  const int first_block = min(member % split * run, 1 << log_across),
+            end_block = min(first_block + run, 1 << log_across);
   rows += job->tables[refining.level] * 4;
   floatv sums[PHASES + 1];  // The last is what the blocks explain.
   UNROLL_ON_GPU
@@ -454,17 +457,17 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
 #define STRIP(i, x) next_strip(above + (i), corner(cores, bottom + (x)))
 #endif
 #pragma unroll 1
-  for (int j = member; j < 1 << log_down && first < count; j += refining.team) {
+  for (int j = member / split; j < 1 << log_down && first < count; j += refining.team / split) {
     const int upper = block_edge(j, down, log_down), lower = block_edge(j + 1, down, log_down);
     if (upper == lower) continue;
     const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
-    global const float4* row = rows + (ROW_BLOCKS + (j << log_across)) * 4;
+    global const float4* row = rows + (ROW_BLOCKS + (j << log_across) + first_block) * 4;
     floatv of_row[PHASES + 1];
 #pragma unroll
     for (int p = 0; p <= PHASES; ++p) of_row[p] = 0;
-    ulongv before = STRIP(0, 0);
+    ulongv before = STRIP(0, block_edge(first_block, across, log_across));
 #pragma unroll 1
-    for (int start = 0; start < 1 << log_across; start += 4, row += 16) {
+    for (int start = first_block; start < end_block; start += 4, row += 16) {
       floatv blocks[4];
       UNROLL_ON_GPU
       for (int b = 0; b < 4; ++b) {

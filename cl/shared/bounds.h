@@ -85,7 +85,8 @@ typedef enum { KEEP_PATCHES, KEEP_WINDOWS, KEEP_SEEDS } Keep;
 
 typedef struct {
   int level, step;
-  int team;  // The work-items that share a patch, a power of two.
+  int team;   // The work-items that share a patch,
+  int split;  // and a row of its blocks. Both are powers of two.
   Keep keep;
   uint most_taken, most_kept;  // For each job. One that exceeds either is given up.
   uint room;                   // In a list: of each job's patches, and

@@ -219,8 +219,9 @@ TEST_F(Bounds, MasksWeightsAndHoles) {
 
 TEST_F(Bounds, LargeTemplatesGoThroughEveryLevel) {
   Random random{6};
-  for (const auto& [format, method] : {std::pair{Format::gray16, Method::sqdiff},
-                                       std::pair{Format::gray32f, Method::ccoeff_normed}}) {
+  for (const auto& [format, method] :
+       {std::pair{Format::gray16, Method::sqdiff}, std::pair{Format::gray8, Method::ccorr_normed},
+        std::pair{Format::gray32f, Method::ccoeff_normed}}) {
     const Pixels clean = photograph({545, 300}, format, 7);
     check(with_noise(clean, 2, 8), {clean.region({11, 6, 530, 281})}, method, random);
   }
@@ -297,7 +298,7 @@ TEST_F(Bounds, HitsThatStayOnTheDevice) {
 
 TEST_F(Bounds, ManySurvivorsAreScoredOnTheDevice) {
   Random random{10};
-  const Pixels image = reference::smooth_scene({300, 200}, Format::gray8);
+  const Pixels image = reference::smooth_scene({500, 400}, Format::gray8);
   const std::vector<View> templates{any_part(image, random), any_part(image, random)};
   const Matcher bounded{on, templates, Method::ccoeff_normed};
   const Matcher exhaustive{on, templates, Method::ccoeff_normed, {Engine::fft}};
@@ -307,6 +308,15 @@ TEST_F(Bounds, ManySurvivorsAreScoredOnTheDevice) {
     EXPECT_GT(compare(bounded, exhaustive, image, search).size(), overlap < 1 ? 4U : 200U);
   }
   expect_settled(1);
+}
+
+// The device shortens its list of candidates for such searches.
+TEST(Find, ManyHitsAmongManyMorePeaks) {
+  for (const double levels : {255.0, 1.0}) {  // The second is full of ties.
+    const Pixels image = noise({520, 300}, Format::gray8, 18, {0, levels});
+    check_find(queue(), image, TemplateList{crop(image, {7, 9}, {4, 3})}, Method::sqdiff,
+               {find_options(20), find_options(100), find_options(300, 1)});
+  }
 }
 
 /// With the library's own estimates of what pays.

@@ -203,9 +203,8 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
 
   const Rect first = plan.part_of(blocks[0], problem.image);
   const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);
-  // Few patches survive a best hit's bar, and on a GPU a level then costs only its launch.
-  if (settings.gpu_shapes != 0 && options.top == 1 && jobs == 1)
-    plan.first_level = std::min(plan.finest_level, 2);
+  plan.is_sparse = settings.gpu_shapes != 0 && options.top == 1 && jobs == 1;
+  if (plan.is_sparse) plan.first_level = std::min(plan.finest_level, 2);
   if (has_seeds) plan.tile = tile_for(bounding, plan.widest, options.top, jobs);
   plan.patch_room = std::min<std::size_t>(bounding.size, eighth / (2 * jobs * sizeof(uint)));
   plan.window_room = std::min<std::size_t>(eighth / 4 / sizeof(Window), 1 << 17);

@@ -22,6 +22,8 @@ struct BoundPlan {
   Size widest;                            ///< The smallest size that holds every template.
   Size block;                             ///< In windows.
   int first_level = 1, finest_level = 1;  ///< After the coarsest.
+  /// So few patches are expected on a GPU that a level costs only its launch and its longest chain.
+  bool is_sparse = false;
   Size tile;                      ///< In patches. Each gives each job a seed. Empty for no seeds.
   std::size_t patch_room = 0;     ///< In each job's two lists.
   std::size_t window_room = 0;    ///< In the list of all jobs.

@@ -56,6 +56,8 @@ void Sieve::refine(Refining refining, cl_mem patches, cl_mem kept) {
   // On a GPU a team shares a patch, unless the level is small and many patches may come.
   const bool is_crowded = refining.level == 1 && refining.keep != KEEP_SEEDS && jobs_ > 4;
   refining.team = gpu && !is_crowded ? 1 << log_blocks(refining.level, widest.height - 3) : 1;
+  refining.split = plan_.is_sparse ? std::clamp<int>(PATCH_GROUP / refining.team, 1, 4) : 1;
+  refining.team *= refining.split;
   refining.room = static_cast<uint>(plan_.patch_room);
   refining.window_room = static_cast<uint>(plan_.window_room);
 
@@ -119,7 +121,7 @@ WindowList Sieve::survivors(Limits& most_losses) {
              patches_[0]);
   const int last = plan_.finest_level - plan_.first_level + 1;
   for (int step = 1; step <= last; ++step) {
-    refine({plan_.first_level + step - 1, step, 0, step < last ? KEEP_PATCHES : KEEP_WINDOWS,
+    refine({plan_.first_level + step - 1, step, 0, 0, step < last ? KEEP_PATCHES : KEEP_WINDOWS,
             most_kept[step - 1], most_kept[step], 0, 0},
            patches_.at((step - 1) % 2), patches_.at(step % 2));
   }
