@@ -155,6 +155,24 @@ TEST_F(Bounds, ExactAndNearTiesInPeriodicPictures) {
   expect_settled(0.5);
 }
 
+// A copy's loss is 0, so only the margin keeps its rounded bound from exceeding that. Few copies
+// round so badly that they need it.
+TEST_F(Bounds, NoCopyIsLostToRounding) {
+  Random random{11};
+  const Pixels image = photograph({130, 110}, Format::gray16, 19);
+  std::vector<View> templates;
+  std::vector<Match> copies;
+  for (std::size_t i = 0; i < 300; ++i) {
+    const Size size{random.between(65, 110), random.between(65, 100)};
+    const Point at = random.point_in(map_size(image.size(), size));
+    templates.emplace_back(image.region({at.x, at.y, size.width, size.height}));
+    copies.push_back({i, at.x, at.y, 0});
+  }
+  const Matcher matcher{on, templates, Method::sqdiff};
+  EXPECT_TRUE(same(matcher.find(on, image, find_options(0, 1, 0.0F)), copies));
+  EXPECT_FALSE(scored_maps());
+}
+
 TEST_F(Bounds, FaintTextureOnABrightOrFlatGround) {
   Random random{3};
   for (const Format format : {Format::gray16, Format::bgr16, Format::gray32f}) {
