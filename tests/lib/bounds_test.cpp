@@ -155,8 +155,24 @@ TEST_F(Bounds, ExactAndNearTiesInPeriodicPictures) {
   expect_settled(0.5);
 }
 
-// A copy's loss is 0, so only the margin keeps its rounded bound from exceeding that. Few copies
-// round so badly that they need it.
+// All of these windows' scores come from texture whose energy is lost when that of the steps below
+// it is rounded. Only the kernels' margin keeps them.
+TEST_F(Bounds, TextureBelowTheRoundingOfSteepSteps) {
+  const auto checker = [](Point at) { return (at.x + at.y) % 2 == 0 ? 1 : -1; };
+  const Pixels steps = noise({40, 24}, Format::gray16, 20, {1, 65534});
+  const Pixels image = changed({{160, 96}, Format::gray16}, [&](Point at, int) {
+    const bool is_textured = at.x % 32 < 24 && at.y % 32 < 24;
+    return reference::sample(steps, {at.x / 4, at.y / 4}) + (is_textured ? checker(at) : 0);
+  });
+  const Pixels pattern =
+      changed({{24, 24}, Format::gray16}, [&](Point at, int) { return 200 + 100 * checker(at); });
+  const Matcher bounded{on, pattern, Method::ccoeff};
+  compare(bounded, {on, pattern, Method::ccoeff, {Engine::direct}}, image,
+          find_options(0, 1, 24 * 24 * 100.0F));
+  expect_settled(1);
+}
+
+// A copy's loss is 0, which leaves no room for rounding.
 TEST_F(Bounds, NoCopyIsLostToRounding) {
   Random random{11};
   const Pixels image = photograph({130, 110}, Format::gray16, 19);
