@@ -99,6 +99,7 @@ class Bounds : public testing::Test {
   void check_crops(const Pixels& image, const Pixels& source, Random& random, int count = 1) {
     for (const Method method : all_methods) {
       std::vector<View> templates;
+      templates.reserve(count);
       for (int i = 0; i < count; ++i) templates.emplace_back(any_part(source, random));
       check(image, templates, method, random);
     }

@@ -1,6 +1,7 @@
 #include "reference/photograph.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <type_traits>
 #include <vector>
 
@@ -49,9 +50,7 @@ Limits range_of(Format format) {
 template <class T>
 T as_sample(double value, Limits range) {
   if constexpr (std::is_floating_point_v<T>) return static_cast<T>(value);
-  const auto above_low =
-      static_cast<std::int64_t>(std::clamp(value, range.low, range.high) - range.low + 0.5);
-  return static_cast<T>(above_low + static_cast<std::int64_t>(range.low));
+  return static_cast<T>(std::floor(std::clamp(value, range.low, range.high) + 0.5));
 }
 
 }  // namespace
