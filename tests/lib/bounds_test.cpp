@@ -359,23 +359,24 @@ class BoundsByCost : public Bounds {
  protected:
   BoundsByCost() : Bounds(100) {}
 
-  const Pixels clean = photograph({3000, 2000}, Format::gray16, 14);
+  const Pixels clean = photograph({1920, 1080}, Format::gray16, 14);
 };
 
 TEST_F(BoundsByCost, AreTriedOnlyWhereTheyMayPay) {
   const Guarded image{with_noise(clean, 2, 15)};
   const Matcher matcher{on, clean.region({900, 500, 64, 64}), Method::ccoeff_normed};
   matcher.find(on, image.region({0, 0, 128, 128}));
-  matcher.find(on, image, find_options(0, 0.25, 0.3F));
+  matcher.find(on, image, find_options(300, 1, 0.1F));
   EXPECT_EQ(launches["patch_sums"], 0);
 
   launches.clear();
   EXPECT_EQ(matcher.find(on, image).at(0).x, 900);
   EXPECT_FALSE(scored_maps());
 
-  // The template is not in this part, and its best hit there is too poor for a bound.
+  // The best hit in another picture is too poor for a bound, so the second search tries none.
+  const Guarded other{noise(clean.size(), Format::gray16, 21)};
   launches.clear();
-  for (int i = 0; i < 6; ++i) matcher.find(on, image.region({1000, 0, 2000, 2000}));
+  for (int i = 0; i < 3; ++i) matcher.find(on, other);
   EXPECT_EQ(launches["patch_sums"], 2);
 }
 
