@@ -365,7 +365,9 @@ class BoundsByCost : public Bounds {
 TEST_F(BoundsByCost, AreTriedOnlyWhereTheyMayPay) {
   const Guarded image{with_noise(clean, 2, 15)};
   const Matcher matcher{on, clean.region({900, 500, 64, 64}), Method::ccoeff_normed};
-  matcher.find(on, image.region({0, 0, 128, 128}));
+  const Pixels tiny = photograph({40, 40}, Format::gray8, 22);
+  Matcher{on, tiny.region({3, 5, 20, 20}), Method::ccoeff_normed}.find(on, tiny);
+  EXPECT_EQ(launches["patch_sums"], 0);
   matcher.find(on, image, find_options(300, 1, 0.1F));
   EXPECT_EQ(launches["patch_sums"], 0);
 
