@@ -1,6 +1,6 @@
 // Makes level 0 of a pyramid from an image of any type. All later kernels read only floats.
 
-#include "locate/level.cl"
+#include "locate/level_layout.cl"
 #include "match/terms.cl"
 
 // `gain` is a power of two that keeps the squares of floats in range. Beyond `largest` after

@@ -83,7 +83,10 @@ INLINE void run_stage(uint* points, int stage, Tiles tiles, uint group,
     const int first = inverse ? spare : copy_levels(points, tiles);
     run_levels(points, 5, (int2)(first, 5), twiddles, spare, REPEATED, field, inverse);
   } else if (stage == 1) {
-    run_levels(points, 5, (int2)(0, 5), twiddles, id >> 3 & last >> 8, NESTED, field, inverse);
+    const int skipped = clamp(spare - 5, 0, (int)MOST_SKIPPED_LEVELS);
+    if (skipped > 0) twiddles += NARROW_TWIDDLES + 32 * (skipped - 1);
+    const uint block = skipped > 0 ? 1 : id >> 3 & last >> 8;
+    run_levels(points, 5, (int2)(skipped, 5), twiddles, block, NESTED, field, inverse);
   } else {
     run_levels(points, 5, (int2)(2, 5), twiddles, id & last >> 5, TRANSPOSED, field, inverse);
   }

@@ -216,24 +216,8 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
 
 #define SECOND_IMAGE IMAGE(second), IMAGE(second_mask), TermParams second_params
 
-// The first image holds the templates. The host defines the words of a Shift and of a DeviceMatch.
-KERNEL(TEAM)
-refine_shifts(TERM_IMAGE, SECOND_IMAGE, BATCH_OF_JOBS, global uint* results, ulong first_word) {
-  local float shared[TEAM_FLOATS(PAIRS)];
-  const Job job = JOB(get_group_id(0));
-  global uint* words = results + first_word + (ulong)job.index * SHIFT_WORDS;
-  const bool has_shift = words[SHIFT_STATUS] == STATUS_OK || words[SHIFT_STATUS] == STATUS_EDGE;
-  const float2 whole = has_shift ? as_float2((uint2)(words[SHIFT_DX], words[SHIFT_DY])) : 0;
-  const TermImage image = {VIEW(second), VIEW(second_mask), second_params};
-  const float2 offset = refined(OPEN_TERM_IMAGE, image, job,
-                                (int2)(job.x, job.y) + convert_int2(whole), has_shift, shared);
-  barrier(CLK_GLOBAL_MEM_FENCE);
-  if (get_local_id(0) != 0 || !has_shift) return;
-  words[SHIFT_DX] = as_uint(whole.x + offset.x);
-  words[SHIFT_DY] = as_uint(whole.y + offset.y);
-}
-
 // Adds to the subpixel positions of those hits whose jobs lie from the batch's first up to `end`.
+// The first image holds the templates. The host defines the words of a DeviceMatch.
 KERNEL(TEAM)
 refine_hits(TERM_IMAGE, SECOND_IMAGE, BATCH_OF_JOBS, int end, global uint* hits, ulong first_word) {
   local float shared[TEAM_FLOATS(PAIRS)];

@@ -2,10 +2,11 @@
 
 #include "match/cells.cl"
 #include "match/terms.cl"
+#include "locate/import.cl"
 
 #define READERS (GPU_SHAPES ? 128 : 1)
 
-enum { BEST_KEY, WORST_KEY, BEST_PLACE, RIVAL_KEY, VARIES, FIRST_PIXEL, COUNTED, SCORED, FACTS };
+enum { BEST_KEY, WORST_KEY, BEST_PLACE, RIVAL_KEY, RIVAL_PLACE, VARIES, FIRST_PIXEL, COUNTED, SCORED, FACTS };
 
 // Notes how many of the template's pixels count, and whether any differs from the first of them.
 INLINE void look_at_template(TermImage pattern, local uint* facts) {
@@ -78,10 +79,11 @@ INLINE int2 next_place(int2 at, int2 step, int4 windows) {
   return (int2)(LANES == 1 ? at.x + windows.x - windows.z : windows.x, at.y + 1);
 }
 
-// A place counts windows in row order, in rows of `batch.columns`.
+// A place counts windows in row order, in rows of `batch.columns`. `worst_score` stands in for a
+// missing rival. With `marks_rival`, the rival's shift goes where dudx and dudy will be.
 KERNEL(READERS)
 shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_is_better,
-            int needs_whole_template, global uint* results, ulong first_word) {
+            int needs_whole_template, float worst_score, int marks_rival, global uint* results, ulong first_word) {
   local uint facts[FACTS];
   const int number = get_group_id(0), id = get_local_id(0);
   const Job job = JOB(number);
@@ -113,7 +115,7 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
 
   place = ~facts[BEST_PLACE];
   const int2 peak = (int2)(place % batch.columns, place / batch.columns);
-  uint rival = 0;
+  uint rival = 0, rival_place = 0;
   for (int2 at = start; at.y < w.w; at = next_place(at, step, w)) {
     uintv keys = keys_at(map, at);
     if (largest_of(keys) <= rival) continue;
@@ -121,10 +123,14 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
     for (int i = 0; i < LANES; ++i) {
       const uint key = LANE(uint, keys, i);
       const int x = at.x + i;
-      if (key > rival && (x != peak.x || at.y != peak.y) && is_peak(map, x, at.y, key)) rival = key;
+      if (key <= rival || (x == peak.x && at.y == peak.y) || !is_peak(map, x, at.y, key)) continue;
+      rival = key;
+      rival_place = at.y * batch.columns + x;
     }
   }
   atomic_max(facts + RIVAL_KEY, rival);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (rival == facts[RIVAL_KEY]) atomic_max(facts + RIVAL_PLACE, ~rival_place);
   barrier(CLK_LOCAL_MEM_FENCE);
   if (id != 0) return;
 
@@ -143,7 +149,16 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
   words[SHIFT_DX] = has_shift ? as_uint((float)(job.left + peak.x - job.x)) : NAN_BITS;
   words[SHIFT_DY] = has_shift ? as_uint((float)(job.top + peak.y - job.y)) : NAN_BITS;
   words[SHIFT_SCORE] = is_valid ? bits_at(map, peak.x, peak.y) : NAN_BITS;
-  words[SHIFT_RIVAL] = has_shift ? bits_of_key(facts[RIVAL_KEY], lower_is_better) : NAN_BITS;
+  rival = facts[RIVAL_KEY];
+  words[SHIFT_RIVAL] = !has_shift   ? NAN_BITS
+                       : rival != 0 ? bits_of_key(rival, lower_is_better)
+                                    : as_uint(worst_score);
+  for (int i = SHIFT_DUDX; i < SHIFT_WORDS; ++i) words[i] = NAN_BITS;
+  if (marks_rival && has_shift && rival != 0) {
+    const int other = ~facts[RIVAL_PLACE];
+    words[SHIFT_DUDX] = as_uint((float)(job.left + other % batch.columns - job.x));
+    words[SHIFT_DUDX + 1] = as_uint((float)(job.top + other / batch.columns - job.y));
+  }
   words[SHIFT_STATUS] = !is_valid ? STATUS_INVALID
                         : is_flat ? STATUS_FLAT
                         : on_rim  ? STATUS_EDGE

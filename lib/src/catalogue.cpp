@@ -2,6 +2,7 @@
 #include "locate/pyramid.hpp"
 #include "match/programs.hpp"
 #include "runtime/state.hpp"
+#include "shifts/fitter.hpp"
 
 namespace clpix {
 namespace detail {
@@ -19,6 +20,7 @@ std::vector<ProgramVariant> Runtime::variants() const {
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
   recipes.insert(recipes.end(),
                  {&derive_recipe, &shifts_recipe, &import_recipe, &search_recipe, &follow_recipe});
+  for (const Recipe& recipe : fit_recipes) recipes.push_back(&recipe);
 
   std::vector<ProgramVariant> variants;
   for (const Recipe* recipe : recipes) {

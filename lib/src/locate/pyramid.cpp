@@ -49,7 +49,7 @@ Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions
     level.buffer = buffer_of(level.floats() * sizeof(float));
     const std::size_t items = items_for(chain, all.width, all.height);
     if (levels.empty()) {
-      chain.run(chain.kernel({import_recipe, image.element()}, "import_level"), {items},
+      chain.run(chain.kernel({*options.importer, image.element()}, "import_level"), {items},
                 image.term(0, TERM_VALUE), options.gain, options.largest, level.arguments());
     } else {
       chain.run(chain.kernel(search_recipe, "shrink"), {items, static_cast<std::size_t>(channels)},

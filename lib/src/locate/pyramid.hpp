@@ -34,12 +34,13 @@ struct PyramidOptions {
   float gain = 1;             ///< Multiplies floats.
   float least_weight = 0;     ///< Of the pixels that count, for a coarser one to count.
   float largest = HUGE_VALF;  ///< Of the floats that count, after the gain.
+  const Recipe* importer = &import_recipe;  ///< Any that includes cl/locate/import.cl.
 };
 
 Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions& options,
                       const std::function<cl_mem(std::size_t bytes)>& buffer_of);
 
-/// The work-items of FOR_EACH_PLACE in cl/locate/level.cl.
+/// The work-items of FOR_EACH_PLACE in cl/locate/level_layout.cl.
 std::size_t items_for(const Chain& chain, int pitch, int rows);
 
 }  // namespace clpix::detail

@@ -37,7 +37,8 @@ std::string define_results(const Settings&) {
          define_word("SHIFT_SCORE", offsetof(Shift, score)) +
          define_word("SHIFT_RIVAL", offsetof(Shift, rival)) +
          define_word("SHIFT_STATUS", offsetof(Shift, status)) +
-         define_word("SHIFT_COVER", offsetof(Shift, cover)) + define("STATUS_OK", ShiftStatus::ok) +
+         define_word("SHIFT_COVER", offsetof(Shift, cover)) +
+         define_word("SHIFT_DUDX", offsetof(Shift, dudx)) + define("STATUS_OK", ShiftStatus::ok) +
          define("STATUS_EDGE", ShiftStatus::edge) + define("STATUS_FLAT", ShiftStatus::flat) +
          define("STATUS_INVALID", ShiftStatus::invalid) +
          define_word("HIT_WORDS", sizeof(DeviceMatch)) +
@@ -59,6 +60,7 @@ const Recipe load_recipe{"match-load", "match", "match/load.cl", Elements::pixel
 const Recipe load_holes_recipe{"match-load-holes", "match", "match/load.cl", Elements::none, 1, score_options<false, false>};
 const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1};
 const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements::none, 1};
+const Recipe regions_recipe{"match-regions", "match", "match/regions.cl", Elements::none, 1};
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};
 const Recipe find_recipe{"match-find", "match", "match/find.cl", Elements::none, 1};
 const Recipe pick_recipe{"match-pick", "match", "match/pick.cl", Elements::none, 1, define_results};
@@ -96,6 +98,7 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
           &load_holes_recipe,
           &ntt_recipe,
           &direct_recipe,
+          &regions_recipe,
           &clfft_recipe,
           &score_recipe,
           &score_wide_recipe,

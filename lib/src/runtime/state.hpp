@@ -86,6 +86,11 @@ struct QueueState {
 struct Access {
   static RuntimeState& state(const Runtime& runtime) { return *runtime.state_; }
   static const QueueState& state(const Queue& queue) { return *queue.state_; }
+  /// A copy that does not keep the runtime alive, for a thread that the runtime joins as it dies.
+  static Runtime unowned(Runtime runtime) {
+    runtime.state_ = {std::shared_ptr<void>(), runtime.state_.get()};
+    return runtime;
+  }
 };
 
 inline RuntimeState& runtime_of(const Queue& queue) {

@@ -1,5 +1,7 @@
 #include "shifts/field.hpp"
 
+#include <cmath>
+
 #include "match/programs.hpp"
 #include "match/run/pipeline.hpp"
 #include "runtime/basics.hpp"
@@ -11,31 +13,34 @@ const Recipe shifts_recipe{"shifts",         "match", "shifts/peaks.cl",
 
 namespace {
 
+float worst_score(Method method) {
+  if (method == Method::sqdiff_normed) return 1;
+  if (method == Method::ccorr_normed || method == Method::ccoeff_normed) return -1;
+  return lower_is_better(method) ? HUGE_VALF : -HUGE_VALF;
+}
+
 class ShiftSink : public Sink {
  public:
-  ShiftSink(Chain& chain, const Problem& problem, const TermImage& second, bool refine,
-            Records results)
+  ShiftSink(Chain& chain, const Problem& problem, bool marks_rivals, Records results)
       : chain_(chain),
         samples_(problem.samples),
-        second_(second),
-        refine_(refine),
+        marks_rivals_(marks_rivals),
         results_(results) {}
 
   void take(const Step& step) override {
     const JobBatch& batch = step.batch;
-    Kernel& kernel = chain_.kernel({shifts_recipe, second_.element()}, "shift_peaks");
+    Kernel& kernel = chain_.kernel({shifts_recipe, batch.templates.element()}, "shift_peaks");
     chain_.run(kernel, {kernel.group_size * batch.count()}, batch.templates.term(0, TERM_VALUE),
                batch.jobs(), step.target.scores, step.target.covers,
-               cl_int{lower_is_better(samples_.method)}, cl_int{!samples_.partial}, results_.buffer,
+               cl_int{lower_is_better(samples_.method)}, cl_int{!samples_.partial},
+               worst_score(samples_.method), cl_int{marks_rivals_}, results_.buffer,
                results_.first_word);
-    if (refine_) refine_shifts(chain_, batch, second_, results_);
   }
 
  private:
   Chain& chain_;
   const SampleEncoding& samples_;
-  const TermImage& second_;
-  bool refine_;
+  bool marks_rivals_;
   Records results_;
 };
 
@@ -81,8 +86,8 @@ FaintTemplates faint_windows(Chain& chain, const JobList& jobs) {
 }
 
 void enqueue_shifts(Chain& chain, const Problem& problem, const JobList& jobs, const Scene& second,
-                    bool refine, Records results, std::size_t reserved) {
-  ShiftSink sink(chain, problem, second.image, refine, results);
+                    bool marks_rivals, Records results, std::size_t reserved) {
+  ShiftSink sink(chain, problem, marks_rivals, results);
   Pipeline(chain, problem, jobs, second, nullptr, reserved).run(sink);
 }
 

@@ -1,4 +1,4 @@
-// Some windows on the device, from their pixels to their Shifts.
+// Some windows on the device, from their pixels to their Shifts in whole pixels.
 #pragma once
 
 #include "match/peaks/refine.hpp"
@@ -16,8 +16,9 @@ JobList send_jobs(Chain& chain, const WindowJobs& windows, const TermImage& firs
 FaintTemplates faint_windows(Chain& chain, const JobList& jobs);
 
 /// Writes each job's Shift at its index in `results`. `reserved` is the scratch memory that the
-/// caller holds beside the problem's budget.
+/// caller holds beside the problem's budget. With `marks_rivals`, dudx and dudy hold the rival's
+/// shift, or NaN.
 void enqueue_shifts(Chain& chain, const Problem& problem, const JobList& jobs, const Scene& second,
-                    bool refine, Records results, std::size_t reserved);
+                    bool marks_rivals, Records results, std::size_t reserved);
 
 }  // namespace clpix::detail

@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "match/arguments.hpp"
+#include "runtime/background.hpp"
 #include "runtime/basics.hpp"
-#include "shared/refine.h"
 #include "shifts/field.hpp"
+#include "shifts/refining.hpp"
 
 namespace clpix {
 
@@ -16,6 +17,8 @@ using namespace detail;
 namespace {
 
 constexpr std::size_t shift_words = sizeof(Shift) / sizeof(uint);
+/// More calls than this in flight block, instead of taking a thread each.
+constexpr std::size_t most_threads = 64;
 
 std::vector<Checked> check_images(const Queue& queue, const View& first, const View& second) {
   std::vector<Checked> views = check_input(queue, first, "first image", "first image's mask");
@@ -61,22 +64,39 @@ struct Call {
                                         1 << 20)),
         reserved(std::min(portion, windows.count()) * (sizeof(Job) + sizeof(Shift)) + kib) {
     check_options(options.method, {options.engine, 0, options.min_cover});
-    if (options.engine == Engine::fft || options.engine == Engine::clfft) {
-      reject("the engine of shifts must be automatic, fused or direct");
-    }
+    if (options.engine == Engine::clfft) reject("the engine of shifts cannot be clfft");
+    if (options.shape < WindowShape::translation || options.shape > WindowShape::quadratic)
+      reject("the windows' shape is unknown");
+    if (options.fill && !options.refine)
+      reject("only refining finds outliers, so whole pixels cannot be filled");
     budget = problem.budget;
     problem.budget -= std::min(reserved, problem.budget);
     problem.min_cover = options.min_cover;
-    problem.own_windows = {2 * options.search + 1, 2 * options.search + 1};
+    problem.own_windows = {2 * windows.search().width + 1, 2 * windows.search().height + 1};
     SampleEncoding& samples = problem.samples;
     const bool has_holes = is_given(first.mask) || is_given(second.mask) || options.nodata;
-    const bool may_overhang = !options.windows.empty() || !options.guesses.empty();
+    const bool may_overhang = !options.windows.empty() || !options.guesses.empty() || !options.earlier.empty();
     samples.partial = options.min_cover < 1 && (has_holes || may_overhang || samples.is_float);
     samples.has_holes = has_holes || samples.partial;
+    samples.own_windows = true;
+    windows_have_holes = samples.partial && (is_given(first.mask) || options.nodata || samples.is_float);
+    if (samples.has_holes || element_of(samples.format) != Element::u8) keep_to_bands();
     first_scene = scene_of(problem, options.nodata, first);
     second_scene = scene_of(problem, options.nodata, second);
     first_scene.image.screens = first_scene.image.screens || samples.is_float;
     first_scene.image.unit.field = 1;  // Each window has its own.
+  }
+
+  /// The fft engine holds sums for every pixel that a portion reaches, so a large grid goes through
+  /// a few rows at a time.
+  void keep_to_bands() {
+    constexpr std::size_t bytes_per_sample = 40;
+    const std::size_t rows = problem.budget / 3 / bytes_per_sample / problem.samples.channels /
+                             problem.image.width;
+    const std::size_t region = windows.window(0).height + problem.own_windows.height;
+    if (windows.grid() == Size{} || rows < 2 * region) return;
+    const std::size_t grid_rows = 1 + (rows - region) / windows.step().height;
+    portion = std::min(portion, grid_rows * windows.grid().width);
   }
 
   /// Calls `work(jobs, index of the first)` for each portion, with the problem set for it.
@@ -85,8 +105,9 @@ struct Call {
     const std::size_t held = chain.scratch_count();
     for (std::size_t first = 0; first < windows.count(); first += portion) {
       const std::size_t count = std::min(portion, windows.count() - first);
-      WindowJobs jobs = windows.jobs(first, count, problem.samples.partial);
+      WindowJobs jobs = windows.jobs(first, count, windows_have_holes);
       problem.runs = jobs.runs;
+      problem.own_reach = jobs.reach;
       work(std::move(jobs), first);
       chain.return_scratch(held);
     }
@@ -97,13 +118,14 @@ struct Call {
   std::size_t portion;
   std::size_t reserved;
   std::size_t budget = 0;  ///< Of the whole call.
+  bool windows_have_holes = false;
   Scene first_scene, second_scene;
 };
 
 /// Appends the Shifts of some jobs, whose indices start at `first`. `stats` are the second image's,
 /// if it is of floats. Blocks.
 void fetch_shifts(Chain& chain, Problem problem, const WindowJobs& windows,
-                  const TermImage& first_image, Scene second, const ImageStats& stats, bool refine,
+                  const TermImage& first_image, Scene second, const ImageStats& stats, bool marks_rivals,
                   std::size_t first, std::size_t reserved, std::vector<Shift>& out) {
   const std::size_t count = problem.runs->back().first + problem.runs->back().count;
   const JobList jobs = send_jobs(chain, windows, first_image);
@@ -114,7 +136,7 @@ void fetch_shifts(Chain& chain, Problem problem, const WindowJobs& windows,
   }
   cl_mem buffer = chain.scratch(count * sizeof(Shift));
   // Indices count from the call's first window, so the buffer's words start before it.
-  enqueue_shifts(chain, problem, jobs, second, refine, {buffer, 0 - cl_ulong{first * shift_words}},
+  enqueue_shifts(chain, problem, jobs, second, marks_rivals, {buffer, 0 - cl_ulong{first * shift_words}},
                  reserved);
   const std::vector<Shift> found = chain.fetch<Shift>(buffer, count);
   out.insert(out.end(), found.begin(), found.end());
@@ -123,10 +145,11 @@ void fetch_shifts(Chain& chain, Problem problem, const WindowJobs& windows,
 std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
                                    const ShiftOptions& options, const ImageStats& stats) {
   const Size image = first.image.size();
+  const int margin = std::max(call.windows.search().width, call.windows.search().height);
   std::vector<Rect> reaches(call.windows.count());
   for (std::size_t i = 0; i < reaches.size(); ++i) {
     reaches[i] = bounds_of(call.windows.window(i),
-                           widened(call.windows.guessed(i), options.search + REFINE_REACH, image));
+                           widened(call.windows.guessed(i), margin, image));
   }
   // Half of the budget is for the tiles of both images and their masks.
   const std::size_t bytes_each = 2 * (pixel_bytes(first.image.format()) + 1);
@@ -148,8 +171,9 @@ std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
   for (std::size_t index = 0; index < tiles.size(); ++index) {
     const auto& [part, core, members] = tiles[index];
     const WindowJobs jobs =
-        call.windows.jobs(members, {part.x, part.y}, call.problem.samples.partial);
+        call.windows.jobs(members, {part.x, part.y}, call.windows_have_holes);
     call.problem.runs = jobs.runs;
+    call.problem.own_reach = jobs.reach;
     call.problem.image = {part.width, part.height};
     const TermImage first_part = firsts.read(index), second_part = seconds.read(index);
     const std::size_t held = chain.scratch_count();
@@ -165,6 +189,39 @@ std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
     }
   }
   return all;
+}
+
+/// Blocks. The images have been checked, and are not wide.
+std::vector<Shift> measure(Chain& chain, const Queue& queue, Call& call, const View& first,
+                           const View& second, const ShiftOptions& options) {
+  chain.limit_scratch(call.budget, true);
+  const ImageStats stats =
+      call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
+  std::vector<Shift> all;
+  if (is_on_host(first.image)) {
+    all = shifts_in_tiles(chain, call, first, options, stats);
+  } else {
+    all.reserve(call.windows.count());
+    call.for_each_portion(chain, [&](const WindowJobs& jobs, std::size_t start) {
+      fetch_shifts(chain, call.problem, jobs, call.first_scene.image, call.second_scene, stats,
+                   options.refine, start, call.reserved, all);
+    });
+  }
+  if (options.refine) {
+    chain.return_scratch(0);
+    refine_field(chain, queue, {first, second, options, call.windows, call.budget}, all);
+  }
+  return all;
+}
+
+/// Blocks, since the host decides after each round of fits which windows to fit next.
+void refine_into(Chain& chain, const Queue& queue, const View& first, const View& second,
+                 cl_mem result, std::size_t offset, const ShiftOptions& options) {
+  Call call(queue, first, second, options);
+  const std::vector<Shift> all = measure(chain, queue, call, first, second, options);
+  const Size words{static_cast<int>(shift_words), static_cast<int>(all.size())};
+  chain.write({all.data(), words, Format::gray32u}, {result, words, Format::gray32u, 0, offset});
+  chain.wait();
 }
 
 }  // namespace
@@ -183,17 +240,7 @@ std::vector<Shift> shifts(const Queue& queue, const View& first, const View& sec
   }
   Call call(queue, first, second, options);
   Chain chain(queue, wait);
-  chain.limit_scratch(call.budget, true);
-  const ImageStats stats =
-      call.problem.samples.is_float ? fetch_stats(chain, call.second_scene) : ImageStats{};
-  if (is_on_host(first.image)) return shifts_in_tiles(chain, call, first, options, stats);
-  std::vector<Shift> all;
-  all.reserve(call.windows.count());
-  call.for_each_portion(chain, [&](const WindowJobs& jobs, std::size_t start) {
-    fetch_shifts(chain, call.problem, jobs, call.first_scene.image, call.second_scene, stats,
-                 options.refine, start, call.reserved, all);
-  });
-  return all;
+  return measure(chain, queue, call, first, second, options);
 }
 
 Event shifts_into(const Queue& queue, const View& first, const View& second, cl_mem result,
@@ -204,17 +251,31 @@ Event shifts_into(const Queue& queue, const View& first, const View& second, cl_
   const Records results =
       check_records(queue, result, offset, call.windows.count(), sizeof(Shift), inputs);
   Chain chain(queue, wait);
+  if (options.refine && !can_work_in_background(chain.runtime(), most_threads)) {
+    refine_into(chain, queue, first, second, result, offset, options);
+    return chain.end();
+  }
+  if (options.refine) {
+    return in_background(chain, chain.enqueue_marker(),
+                         {result, first.image.buffer(), first.mask.buffer(), second.image.buffer(),
+                          second.mask.buffer()},
+                         [=, runtime = Access::unowned(queue.runtime())] {
+                           const auto handle = Access::state(runtime).borrow_queue();
+                           Chain own(Access::state(runtime), *handle);
+                           refine_into(own, Queue(runtime, (*handle)()), first, second, result,
+                                       offset, options);
+                         });
+  }
   chain.limit_scratch(call.budget, true);
   const TermImage first_image = call.first_scene.image;
   call.for_each_portion(chain, [&](WindowJobs windows, std::size_t) {
     const JobList jobs = send_jobs(chain, windows, first_image);
     // Floats in several units may be done after this call has returned its scratch memory.
-    const auto work = [=, windows = std::move(windows), refine = options.refine,
-                       reserved = call.reserved](Chain& on, const Problem& problem,
+    const auto work = [=, windows = std::move(windows), reserved = call.reserved](Chain& on, const Problem& problem,
                                                  const Scene& scene) {
       enqueue_shifts(on, problem,
                      problem.samples.tiered ? send_jobs(on, windows, first_image) : jobs, scene,
-                     refine, results, reserved);
+                     false, results, reserved);
     };
     in_all_units(chain, call.problem.samples.is_float ? faint_windows(chain, jobs) : nullptr,
                  call.problem, call.second_scene,

@@ -3,6 +3,7 @@
 
 #include "clpix/shifts.hpp"
 #include "match/run/job_list.hpp"
+#include "shared/fit.h"
 
 namespace clpix::detail {
 
@@ -12,6 +13,7 @@ struct WindowJobs {
   std::vector<Job> table;
   Batch grid{};
   std::shared_ptr<const JobRuns> runs;
+  Rect reach;  ///< Of all their searches.
 };
 
 class Windows {
@@ -20,7 +22,13 @@ class Windows {
   Windows(const ViewShape& image, const ShiftOptions& options);
 
   std::size_t count() const { return count_; }
+  /// The grid's columns and rows, or empty for a list.
+  Size grid() const { return grid_; }
+  Size search() const { return search_; }
+  Size step() const { return step_; }
   Rect window(std::size_t index) const;
+  /// What the earlier field expects of each window. Empty if there is none.
+  const std::vector<Motion>& expected() const { return expected_; }
   /// Where its search is centred.
   Rect guessed(std::size_t index) const;
 
@@ -33,8 +41,9 @@ class Windows {
   Job job(std::size_t index, Point corner) const;
 
   const ShiftOptions& options_;
-  Size grid_;
+  Size window_, search_, step_, grid_;
   std::size_t count_;
+  std::vector<Motion> expected_;
 };
 
 }  // namespace clpix::detail

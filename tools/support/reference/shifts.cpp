@@ -33,11 +33,12 @@ bool varies(const ConstHostView& pixels, const Pixels& mask) {
 
 std::vector<Rect> windows_of(Size image, const ShiftOptions& options) {
   std::vector<Rect> windows = options.windows;
-  const int side = options.window, margin = options.search;
-  for (int y = margin; options.windows.empty() && y + side + margin <= image.height;
-       y += options.step) {
-    for (int x = margin; x + side + margin <= image.width; x += options.step)
-      windows.push_back({x, y, side, side});
+  const int height = options.window_y.value_or(options.window);
+  const int top = options.search_y.value_or(options.search);
+  for (int y = top; options.windows.empty() && y + height + top <= image.height;
+       y += options.step_y.value_or(options.step)) {
+    for (int x = options.search; x + options.window + options.search <= image.width; x += options.step)
+      windows.push_back({x, y, options.window, height});
   }
   return windows;
 }
@@ -61,12 +62,12 @@ Shift whole_shift(const ImagePair& images, Rect window, Point guess, const Shift
               none,
               none,
               ShiftStatus::invalid,
-              none};
+              none, none, none, none, none, none};
   const Pixels mask = counted_in(images, window, options);
   if (count_set(mask) == 0) return shift;
-  const int side = 2 * options.search + 1;
-  const Point first{window.x + guess.x - options.search, window.y + guess.y - options.search};
-  const Pixels map{{side, side}, Format::gray32f};
+  const Point search{options.search, options.search_y.value_or(options.search)};
+  const Point first{window.x + guess.x - search.x, window.y + guess.y - search.y};
+  const Pixels map{{2 * search.x + 1, 2 * search.y + 1}, Format::gray32f};
   const std::vector<Point> places = sample_positions(map.size(), area(map.size()));
   for (const Point at : places)
     set_pixel(map, at, score_at({first.x + at.x, first.y + at.y}).first);
@@ -89,11 +90,12 @@ Shift whole_shift(const ImagePair& images, Rect window, Point guess, const Shift
 
   shift.dx = static_cast<float>(first.x + best.x - window.x);
   shift.dy = static_cast<float>(first.y + best.y - window.y);
-  if (peaks.size() > 1) shift.rival = peaks[1].score;
+  const float furthest = is_normalised(options.method) ? 1 : HUGE_VALF;
+  shift.rival = peaks.size() > 1 ? peaks[1].score : lower_is_better(options.method) ? furthest : -furthest;
   shift.status = ShiftStatus::ok;
   for (int i = 0; i < 9; ++i) {
     const Point at{best.x + i % 3 - 1, best.y + i / 3 - 1};
-    if (std::min(at.x, at.y) < 0 || std::max(at.x, at.y) >= side || std::isnan(sample(map, at))) {
+    if (std::min(at.x, at.y) < 0 || at.x >= map.width() || at.y >= map.height() || std::isnan(sample(map, at))) {
       shift.status = ShiftStatus::edge;
     }
   }
@@ -122,12 +124,15 @@ Shift whole_shift(const ImagePair& images, Rect window, Point guess, const Shift
 }
 
 std::string describe(const Shift& shift) {
-  constexpr std::array statuses{"ok", "edge", "flat", "invalid"};
+  constexpr std::array statuses{"ok", "edge", "flat", "invalid", "outlier", "filled"};
   const auto status = static_cast<std::size_t>(shift.status);
   std::string text = status < statuses.size() ? statuses.at(status) : "nonsense";
   for (const float value :
        {shift.x, shift.y, shift.dx, shift.dy, shift.score, shift.rival, shift.cover}) {
     text += ' ' + describe(value);
+  }
+  for (const float value : {shift.dudx, shift.dudy, shift.dvdx, shift.dvdy, shift.fit}) {
+    if (!std::isnan(value)) text += ' ' + describe(value);
   }
   return text;
 }
@@ -142,7 +147,10 @@ std::string difference(const Shift& actual, const Shift& expected, double tolera
                     is_near(actual.dy, expected.dy, 0) &&
                     is_near(actual.score, expected.score, tolerance) &&
                     is_near(actual.rival, expected.rival, tolerance) &&
-                    is_near(actual.cover, expected.cover, 1e-6);
+                    is_near(actual.cover, expected.cover, 1e-6) &&
+                    is_near(actual.dudx, expected.dudx, 0) && is_near(actual.dudy, expected.dudy, 0) &&
+                    is_near(actual.dvdx, expected.dvdx, 0) && is_near(actual.dvdy, expected.dvdy, 0) &&
+                    is_near(actual.fit, expected.fit, 0);
   return same ? "" : "a shift is " + describe(actual) + ", not " + describe(expected);
 }
 

@@ -240,11 +240,11 @@ class Tiler {
 
 void list_tilings(Planner& planner, Engine engine, const std::function<void(FftEnginePlan&)>& more,
                   const std::function<void(const FftEnginePlan&)>& submit) {
-  // Its jobs share the transforms of one block.
-  if (planner.problem.own_windows == Size{}) Tiler(planner, engine, more, submit).list();
+  Tiler(planner, engine, more, submit).list();
 }
 
 void plan_fft(Planner& planner) {
+  if (planner.problem.own_windows != Size{}) return plan_regions(planner);
   list_tilings(planner, Engine::fft, {},
                [&](const FftEnginePlan& engine_plan) { planner.submit(engine_plan); });
 }

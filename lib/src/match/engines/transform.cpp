@@ -59,7 +59,8 @@ Transform::Transform(Chain& chain, const Tiling& tiling, std::size_t templates, 
 int Transform::live_lines(Size extent) const {
   const int lines = gpu_ ? std::min(extent.width, 1 << tiles_.log_width)
                          : std::min(extent.height, 1 << tiles_.log_height);
-  return round_up(std::max(lines, 1), gpu_ ? static_cast<int>(gpu_group) : cpu_lanes);
+  const int unit = gpu_ ? std::min(static_cast<int>(gpu_group), 1 << tiles_.log_width) : cpu_lanes;
+  return round_up(std::max(lines, 1), unit);
 }
 
 Grid Transform::column_grid(int columns, int levels, std::size_t jobs) const {
@@ -111,6 +112,28 @@ void Transform::middle(cl_mem from, cl_mem to, cl_int steps, const Weights& weig
            : Grid{(std::size_t{1} << tiles_.log_width) / cpu_lanes, count(), jobs};
   chain_.run(chain_.kernel(ntt_recipe, "ntt_middle"), grid, from, to, second, factors, tiles_,
              steps, forward, inverse_roots_, field_);
+}
+
+void Transform::load_each(const JobBatch& regions, Size size, int channel, Term term, cl_mem data) {
+  Transform each = *this;
+  each.tiles_.count = regions.run.count;
+  each.tiles_.step_x = each.tiles_.step_y = 0;
+  each.load(regions, {0, 0, size.width, size.height}, channel, term, data);
+  tiles_.live_in = each.tiles_.live_in;
+}
+
+void Transform::middle_of_each(cl_mem from, cl_mem to, cl_int steps, cl_mem weights,
+                               std::size_t jobs) {
+  Tiles tiles = tiles_;
+  tiles.count = 1;
+  // A GPU's group takes 8192 points, so two tiles of 4096 pass for one.
+  const bool pairs = gpu_ && tiles.log_width + tiles.log_height == 12;
+  tiles.log_height += pairs ? 1 : 0;
+  const Grid grid = gpu_ ? Grid{(pairs ? divide_up<std::size_t>(jobs, 2) : jobs) * gpu_group,
+                                std::size_t{1} << (tiles.log_width + tiles.log_height - 13)}
+                         : Grid{(std::size_t{1} << tiles.log_width) / cpu_lanes, 1, jobs};
+  chain_.run(chain_.kernel(ntt_recipe, "ntt_middle"), grid, from, to, weights, Factors{1, 1, 0},
+             tiles, steps, roots_, inverse_roots_, field_);
 }
 
 void Transform::store(cl_mem data, const SumTarget& to, const SumPlanes& digit, std::size_t jobs) {

@@ -38,6 +38,10 @@ class Transform {
   void load(const TermImage& image, int channel, Term term, cl_mem data);
   void load(const JobBatch& batch, Rect piece, int channel, Term term, cl_mem data);
   void middle(cl_mem from, cl_mem to, cl_int steps, const Weights& weights = {});
+  /// The same passes where each job has a tile of its own on both sides. The templates of `regions`
+  /// are the parts of the image.
+  void load_each(const JobBatch& regions, Size size, int channel, Term term, cl_mem data);
+  void middle_of_each(cl_mem from, cl_mem to, cl_int steps, cl_mem weights, std::size_t jobs);
   void store(cl_mem data, const SumTarget& to, const SumPlanes& digit, std::size_t jobs);
 
  private:

@@ -1,5 +1,7 @@
 #include "match/model/primes.hpp"
 
+#include <algorithm>
+
 #include <limits>
 
 namespace clpix::detail {
@@ -48,6 +50,13 @@ std::vector<Factor> twiddle_table(std::uint32_t p, bool inverse) {
       for (std::uint32_t block = 0; block < 256; ++block) {
         table.push_back(table[block * parts + part]);
       }
+    }
+  }
+  for (int skipped = 1; skipped <= MOST_SKIPPED_LEVELS; ++skipped) {
+    table.push_back(table[0]);
+    for (int level = 0; level < 5; ++level) {
+      const int blocks = 1 << std::max(level - skipped, 0);
+      for (int part = 0; part < 1 << level; ++part) table.push_back(table[part % blocks]);
     }
   }
   return table;

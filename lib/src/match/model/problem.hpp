@@ -51,6 +51,7 @@ struct Problem {
   double min_cover = 1;
   /// Unless empty, each job has this many windows, at a place of its own.
   Size own_windows = {};
+  Rect own_reach = {};  ///< The pixels of all those windows. It may pass the image's edges.
   Products products = PRODUCTS_MATRIX;  ///< The fastest that have not failed their check.
 
   bool searches() const { return goal == Goal::search || goal == Goal::best; }

@@ -28,6 +28,8 @@ struct SampleEncoding {
   bool partial = false;
   /// Floats are matched in several units, so each must know which windows are too large for it.
   bool tiered = false;
+  /// Each job has windows of its own, and so shares no sums.
+  bool own_windows = false;
 
   /// The most that a template may have while all sums stay within their types.
   std::uint64_t most_samples() const;

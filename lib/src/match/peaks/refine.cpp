@@ -27,17 +27,6 @@ auto images_of(const JobBatch& batch, const TermImage& image) {
 
 }  // namespace
 
-void refine_shifts(Chain& chain, const JobBatch& batch, const TermImage& second, Records results) {
-  Kernel& kernel = chain.kernel({refine_recipe, second.element()}, "refine_shifts");
-  const std::size_t most = most_in_a_launch(chain, batch);
-  for (std::size_t done = 0; done < batch.count(); done += most) {
-    JobBatch part = batch;
-    part.params.start += static_cast<int>(done);
-    chain.run(kernel, {kernel.group_size * std::min(most, batch.count() - done)},
-              images_of(batch, second), part.jobs(), results.buffer, results.first_word);
-  }
-}
-
 void refine_records(Chain& chain, const TemplateSet& templates, const TermImage& image,
                     Records hits, std::size_t count) {
   Kernel& kernel = chain.kernel({refine_recipe, image.element()}, "refine_hits");

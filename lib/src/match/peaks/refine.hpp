@@ -12,9 +12,6 @@ struct Records {
   cl_ulong first_word = 0;
 };
 
-/// Refines the batch's Shifts among `results`.
-void refine_shifts(Chain& chain, const JobBatch& batch, const TermImage& second, Records results);
-
 /// Adds to the subpixel positions of `count` DeviceMatch records.
 void refine_records(Chain& chain, const TemplateSet& templates, const TermImage& image,
                     Records hits, std::size_t count);

@@ -74,8 +74,8 @@ class PassSplitter {
     const bool any = engine == Engine::automatic;
     if (any || engine == Engine::fft) plan_fft(planner);
     if ((any || engine == Engine::fused) && !weighted) plan_fused(planner);
-    if (any || engine == Engine::direct || (engine == Engine::fused && !planner.best()))
-      plan_direct(planner);
+    const bool may_decline = engine == Engine::fused || problem_.own_windows != Size{};
+    if (any || engine == Engine::direct || (may_decline && !planner.best())) plan_direct(planner);
     if (engine == Engine::clfft) plan_clfft(planner);
     const auto& engine_plan = planner.best();
     if (!engine_plan) return {false, {}, 0, planner.least_budget()};

@@ -111,6 +111,7 @@ class Planner {
 
 /// Each engine submits its candidates.
 void plan_fft(Planner& planner);
+void plan_regions(Planner& planner);
 void plan_direct(Planner& planner);
 void plan_fused(Planner& planner);
 void plan_clfft(Planner& planner);

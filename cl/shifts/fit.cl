@@ -1,0 +1,352 @@
+// Fits a warp to each window of a field, and measures how well the pixels bear it out. A team takes
+// one window. Both images are planes of floats, in which NaN marks the pixels that do not count.
+
+#define GPU_TEAM 128
+
+#include "common/solver.cl"
+#include "locate/level.cl"
+#include "shared/fit.h"
+
+// The gradient's standard deviation before the pixels are seen. It matters only under heavy noise,
+// where it keeps a small window from deforming to fit that noise.
+#define PRIOR_GRADIENT 0.07f
+
+INLINE Warp warp_of(Motion motion) {
+  Warp warp = 0;
+#if WARP >= WARP_AFFINE
+  const float2 rotation = (float2)(2 + motion.dudx + motion.dvdy, motion.dudy - motion.dvdx) / 2;
+  const float2 rest = (float2)(motion.dudx - motion.dvdy, motion.dudy + motion.dvdx) / 2;
+  warp.z = atan2(rotation.y, rotation.x);
+  warp.w = length(rotation);
+  warp.s45 = (rotation.x * rest + rotation.y * (float2)(-rest.y, rest.x)) / (warp.w * warp.w);
+#endif
+  warp.xy = (float2)(motion.dx - floor(motion.dx), motion.dy - floor(motion.dy));
+  return warp;
+}
+
+INLINE Motion motion_of(Warp warp, float2 whole) {
+  Motion motion = {whole.x + warp.x, whole.y + warp.y, 0, 0, 0, 0};
+#if WARP >= WARP_AFFINE
+  const float2 rotation = rotation_of(warp);
+  const float2 rest = rotation.x * warp.s45 + rotation.y * (float2)(warp.s5, -warp.s4);
+  motion.dudx = rotation.x - 1 + rest.x;
+  motion.dvdy = rotation.x - 1 - rest.x;
+  motion.dudy = rest.y + rotation.y;
+  motion.dvdx = rest.y - rotation.y;
+#endif
+  return motion;
+}
+
+// One channel of a window in both images. Values are read as value * scale - level, which brings
+// them near 0 and to a size near 1. Each float2 is for the first image, then the second.
+typedef struct {
+  global const float *first, *second;  // The first starts at the window's corner.
+  int first_pitch;
+  LevelShape second_shape;
+  int2 origin;  // The window's corner in the second plane, moved by the whole pixels of its shift.
+  int2 size;
+  int stride;
+  float2 scale, level;
+} Pair;
+
+INLINE float2 centre_of(Pair pair) {
+  return convert_float2(pair.size - 1) / 2;
+}
+
+INLINE Place warped_place(Pair pair, Warp warp, float2 rotation, intv x, intv y) {
+  const float2 centre = centre_of(pair);
+  const Vector at = warped(warp, rotation, to_floatv(x) - centre.x, to_floatv(y) - centre.y);
+  return place_at(pair.second_shape, pair.origin, at.x + centre.x, at.y + centre.y);
+}
+
+INLINE floatv in_second(Pair pair, Place at) {
+  return interpolate(FIT_TAPS, pair.second, pair.second_shape.pitch, at) * pair.scale.y -
+         pair.level.y;
+}
+
+// Work-items take vectors of pixels in turn. A window that is sampled whole needs no runs.
+INLINE int vectors_in_run(Pair pair) {
+  return pair.stride == 1 ? 1 : FIT_RUN / LANES;
+}
+
+INLINE int runs_across(Pair pair) {
+  const int run = vectors_in_run(pair) * LANES;
+  return (pair.size.x + run - 1) / run;
+}
+
+INLINE int vector_count(Pair pair) {
+  return (runs_across(pair) * pair.size.y + pair.stride - 1) / pair.stride * vectors_in_run(pair);
+}
+
+INLINE int2 vector_at(Pair pair, uint index) {
+  const uint each = vectors_in_run(pair), across = runs_across(pair);
+  const uint run = index / each * pair.stride;
+  return (int2)((run % across * each + index % each) * LANES, run / across);
+}
+
+INLINE floatv or_else(floatv value, floatv other) {
+  return fabs(value) < INFINITY ? value : other;
+}
+
+// Of the pixels at `at`, from as many of five in a line as count.
+INLINE floatv gradient(global const float* at, int step, float scale) {
+  const floatv before = FLOATS_AT(at - step) * scale, after = FLOATS_AT(at + step) * scale;
+  const floatv far = FLOATS_AT(at + 2 * step) * scale - FLOATS_AT(at - 2 * step) * scale;
+  const floatv whole = (after - before) * (2 / 3.0f) - far * (1 / 12.0f);
+  if (!ANY(whole != whole)) return whole;
+  const floatv own = FLOATS_AT(at) * scale;
+  return or_else(whole, or_else((after - before) / 2,
+                                or_else(after - own, or_else(own - before, (floatv)0))));
+}
+
+enum { LEVEL_COUNT, FIRST_SUM, SECOND_SUM, FIRST_SIZE, SECOND_SIZE, LEVEL_SUMS };
+
+// The means of both images, and then those of their magnitudes. Nothing is interpolated.
+INLINE float4 measure_levels(Pair pair, Warp warp, local float* shared) {
+  const float2 rotation = rotation_of(warp);
+  const int count = vector_count(pair);
+  const float share = 1.0f / (count * LANES);  // So that no sum overflows.
+  floatv mine[LEVEL_SUMS];
+#pragma unroll
+  for (int i = 0; i < LEVEL_SUMS; ++i) mine[i] = 0;
+  for (int i = get_local_id(0); i < count; i += TEAM) {
+    const int2 at = vector_at(pair, i);
+    const intv x = at.x + LANE_INDEX;
+    const floatv t = FLOATS_AT(pair.first + at.y * pair.first_pitch + at.x) * share;
+    const floatv g =
+        gathered(pair.second, warped_place(pair, warp, rotation, x, (intv)at.y).index) * share;
+    const floatv both = x < pair.size.x ? t + g : (floatv)NAN;
+    mine[LEVEL_COUNT] += both == both ? (floatv)share : (floatv)0;
+    mine[FIRST_SUM] += both == both ? t : (floatv)0;
+    mine[SECOND_SUM] += both == both ? g : (floatv)0;
+    mine[FIRST_SIZE] += both == both ? fabs(t) : (floatv)0;
+    mine[SECOND_SIZE] += both == both ? fabs(g) : (floatv)0;
+  }
+  float sums[LEVEL_SUMS];
+  ADD_ACROSS_TEAM(mine, sums, LEVEL_SUMS, shared);
+  return (float4)(sums[FIRST_SUM], sums[SECOND_SUM], sums[FIRST_SIZE], sums[SECOND_SIZE]) /
+         max(sums[LEVEL_COUNT], share);
+}
+
+INLINE void add_window(floatv* sums, Pair pair, Warp warp, float radius) {
+  const float2 rotation = rotation_of(warp), centre = centre_of(pair);
+  const float per_radius = 1 / radius;
+#pragma unroll 1
+  for (int i = get_local_id(0), count = vector_count(pair); i < count; i += TEAM) {
+    const int2 at = vector_at(pair, i);
+    const intv x = at.x + LANE_INDEX;
+    const floatv g = in_second(pair, warped_place(pair, warp, rotation, x, (intv)at.y));
+    global const float* pixel = pair.first + at.y * pair.first_pitch + at.x;
+    const floatv t = FLOATS_AT(pixel) * pair.scale.x - pair.level.x;
+    add_points(sums, x < pair.size.x ? t : (floatv)NAN, gradient(pixel, 1, -pair.scale.x),
+               gradient(pixel, pair.first_pitch, -pair.scale.x), g,
+               (to_floatv(x) - centre.x) * per_radius, (at.y - centre.y) * per_radius, 1);
+  }
+}
+
+// The variance of the noise, in the first image's units, times the pixels that share it.
+INLINE float noise_of(const float* fit, float samples) {
+  const float correlation = min(correlation_of(fit), 1.0f);
+  const float shared_by = 2 * M_PI_F * fit[PAIR(T, T)] / (fit[PAIR(X, X)] + fit[PAIR(Y, Y)]);
+  return fit[PAIR(T, T)] * (1 / (correlation * correlation) - 1) / samples *
+         clamp(shared_by, 1.0f, 12.0f);
+}
+
+// The smaller eigenvalue of the symmetric matrix (xx, xy, yy).
+INLINE float least_eigenvalue(float3 m) {
+  return (m.x + m.z - length((float2)(m.x - m.z, 2 * m.y))) / 2;
+}
+
+// Pulls the window's shape towards the one that it started with.
+INLINE void add_prior(float* fit, Warp change, float noise, float radius) {
+  const float weight = noise / (PRIOR_GRADIENT * PRIOR_GRADIENT * radius * radius);
+  const float pull = weight * fit[PAIR(T, G)] / fit[PAIR(T, T)];
+  FOR_EACH_PARAMETER(i) {
+    if (i <= WARP_DY) continue;
+    fit[PAIR(TERM_OF(i), TERM_OF(i))] += weight;
+    fit[PAIR(TERM_OF(i), G)] -= pull * PARAMETER(change, i) * leverage(i, radius);
+  }
+}
+
+// Evidence comes from quads: four pixels, two apart. Their differences along x and y are blind to
+// shading, which unrelated windows often share. T stands for the first image and G for the second.
+enum {
+  TT_XX, TT_XY, TT_YY, GG_XX, GG_XY, GG_YY, TG_XX, TG_XY, TG_YY,
+  TWISTS,    // The squared differences along both axes at once.
+  ENERGIES,  // The squares of the squared gradients.
+  QUADS,
+  CENTRE_WEIGHT, CENTRE_MISFIT, CENTRE_DETAIL,
+  EVIDENCE_SUMS
+};
+
+// Quads start at 0, 1, 4, 5 and so on along each axis, and so take each pixel once.
+INLINE intv quad_start(intv number, int stride) {
+  return (number >> 1) * 4 * stride + (number & 1);
+}
+
+INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
+  const float2 rotation = rotation_of(warp), centre = centre_of(pair);
+  const int stride = (int)sqrt((float)pair.stride);
+  const int2 quads = (pair.size + 4 * stride - 1) / (4 * stride) * 2;
+  const float2 per_width = 3 / convert_float2(max(pair.size, 12));
+#pragma unroll 1
+  for (int i = get_local_id(0); i * LANES < quads.x * quads.y; i += TEAM) {
+    const intv number = i * LANES + LANE_INDEX;
+    const intv row = to_intv((to_floatv(number) + 0.5f) / quads.x);
+    const intv left = quad_start(number - row * quads.x, stride), top = quad_start(row, stride);
+    floatv tx = 0, ty = 0, twist = 0, gx = 0, gy = 0, misfit = 0;
+#pragma unroll 1
+    for (int corner = 0; corner < 4; ++corner) {
+      const intv x = left + (corner & 1) * 2, y = top + (corner & 2);
+      const intv index = min(y, pair.size.y - 1) * pair.first_pitch + min(x, pair.size.x - 1);
+      const floatv own = gathered(pair.first, index) * pair.scale.x - pair.level.x;
+      const floatv t = max(x - pair.size.x, y - pair.size.y) < 0 ? own : (floatv)NAN;
+      const floatv g = in_second(pair, warped_place(pair, warp, rotation, x, y)) * gain;
+      const float across = corner & 1 ? 0.25f : -0.25f, down = corner & 2 ? 0.25f : -0.25f;
+      tx += across * t;
+      ty += down * t;
+      twist += 4 * across * down * t;
+      gx += across * g;
+      gy += down * g;
+      misfit += (t - g) * (t - g) / 8;
+    }
+    const floatv one = misfit < INFINITY ? (floatv)1 : (floatv)0;
+    tx = one != 0 ? tx : one;
+    ty = one != 0 ? ty : one;
+    gx = one != 0 ? gx : one;
+    gy = one != 0 ? gy : one;
+    const floatv energy = tx * tx + ty * ty;
+    sums[TT_XX] += tx * tx;
+    sums[TT_XY] += tx * ty;
+    sums[TT_YY] += ty * ty;
+    sums[GG_XX] += gx * gx;
+    sums[GG_XY] += gx * gy;
+    sums[GG_YY] += gy * gy;
+    sums[TG_XX] += tx * gx;
+    sums[TG_XY] += (tx * gy + ty * gx) / 2;
+    sums[TG_YY] += ty * gy;
+    sums[TWISTS] += one != 0 ? twist * twist : one;
+    sums[ENERGIES] += energy * energy;
+    sums[QUADS] += one;
+    const floatv u = (to_floatv(left + 1) - centre.x) * per_width.x;
+    const floatv v = (to_floatv(top + 1) - centre.y) * per_width.y;
+    const floatv bell = max(1 - u * u - v * v, 0.0f), weight = bell * bell * one;
+    sums[CENTRE_WEIGHT] += weight;
+    sums[CENTRE_MISFIT] += one != 0 ? weight * misfit : one;
+    sums[CENTRE_DETAIL] += weight * energy / 4;
+  }
+}
+
+// The root of twice the log of the likelihood ratio, for this many independent samples.
+INLINE float significance(float products, float first_squares, float second_squares,
+                          float samples) {
+  const float correlation = products * rsqrt(first_squares) * rsqrt(second_squares);
+  const float unexplained = 1 - min(correlation * correlation, 0.9999f);
+  return correlation > 0 && samples > 0 ? sqrt(-samples * log(unexplained)) : 0;
+}
+
+INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
+  const float3 tt = (float3)(sums[TT_XX], sums[TT_XY], sums[TT_YY]);
+  const float3 gg = (float3)(sums[GG_XX], sums[GG_XY], sums[GG_YY]);
+  const float3 tg = (float3)(sums[TG_XX], sums[TG_XY], sums[TG_YY]);
+  // Quads count for less if a few hold all the detail, and if it is smooth or lies in straight
+  // lines, which have no twist.
+  const float energy = tt.x + tt.z;
+  const float busy = min(2 * energy / sums[ENERGIES] * energy, sums[QUADS]);
+  const float samples = 2 * busy * min(2 * sums[TWISTS] / energy, 1.0f);
+  result->evidence = significance(tg.x + tg.z, energy, gg.x + gg.z, samples - 2);
+  const float angle = atan2(2 * tt.y, tt.x - tt.z);
+  const float3 weakest = (float3)(1 - cos(angle), -2 * sin(angle), 1 + cos(angle)) / 2;
+  const float weak = dot(weakest, tt);
+  result->least_evidence = significance(dot(weakest, tg), weak, dot(weakest, gg),
+                                        busy * min(sums[TWISTS] / weak, 1.0f) - 1);
+  const float unit = 1 / max(sums[CENTRE_WEIGHT] * variance, FLT_MIN);
+  result->centre_misfit = sums[CENTRE_MISFIT] * unit;
+  result->centre_detail = sums[CENTRE_DETAIL] * unit;
+}
+
+// The planes hold the parts of the images from `corners` on: the first's, then the second's. A fit
+// needs `least_cover` of the window's pixels.
+KERNEL(TEAM)
+fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
+            global const FitStart* starts, global Fit* fits) {
+  local float shared[TEAM_FLOATS(PAIRS > EVIDENCE_SUMS ? PAIRS : EVIDENCE_SUMS)];
+  FitStart start = starts[get_group_id(0)];
+  IN_VECTOR_REGISTERS(start);
+  const float2 whole = floor((float2)(start.motion.dx, start.motion.dy));
+  const Warp initial = warp_of(start.motion);
+  const WarpLimits limits = {start.radius, -INFINITY, INFINITY, 0.25f, 4};
+  const int channels = first_shape.channels;
+  Pair pair;
+  pair.first_pitch = first_shape.pitch;
+  pair.second_shape = second_shape;
+  pair.origin = (int2)(start.x, start.y) + convert_int2(whole) - corners.zw;
+  pair.size = (int2)(start.width, start.height);
+  pair.stride = start.stride;
+  first += (start.y - corners.y) * first_shape.pitch + start.x - corners.x;
+
+  // `levels` holds a pair of means for each channel. Rotating it puts the current pair first.
+  float8 levels = 0;
+#define FOR_EACH_CHANNEL(c)                                                   \
+  _Pragma("unroll 1") for (int c = 0; c < 4; ++c, levels = levels.s23456701)  \
+    if (pair.first = origin_of(first, first_shape, min(c, channels - 1)),     \
+        pair.second = origin_of(second, second_shape, min(c, channels - 1)),  \
+        pair.level = levels.s01, c < channels)
+
+  float2 sizes = 0;
+  FOR_EACH_CHANNEL(c) {
+    const float4 means = measure_levels(pair, initial, shared);
+    levels.s01 = means.xy;
+    sizes = max(sizes, means.zw);
+  }
+  pair.scale = as_float2(clamp(254 - (as_int2(sizes) >> 23), 1, 254) << 23);
+  levels *= pair.scale.xyxyxyxy;
+
+  const float least_pixels = max(least_cover * start.width * start.height / start.stride, 9.0f);
+  Warp warp = initial;
+  StepHistory history = no_steps();
+  float to_go = INFINITY;  // Squared, as the error is. It is below 0 after a failure.
+  float correlation = 0, error = 0, gain = 0, variance = 0;
+  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.01f * error; ++step) {
+    float fit[PAIRS], pixels = 0;
+    CLEAR_PAIRS(fit);
+    FOR_EACH_CHANNEL(c) {
+      floatv sums[PAIRS];
+      CLEAR_PAIRS(sums);
+      add_window(sums, pair, warp, start.radius);
+      const Means means = add_channel(fit, sums, shared);
+      levels.s01 += (float2)(means.t, means.g);
+      pixels = means.weight;
+    }
+    correlation = correlation_of(fit);
+    gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
+    variance = fit[PAIR(T, T)] / (pixels * channels);
+    const float noise = noise_of(fit, pixels * channels);
+    const float3 detail = (float3)(fit[PAIR(X, X)], fit[PAIR(X, Y)], fit[PAIR(Y, Y)]);
+    error = noise / max(least_eigenvalue(detail), FLT_MIN);
+    add_prior(fit, warp - initial, noise, start.radius);
+    to_go = take_step(fit, limits, 1.5f, &history, &warp);
+    const bool is_near = distance_between(warp, initial, start.radius) < fit_reach(start.radius);
+    if (!(pixels >= least_pixels && correlation > 0 && is_near)) to_go = -1;
+  }
+
+  const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * error;
+  floatv mine[EVIDENCE_SUMS];
+#pragma unroll
+  for (int i = 0; i < EVIDENCE_SUMS; ++i) mine[i] = 0;
+  FOR_EACH_CHANNEL(c) {
+    if (has_settled) add_quads(mine, pair, warp, gain);
+  }
+  float sums[EVIDENCE_SUMS];
+  ADD_ACROSS_TEAM(mine, sums, EVIDENCE_SUMS, shared);
+  if (get_local_id(0) != 0) return;
+  // Channels mostly show the same detail, so together they count as one.
+  sums[QUADS] /= channels;
+  sums[ENERGIES] *= channels;
+  Fit result = {motion_of(warp, whole), min(correlation, 1.0f), 0, 0, 0, 0, 0};
+  if (has_settled) {
+    result.error = sqrt(error);
+    weigh_evidence(sums, variance, &result);
+  }
+  fits[get_group_id(0)] = result;
+}

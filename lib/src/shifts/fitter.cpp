@@ -1,0 +1,165 @@
+#include "shifts/fitter.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "match/arguments.hpp"
+#include "runtime/basics.hpp"
+#include "shared/warp.h"
+#include "shifts/field.hpp"
+
+namespace clpix::detail {
+namespace {
+
+template <int warp>
+std::string fit_options(const Settings&) {
+  return define("WARP", warp);
+}
+
+FitStart start_of(Rect window, Motion motion) {
+  const int across = divide_up<int>(window.width, FIT_RUN);
+  auto stride = static_cast<int>(divide_up<std::size_t>(area({across, window.height}), FIT_RUNS));
+  while (std::gcd(stride, across) != 1) ++stride;  // So that the runs visit every column.
+  const auto width = static_cast<float>(window.width), height = static_cast<float>(window.height);
+  // No image is this large, and the kernel's integers hold it.
+  constexpr float furthest = 1 << 29;
+  for (float* shift : {&motion.dx, &motion.dy})
+    *shift = std::abs(*shift) < furthest ? *shift : furthest;
+  return {window.x,      window.y, window.width,
+          window.height, stride,   std::sqrt(width * width + height * height) / 2,
+          motion};
+}
+
+}  // namespace
+
+const std::array<Recipe, 3> fit_recipes{{
+    {"shifts-translation", "match", "shifts/fit.cl", Elements::none, 1, fit_options<WARP_TRANSLATION>},
+    {"shifts-affine", "match", "shifts/fit.cl", Elements::none, 1, fit_options<WARP_AFFINE>},
+    {"shifts-quadratic", "match", "shifts/fit.cl", Elements::none, 1, fit_options<WARP_QUADRATIC>},
+}};
+
+Fitter::Fitter(Chain& chain, const FieldInput& input)
+    : chain_(chain),
+      input_(input),
+      held_(chain.scratch_count()),
+      room_(std::min<std::uint64_t>({input.budget / 4 * 3, chain.runtime().device.max_allocation,
+                                     most_level_floats})) {
+  Problem problem{{input.first.image.format(), Method::ccoeff_normed}, nullptr, {}};
+  problem.samples.has_holes = true;
+  scenes_ = {scene_of(problem, input.options.nodata, input.first),
+             scene_of(problem, input.options.nodata, input.second)};
+}
+
+std::size_t Fitter::bytes_of(const Parts& parts) const {
+  const Format format = input_.first.image.format();
+  const std::size_t uploaded = is_on_host(input_.first.image) ? pixel_bytes(format) + 1 : 0;
+  std::size_t bytes = 0;
+  for (const Rect part : parts) {
+    const Size size{part.width, part.height};
+    bytes += level_floats(size, channels_of(format), {0})[0] * sizeof(float) + area(size) * uploaded;
+  }
+  return bytes;
+}
+
+Fitter::Parts Fitter::reach_of(const FitStart& start) const {
+  const Size image = input_.first.image.size();
+  const Motion& m = start.motion;
+  const float gradient =
+      std::max(std::abs(m.dudx) + std::abs(m.dudy), std::abs(m.dvdx) + std::abs(m.dvdy));
+  const float deformed = gradient * static_cast<float>(std::max(start.width, start.height)) / 2;
+  constexpr int taps = 6;  // Half of the sampler's, and the fraction of the shift.
+  const float margin = std::fmin(deformed + 2 * fit_reach(start.radius), 1 << 28) + taps;
+  const Rect moved{start.x + static_cast<int>(m.dx), start.y + static_cast<int>(m.dy), start.width,
+                   start.height};
+  return {widened({start.x, start.y, start.width, start.height}, 2, image),
+          widened(moved, static_cast<int>(margin), image)};
+}
+
+void Fitter::release() {
+  chain_.return_scratch(held_);
+  parts_ = {};
+}
+
+void Fitter::load(const Parts& parts) {
+  release();
+  chain_.limit_scratch(input_.budget, true);
+  PyramidOptions options{{0}};
+  options.importer = &shifts_recipe;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    SceneReader reader(chain_, scenes_[i], {parts[i]});
+    levels_[i] = build_pyramid(chain_, reader.read(0), options,
+                               [&](std::size_t bytes) { return chain_.scratch(bytes); })[0];
+  }
+  parts_ = parts;
+}
+
+std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
+  const std::size_t count = starts.size(), held = chain_.scratch_count();
+  Kernel& kernel =
+      chain_.kernel(fit_recipes.at(static_cast<std::size_t>(input_.options.shape)), "fit_windows");
+  const cl_int4 corners{{parts_[0].x, parts_[0].y, parts_[1].x, parts_[1].y}};
+  // Blocks of a few sizes serve every round.
+  const std::size_t room = std::size_t{1} << log2_up(std::max<std::size_t>(count, 16));
+  cl_mem fits = chain_.scratch(room * sizeof(Fit));
+  // A window may leave the image as it moves, and half of what the search needed will do.
+  chain_.run(kernel, {kernel.group_size * count}, levels_[0].arguments(), levels_[1].arguments(),
+             corners, static_cast<float>(input_.options.min_cover / 2),
+             chain_.send(std::move(starts), chain_.scratch(room * sizeof(FitStart))), fits);
+  std::vector<Fit> found = chain_.fetch<Fit>(fits, count);
+  chain_.return_scratch(held);
+  return found;
+}
+
+std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
+  std::vector<FitStart> starts;
+  starts.reserve(requests.size());
+  for (const auto& [window, motion] : requests)
+    starts.push_back(start_of(input_.windows.window(window), motion));
+  const Size image = input_.first.image.size();
+  const Rect all{0, 0, image.width, image.height};
+  // A few windows of large images are not worth converting those whole.
+  const Rect any = input_.windows.window(0);
+  const bool takes_whole = bytes_of({all, all}) <= room_ &&
+                           area(image) / 256 < input_.windows.count() * area({any.width, any.height});
+  std::vector<std::size_t> order(starts.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!takes_whole) {
+    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+      return std::pair(starts[a].y, starts[a].x) < std::pair(starts[b].y, starts[b].x);
+    });
+  }
+
+  constexpr std::size_t products_per_run = std::size_t{FIT_RUN} * FIT_STEPS * 64;
+  const std::size_t most_runs = Costs(chain_.runtime().device, true).most_products() /
+                                products_per_run / channels_of(input_.first.image.format());
+  const std::size_t most_starts = input_.budget / 8 / (sizeof(FitStart) + sizeof(Fit));
+  std::vector<Fit> fits(starts.size());
+  for (std::size_t done = 0; done < order.size();) {
+    Parts parts = takes_whole ? Parts{all, all} : reach_of(starts[order[done]]);
+    if (bytes_of(parts) > room_) {
+      throw Error(ErrorKind::out_of_memory,
+                  "the scratch budget is too small: refining one window needs " +
+                      std::to_string(bytes_of(parts) / 2 * 3) + " bytes");
+    }
+    std::vector<FitStart> batch;
+    batch.reserve(std::min(order.size() - done, most_starts));
+    std::size_t runs = 0, needed = 0;
+    do {
+      const FitStart& start = starts[order[done + batch.size()]];
+      if (!takes_whole) {
+        const Parts own = reach_of(start);
+        const Parts joined{bounds_of(parts[0], own[0]), bounds_of(parts[1], own[1])};
+        needed += 16 * bytes_of(own);
+        if (bytes_of(joined) > std::min(room_, std::max(needed, 4 * mib))) break;
+        parts = joined;
+      }
+      runs += area({divide_up<int>(start.width, FIT_RUN), start.height}) / start.stride;
+      batch.push_back(start);
+    } while (done + batch.size() < order.size() && runs < most_runs && batch.size() < most_starts);
+    if (!takes_whole || parts_[0].width == 0) load(parts);
+    for (const Fit& found : launch(std::move(batch))) fits[order[done++]] = found;
+  }
+  return fits;
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,57 @@
+// Fitting warps to batches of windows: the host's side of cl/shifts/fit.cl.
+#pragma once
+
+#include <array>
+
+#include "locate/pyramid.hpp"
+#include "match/run/source.hpp"
+#include "shifts/windows.hpp"
+
+namespace clpix::detail {
+
+/// By WindowShape.
+extern const std::array<Recipe, 3> fit_recipes;
+
+/// The checked arguments of a call of `shifts`.
+struct FieldInput {
+  const View& first;
+  const View& second;
+  const ShiftOptions& options;
+  const Windows& windows;
+  std::size_t budget;
+};
+
+/// A window, and the motion from which to fit it.
+struct FitRequest {
+  std::uint32_t window;
+  Motion start;
+};
+
+class Fitter {
+ public:
+  Fitter(Chain& chain, const FieldInput& input);
+
+  /// A Fit for each request, which does not depend on the others or on the budget. Blocks.
+  std::vector<Fit> fit(const std::vector<FitRequest>& requests);
+  /// Gives back the scratch memory that it keeps between batches.
+  void release();
+
+ private:
+  /// The parts of both images that are on the device as floats.
+  using Parts = std::array<Rect, 2>;
+
+  std::size_t bytes_of(const Parts& parts) const;
+  Parts reach_of(const FitStart& start) const;
+  void load(const Parts& parts);
+  std::vector<Fit> launch(std::vector<FitStart> starts);
+
+  Chain& chain_;
+  const FieldInput& input_;
+  std::array<Scene, 2> scenes_;
+  std::size_t held_;  // The chain's scratch blocks that are not the fitter's.
+  std::size_t room_;  // For the parts, in bytes.
+  Parts parts_{};
+  std::array<Level, 2> levels_{};
+};
+
+}  // namespace clpix::detail
