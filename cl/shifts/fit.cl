@@ -152,9 +152,23 @@ INLINE float noise_of(const float* fit, float samples) {
          clamp(shared_by, 1.0f, 12.0f);
 }
 
-// The smaller eigenvalue of the symmetric matrix (xx, xy, yy).
-INLINE float least_eigenvalue(float3 m) {
-  return (m.x + m.z - length((float2)(m.x - m.z, 2 * m.y))) / 2;
+// The variances of dx and dy together, for a noise of 1, from the factors that a step leaves in
+// `fit`. They are large if the window's detail lies in lines, or far from its centre.
+INLINE float shift_variance(float* fit) {
+  if (LAST_FREE + 1 < G) eliminate(fit, LAST_FREE + 1);
+  float2 solved[G];
+  float variance = 0;
+#pragma unroll
+  for (int k = X; k < G; ++k) {
+    float2 rest = (float2)(k == X, k == Y);
+#pragma unroll
+    for (int j = X; j < G; ++j) {
+      if (j < k) rest -= fit[PAIR(j, k)] * solved[j];
+    }
+    solved[k] = rest / fit[PAIR(k, k)];
+    variance += dot(rest, solved[k]);
+  }
+  return variance;
 }
 
 // Pulls the window's shape towards the one that it started with.
@@ -188,7 +202,7 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
   const float2 rotation = rotation_of(warp), centre = centre_of(pair);
   const int stride = (int)sqrt((float)pair.stride);
   const int2 quads = (pair.size + 4 * stride - 1) / (4 * stride) * 2;
-  const float2 per_width = 3 / convert_float2(max(pair.size, 12));
+  const float2 per_width = 4.5f / convert_float2(max(pair.size, 18));
 #pragma unroll 1
   for (int i = get_local_id(0); i * LANES < quads.x * quads.y; i += TEAM) {
     const intv number = i * LANES + LANE_INDEX;
@@ -260,6 +274,7 @@ INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
   const float weak = dot(weakest, tt);
   result->least_evidence = significance(dot(weakest, tg), weak, dot(weakest, gg),
                                         busy * min(sums[TWISTS] / weak, 1.0f) - 1);
+  result->evidence = max(result->evidence, result->least_evidence);
   const float unit = 1 / max(sums[CENTRE_WEIGHT] * variance, FLT_MIN);
   result->centre_misfit = sums[CENTRE_MISFIT] * unit;
   result->centre_detail = sums[CENTRE_DETAIL] * unit;
@@ -307,7 +322,7 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   StepHistory history = no_steps();
   float to_go = INFINITY;  // Squared, as the error is. It is below 0 after a failure.
   float correlation = 0, error = 0, gain = 0, variance = 0;
-  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.01f * error; ++step) {
+  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.01f * min(error, 0.1f); ++step) {
     float fit[PAIRS], pixels = 0;
     CLEAR_PAIRS(fit);
     FOR_EACH_CHANNEL(c) {
@@ -322,15 +337,14 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
     gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
     variance = fit[PAIR(T, T)] / (pixels * channels);
     const float noise = noise_of(fit, pixels * channels);
-    const float3 detail = (float3)(fit[PAIR(X, X)], fit[PAIR(X, Y)], fit[PAIR(Y, Y)]);
-    error = noise / max(least_eigenvalue(detail), FLT_MIN);
     add_prior(fit, warp - initial, noise, start.radius);
     to_go = take_step(fit, limits, 1.5f, &history, &warp);
+    error = max(noise * shift_variance(fit), 1e-12f);
     const bool is_near = distance_between(warp, initial, start.radius) < fit_reach(start.radius);
     if (!(pixels >= least_pixels && correlation > 0 && is_near)) to_go = -1;
   }
 
-  const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * error;
+  const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * min(error, 0.1f);
   floatv mine[EVIDENCE_SUMS];
 #pragma unroll
   for (int i = 0; i < EVIDENCE_SUMS; ++i) mine[i] = 0;
@@ -343,8 +357,9 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   // Channels mostly show the same detail, so together they count as one.
   sums[QUADS] /= channels;
   sums[ENERGIES] *= channels;
-  Fit result = {motion_of(warp, whole), min(correlation, 1.0f), 0, 0, 0, 0, 0};
+  Fit result = {motion_of(warp, whole), min(correlation, 1.0f), 0, 0, 0, 0, 0, 0};
   if (has_settled) {
+    result.contrast = sqrt(variance) / pair.scale.x;
     result.error = sqrt(error);
     weigh_evidence(sums, variance, &result);
   }

@@ -10,6 +10,7 @@ from clpix._arguments import (
     byte_count,
     member,
     options,
+    pair,
     real,
     real_or_none,
     remembered,
@@ -19,18 +20,24 @@ from clpix._call import Call
 from clpix._operands import ImageLike, check_same_shape, make_alike, operand
 
 _FLOATS = ("x", "y", "dx", "dy", "score", "rival", "cover")
-SHIFT = np.dtype((np.record, [*((name, "f4") for name in _FLOATS), ("status", "U7")]))
+_GRADIENT = ("dudx", "dudy", "dvdx", "dvdy")
+_FIELDS = (*_FLOATS, "status", *_GRADIENT, "fit")
+SHIFT = np.dtype((np.record, [(n, "U7" if n == "status" else "f4") for n in _FIELDS]))
+
+Sides = int | tuple[int, int]
 
 
 def shifts(
     first: ImageLike,
     second: ImageLike,
-    window: int = 32,
-    search: int = 16,
-    step: int = 16,
+    window: Sides = 32,
+    search: Sides = 16,
+    step: Sides = 16,
     *,
     method: str = "ccoeff_normed",
     refine: bool = True,
+    shape: str = "affine",
+    fill: bool = False,
     first_mask: ImageLike | None = None,
     second_mask: ImageLike | None = None,
     min_cover: float = 1,
@@ -40,25 +47,41 @@ def shifts(
     scratch_budget: int | None = None,
     queue: Any = None,
 ) -> np.recarray[Any, Any]:
-    """Where each window of the first image went in the second, up to `search` pixels away.
+    """Where each window of the first image went in the second, and how it deformed.
 
-    The windows have the side `window`, and their corners are at `search + i * step`. The result is
-    a record array with the grid's rows and columns, and these fields:
+    window    The windows' side, or their (width, height).
+    search    How far each window's own search goes, or (x, y). Refining may start from a
+              neighbour's shift, and so lead further.
+    step      From one window to the next, or (x, y). Corners are at `search + i * step`.
+    refine    Otherwise each shift is its window's own peak, in whole pixels and unchecked.
+    shape     How a window may deform: "translation", "affine" or "quadratic".
+    fill      Replaces outliers from their neighbours.
+    windows   Rows of (x, y, width, height). They replace the grid, and give a flat result.
+    guesses   Where to search from: one (dx, dy), one for each window, or an earlier field on any
+              grid. The search is centred on the nearest whole pixel.
 
-    x, y     The window's centre.
-    dx, dy   Its shift: refined on the pixels or, without `refine`, whole.
-    score    At the best whole pixel. `rival` is that of the best other peak.
-    cover    The share of the window that counts there.
-    status   "ok"; "edge" if the peak is on the rim of the search; or, with NaN for the shift,
-             "flat" or "invalid" (too little cover).
+    The other options are those of `match_template`. The result is a record array with the grid's
+    rows and columns, and these fields:
 
-    `windows`, as rows of (x, y, width, height), replaces the grid and gives a flat result.
-    `guesses` holds a whole (dx, dy) to search around for each window. The other options are those
-    of `match_template`.
+    x, y      The window's centre.
+    dx, dy    Its shift.
+    status    "ok" alone says that the shift can be used. An "outlier" is not borne out, and nor
+              is an "edge", whose peak is on the rim of the search; with `fill`, both become
+              "filled". "flat" and "invalid" (too little cover) have NaN for the shift.
+    dudx, dudy, dvdx, dvdy
+              The gradient of (dx, dy) at the centre.
+    fit       The zero-mean normalised correlation after refining.
+    score     At the best whole pixel. `rival` is that of the best other peak.
+    cover     The share of the window that counts there.
+
+    >>> first = np.random.default_rng(1).random((80, 80), np.float32)
+    >>> field = shifts(first, np.roll(first, 3, axis=1))
+    >>> field.shape, set(field.status.flat) == {"ok"}, round(float(field.dx.mean()), 2)
+    ((2, 2), True, 3.0)
     """
-    how = _options(
-        window, search, step, method, refine, min_cover, nodata, scratch_budget
-    )
+    sides = (*_sides("window", window), *_sides("search", search), *_sides("step", step))
+    how = _options(sides, method, refine, shape, fill, min_cover, nodata, scratch_budget)
+    is_field = getattr(getattr(guesses, "dtype", None), "names", None) is not None
     before = operand(first, "first", first_mask, "first_mask")
     after = operand(second, "second", second_mask, "second_mask")
     check_same_shape(before, after)
@@ -69,35 +92,55 @@ def shifts(
         call.view(after),
         how,
         [] if windows is None else _rows("windows", windows, 4),
-        [] if guesses is None else _rows("guesses", guesses, 2),
+        [] if guesses is None or is_field else _rows("guesses", np.rint(guesses), 2),
+        _earlier(guesses) if is_field else [],
     )
     count = len(records) // SHIFT.itemsize
-    shape = (count // columns, columns) if columns else (count,)
-    return np.ndarray.__new__(np.recarray, shape, SHIFT, records)
+    grid = (count // columns, columns) if columns else (count,)
+    return np.ndarray.__new__(np.recarray, grid, SHIFT, records)
 
 
 @remembered
 def _options(
-    window: int,
-    search: int,
-    step: int,
+    sides: tuple[int, ...],
     method: str,
     refine: bool,
+    shape: str,
+    fill: bool,
     min_cover: float,
     nodata: float | None,
     budget: int | None,
 ) -> Any:
+    names = ("window", "window_y", "search", "search_y", "step", "step_y")
     return options(
         "ShiftOptions",
-        window=whole("window", window),
-        search=whole("search", search),
-        step=whole("step", step),
+        **dict(zip(names, sides)),
+        shape=member("shape", shape, "WindowShape"),
+        fill=bool(fill),
         method=member("method", method, "Method"),
         refine=bool(refine),
         min_cover=real("min_cover", min_cover),
         nodata=real_or_none("nodata", nodata),
         scratch_budget=byte_count("scratch_budget", budget),
     )
+
+
+def _sides(name: str, value: Sides) -> tuple[int, int]:
+    across, down = pair(name, value) if np.ndim(value) else (value, value)
+    return whole(name, across), whole(name, down)
+
+
+def _earlier(field: Any) -> list[list[float]]:
+    """A field of an earlier release has no gradient, and one made by hand may have no status."""
+    names, size = field.dtype.names, field.size
+    if size == 0 or not {"x", "y", "dx", "dy"} <= set(names):
+        raise ValueError("a field of guesses must have records with x, y, dx and dy")
+    columns = [
+        np.ravel(field[name]) if name in names else np.zeros(size)
+        for name in ("x", "y", "dx", "dy", *_GRADIENT)
+    ]
+    status = np.ravel(field["status"]) if "status" in names else np.full(size, "ok")
+    return np.column_stack([*columns, np.isin(status, ["ok", "filled"])]).tolist()
 
 
 def _rows(name: str, given: ArrayLike, length: int) -> list[list[int]]:

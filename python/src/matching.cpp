@@ -51,25 +51,31 @@ nb::list find_prepared(const Owned<Matcher>& matcher, Caller& caller, const View
 struct ShiftRecord {
   float x, y, dx, dy, score, rival, cover;
   std::array<char32_t, 7> status;
+  float dudx, dudy, dvdx, dvdy, fit;
 };
 
 nb::bytearray records_of(const std::vector<Shift>& field) {
-  constexpr std::array<std::u32string_view, 4> names{U"ok", U"edge", U"flat", U"invalid"};
+  constexpr std::array<std::u32string_view, 6> names{U"ok", U"edge", U"flat", U"invalid", U"outlier", U"filled"};
   std::vector<ShiftRecord> records;
   records.reserve(field.size());
-  for (const Shift& shift : field) {
-    records.push_back(
-        {shift.x, shift.y, shift.dx, shift.dy, shift.score, shift.rival, shift.cover, {}});
-    const std::u32string_view name = names.at(static_cast<std::size_t>(shift.status));
+  for (const Shift& s : field) {
+    records.push_back({s.x, s.y, s.dx, s.dy, s.score, s.rival, s.cover, {}, s.dudx, s.dudy, s.dvdx, s.dvdy, s.fit});
+    const std::u32string_view name = names.at(static_cast<std::size_t>(s.status));
     std::copy(name.begin(), name.end(), records.back().status.begin());
   }
   return nb::bytearray(records.data(), records.size() * sizeof(ShiftRecord));
 }
 
-/// Returns the records, and the columns of the grid if there is one.
+/// Returns the records, and the columns of the grid if there is one. A row of `earlier` is x, y,
+/// dx, dy, the gradient, and whether the shift can be used.
 auto find_shifts(Caller& caller, const View& first, const View& second, ShiftOptions options,
                  const std::vector<std::array<int, 4>>& windows,
-                 const std::vector<std::array<int, 2>>& guesses) {
+                 const std::vector<std::array<int, 2>>& guesses,
+                 const std::vector<std::array<float, 9>>& earlier) {
+  for (const auto& [x, y, dx, dy, dudx, dudy, dvdx, dvdy, is_usable] : earlier) {
+    const ShiftStatus status = is_usable != 0 ? ShiftStatus::ok : ShiftStatus::outlier;
+    options.earlier.push_back({x, y, dx, dy, 0, 0, status, 0, dudx, dudy, dvdx, dvdy, 0});
+  }
   for (const auto& [x, y, width, height] : windows)
     options.windows.push_back({x, y, width, height});
   for (const auto& [x, y] : guesses) options.guesses.push_back({x, y});
@@ -108,11 +114,20 @@ void bind_options(nb::module_& module) {
       .def_rw("subpixel", &FindOptions::subpixel)
       .def_rw("refine", &FindOptions::refine)
       .def_rw("per_template", &FindOptions::per_template);
+  nb::enum_<WindowShape>(module, "WindowShape")
+      .value("translation", WindowShape::translation)
+      .value("affine", WindowShape::affine)
+      .value("quadratic", WindowShape::quadratic);
   nb::class_<ShiftOptions>(module, "ShiftOptions")
       .def(nb::init<>())
       .def_rw("window", &ShiftOptions::window)
       .def_rw("search", &ShiftOptions::search)
       .def_rw("step", &ShiftOptions::step)
+      .def_rw("window_y", &ShiftOptions::window_y)
+      .def_rw("search_y", &ShiftOptions::search_y)
+      .def_rw("step_y", &ShiftOptions::step_y)
+      .def_rw("shape", &ShiftOptions::shape)
+      .def_rw("fill", &ShiftOptions::fill)
       .def_rw("method", &ShiftOptions::method)
       .def_rw("refine", &ShiftOptions::refine)
       .def_rw("min_cover", &ShiftOptions::min_cover)

@@ -119,6 +119,15 @@ Json json_of(const ShiftTime& time) {
           {"reliable", time.ms.is_reliable}};
 }
 
+Json json_of(const ShiftTypeTime& type) {
+  return {{"window", type.window},
+          {"pixels", type.pixels},
+          {"median_ms", type.ms.value},
+          {"slowdown", type.slowdown.value},
+          {"work", type.work},
+          {"reliable", type.slowdown.is_reliable}};
+}
+
 Json json_of(const LayoutTime& layout) {
   return {{"name", layout.name},
           {"width", layout.width},
@@ -183,7 +192,8 @@ void print_json(const Report& report) {
                      {{"data", shifts.data},
                       {"windows", json_of(shifts.windows)},
                       {"margins", json_of(shifts.margins)},
-                      {"counts", json_of(shifts.counts)}}},
+                      {"types", json_of(shifts.types)},
+{"counts", json_of(shifts.counts)}}},
                     {"cliffs", report.sweep->cliffs}};
   }
   if (report.tuned) out["tuned"] = json_of(*report.tuned);

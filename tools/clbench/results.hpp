@@ -135,11 +135,21 @@ struct ShiftTime {
   }
 };
 
+/// Windows of one size, searched and spaced by half of that, on one kind of pixels.
+struct ShiftTypeTime {
+  int window = 0;
+  std::string pixels;
+  Estimate ms;
+  Estimate slowdown;  ///< Against plain u8.
+  double work = 1;    ///< The slowdown that its bytes or its holes explain.
+};
+
 /// In each list, one thing grows from entry to entry.
 struct ShiftSweep {
   std::string data;
   std::vector<ShiftTime> windows, margins;
   std::vector<ShiftTime> counts;  ///< Two, or none if the picture is too low.
+  std::vector<ShiftTypeTime> types;
 };
 
 struct LayoutTime {

@@ -99,6 +99,25 @@ void sweep_shifts(const Session& session, Rig& rig, const Case& usual, ShiftSwee
   }
 }
 
+/// Type and size together, since an engine that suits small windows may be hopeless on large ones.
+void sweep_types(const Session& session, Rig& rig, Case job, ShiftSweep& sweep) {
+  for (const int window : {32, 64, 128, 256}) {
+    job.pattern = {window, window};
+    job.margin = window / 2;
+    std::vector<ShiftTime> times;
+    for (const auto& [format, has_holes, work] :
+         {std::tuple{Format::gray8, false, 1.0}, {Format::gray16, false, 2.0}, {Format::gray32f, false, 4.0}, {Format::gray8, true, 2.0}}) {
+      job.format = format;
+      job.is_masked = has_holes;
+      const std::size_t before = times.size();
+      time_shifts(session, rig, job, times);
+      if (times.size() == before) return;
+      sweep.types.push_back({window, to_string(element_of(format)) + (has_holes ? " with holes" : ""),
+                             times.back().ms, times.back().ms / times[0].ms, work});
+    }
+  }
+}
+
 /// Times some rows of the grid, and ten times as many.
 void sweep_counts(const Session& session, Rig& rig, Case job, ShiftSweep& sweep) {
   const ShiftOptions grid = grid_of(job);
@@ -160,6 +179,10 @@ void list_cliffs(Sweep& sweep) {
       compare((*times)[i - 1], (*times)[i]);
     }
   }
+  for (const ShiftTypeTime& type : sweep.shifts.types) {
+    note(type.slowdown / Estimate{type.work}, cliff_ratio,
+         "for its work, window " + std::to_string(type.window) + " on " + type.pixels, "on plain u8");
+  }
   if (const auto& counts = sweep.shifts.counts; !counts.empty()) {
     note(counts[1].ms / counts[0].ms, allowed_tenfold_ratio,
          "a grid of " + std::to_string(counts[1].count) + " windows",
@@ -192,6 +215,7 @@ Sweep study_cliffs(const Session& session, const Adapt& adapt) {
     return job;
   };
   sweep_shifts(brief, *rig, shifts_on(is_cpu ? 512 : 1024), sweep.shifts);
+  sweep_types(brief, *rig, shifts_on(is_cpu ? 1024 : 2048), sweep.shifts);
   sweep_counts(brief, *rig, shifts_on(side), sweep.shifts);
   list_cliffs(sweep);
   return sweep;

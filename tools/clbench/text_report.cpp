@@ -201,6 +201,10 @@ void print_sweep(const Sweep& sweep) {
   print_table("Types, colour, masks and circles", rows, 2);
   print_shifts("Shifts on " + sweep.shifts.data + ", by window", sweep.shifts.windows);
   print_shifts("Shifts on " + sweep.shifts.data + ", by margin", sweep.shifts.margins);
+  rows = {{"pixels", "window", "ms", "against u8"}};
+  for (const ShiftTypeTime& type : sweep.shifts.types)
+    rows.push_back({type.pixels, std::to_string(type.window), cell(type.ms), cell(type.slowdown)});
+  print_table("Shifts by type and window, searched and spaced by half of it", rows, 1);
   print_shifts("Shifts of ten times the windows", sweep.shifts.counts);
   print_line(sweep.cliffs.empty() ? "\nThe reliable figures show no cliffs." : "\nCliffs:");
   for (const std::string& cliff : sweep.cliffs) print_line("  " + cliff);

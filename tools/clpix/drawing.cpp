@@ -185,13 +185,14 @@ int draw_arrows(Raster& canvas, const std::vector<Arrow>& arrows, int spacing) {
   constexpr Colour sure = {0, 255, 0};
   constexpr Colour doubtful = {255, 160, 0};
   constexpr Colour missing = {255, 48, 48};
+  constexpr Colour wrong = {255, 0, 255};
   const int magnification = magnification_for(arrows, spacing);
   const int thickness = 1 + spacing / 32;
   for (const Arrow& arrow : arrows) {
     if (std::isnan(arrow.dx) || std::isnan(arrow.dy)) {
       const double arm = 2.0 * thickness;
       for (const double dy : {-arm, arm})
-        draw_line(canvas, arrow.x - arm, arrow.y - dy, 2 * arm, 2 * dy, thickness, missing);
+        draw_line(canvas, arrow.x - arm, arrow.y - dy, 2 * arm, 2 * dy, thickness, arrow.is_wrong ? wrong : missing);
       continue;
     }
     const Colour colour = arrow.is_sure ? sure : doubtful;

@@ -32,6 +32,7 @@ struct Arrow {
   float x, y;
   float dx, dy;  ///< NaN gives a cross.
   bool is_sure;
+  bool is_wrong = false;  ///< Its cross is magenta, and not red.
 };
 
 /// Arrows that are sure are green and others orange. Short ones are magnified, so that nearly all

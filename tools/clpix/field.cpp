@@ -12,27 +12,44 @@ namespace {
 
 constexpr std::size_t longest_status = 7;
 
+/// Calls one of the two for each column of a table.
+template <class Number, class Status>
+void for_each_column(const Number& number, const Status& status) {
+  for (std::size_t i = 0; i < shift_columns.size(); ++i) {
+    if (i == status_column) status();
+    number(shift_columns.at(i));
+  }
+}
+
 std::string csv_header(bool is_stack) {
   std::string line = is_stack ? "page," : "";
-  for (const ShiftColumn& column : shift_columns) line.append(column.name).append(",");
-  return line + "status\n";
+  for_each_column([&](const ShiftColumn& column) { line.append(column.name).append(","); },
+                  [&] { line += "status,"; });
+  line.back() = '\n';
+  return line;
 }
 
 std::string csv_line(const Shift& shift) {
   std::string line;
-  for (const ShiftColumn& column : shift_columns) {
-    const float value = shift.*column.value;
-    line.append(std::isnan(value) ? "nan" : number_text(value)).append(",");
-  }
-  return line.append(name_of(shift.status)).append("\n");
+  for_each_column(
+      [&](const ShiftColumn& column) {
+        const float value = shift.*column.value;
+        line.append(std::isnan(value) ? "nan" : number_text(value)).append(",");
+      },
+      [&] { line.append(name_of(shift.status)).append(","); });
+  line.back() = '\n';
+  return line;
 }
 
 std::string records_header(Size grid, std::optional<std::size_t> stack) {
   const std::string order = host_is_big_endian() ? ">" : "<";
   std::string type = "[";
-  for (const ShiftColumn& column : shift_columns)
-    type.append("('").append(column.name).append("', '").append(order).append("f4'), ");
-  type += "('status', '" + order + "U" + std::to_string(longest_status) + "')]";
+  const auto add = [&](const char* name, const std::string& kind) {
+    type += std::string(type.size() > 1 ? ", ('" : "('") + name + "', '" + order + kind + "')";
+  };
+  for_each_column([&](const ShiftColumn& column) { add(column.name, "f4"); },
+                  [&] { add("status", "U" + std::to_string(longest_status)); });
+  type += "]";
   std::vector<std::size_t> shape;
   if (stack) shape.push_back(*stack);
   for (const int side : {grid.height, grid.width}) shape.push_back(side);
@@ -40,11 +57,11 @@ std::string records_header(Size grid, std::optional<std::size_t> stack) {
 }
 
 void write_record(OutputFile& file, const Shift& shift) {
-  for (const ShiftColumn& column : shift_columns) file.write(&(shift.*column.value), sizeof(float));
   const std::string_view name = name_of(shift.status);
   std::array<char32_t, longest_status> status{};
   std::copy(name.begin(), name.end(), status.begin());
-  file.write(status.data(), sizeof status);
+  for_each_column([&](const ShiftColumn& column) { file.write(&(shift.*column.value), sizeof(float)); },
+ [&] { file.write(status.data(), sizeof status); });
 }
 
 }  // namespace
@@ -54,6 +71,8 @@ const char* name_of(ShiftStatus status) {
     case ShiftStatus::ok: return "ok";
     case ShiftStatus::edge: return "edge";
     case ShiftStatus::flat: return "flat";
+    case ShiftStatus::outlier: return "outlier";
+    case ShiftStatus::filled: return "filled";
     default: return "invalid";
   }
 }

@@ -57,8 +57,12 @@ void draw_field(Session& session, Output& output, const Picture& first,
                 const std::vector<Shift>& field, int step) {
   std::vector<Arrow> arrows;
   arrows.reserve(field.size());
-  for (const Shift& shift : field)
-    arrows.push_back({shift.x, shift.y, shift.dx, shift.dy, shift.status == ShiftStatus::ok});
+  for (const Shift& shift : field) {
+    // An outlier's arrow would be long and meaningless, and would hide the others.
+    const bool is_outlier = shift.status == ShiftStatus::outlier;
+    arrows.push_back({shift.x, shift.y, is_outlier ? std::numeric_limits<float>::quiet_NaN() : shift.dx, shift.dy,
+                      shift.status == ShiftStatus::ok, is_outlier});
+  }
   Raster canvas = displayable(first, first.valid);
   const int magnification = draw_arrows(canvas, arrows, step);
   if (magnification > 1)
@@ -98,7 +102,7 @@ int run(const ShiftsArguments& arguments, Session& session) {
     const View others{other.view(), other_mask.view()};
     std::vector<Shift> field =
         shifts(session.queue(), swapped ? others : own, swapped ? own : others, options);
-    if (drawing != nullptr) draw_field(session, *drawing, first, field, options.step);
+    if (drawing != nullptr) draw_field(session, *drawing, first, field, std::min(options.step, options.step_y.value_or(options.step)));
     for (Shift& shift : field) {
       shift.x += static_cast<float>(picture.corner.x);
       shift.y += static_cast<float>(picture.corner.y);
@@ -124,20 +128,34 @@ void define_shifts(CLI::App& tool) {
   add_value(command, "SECOND", "", into(arguments->second),
             "Where they are sought; it may be a folder")
       ->required();
-  const auto side = [&](const char* name, int& target, int least, const std::string& help) {
-    const auto parse = [&target, least](const std::string& text) {
-      target = parse_integer(text, least, std::numeric_limits<int>::max());
+  ShiftOptions& options = arguments->options;
+  const auto sides = [&](const char* name, int& across, std::optional<int>& down, const std::string& help) {
+    const auto parse = [&across, &down](const std::string& text) {
+      const std::size_t comma = text.find(',');
+      const auto side = [](const std::string& part) {
+        return static_cast<int>(parse_integer(part, 1, std::numeric_limits<int>::max()));
+      };
+      across = side(text.substr(0, comma));
+      down = comma == std::string::npos ? across : side(text.substr(comma + 1));
     };
-    add_value(command, name, "N", parse, help + " (default: " + std::to_string(target) + ")");
+    add_value(command, name, "N|X,Y", parse, help + " (default: " + std::to_string(across) + ")");
   };
-  side("--window", arguments->options.window, 1, "The side of a window");
-  side("--search", arguments->options.search, 1, "The farthest that it may have moved each way");
-  side("--step", arguments->options.step, 1, "From one window to the next");
+  sides("--window", options.window, options.window_y, "The side of a window");
+  sides("--search", options.search, options.search_y, "How far its own search goes each way");
+  sides("--step", options.step, options.step_y, "From one window to the next");
+  const auto parse_shape = [&options](const std::string& text) {
+    options.shape = parse_choice<WindowShape>(text, {{"translation", WindowShape::translation},
+                                                     {"affine", WindowShape::affine},
+                                                     {"quadratic", WindowShape::quadratic}});
+  };
+  add_value(command, "--shape", "NAME", parse_shape,
+            "How a window may deform: translation, affine (the default) or quadratic");
   add_value(command, "--mask", "FILE", into(arguments->mask),
             "Use only the pixels where this picture is not zero");
   add_min_cover_option(command, arguments->options.min_cover);
-  command.add_flag("--whole-pixels", arguments->whole_pixels,
-                   "Do not refine to fractions of a pixel");
+  CLI::Option* whole_pixels = command.add_flag("--whole-pixels", arguments->whole_pixels,
+                   "Give each window's own peak, neither refined nor checked");
+  command.add_flag("--fill", options.fill, "Replace outliers from their neighbours")->excludes(whole_pixels);
   add_value(command, "--out", "FIELD", into(arguments->field),
             "Write the field to .csv or .npy, instead of printing it");
   add_value(command, "--draw", "OUT", into(arguments->drawing),

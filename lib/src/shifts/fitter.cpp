@@ -16,7 +16,9 @@ std::string fit_options(const Settings&) {
   return define("WARP", warp);
 }
 
-FitStart start_of(Rect window, Motion motion) {
+FitStart start_of(Rect window, Motion motion, bool is_central) {
+  const Point rim = is_central ? Point{window.width / 4, window.height / 4} : Point{};
+  window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x, window.height - 2 * rim.y};
   const int across = divide_up<int>(window.width, FIT_RUN);
   auto stride = static_cast<int>(divide_up<std::size_t>(area({across, window.height}), FIT_RUNS));
   while (std::gcd(stride, across) != 1) ++stride;  // So that the runs visit every column.
@@ -113,8 +115,8 @@ std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
 std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   std::vector<FitStart> starts;
   starts.reserve(requests.size());
-  for (const auto& [window, motion] : requests)
-    starts.push_back(start_of(input_.windows.window(window), motion));
+  for (const auto& [window, motion, is_central] : requests)
+    starts.push_back(start_of(input_.windows.window(window), motion, is_central));
   const Size image = input_.first.image.size();
   const Rect all{0, 0, image.width, image.height};
   // A few windows of large images are not worth converting those whole.

@@ -25,6 +25,7 @@ struct FieldInput {
 struct FitRequest {
   std::uint32_t window;
   Motion start;
+  bool is_central = false;  ///< Only the central half of each side is fitted.
 };
 
 class Fitter {

@@ -18,6 +18,8 @@ class Interpolator {
  public:
   /// Keeps the shifts that are ok or filled, and finite.
   explicit Interpolator(const std::vector<Shift>& field);
+  Interpolator(std::vector<Position> places, std::vector<Motion> motions)
+      : places_(std::move(places)), motions_(std::move(motions)), tree_(places_) {}
 
   bool is_empty() const { return motions_.empty(); }
   /// The median of what the nearest shifts imply. There must be one.
