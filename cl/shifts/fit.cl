@@ -322,7 +322,7 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   StepHistory history = no_steps();
   float to_go = INFINITY;  // Squared, as the error is. It is below 0 after a failure.
   float correlation = 0, error = 0, gain = 0, variance = 0;
-  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.01f * min(error, 0.1f); ++step) {
+  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.03f * min(error, 0.1f); ++step) {
     float fit[PAIRS], pixels = 0;
     CLEAR_PAIRS(fit);
     FOR_EACH_CHANNEL(c) {

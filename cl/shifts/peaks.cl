@@ -169,6 +169,20 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
                            : ROW(uint, covers, number * batch.map_rows + peak.y)[peak.x];
 }
 
+// Writes a byte for each square of `side` pixels, in rows of `across`: whether it holds a pixel that
+// does not count.
+KERNEL(GROUP) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks) {
+  const TermImage image = {VIEW(pixels), VIEW(mask), params};
+  const int cell = get_global_id(0), left = cell % across * side, top = cell / across * side;
+  if (top >= params.height) return;
+  intv missing = 0;
+  for (int y = top; y < min(top + side, params.height); ++y) {
+    for (int x = left; x < left + side; x += LANES)
+      missing |= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
+  }
+  marks[cell] = largest_of(as_uintv(missing)) != 0;
+}
+
 // Writes a grid's jobs out, so that each has room for what a survey finds.
 KERNEL(GROUP) list_grid(Batch batch, int count, global Job* table) {
   const int number = get_global_id(0);

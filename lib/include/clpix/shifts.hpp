@@ -23,7 +23,7 @@ enum class ShiftStatus : std::int32_t {
 enum class WindowShape { translation, affine, quadratic };
 
 /// What a window lacks is NaN. A flat or invalid one has no shift and no rival. An outlier, or one
-/// at the edge, has the shift of its best whole pixel and no gradient.
+/// at the edge, has the shift of its best whole pixel and no gradient or fit.
 struct Shift {
   float x, y;    ///< The window's centre: its corner plus (side - 1) / 2.
   float dx, dy;  ///< From the first image to the second.

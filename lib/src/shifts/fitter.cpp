@@ -21,7 +21,7 @@ FitStart start_of(Rect window, Motion motion, bool is_central) {
   window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x, window.height - 2 * rim.y};
   const int across = divide_up<int>(window.width, FIT_RUN);
   auto stride = static_cast<int>(divide_up<std::size_t>(area({across, window.height}), FIT_RUNS));
-  while (std::gcd(stride, across) != 1) ++stride;  // So that the runs visit every column.
+  while (stride > 1 && std::gcd(stride, across) != 1) ++stride;  // So that the runs visit every column.
   const auto width = static_cast<float>(window.width), height = static_cast<float>(window.height);
   // No image is this large, and the kernel's integers hold it.
   constexpr float furthest = 1 << 29;
@@ -113,6 +113,7 @@ std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
 }
 
 std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
+  if (requests.empty()) return {};
   std::vector<FitStart> starts;
   starts.reserve(requests.size());
   for (const auto& [window, motion, is_central] : requests)
@@ -120,9 +121,8 @@ std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   const Size image = input_.first.image.size();
   const Rect all{0, 0, image.width, image.height};
   // A few windows of large images are not worth converting those whole.
-  const Rect any = input_.windows.window(0);
   const bool takes_whole = bytes_of({all, all}) <= room_ &&
-                           area(image) / 256 < input_.windows.count() * area({any.width, any.height});
+                           area(image) / 256 < input_.windows.count() * area(input_.windows.size(0));
   std::vector<std::size_t> order(starts.size());
   std::iota(order.begin(), order.end(), 0);
   if (!takes_whole) {

@@ -23,7 +23,15 @@ Motion Interpolator::at(Position place) const {
     std::array<float, Neighbours::most> values{};
     values.fill(HUGE_VALF);
     std::transform(nearest.begin(), nearest.end(), values.begin(), value_of);
-    std::sort(values.begin(), values.end());
+    // Batcher's network, which unlike std::sort has no branches to mispredict.
+    constexpr std::array<std::array<std::uint8_t, 2>, 19> network{
+        {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6}, {5, 7}, {1, 2}, {5, 6},
+         {0, 4}, {1, 5}, {2, 6}, {3, 7}, {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}}};
+    for (const auto [low, high] : network) {
+      const float a = values[low], b = values[high];
+      values[low] = std::min(a, b);
+      values[high] = std::max(a, b);
+    }
     return values[(nearest.size() - 1) / 2] / 2 + values[nearest.size() / 2] / 2;
   };
   // One gradient serves all, since a single noisy one would lead far astray over a long way.

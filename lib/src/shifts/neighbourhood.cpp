@@ -14,7 +14,13 @@ constexpr std::array<Point, 8> directions{
 }  // namespace
 
 Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
-  if (windows.grid() != Size{}) return;
+  if (const Size grid = windows.grid(); grid != Size{}) {
+    is_inner_.resize(windows.count());
+    for (int y = 1; y < grid.height - 1; ++y)
+      std::fill_n(is_inner_.data() + area({grid.width, y}) + 1, std::max(grid.width - 2, 0), 1);
+    for (const Point way : directions) offsets_.add(static_cast<std::uint32_t>(way.y * grid.width + way.x));
+    return;
+  }
   std::vector<Position> centres(windows.count());
   for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = centre_of(windows.window(i));
   const PointTree& tree = tree_.emplace(centres);

@@ -17,6 +17,8 @@ class Neighbourhood {
   void for_each_near(std::uint32_t window, const Visit& visit) const {
     if (tree_) {
       for (const std::uint32_t other : near_[window]) visit(other);
+    } else if (is_inner_[window] != 0) {
+      for (const std::uint32_t offset : offsets_) visit(window + offset);
     } else {
       for (const std::uint32_t other : on_grid(window, {1, 1})) visit(other);
     }
@@ -30,6 +32,9 @@ class Neighbourhood {
   Neighbours on_grid(std::uint32_t window, Size steps) const;
 
   const Windows& windows_;
+  // Of a grid: which windows have all eight neighbours, and the way to those, modulo 2^32.
+  std::vector<std::uint8_t> is_inner_;
+  Neighbours offsets_;
   std::optional<PointTree> tree_;  // Of a list.
   std::vector<std::vector<std::uint32_t>> near_;
 };

@@ -5,8 +5,8 @@
 
 namespace clpix::detail {
 
-/// `field` comes with whole pixels, and with its rivals marked. `queue` is the chain's. Blocks.
+/// `shifts` come with whole pixels, and with their rivals marked. `queue` is the chain's. Blocks.
 void refine_field(Chain& chain, const Queue& queue, const FieldInput& input,
-                  std::vector<Shift>& field);
+                  std::vector<Shift>& shifts);
 
 }  // namespace clpix::detail

@@ -8,6 +8,7 @@
 #include "runtime/background.hpp"
 #include "runtime/basics.hpp"
 #include "shifts/field.hpp"
+#include "shifts/holes.hpp"
 #include "shifts/refining.hpp"
 
 namespace clpix {
@@ -122,22 +123,58 @@ struct Call {
   Scene first_scene, second_scene;
 };
 
-/// Appends the Shifts of some jobs, whose indices start at `first`. `stats` are the second image's,
-/// if it is of floats. Blocks.
-void fetch_shifts(Chain& chain, Problem problem, const WindowJobs& windows,
-                  const TermImage& first_image, Scene second, const ImageStats& stats, bool marks_rivals,
-                  std::size_t first, std::size_t reserved, std::vector<Shift>& out) {
-  const std::size_t count = problem.runs->back().first + problem.runs->back().count;
-  const JobList jobs = send_jobs(chain, windows, first_image);
-  if (problem.samples.is_float) {
-    const FaintTemplates faint = faint_windows(chain, jobs);
-    chain.end().wait();
-    set_units(stats, faint, problem, second);
-  }
+/// Some windows, and the parts of the images that they lie in.
+struct Portion {
+  WindowJobs jobs;
+  std::size_t first_index;
+  TermImage first_image;
+  Scene second;
+  std::size_t reserved;
+};
+
+/// Appends the portion's Shifts. `stats` are the second image's, if it is of floats. Blocks.
+void fetch_shifts(Chain& chain, const Call& call, const Portion& portion, const ImageStats& stats,
+                  bool marks_rivals, std::vector<Shift>& out) {
+  const auto count = static_cast<std::size_t>(portion.jobs.count());
   cl_mem buffer = chain.scratch(count * sizeof(Shift));
-  // Indices count from the call's first window, so the buffer's words start before it.
-  enqueue_shifts(chain, problem, jobs, second, marks_rivals, {buffer, 0 - cl_ulong{first * shift_words}},
-                 reserved);
+  const auto search = [&](const WindowJobs& windows, bool heeds_holes) {
+    Problem problem = call.problem;
+    problem.runs = windows.runs;
+    problem.own_reach = windows.reach;
+    TermImage first = portion.first_image;
+    Scene second = portion.second;
+    if (!heeds_holes) {
+      problem.samples.has_holes = problem.samples.partial = false;
+      JobRuns runs = *windows.runs;
+      for (JobRun& run : runs) run.shape.masked = false;
+      problem.runs = std::make_shared<const JobRuns>(std::move(runs));
+      first.mask = second.image.mask = {};
+      first.screens = second.image.screens = false;
+    }
+    const std::size_t held = chain.scratch_count();
+    JobList jobs = send_jobs(chain, windows, portion.first_image);
+    jobs.runs = problem.runs;
+    std::fill(jobs.atlases.begin(), jobs.atlases.end(), first);
+    if (problem.samples.is_float) {
+      const FaintTemplates faint = faint_windows(chain, jobs);
+      chain.end().wait();
+      set_units(stats, faint, problem, second);
+    }
+    // Indices count from the call's first window, so the buffer's words start before it.
+    enqueue_shifts(chain, problem, jobs, second, marks_rivals,
+                   {buffer, 0 - cl_ulong{portion.first_index * shift_words}}, portion.reserved);
+    chain.return_scratch(held);
+  };
+
+  std::vector<Job> near;
+  if (call.problem.samples.has_holes) {
+    near = jobs_near_holes(chain, portion.jobs, call.windows.search(), portion.first_image, portion.second.image);
+  }
+  // Unless most windows are near holes, all are searched as if there were none, and those again.
+  const bool heeds_all = near.size() > (call.problem.samples.partial ? count * 2 / 3 : count / 3);
+  search(portion.jobs, heeds_all || !call.problem.samples.has_holes);
+  if (!heeds_all && !near.empty())
+    search(listed(std::move(near), call.windows.search(), call.windows_have_holes), true);
   const std::vector<Shift> found = chain.fetch<Shift>(buffer, count);
   out.insert(out.end(), found.begin(), found.end());
 }
@@ -170,16 +207,13 @@ std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
   std::vector<Shift> all(reaches.size()), found;
   for (std::size_t index = 0; index < tiles.size(); ++index) {
     const auto& [part, core, members] = tiles[index];
-    const WindowJobs jobs =
+    WindowJobs jobs =
         call.windows.jobs(members, {part.x, part.y}, call.windows_have_holes);
-    call.problem.runs = jobs.runs;
-    call.problem.own_reach = jobs.reach;
     call.problem.image = {part.width, part.height};
     const TermImage first_part = firsts.read(index), second_part = seconds.read(index);
     const std::size_t held = chain.scratch_count();
     found.clear();
-    fetch_shifts(chain, call.problem, jobs, first_part, {second_part}, stats, options.refine, 0,
-                 call.reserved + for_tiles, found);
+    fetch_shifts(chain, call, {std::move(jobs), 0, first_part, {second_part}, call.reserved + for_tiles}, stats, options.refine, found);
     chain.wait();
     chain.return_scratch(held);
     for (std::size_t i = 0; i < found.size(); ++i) {
@@ -202,9 +236,8 @@ std::vector<Shift> measure(Chain& chain, const Queue& queue, Call& call, const V
     all = shifts_in_tiles(chain, call, first, options, stats);
   } else {
     all.reserve(call.windows.count());
-    call.for_each_portion(chain, [&](const WindowJobs& jobs, std::size_t start) {
-      fetch_shifts(chain, call.problem, jobs, call.first_scene.image, call.second_scene, stats,
-                   options.refine, start, call.reserved, all);
+    call.for_each_portion(chain, [&](WindowJobs jobs, std::size_t start) {
+      fetch_shifts(chain, call, {std::move(jobs), start, call.first_scene.image, call.second_scene, call.reserved}, stats, options.refine, all);
     });
   }
   if (options.refine) {

@@ -38,11 +38,9 @@ Size size_of(const Job& job) {
   return {job.width, job.height};
 }
 
-Rect region_of(const Job& job, Size search) {
-  return {job.left, job.top, job.width + 2 * search.width, job.height + 2 * search.height};
-}
+}  // namespace
 
-WindowJobs listed(std::vector<Job> table, Size search, bool masked) {
+WindowJobs detail::listed(std::vector<Job> table, Size search, bool masked) {
   const auto order_of = [](const Job& job) {
     return std::tuple(size_class(size_of(job)), job.width, job.height);
   };
@@ -62,8 +60,6 @@ WindowJobs listed(std::vector<Job> table, Size search, bool masked) {
   }
   return {std::move(table), {}, std::make_shared<const JobRuns>(std::move(runs)), reach};
 }
-
-}  // namespace
 
 Size shift_grid(Size image, const ShiftOptions& options) {
   const Size window = on_both_axes(options.window, options.window_y);

@@ -9,12 +9,34 @@ namespace clpix::detail {
 
 /// Some windows, with no pixels yet.
 struct WindowJobs {
+  int count() const { return runs->back().first + runs->back().count; }
+  /// As JOB() gives it in a kernel.
+  Job job(int number) const {
+    if (!table.empty()) return table[number];
+    Job made = grid.first;
+    made.index = grid.start + number;
+    const Point way{made.index % grid.across * grid.step, made.index / grid.across * grid.step};
+    made.x += way.x;
+    made.y += way.y;
+    made.left += way.x;
+    made.top += way.y;
+    return made;
+  }
+
   /// By size. Empty if they lie on a grid.
   std::vector<Job> table;
   Batch grid{};
   std::shared_ptr<const JobRuns> runs;
   Rect reach;  ///< Of all their searches.
 };
+
+/// The pixels that a job's search reads.
+inline Rect region_of(const Job& job, Size search) {
+  return {job.left, job.top, job.width + 2 * search.width, job.height + 2 * search.height};
+}
+
+/// There must be at least one. `masked` says that their windows may have holes.
+WindowJobs listed(std::vector<Job> table, Size search, bool masked);
 
 class Windows {
  public:
@@ -27,6 +49,10 @@ class Windows {
   Size search() const { return search_; }
   Size step() const { return step_; }
   Rect window(std::size_t index) const;
+  Size size(std::size_t index) const {
+    if (options_.windows.empty()) return window_;
+    return {options_.windows[index].width, options_.windows[index].height};
+  }
   /// What the earlier field expects of each window. Empty if there is none.
   const std::vector<Motion>& expected() const { return expected_; }
   /// Where its search is centred.

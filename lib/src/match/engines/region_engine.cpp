@@ -229,7 +229,7 @@ void plan_regions(Planner& planner) {
   const std::size_t most_points =
       planner.gpu_shapes()
           ? planner.wanted_points()
-          : std::max(planner.wanted_points() / 128, 2 * static_cast<std::size_t>(planner.costs.units()) * area(tile));
+          : std::max(planner.wanted_points() / 4, 2 * static_cast<std::size_t>(planner.costs.units()) * area(tile));
   if (!planner.fit(plan, tiling.step, area(tile), most_points, planner.job_count(), workspace)) return;
 
   const Costs& costs = planner.costs;

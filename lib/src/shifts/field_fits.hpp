@@ -1,0 +1,104 @@
+// The fits of a field's windows while it is refined, and the tests that decide whether one *holds*,
+// which is to say that it will be `ok`. docs/fields.md explains them.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "shifts/fitter.hpp"
+#include "shifts/interpolator.hpp"
+#include "shifts/neighbourhood.hpp"
+
+namespace clpix::detail {
+
+inline float squared(float x, float y) {
+  return x * x + y * y;
+}
+
+inline bool are_within(const Motion& a, const Motion& b, float pixels) {
+  return squared(a.dx - b.dx, a.dy - b.dy) <= pixels * pixels;
+}
+
+/// Better than most fits to unrelated pixels, so that neighbours can bear it out.
+inline bool is_plausible(const Fit& fit) {
+  return fit.evidence >= 3.5F && fit.least_evidence >= 1.5F && fit.error <= 0.6F;
+}
+
+/// The evidence that unrelated pixels hardly ever reach.
+constexpr float certain_evidence = 12;
+
+/// Good enough to need no neighbours. Smooth detail gives little evidence even if it fits perfectly.
+inline bool is_strong(const Fit& fit) {
+  return fit.least_evidence >= 6 && fit.error <= 0.15F &&
+         fit.evidence >= (fit.correlation >= 0.98F ? 7 : certain_evidence);
+}
+
+/// The share of the variance that a fit leaves, with a floor for the sampler's own errors.
+inline float misfit_of(const Fit& fit) {
+  return 1.002F - fit.correlation;
+}
+
+inline bool is_far_better(const Fit& fit, const Fit& other) {
+  return 2 * misfit_of(fit) < misfit_of(other);
+}
+
+struct WindowFit {
+  /// What this fit implies at another window's centre.
+  Motion at(const WindowFit& other) const { return carried(fit.motion, other.x - x, other.y - y); }
+
+  Fit fit{};
+  float x = 0, y = 0;
+  bool has_peak = false;  ///< It is neither flat nor invalid.
+  bool holds = false;
+};
+
+/// The best of one window's fits from several starts.
+struct BestFit {
+  std::uint32_t window;
+  Fit fit;
+  bool is_ambiguous;  ///< A fit at another place is nearly as good.
+};
+
+class FieldFits {
+ public:
+  /// `its_peaks` are the shifts in whole pixels, with their rivals marked.
+  FieldFits(Chain& chain, const FieldInput& its_input, const std::vector<Shift>& its_peaks);
+
+  bool deforms() const { return input.options.shape != WindowShape::translation; }
+
+  /// Whether the shifts differ as the mean of both gradients says. The gradients must be alike too,
+  /// the more so the larger `stiffness` is.
+  bool agree(const WindowFit& a, const WindowFit& b, float stiffness = 0.5F) const {
+    const Motion forth = a.at(b), back = b.at(a);
+    const float ax = forth.dx - b.fit.motion.dx, ay = forth.dy - b.fit.motion.dy;
+    const float bx = a.fit.motion.dx - back.dx, by = a.fit.motion.dy - back.dy;
+    const float tolerance = 0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
+                            (deforms() ? 0.03F : 0.1F) * std::sqrt(squared(b.x - a.x, b.y - a.y));
+    return squared(ax + bx, ay + by) + stiffness * stiffness * squared(ax - bx, ay - by) <=
+           4 * tolerance * tolerance;
+  }
+
+  /// Whether the window's own search leads to this motion too.
+  bool is_at_peak(std::uint32_t window, const Motion& motion, float pixels = 1.5F) const {
+    return are_within(motion, {peaks[window].dx, peaks[window].dy, 0, 0, 0, 0}, pixels);
+  }
+
+  /// The requests for one window must be consecutive. Blocks.
+  std::vector<BestFit> best_fits(const std::vector<FitRequest>& requests);
+
+  const FieldInput& input;
+  const std::vector<Shift>& peaks;
+  const Neighbourhood around;
+  Fitter fitter;
+  std::vector<WindowFit> windows;
+  std::vector<std::uint32_t> with_peaks;
+};
+
+/// Finds seeds, and grows the field from them. `queue` is the fitter's. Blocks.
+void grow_field(FieldFits& field, const Queue& queue);
+
+/// Drops the fits that their neighbours contradict, admits faint ones that they predict, and mends
+/// those that lie across a crack. Blocks.
+void review_field(FieldFits& field);
+
+}  // namespace clpix::detail

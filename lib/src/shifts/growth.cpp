@@ -1,0 +1,254 @@
+// Seeds hold by themselves, or by the own peaks of windows that share no pixels with them. The field
+// then grows in rounds: a window holds if it agrees with a neighbour that does, and the others are
+// fitted again from the nearest warp that holds. Each round is one batch on the device.
+#include "runtime/basics.hpp"
+#include "shifts/field_fits.hpp"
+#include "shifts/seeds.hpp"
+
+namespace clpix::detail {
+namespace {
+
+/// The lead over its rival with which a peak is fitted at once, and with which a middling fit of
+/// it needs no neighbours.
+constexpr float clear_lead = 0.1F, wide_lead = 0.25F;
+/// For each window, from one beside it.
+constexpr int most_restarts = 3;
+
+/// How far a window's peak stands above its rival, as a share of a perfect match.
+float lead_of(const Shift& peak, Method method) {
+  if (std::isnan(peak.dudx)) return 1;
+  if (method == Method::ccoeff_normed) return peak.score - peak.rival;
+  if (method == Method::ccoeff || method == Method::ccorr) return (1 - peak.rival / peak.score) / 2;
+  const float best = method == Method::ccorr_normed ? 1 : 0;
+  return (1 - (peak.score - best) / (peak.rival - best)) / 2;
+}
+
+class Growth {
+ public:
+  explicit Growth(FieldFits& field)
+      : field_(field), windows_(field.windows), histories_(windows_.size()) {}
+
+  void run(const Queue& queue) {
+    start_from_clear_peaks();
+    start_from_other_peaks();
+    const auto held = std::count_if(windows_.begin(), windows_.end(), std::mem_fn(&WindowFit::holds));
+    if (10 * static_cast<std::size_t>(held) < field_.with_peaks.size()) start_from_poses(queue);
+  }
+
+ private:
+  struct History {
+    bool is_started = false;    ///< It has been fitted from its own peak.
+    bool is_own_peak = false;   ///< Its present fit owes nothing to other windows,
+    bool is_ambiguous = false;  ///< but another place fits about as well.
+    int restarts = 0;
+    float last_dx = HUGE_VALF, last_dy = 0;  ///< Of the last restart.
+    std::uint32_t round = 0;                 ///< The last that reached it.
+  };
+
+  /// A window that a round has reached, so many steps from one that holds.
+  struct Visit {
+    std::uint32_t window, source;
+    int steps;
+  };
+
+  float lead(std::uint32_t i) const { return lead_of(field_.peaks[i], field_.input.options.method); }
+
+  FitRequest request(std::uint32_t i, float dx, float dy) const {
+    const std::vector<Motion>& expected = field_.input.windows.expected();
+    Motion motion = expected.empty() || !field_.deforms() ? Motion{} : expected[i];
+    motion.dx = dx;
+    motion.dy = dy;
+    return {i, motion};
+  }
+
+  void hold(std::uint32_t i) {
+    windows_[i].holds = true;
+    fresh_.push_back(i);
+  }
+
+  // A peak that hardly beats its rival is often false, so its window first waits for a neighbour.
+  void start_from_clear_peaks() {
+    std::vector<FitRequest> requests;
+    requests.reserve(field_.with_peaks.size());
+    for (const std::uint32_t i : field_.with_peaks) {
+      if (lead(i) >= clear_lead) requests.push_back(request(i, field_.peaks[i].dx, field_.peaks[i].dy));
+    }
+    start_from(requests, true);
+  }
+
+  void start_from_other_peaks() {
+    const std::vector<Motion>& expected = field_.input.windows.expected();
+    std::vector<FitRequest> requests;
+    for (const std::uint32_t i : field_.with_peaks) {
+      const Shift& peak = field_.peaks[i];
+      if (windows_[i].holds || (histories_[i].is_started && expected.empty())) continue;
+      requests.push_back(request(i, peak.dx, peak.dy));
+      if (lead(i) < clear_lead) requests.push_back(request(i, peak.dudx, peak.dudy));
+      if (!expected.empty()) requests.push_back(request(i, expected[i].dx, expected[i].dy));
+    }
+    start_from(requests, true);
+  }
+
+  void start_from_poses(const Queue& queue) {
+    std::vector<std::uint32_t> candidates;
+    for (const std::uint32_t i : field_.with_peaks) {
+      // A pattern that repeats within the search would only repeat further out too.
+      const bool repeats = histories_[i].is_ambiguous && windows_[i].fit.correlation > 0.9F;
+      if (!windows_[i].holds && !repeats && field_.peaks[i].cover == 1) candidates.push_back(i);
+    }
+    field_.fitter.release();
+    start_from(locate_seeds(queue, field_.input, candidates), false);
+  }
+
+  void start_from(const std::vector<FitRequest>& requests, bool are_peaks) {
+    const std::vector<BestFit> fits = field_.best_fits(requests);
+    for (const auto& [i, fit, is_ambiguous] : fits) {
+      windows_[i].fit = fit;
+      histories_[i].is_started = true;
+      histories_[i].is_own_peak = are_peaks;
+      histories_[i].is_ambiguous = is_ambiguous;
+    }
+    for (const BestFit& best : fits) {
+      if (is_seed(best.window) || joins_a_neighbour(best.window)) hold(best.window);
+    }
+    grow();
+  }
+
+  /// Whether a close fit may have slid along an edge, where most of the detail is noise.
+  bool may_have_slid(std::uint32_t i) const {
+    const Fit& fit = windows_[i].fit;
+    if (fit.correlation < 0.9F || fit.error < 0.03F) return false;
+    return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) > 18 &&
+           fit.evidence < 2 * certain_evidence;
+  }
+
+  bool is_seed(std::uint32_t i) const {
+    const WindowFit& own = windows_[i];
+    if (!is_plausible(own.fit) || histories_[i].is_ambiguous || may_have_slid(i)) return false;
+    // Lines of text and the like give any match some evidence, but their rivals score as well.
+    const bool stands_out = is_strong(own.fit) && (own.fit.correlation > 0.8F || lead(i) >= wide_lead);
+    if (stands_out && own.fit.evidence >= certain_evidence) return true;
+    const Size window = field_.input.windows.size(i);
+    const auto near = 2 * static_cast<float>(std::max(window.width, window.height));
+    int voters = 0, near_voters = 0, votes = 0;
+    for (const std::uint32_t number : field_.around.apart(i)) {
+      const WindowFit& other = windows_[number];
+      const History& history = histories_[number];
+      ++voters;
+      near_voters += squared(other.x - own.x, other.y - own.y) < near * near ? 1 : 0;
+      const bool is_witness = history.is_own_peak && !history.is_ambiguous && is_plausible(other.fit);
+      votes += is_witness && field_.agree(own, other, 1.5F) ? 1 : 0;
+    }
+    if (stands_out) return votes > 0 || near_voters < 3 || !histories_[i].is_own_peak;
+    return histories_[i].is_own_peak && votes >= std::clamp(voters - 1, 2, 4);
+  }
+
+  /// Whether a fit may hold, and so lead on to others, once it agrees with a neighbour. One that
+  /// was led to a mere bump in the scores may not, or false fields would spread.
+  bool can_join(std::uint32_t i) const {
+    const Fit& fit = windows_[i].fit;
+    if (!is_plausible(fit) || may_have_slid(i)) return false;
+    const bool is_comparable = field_.input.options.method == Method::ccoeff_normed;
+    const float peak_misfit = is_comparable ? 1.01F - field_.peaks[i].score : 0.4F;
+    return field_.is_at_peak(i, fit.motion) || (fit.evidence >= 5 && misfit_of(fit) < 0.8F * peak_misfit);
+  }
+
+  bool joins_a_neighbour(std::uint32_t i) const {
+    if (!can_join(i)) return false;
+    bool agrees = false;
+    field_.around.for_each_near(i, [&](std::uint32_t other) {
+      agrees = agrees || (windows_[other].holds && field_.agree(windows_[i], windows_[other]));
+    });
+    return agrees;
+  }
+
+  /// The windows up to `reach` steps from those that have just come to hold, and that do not hold
+  /// or have a far better neighbour who disagrees. Those that simply agree are held on the way.
+  std::vector<Visit> plan_round(int reach) {
+    ++round_;
+    std::vector<Visit> visits;
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+    for (std::size_t next = 0; next < fresh_.size(); ++next) {
+      const std::uint32_t source = fresh_[next];
+      const WindowFit& from = windows_[source];
+      field_.around.for_each_near(source, [&](std::uint32_t i) {
+        const WindowFit& own = windows_[i];
+        if (own.holds && (!is_far_better(from.fit, own.fit) || field_.agree(own, from))) return;
+        if (!own.holds && can_join(i) && field_.agree(own, from)) {
+          histories_[i].round = 0;
+          return hold(i);
+        }
+        if (std::exchange(histories_[i].round, round_) != round_) visits.push_back({i, source, 1});
+      });
+    }
+    fresh_.clear();
+    const auto has_joined = [&](const Visit& visit) { return histories_[visit.window].round == 0; };
+    visits.erase(std::remove_if(visits.begin(), visits.end(), has_joined), visits.end());
+    for (std::size_t next = 0; next < visits.size() && visits[next].steps < reach; ++next) {
+      const Visit visit = visits[next];
+      field_.around.for_each_near(visit.window, [&](std::uint32_t i) {
+        if (!windows_[i].holds && std::exchange(histories_[i].round, round_) != round_)
+          visits.push_back({i, visit.source, visit.steps + 1});
+      });
+    }
+    return visits;
+  }
+
+  /// Returns whether the fit bears out its start.
+  bool take_restart(const Visit& visit, const Motion& start, const Fit& fit) {
+    WindowFit& own = windows_[visit.window];
+    if (!is_plausible(fit)) return false;
+    const bool is_near = are_within(fit.motion, start, 1.5F), is_adjacent = visit.steps == 1;
+    const bool keeps_own = own.holds ? misfit_of(fit) > 0.9F * misfit_of(own.fit)
+                                     : is_plausible(own.fit) && is_far_better(own.fit, fit);
+    if (keeps_own) return is_near;
+    own.fit = fit;
+    own.holds = histories_[visit.window].is_own_peak = false;
+    const bool is_borne_out = (is_strong(fit) && (is_adjacent || is_near)) ||
+                              (is_adjacent && field_.agree(own, windows_[visit.source]));
+    if (is_borne_out && can_join(visit.window)) hold(visit.window);
+    return is_near;
+  }
+
+  // While distant windows bear out their starts, rounds reach further, so a smooth field takes few.
+  void grow() {
+    for (int reach = 6; !fresh_.empty();) {
+      std::vector<Visit> visits;
+      std::vector<FitRequest> requests;
+      for (const Visit& visit : plan_round(reach)) {
+        History& history = histories_[visit.window];
+        const Motion start = windows_[visit.source].at(windows_[visit.window]);
+        const bool is_new = squared(start.dx - history.last_dx, start.dy - history.last_dy) > 0.1F;
+        if (!windows_[visit.window].has_peak || history.restarts >= most_restarts || !is_new) continue;
+        history.restarts += visit.steps == 1 ? 1 : 0;
+        history.last_dx = start.dx;
+        history.last_dy = start.dy;
+        visits.push_back(visit);
+        requests.push_back({visit.window, start});
+      }
+      const std::vector<Fit> fits = field_.fitter.fit(requests);
+      int distant = 0, borne_out = 0;
+      for (std::size_t i = 0; i < fits.size(); ++i) {
+        const bool is_borne_out = take_restart(visits[i], requests[i].start, fits[i]);
+        if (2 * visits[i].steps <= reach) continue;
+        ++distant;
+        borne_out += is_borne_out ? 1 : 0;
+      }
+      reach = 3 * borne_out > 2 * distant ? std::min(6 * reach, 256) : std::max(reach / 2, 2);
+    }
+  }
+
+  FieldFits& field_;
+  std::vector<WindowFit>& windows_;
+  std::vector<History> histories_;
+  std::vector<std::uint32_t> fresh_;  // They have come to hold since the last round.
+  std::uint32_t round_ = 0;
+};
+
+}  // namespace
+
+void grow_field(FieldFits& field, const Queue& queue) {
+  Growth(field).run(queue);
+}
+
+}  // namespace clpix::detail

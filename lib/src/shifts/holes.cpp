@@ -1,0 +1,70 @@
+#include "shifts/holes.hpp"
+
+#include "input/tiles.hpp"
+#include "runtime/basics.hpp"
+#include "shifts/field.hpp"
+
+namespace clpix::detail {
+namespace {
+
+constexpr int cell_side = 16;
+
+/// The holes in a part of an image, cell by cell.
+class HoleMap {
+ public:
+  HoleMap(Chain& chain, const TermImage& image, Rect wanted)
+      : part_(widened(wanted, 0, image.pixels.size())) {
+    if (image.mask.buffer() == nullptr && !image.screens) return;
+    const Size cells{divide_up(part_.width, cell_side), divide_up(part_.height, cell_side)};
+    const std::size_t held = chain.scratch_count();
+    cl_mem buffer = chain.scratch(area(cells));
+    chain.run(chain.kernel({shifts_recipe, image.element()}, "mark_holes"), {area(cells)},
+              image.part(part_).term(0, TERM_VALUE), cell_side, cells.width, buffer);
+    const std::vector<cl_uchar> marks = chain.fetch<cl_uchar>(buffer, area(cells));
+    chain.return_scratch(held);
+    pitch_ = cells.width + 1;
+    totals_.resize(pitch_ * (cells.height + 1));
+    const cl_uchar* mark = marks.data();
+    for (std::size_t row = pitch_; row < totals_.size(); row += pitch_) {
+      std::uint32_t in_row = 0;
+      for (std::size_t at = row + 1; at < row + pitch_; ++at)
+        totals_[at] = totals_[at - pitch_] + (in_row += *mark++);
+    }
+  }
+
+  /// False also if `rect` leaves the part.
+  bool is_clear(Rect rect) const {
+    const Point corner{rect.x - part_.x, rect.y - part_.y};
+    const Point end{corner.x + rect.width, corner.y + rect.height};
+    if (corner.x < 0 || corner.y < 0 || end.x > part_.width || end.y > part_.height) return false;
+    if (totals_.empty()) return true;
+    const auto in_row = [&](std::size_t row) {
+      return totals_[row * pitch_ + divide_up(end.x, cell_side)] - totals_[row * pitch_ + corner.x / cell_side];
+    };
+    return in_row(divide_up(end.y, cell_side)) == in_row(corner.y / cell_side);
+  }
+
+ private:
+  Rect part_;
+  std::size_t pitch_ = 0;
+  std::vector<std::uint32_t> totals_;  // Of the cells above and to the left. Empty: no holes.
+};
+
+}  // namespace
+
+std::vector<Job> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
+                                 const TermImage& first, const TermImage& second) {
+  const auto window_of = [](const Job& job) { return Rect{job.x, job.y, job.width, job.height}; };
+  Rect windows = window_of(jobs.job(0));
+  for (int i = 1; i < jobs.count(); ++i) windows = bounds_of(windows, window_of(jobs.job(i)));
+  const HoleMap of_first(chain, first, windows), of_second(chain, second, jobs.reach);
+  std::vector<Job> near;
+  for (int i = 0; i < jobs.count(); ++i) {
+    const Job job = jobs.job(i);
+    if (!of_first.is_clear(window_of(job)) || !of_second.is_clear(region_of(job, search)))
+      near.push_back(job);
+  }
+  return near;
+}
+
+}  // namespace clpix::detail

@@ -1,0 +1,13 @@
+// Which windows meet pixels that do not count. Scoring those takes up to six correlations instead
+// of one, so the others are spared it.
+#pragma once
+
+#include "shifts/windows.hpp"
+
+namespace clpix::detail {
+
+/// The jobs whose window or search may meet a hole or the image's edge, in their order. Blocks.
+std::vector<Job> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
+                                 const TermImage& first, const TermImage& second);
+
+}  // namespace clpix::detail
