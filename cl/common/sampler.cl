@@ -125,8 +125,8 @@ INLINE void interpolate_columns(int taps, global const float* plane, int pitch, 
 #endif
 }
 
-// NaN unless the nearest pixel counts.
-INLINE floatv interpolate(int taps, global const float* plane, int pitch, Place at) {
+// NaN unless all taps count.
+INLINE floatv interpolate_cubic(int taps, global const float* plane, int pitch, Place at) {
   floatv across[MOST_TAPS], down[MOST_TAPS], columns[MOST_TAPS], sum = 0;
   interpolation_weights(taps, at.down, down);
   interpolate_columns(taps, plane, pitch, at.index - (taps / 2 - 1) * (pitch + 1), down, columns);
@@ -135,8 +135,26 @@ INLINE floatv interpolate(int taps, global const float* plane, int pitch, Place 
   for (int x = 0; x < MOST_TAPS; ++x) {
     if (x < taps) sum += columns[x] * across[x];
   }
+  return sum;
+}
+
+// NaN unless the nearest pixel counts.
+INLINE floatv interpolate(int taps, global const float* plane, int pitch, Place at) {
+  floatv sum = interpolate_cubic(taps, plane, pitch, at);
   if (ANY(sum != sum)) sum = sum == sum ? sum : bilinear(plane, pitch, at);
   return sum;
+}
+
+// NaN unless three of the four pixels around the place count. Their plane then gives the fourth.
+// Among scattered holes, the nearest pixel standing in would bias a fit.
+INLINE floatv interpolate_unbiased(int taps, global const float* plane, int pitch, Place at) {
+  const floatv sum = interpolate_cubic(taps, plane, pitch, at);
+  if (!ANY(sum != sum)) return sum;
+  const floatv a = gathered(plane, at.index), b = gathered(plane + 1, at.index);
+  const floatv c = gathered(plane + pitch, at.index), d = gathered(plane + pitch + 1, at.index);
+  const floatv upper = between(a == a ? a : b - d + c, b == b ? b : a - c + d, at.across);
+  const floatv lower = between(c == c ? c : a - b + d, d == d ? d : b - a + c, at.across);
+  return sum == sum ? sum : between(upper, lower, at.down);
 }
 
 // interpolate(), less `level`. An extreme pixel rings through all its neighbours, and would

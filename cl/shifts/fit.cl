@@ -60,7 +60,7 @@ INLINE Place warped_place(Pair pair, Warp warp, float2 rotation, intv x, intv y)
 }
 
 INLINE floatv in_second(Pair pair, Place at) {
-  return interpolate(FIT_TAPS, pair.second, pair.second_shape.pitch, at) * pair.scale.y -
+  return interpolate_unbiased(FIT_TAPS, pair.second, pair.second_shape.pitch, at) * pair.scale.y -
          pair.level.y;
 }
 

@@ -92,7 +92,7 @@ def shifts(
         call.view(after),
         how,
         [] if windows is None else _rows("windows", windows, 4),
-        [] if guesses is None or is_field else _rows("guesses", np.rint(guesses), 2),
+        [] if guesses is None or is_field else _guesses(guesses),
         _earlier(guesses) if is_field else [],
     )
     count = len(records) // SHIFT.itemsize
@@ -128,6 +128,13 @@ def _options(
 def _sides(name: str, value: Sides) -> tuple[int, int]:
     across, down = pair(name, value) if np.ndim(value) else (value, value)
     return whole(name, across), whole(name, down)
+
+
+def _guesses(given: ArrayLike) -> list[list[int]]:
+    array = np.asarray(given, float)
+    if not np.isfinite(array).all():
+        raise ValueError("guesses must be finite; give a whole field to skip its gaps")
+    return _rows("guesses", np.rint(array), 2)
 
 
 def _earlier(field: Any) -> list[list[float]]:

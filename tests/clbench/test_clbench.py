@@ -220,6 +220,16 @@ def test_sweep_covers_shifts(sweep):
     assert named == exceeds(11, many, few, "median_ms")
 
 
+def test_sweep_varies_the_type_and_size_of_windows_together(sweep):
+    types = sweep["shifts"]["types"]
+    kinds = ["u8", "u16", "f32", "u8 with holes"]
+    assert [(entry["window"], entry["pixels"]) for entry in types] == [
+        (window, kind) for window in (32, 64) for kind in kinds
+    ]
+    steep = [e["reliable"] and e["slowdown"] > 2 * e["work"] for e in types]
+    assert sum(steep) == sum("plain u8" in cliff for cliff in sweep["cliffs"])
+
+
 def test_sweep_covers_types_colour_masks_and_circles(sweep):
     variants = {(entry["name"], entry["change"]): entry for entry in sweep["variants"]}
     changes = {change for name, change in variants if name == "match-64-fft"}

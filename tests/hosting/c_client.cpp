@@ -386,6 +386,14 @@ std::string shifts_in_c(const Client& client, Probe probe) {
   options.window = 16;
   options.search = 4;
   options.step = 20;
+  options.window_y = 14;
+  options.search_y = 3;
+  options.step_y = 21;
+  options.shape = CLPIX_SHAPE_TRANSLATION;
+  options.fill = 1;
+  const clpix_shift earlier{9, 9, 1.2F, -0.7F, 1, 0, CLPIX_SHIFT_FILLED, 1, 0, 0, 0, 0, 1};
+  options.earlier = &earlier;
+  options.earlier_count = 1;
   const clpix_size image{client.size.width, client.size.height};
   clpix_size grid;
   call(probe, clpix_shift_grid, &image, &options, &grid);
@@ -400,7 +408,8 @@ std::string shifts_in_c(const Client& client, Probe probe) {
   options.guesses = &guess;
   options.window_count = options.guess_count = 1;
   options.method = CLPIX_SQDIFF;
-  options.refine = 0;
+  options.refine = options.fill = 0;
+  options.earlier_count = 0;
   client.enqueue(probe, clpix_shifts_into, &client.c_buffer, &client.c_object, &options,
                  client.records.buffer(), Client::offset);
   return bytes(grid) + bytes_of_each(field, plain_bytes) + client.read_records(sizeof(clpix_shift));
@@ -411,13 +420,20 @@ std::string shifts_in_cpp(const Client& client) {
   options.window = 16;
   options.search = 4;
   options.step = 20;
+  options.window_y = 14;
+  options.search_y = 3;
+  options.step_y = 21;
+  options.shape = WindowShape::translation;
+  options.fill = true;
+  options.earlier = {{9, 9, 1.2F, -0.7F, 1, 0, ShiftStatus::filled, 1, 0, 0, 0, 0, 1}};
   const std::string of_grid =
       bytes(shift_grid(client.size, options)) +
       bytes_of_each(shifts(queue(), client.in_buffer, client.object, options), plain_bytes);
   options.windows = {{20, 18, 12, 14}};
   options.guesses = {{-1, 2}};
   options.method = Method::sqdiff;
-  options.refine = false;
+  options.refine = options.fill = false;
+  options.earlier.clear();
   shifts_into(queue(), client.in_buffer, client.object, client.records.buffer(), Client::offset,
               options);
   return of_grid + client.read_records(sizeof(Shift));

@@ -1,43 +1,13 @@
-#include "reference/shifts.hpp"
-
 #include <cmath>
-#include <cstring>
 
 #include "call_counts.hpp"
-#include "support/matching.hpp"
+#include "support/shifts.hpp"
 
 namespace clpix::test {
 namespace {
 
 using reference::ImagePair;
 using reference::particles;
-using Shifts = std::vector<Shift>;
-
-testing::AssertionResult same(const Shifts& actual, const Shifts& expected, double tolerance = 0) {
-  if (actual.size() != expected.size())
-    return testing::AssertionFailure() << actual.size() << " shifts";
-  for (std::size_t i = 0; i < actual.size(); ++i) {
-    const std::string fault = reference::difference(actual[i], expected[i], tolerance);
-    if (!fault.empty()) return testing::AssertionFailure() << "window " << i << ": " << fault;
-  }
-  return testing::AssertionSuccess();
-}
-
-/// From the device, into the device and from the host, which must all agree.
-Shifts in_every_form(const ImagePair& images, const ShiftOptions& options) {
-  const Guarded a{images.first}, b{images.second}, a_mask{images.first_mask},
-      b_mask{images.second_mask};
-  Shifts found = shifts(queue(), MaskedImage{a, a_mask}, {b, b_mask}, options);
-  EXPECT_TRUE(same(shifts(queue(), MaskedHostImage{images.first, images.first_mask},
-                          {images.second, images.second_mask}, options),
-                   found));
-  const Guarded out{{static_cast<int>(found.size() * sizeof(Shift) / 4), 1}, Format::gray32u};
-  shifts_into(queue(), {a, a_mask}, {b, b_mask}, out.buffer(), out.offset(), options).wait();
-  Shifts left(found.size());
-  std::memcpy(left.data(), out.read().data(), left.size() * sizeof(Shift));
-  EXPECT_TRUE(same(left, found));
-  return found;
-}
 
 Shifts by_brute_force(const ImagePair& images, const ShiftOptions& options) {
   Shifts all;
@@ -72,6 +42,11 @@ ShiftOptions random_options(Random& random, Size size, int least_side, int large
   options.search = random.between(1, widest);
   options.window = random.between(least_side, largest_side);
   options.step = random.between(size.width / 4, size.width);
+  if (random.one_in(3)) {
+    options.search_y = random.between(1, widest);
+    options.window_y = random.between(least_side, largest_side);
+    options.step_y = random.between(size.width / 4, size.width);
+  }
   options.scratch_budget = random.pick(std::array{0, 0, 4}) * megabyte;
   for (int left = random.one_in(2) ? random.between(1, 6) : 0; left > 0; --left) {
     const Size part{random.between(least_side, largest_side),
@@ -100,7 +75,7 @@ TEST(Shifts, HaveTheBitsOfMatchTemplate) {
     ShiftOptions options =
         random_options(random, size, 1, seed % 3 == 0 ? 50 : 9, seed % 5 == 0 ? 37 : 6);
     const Shifts expected = by_maps(first, second, options);
-    for (const Engine engine : {Engine::automatic, Engine::fused, Engine::direct}) {
+    for (const Engine engine : {Engine::automatic, Engine::fused, Engine::direct, Engine::fft}) {
       options.engine = engine;
       ASSERT_TRUE(same(in_every_form({first, second}, options), expected))
           << "seed " << seed << " by " << name_of(engine);
@@ -129,8 +104,41 @@ TEST(Shifts, CountOnlyThePixelsThatCount) {
       }
     }
     const ImagePair images{first, second, a_mask, b_mask};
-    ASSERT_TRUE(same(in_every_form(images, options), by_brute_force(images, options), 1e-5))
-        << "seed " << seed;
+    const Shifts found = in_every_form(images, options);
+    ASSERT_TRUE(same(found, by_brute_force(images, options), 1e-5)) << "seed " << seed;
+    options.engine = Engine::fft;
+    ASSERT_TRUE(same(in_every_form(images, options), found)) << "seed " << seed;
+  }
+}
+
+// shifts() spares the windows that are clear of holes, and shifts_into() does not.
+TEST(Shifts, WindowsFarFromAHoleScoreAsIfThereWereNone) {
+  for (const Format format : {Format::gray8, Format::gray16, Format::gray32f}) {
+    const Pixels scene = noise({152, 101}, format, 7);
+    const Pixels first = crop(scene, {2, 0}, {150, 100}), second = crop(scene, {0, 1}, {150, 100});
+    const Pixels mask = flat(first.size(), Format::gray8, 1);
+    reference::fill(mask.region({47, 31, 2, 2}), 0);
+    reference::fill(second.region({112, 64, 3, 1}), 5);
+    ShiftOptions options{8, 3, 7, Method::ccoeff_normed, false};
+    options.nodata = format == Format::gray8 ? std::nullopt : std::optional(5.0);
+    for (const double min_cover : {1.0, 0.5}) {
+      options.min_cover = min_cover;
+      const ImagePair images{first, second, mask, mask};
+      EXPECT_TRUE(same(in_every_form(images, options), by_brute_force(images, options), 1e-5));
+    }
+  }
+}
+
+// A GPU transforms rows of 32 to 128 points, and columns of over 256, in ways of their own.
+TEST(Shifts, TransformsOfEveryShapeGiveTheSameBits) {
+  const Pixels first = noise({300, 300}, Format::gray16, 1), second = noise({300, 300}, Format::gray16, 2);
+  for (const Size window : {Size{20, 100}, {60, 60}, {100, 20}, {250, 9}, {9, 280}, {280, 30}}) {
+    ShiftOptions options{window.width, 2, 140, Method::ccoeff_normed, false};
+    options.window_y = window.height;
+    options.engine = Engine::direct;
+    const Shifts expected = shifts(queue(), first, second, options);
+    options.engine = Engine::fft;
+    EXPECT_TRUE(same(shifts(queue(), first, second, options), expected)) << to_string(window);
   }
 }
 
@@ -145,9 +153,10 @@ TEST(Shifts, SayWhyAWindowHasNone) {
   options.windows = {{10, 10, 8, 8}, {30, 10, 8, 8}, {50, 10, 8, 8}, {70, 10, 8, 8}, {0, 10, 8, 8}};
   for (const Method method : {Method::ccoeff_normed, Method::sqdiff}) {
     options.method = method;
+    options.refine = method == Method::ccoeff_normed;
     const Shifts found = in_every_form({first, second, mask}, options);
     const std::array wanted{ShiftStatus::ok, ShiftStatus::flat, ShiftStatus::flat,
-                            ShiftStatus::invalid, ShiftStatus::edge};
+                            ShiftStatus::invalid, options.refine ? ShiftStatus::ok : ShiftStatus::edge};
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       EXPECT_EQ(found[i].status, wanted.at(i)) << i;
       EXPECT_EQ(std::isnan(found[i].dx), i >= 1 && i <= 3) << i;
@@ -181,14 +190,15 @@ TEST(Shifts, RefiningHasNoBiasOnSmallParticles) {
   }
 }
 
-TEST(Shifts, APeakBeyondTheSearchIsFlagged) {
-  ShiftOptions options;
-  options.search = 2;
-  options.step = 40;
-  for (const Shift& shift : shifts(queue(), particles({90, 90}, Format::gray8, 4),
-                                   particles({90, 90}, Format::gray8, 4, 2.75, 0), options)) {
-    EXPECT_EQ(shift.status, ShiftStatus::edge);
-    EXPECT_NEAR(shift.dx, 2.75, 0.03);
+TEST(Shifts, APeakBeyondTheSearchIsFlaggedUnlessRefiningReachesIt) {
+  const Pixels first = particles({90, 90}, Format::gray8, 4), second = particles({90, 90}, Format::gray8, 4, 2.75, 0);
+  ShiftOptions options{32, 2, 40};
+  for (const bool refine : {false, true}) {
+    options.refine = refine;
+    for (const Shift& shift : shifts(queue(), first, second, options)) {
+      EXPECT_EQ(shift.status, refine ? ShiftStatus::ok : ShiftStatus::edge);
+      EXPECT_NEAR(shift.dx, refine ? 2.75 : 2, 0.03);
+    }
   }
 }
 
@@ -232,7 +242,10 @@ TEST(Shifts, AWindowWithOnePositionIsAtTheEdge) {
   const Pixels image = noise({20, 20}, Format::gray8, 5);
   ShiftOptions options;
   options.windows = {{0, 0, 20, 20}};
-  EXPECT_EQ(shifts(queue(), image, image, options).at(0).status, ShiftStatus::edge);
+  options.refine = false;
+  const Shift shift = shifts(queue(), image, image, options).at(0);
+  EXPECT_EQ(shift.status, ShiftStatus::edge);
+  EXPECT_EQ(shift.rival, -1);
 }
 
 TEST(Shifts, ThousandsOfWindowsTakeAFewLaunchesOrASmallBudget) {
@@ -275,8 +288,16 @@ TEST(Shifts, WhatDoesNotFitIsNamed) {
         o.windows = {{0, 0, 4, 4}, {60, 0, 5, 4}};
       },
       "window 1"));
-  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.guesses = {{1, 1}}; }, "guesses"));
-  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.engine = Engine::fft; }, "engine"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.guesses = {{1, 1}, {1, 1}}; }, "guesses"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.window_y = 43; }, "51 pixels down"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.search_y = 0; }, "margin"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.step_y = 0; }, "step"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.shape = static_cast<WindowShape>(3); }, "shape"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.fill = true, o.refine = false; }, "filled"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.earlier = {{}}, o.earlier[0].dx = NAN; }, "no shift"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.earlier = {{}}, o.earlier[0].dx = 1e9; }, "at most"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.earlier = {{}}, o.guesses = {{}}; }, "not both"));
+  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.engine = Engine::clfft; }, "engine"));
   EXPECT_TRUE(fails([&] { shifts(queue(), image, image.region({0, 0, 64, 49})); }, "second image"));
   const Guarded on_device{image}, small{{7, 1}, Format::gray32u, Placement::tight};
   EXPECT_TRUE(fails(

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import doctest
 import pickle
 import typing
 from pathlib import Path
@@ -156,6 +157,30 @@ def test_shifts(moved_pair):
     )
     assert listed.status.tolist() == ["flat", "edge", "ok", "invalid"]
     assert (listed[2].dx, listed[2].dy) == (2, -1)
+
+
+def test_shifts_that_deform(moved_pair):
+    first = moved_pair[0]
+    second = ndimage.affine_transform(first, [[1, 0], [-0.05, 1]], (0, -6))
+    field = clpix.shifts(first, second, (30, 20), (14, 3), (25, 30))
+    assert field.shape == (3, 3) and (field[0, 1].x, field[0, 1].y) == (53.5, 12.5)
+    assert field.dx == pytest.approx(6 + 0.05 * field.y, abs=0.03)
+    assert field.dudy == pytest.approx(0.05, abs=0.003) and (field.fit > 0.99).all()
+    rigid = clpix.shifts(first, second, shape="translation", fill=True)
+    assert np.isnan(rigid.dudy).all() and (rigid.status == "ok").all()
+
+    options = {"windows": [(40, 30, 21, 21)], "search": 2, "refine": False}
+    old = field[["x", "y", "dx", "dy", "status"]]
+    for guesses in (field, old, (7.6, 0.2), [(8.4, -0.9)]):
+        (one,) = clpix.shifts(first, second, guesses=guesses, **options)
+        assert (one.dx, one.dy, one.status) == (8, 0, "ok")
+
+
+def test_the_example_of_shifts():
+    runner = doctest.DocTestRunner()
+    for test in doctest.DocTestFinder().find(clpix._shifts.shifts, globs=vars(clpix._shifts)):
+        runner.run(test)
+    assert runner.summarize(verbose=False) == (0, 3)
 
 
 def test_a_matcher_of_several_templates(random):

@@ -9,6 +9,7 @@ from support import clpix, clpix_json, noise, opened, saved, write_tagged
 
 GRID = ["--window", 24, "--search", 6, "--step", 20]
 NUMBERS = ["x", "y", "dx", "dy", "score", "rival", "cover"]
+NUMBERS += ["dudx", "dudy", "dvdx", "dvdy", "fit"]
 
 
 def speckle(dx=0, dy=0):
@@ -33,7 +34,7 @@ def test_a_known_shift(pair):
     assert (result["grid"], result["input"]) == ([5, 4], "a.png")
     for window in result["windows"]:
         assert (window["dx"], window["dy"]) == pytest.approx((2.3, -1.6), abs=0.02)
-        assert window["status"] == "ok" and window["score"] > (window["rival"] or 0)
+        assert window["status"] == "ok" and window["score"] > window["rival"]
     lines = clpix(*pair, "--whole-pixels").stdout.splitlines()
     assert len(lines) == 20 and lines[0].startswith("x=17.5 y=17.5 dx=2 dy=-2 score=")
 
@@ -96,10 +97,38 @@ def test_drawing(pair):
     assert green[17:19, 19:33].any(axis=0).all() and not green[24:32].any()
 
 
+def test_shapes_and_two_sides(pair):
+    saved("b.png", ndimage.affine_transform(speckle(), [1, 1 / 1.04]))
+    words = [*pair[:3], "--window", "30,20", "--search", "8,3", "--step", "40,35"]
+    result = clpix_json(*words)
+    assert result["grid"] == [2, 3]
+    for window in result["windows"]:
+        assert (window["x"] % 40, window["y"] % 35) == (22.5, 12.5)
+        assert (window["dudx"], window["dvdy"]) == pytest.approx((0.04, 0), abs=0.002)
+    rigid = clpix_json(*words, "--shape", "translation")["windows"][0]
+    assert rigid["dudx"] is None and rigid["fit"] < result["windows"][0]["fit"]
+
+
+def test_outliers_are_marked_or_filled(pair):
+    second = speckle(2)
+    second[22:72, 42:92] = speckle()[::-1, ::-1][:50, :50]
+    saved("b.png", second)
+    windows = clpix_json(*pair, "--draw", "marks.png")["windows"]
+    outliers = [w for w in windows if w["status"] == "outlier"]
+    magenta = (opened("marks.png") == (255, 0, 255)).all(axis=2)
+    marked = [w for w in windows if magenta[int(w["y"]) :, int(w["x"]) :][:2, :2].any()]
+    assert marked == outliers != []
+    filled = [w for w in clpix_json(*pair, "--fill")["windows"] if w["status"] != "ok"]
+    assert {w["status"] for w in filled} == {"filled"}
+    assert [w["dx"] for w in filled] == pytest.approx([2] * len(filled), abs=0.5)
+
+
 @pytest.mark.parametrize(
     "words, status, cause",
     [
         (["--out", "f.txt"], 2, ".csv or .npy"),
+        (["--shape", "round"], 2, "affine"),
+        (["--fill", "--whole-pixels"], 2, "excludes"),
         (["--draw", "a.png"], 1, "--force"),
         (["--mask", "small.png"], 1, "same size"),
         (["--region", "0,0,20,20"], 1, "fit"),

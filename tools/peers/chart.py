@@ -18,6 +18,7 @@ COLOURS = {
     "cupy": "#009e73",
     "cucim": "#d55e00",
     "ipp": "#56b4e9",
+    "openpiv": "#f0e442",
 }
 GAP = 0.8  # Between cases, in bars.
 

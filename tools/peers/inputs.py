@@ -1,6 +1,7 @@
 """The data of clbench's cases, made again from its report."""
 
 import functools
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 
 # From the first image of a case of shifts to the second: dx and dy.
 MOVE = (2, -1)
+# Of field-affine, along x and y.
+STRAIN = (0.1, -0.03)
 
 
 @dataclass
@@ -82,6 +85,17 @@ class Case:
         step, reach = (window + 1) // 2, window + 2 * search
         rows, columns = ((side - reach) // step + 1 for side in (height, width))
         return Grid(window, search, step, rows, columns)
+
+    @property
+    def strained(self) -> tuple[Any, Any]:
+        """Speckle, and the same stretched by STRAIN about its middle."""
+        ndimage = importlib.import_module("scipy.ndimage")
+        first = ndimage.gaussian_filter(self.image.astype("f4"), 1.5)
+        first = (first - first.mean()) * (30 / first.std()) + 128
+        shrink = 1 / (1 + np.array(STRAIN[::-1]))
+        offset = np.array(first.shape) / 2 * (1 - shrink)
+        second = ndimage.affine_transform(first, shrink, offset, mode="mirror")
+        return first, second
 
     @property
     def tiles(self) -> tuple[Any, Any, Any, Any]:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-from inputs import Case
+from inputs import STRAIN, Case
 
 Work = Callable[[], object]
 Device = dict[str, Any]
 
 MATCH_CASES = ("match-large", "match-16", "match-64", "match-128")
 FIND_CASES = ("find-small", "find-64", "icons-100")
-SHIFT_CASES = ("shifts-32", "shifts-32-u16", "shifts-32-f32")
+SHIFT_CASES = ("shifts-32", "shifts-32-u16", "shifts-32-f32", "shifts-128-u16", "shifts-128-f32")
 # Of a case with more templates, a loop is timed over this many.
 MOST_TEMPLATES = 4
 CIRCLES = {
@@ -409,6 +409,38 @@ class Ipp:
         )
 
 
+class OpenPiv:
+    name = "OpenPIV"
+    compiles = False
+
+    def __init__(self, _device: Device) -> None:
+        self.version = importlib.metadata.version("openpiv")  # Else an ImportError.
+        self.windef: Any = importlib.import_module("openpiv.windef")
+
+    def job(self, case: Case) -> Job | None:
+        """Three passes with deformed images, ending on clpix's windows and step."""
+        if case.name != "field-affine":
+            return None
+        first, second = case.strained
+        settings = self.windef.PIVSettings(windowsizes=(64, 32, 32), overlap=(32, 16, 16))
+        settings.num_iterations = 3
+        settings.min_max_u_disp = settings.min_max_v_disp = (-64, 64)
+        field: list[Any] = []
+
+        def work() -> None:
+            field[:] = self.windef.simple_multipass(first, second, settings)
+
+        def note() -> str:
+            # Its y runs upwards, and each vector lies half-way along its path.
+            x, y, u, v, _ = map(np.asarray, field)
+            rates = np.divide(STRAIN, 1 + np.divide(STRAIN, 2))
+            off_x = u - rates[0] * (x - first.shape[1] / 2)
+            off_y = -v - rates[1] * (y[::-1] - first.shape[0] / 2)
+            return f"{np.mean(np.hypot(off_x, off_y) < 1):.0%} within a pixel"
+
+        return Job(work, note)
+
+
 PEERS: dict[str, Callable[[Device], Peer]] = {
     "opencv": lambda device: OpenCv(device, opencl=False),
     "opencv-opencl": lambda device: OpenCv(device, opencl=True),
@@ -416,4 +448,5 @@ PEERS: dict[str, Callable[[Device], Peer]] = {
     "cupy": CuPy,
     "cucim": CuCim,
     "ipp": Ipp,
+    "openpiv": OpenPiv,
 }

@@ -378,22 +378,17 @@ CLPIX_API clpix_status clpix_locator_locate(clpix_locator* locator, cl_command_q
 
 // ---- Displacement fields
 
-enum { CLPIX_SHIFT_OK = 0, CLPIX_SHIFT_EDGE = 1, CLPIX_SHIFT_FLAT = 2, CLPIX_SHIFT_INVALID = 3 };
+enum {
+  CLPIX_SHIFT_OK = 0,
+  CLPIX_SHIFT_EDGE = 1,
+  CLPIX_SHIFT_FLAT = 2,
+  CLPIX_SHIFT_INVALID = 3,
+  CLPIX_SHIFT_OUTLIER = 4,
+  CLPIX_SHIFT_FILLED = 5,
+};
 
-typedef struct clpix_shift_options {
-  size_t struct_size;
-  size_t scratch_budget;
-  double min_cover;
-  double nodata;              ///< NaN: there is none.
-  const clpix_rect* windows;  ///< Instead of the grid.
-  size_t window_count;
-  const clpix_point* guesses;  ///< Where to search from: none, or a shift for each window.
-  size_t guess_count;
-  int window, search, step;  ///< The grid's side, largest shift and spacing, in pixels.
-  int method;
-  int refine;  ///< 0: shifts are whole pixels.
-  int engine;
-} clpix_shift_options;
+/// How a window may deform while it is refined.
+enum { CLPIX_SHAPE_TRANSLATION = 0, CLPIX_SHAPE_AFFINE = 1, CLPIX_SHAPE_QUADRATIC = 2 };
 
 /// On the host and on the device. What a window lacks is NaN.
 typedef struct clpix_shift {
@@ -402,7 +397,30 @@ typedef struct clpix_shift {
   cl_float score, rival;
   cl_int status;
   cl_float cover;
+  cl_float dudx, dudy, dvdx, dvdy;  ///< The gradient of (dx, dy).
+  cl_float fit;
 } clpix_shift;
+
+typedef struct clpix_shift_options {
+  size_t struct_size;
+  size_t scratch_budget;
+  double min_cover;
+  double nodata;              ///< NaN: there is none.
+  const clpix_rect* windows;  ///< Instead of the grid.
+  size_t window_count;
+  const clpix_point* guesses;  ///< Where to search from: none, one for all, or one for each.
+  size_t guess_count;
+  const clpix_shift* earlier;  ///< Instead of guesses: a field on any grid.
+  size_t earlier_count;
+  int window, search, step;  ///< The grid's side, largest shift and spacing, in pixels.
+  int method;
+  int refine;  ///< 0: shifts are whole pixels.
+  int engine;
+  int shape;
+  int fill;  ///< Not 0: outliers get a shift from their neighbours.
+  int window_y, search_y, step_y;  ///< Down the image. 0: as across it.
+  int reserved;  ///< Keeps the struct free of padding.
+} clpix_shift_options;
 
 CLPIX_API clpix_status clpix_shift_options_init(clpix_shift_options* options, size_t size);
 /// The columns and rows of windows.

@@ -67,20 +67,20 @@ class FieldFits {
   bool deforms() const { return input.options.shape != WindowShape::translation; }
 
   /// Whether the shifts differ as the mean of both gradients says. The gradients must be alike too,
-  /// the more so the larger `stiffness` is.
-  bool agree(const WindowFit& a, const WindowFit& b, float stiffness = 0.5F) const {
+  /// and more so if the test `is_strict`.
+  bool agree(const WindowFit& a, const WindowFit& b, bool is_strict = false) const {
     const Motion forth = a.at(b), back = b.at(a);
     const float ax = forth.dx - b.fit.motion.dx, ay = forth.dy - b.fit.motion.dy;
     const float bx = a.fit.motion.dx - back.dx, by = a.fit.motion.dy - back.dy;
     const float tolerance = 0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
-                            (deforms() ? 0.03F : 0.1F) * std::sqrt(squared(b.x - a.x, b.y - a.y));
-    return squared(ax + bx, ay + by) + stiffness * stiffness * squared(ax - bx, ay - by) <=
+                            (deforms() || is_strict ? 0.03F : 0.1F) * std::sqrt(squared(b.x - a.x, b.y - a.y));
+    return squared(ax + bx, ay + by) + (is_strict ? 2.25F : 0.25F) * squared(ax - bx, ay - by) <=
            4 * tolerance * tolerance;
   }
 
   /// Whether the window's own search leads to this motion too.
-  bool is_at_peak(std::uint32_t window, const Motion& motion, float pixels = 1.5F) const {
-    return are_within(motion, {peaks[window].dx, peaks[window].dy, 0, 0, 0, 0}, pixels);
+  bool is_at_peak(std::uint32_t window, const Motion& motion) const {
+    return are_within(motion, {peaks[window].dx, peaks[window].dy, 0, 0, 0, 0}, 1.5F);
   }
 
   /// The requests for one window must be consecutive. Blocks.

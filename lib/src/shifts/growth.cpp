@@ -10,7 +10,7 @@ namespace {
 
 /// The lead over its rival with which a peak is fitted at once, and with which a middling fit of
 /// it needs no neighbours.
-constexpr float clear_lead = 0.1F, wide_lead = 0.25F;
+constexpr float clear_lead = 0.1F, wide_lead = 0.33F;
 /// For each window, from one beside it.
 constexpr int most_restarts = 3;
 
@@ -52,6 +52,9 @@ class Growth {
   };
 
   float lead(std::uint32_t i) const { return lead_of(field_.peaks[i], field_.input.options.method); }
+
+  /// Whether the search's scores are on the scale of a fit's.
+  bool is_comparable() const { return field_.input.options.method == Method::ccoeff_normed; }
 
   FitRequest request(std::uint32_t i, float dx, float dy) const {
     const std::vector<Motion>& expected = field_.input.windows.expected();
@@ -126,8 +129,11 @@ class Growth {
     const WindowFit& own = windows_[i];
     if (!is_plausible(own.fit) || histories_[i].is_ambiguous || may_have_slid(i)) return false;
     // Lines of text and the like give any match some evidence, but their rivals score as well.
-    const bool stands_out = is_strong(own.fit) && (own.fit.correlation > 0.8F || lead(i) >= wide_lead);
+    const float fit_lead = is_comparable() ? own.fit.correlation - field_.peaks[i].rival : lead(i);
+    const bool stands_out = is_strong(own.fit) && (own.fit.correlation > 0.8F || fit_lead >= wide_lead);
     if (stands_out && own.fit.evidence >= certain_evidence) return true;
+    // A located window has no voters, since the own peaks around it have failed.
+    if (!histories_[i].is_own_peak) return stands_out || (own.fit.evidence >= 8 && fit_lead >= wide_lead);
     const Size window = field_.input.windows.size(i);
     const auto near = 2 * static_cast<float>(std::max(window.width, window.height));
     int voters = 0, near_voters = 0, votes = 0;
@@ -137,10 +143,10 @@ class Growth {
       ++voters;
       near_voters += squared(other.x - own.x, other.y - own.y) < near * near ? 1 : 0;
       const bool is_witness = history.is_own_peak && !history.is_ambiguous && is_plausible(other.fit);
-      votes += is_witness && field_.agree(own, other, 1.5F) ? 1 : 0;
+      votes += is_witness && field_.agree(own, other, true) ? 1 : 0;
     }
-    if (stands_out) return votes > 0 || near_voters < 3 || !histories_[i].is_own_peak;
-    return histories_[i].is_own_peak && votes >= std::clamp(voters - 1, 2, 4);
+    if (stands_out) return votes > 0 || near_voters < 3;
+    return votes >= std::clamp(voters - 1, 2, 4);
   }
 
   /// Whether a fit may hold, and so lead on to others, once it agrees with a neighbour. One that
@@ -148,8 +154,7 @@ class Growth {
   bool can_join(std::uint32_t i) const {
     const Fit& fit = windows_[i].fit;
     if (!is_plausible(fit) || may_have_slid(i)) return false;
-    const bool is_comparable = field_.input.options.method == Method::ccoeff_normed;
-    const float peak_misfit = is_comparable ? 1.01F - field_.peaks[i].score : 0.4F;
+    const float peak_misfit = is_comparable() ? 1.01F - field_.peaks[i].score : 0.4F;
     return field_.is_at_peak(i, fit.motion) || (fit.evidence >= 5 && misfit_of(fit) < 0.8F * peak_misfit);
   }
 
@@ -162,33 +167,45 @@ class Growth {
     return agrees;
   }
 
-  /// The windows up to `reach` steps from those that have just come to hold, and that do not hold
-  /// or have a far better neighbour who disagrees. Those that simply agree are held on the way.
+  /// Whether a fit may have stopped at a lesser peak, since its neighbour's is better and unlike it.
+  bool may_gain(std::uint32_t i, const WindowFit& neighbour) const {
+    const WindowFit& own = windows_[i];
+    if (misfit_of(own.fit) < 1.2F * misfit_of(neighbour.fit)) return false;
+    const Motion &a = own.fit.motion, b = neighbour.at(own);
+    const Size size = field_.input.windows.size(i);
+    const float at_rim = squared(a.dudx - b.dudx, a.dvdx - b.dvdx) * static_cast<float>(size.width) * static_cast<float>(size.width) +
+                         squared(a.dudy - b.dudy, a.dvdy - b.dvdy) * static_cast<float>(size.height) * static_cast<float>(size.height);
+    return field_.deforms() ? at_rim / 4 + squared(a.dx - b.dx, a.dy - b.dy) > 1 : !field_.agree(own, neighbour);
+  }
+
+  /// The windows to fit again, up to `reach` steps from those that have just come to hold. Those
+  /// that simply agree are held on the way.
   std::vector<Visit> plan_round(int reach) {
-    ++round_;
-    std::vector<Visit> visits;
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (std::size_t next = 0; next < fresh_.size(); ++next) {
-      const std::uint32_t source = fresh_[next];
-      const WindowFit& from = windows_[source];
-      field_.around.for_each_near(source, [&](std::uint32_t i) {
-        const WindowFit& own = windows_[i];
-        if (own.holds && (!is_far_better(from.fit, own.fit) || field_.agree(own, from))) return;
-        if (!own.holds && can_join(i) && field_.agree(own, from)) {
-          histories_[i].round = 0;
-          return hold(i);
-        }
-        if (std::exchange(histories_[i].round, round_) != round_) visits.push_back({i, source, 1});
+      const WindowFit& from = windows_[fresh_[next]];
+      field_.around.for_each_near(fresh_[next], [&](std::uint32_t i) {
+        if (!windows_[i].holds && can_join(i) && field_.agree(windows_[i], from)) hold(i);
       });
     }
-    fresh_.clear();
-    const auto has_joined = [&](const Visit& visit) { return histories_[visit.window].round == 0; };
-    visits.erase(std::remove_if(visits.begin(), visits.end(), has_joined), visits.end());
+    ++round_;
+    std::vector<Visit> visits;
+    const auto visit_once = [&](const Visit& visit) {
+      if (std::exchange(histories_[visit.window].round, round_) != round_) visits.push_back(visit);
+    };
+    for (const std::uint32_t source : std::exchange(fresh_, {})) {
+      field_.around.for_each_near(source, [&](std::uint32_t i) {
+        if (!windows_[i].holds || may_gain(i, windows_[source])) {
+          visit_once({i, source, 1});
+        } else if (may_gain(source, windows_[i])) {
+          visit_once({source, i, 1});
+        }
+      });
+    }
     for (std::size_t next = 0; next < visits.size() && visits[next].steps < reach; ++next) {
       const Visit visit = visits[next];
       field_.around.for_each_near(visit.window, [&](std::uint32_t i) {
-        if (!windows_[i].holds && std::exchange(histories_[i].round, round_) != round_)
-          visits.push_back({i, visit.source, visit.steps + 1});
+        if (!windows_[i].holds) visit_once({i, visit.source, visit.steps + 1});
       });
     }
     return visits;
@@ -203,10 +220,11 @@ class Growth {
                                      : is_plausible(own.fit) && is_far_better(own.fit, fit);
     if (keeps_own) return is_near;
     own.fit = fit;
-    own.holds = histories_[visit.window].is_own_peak = false;
+    histories_[visit.window].is_own_peak = false;
     const bool is_borne_out = (is_strong(fit) && (is_adjacent || is_near)) ||
                               (is_adjacent && field_.agree(own, windows_[visit.source]));
-    if (is_borne_out && can_join(visit.window)) hold(visit.window);
+    const bool held = std::exchange(own.holds, false);
+    if (is_borne_out && (held || can_join(visit.window))) hold(visit.window);
     return is_near;
   }
 

@@ -34,6 +34,20 @@ void drop_the_contradicted(FieldFits& field) {
   for (const std::uint32_t i : dropped) field.windows[i].holds = false;
 }
 
+/// The misfit that noise alone would leave in a window, going by the best of its neighbours. Noise
+/// may be a share of the contrast or a fixed level, so the larger of the two counts.
+float noise_at(const FieldFits& field, std::uint32_t i, const Fit& fit) {
+  float noise = misfit_of(fit);
+  const auto consider = [&](std::uint32_t number) {
+    const WindowFit& other = field.windows[number];
+    const float ratio = std::max(other.fit.contrast / fit.contrast, 1.0F);
+    if (other.holds) noise = std::min(noise, misfit_of(other.fit) * ratio * ratio);
+  };
+  field.around.for_each_near(i, consider);
+  for (const std::uint32_t number : field.around.apart(i)) consider(number);
+  return noise;
+}
+
 /// The windows that hold beside one that does not.
 Interpolator rim_of(const FieldFits& field) {
   std::vector<bool> is_taken(field.windows.size());
@@ -76,25 +90,12 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
     // A close fit with a large error has slid along an edge, and earns no allowance.
     const float allowed = predicted_within + (fit.correlation < 0.8F ? 0.7F * fit.error : 0);
     if (!has_evidence || !are_within(fit.motion, requests[n].start, allowed)) continue;
+    // A poor fit amid good ones is not faint, but hidden or torn.
+    if (misfit_of(fit) > 0.2F + noise_margin * noise_at(field, i, fit)) continue;
     field.windows[i].fit = fit;
     field.windows[i].holds = any = true;
   }
   return any;
-}
-
-/// The misfit that noise alone would leave in a window, going by the best of its neighbours. Noise
-/// may be a share of the contrast or a fixed level, so the larger of the two counts.
-float noise_at(const FieldFits& field, std::uint32_t i) {
-  const Fit& fit = field.windows[i].fit;
-  float noise = misfit_of(fit);
-  const auto consider = [&](std::uint32_t number) {
-    const WindowFit& other = field.windows[number];
-    const float ratio = std::max(other.fit.contrast / fit.contrast, 1.0F);
-    if (other.holds) noise = std::min(noise, misfit_of(other.fit) * ratio * ratio);
-  };
-  field.around.for_each_near(i, consider);
-  for (const std::uint32_t number : field.around.apart(i)) consider(number);
-  return noise;
 }
 
 /// Across a crack or a thin shear layer, a window can fit much of its area and still be misaligned
@@ -111,7 +112,7 @@ bool is_misaligned(const FieldFits& field, std::uint32_t i, float squared_pixels
     is_uneven = is_uneven || !are_within(own.fit.motion, other.at(own), 0.6F + 5 * other.fit.error);
     is_alone = false;
   });
-  return (is_uneven || is_alone) && excess > noise_margin * noise_at(field, i);
+  return (is_uneven || is_alone) && excess > noise_margin * noise_at(field, i, own.fit);
 }
 
 /// Whether a fit of the window's central half fits well or takes one side. A compromise between
@@ -120,7 +121,7 @@ bool mends(const FieldFits& field, const BestFit& half) {
   const WindowFit& own = field.windows[half.window];
   const Fit& fit = half.fit;
   if (half.is_ambiguous || !is_plausible(fit) || fit.correlation < own.fit.correlation) return false;
-  if (misfit_of(fit) < 0.02F + noise_margin * noise_at(field, half.window)) return true;
+  if (misfit_of(fit) < 0.02F + noise_margin * noise_at(field, half.window, own.fit)) return true;
   if (fit.centre_misfit > 2 * wrong_centre * fit.centre_detail + misfit_of(own.fit) / 4) return false;
   bool takes_a_side = false;
   field.around.for_each_near(half.window, [&](std::uint32_t number) {
