@@ -13,6 +13,22 @@
 
 #pragma OPENCL FP_CONTRACT ON
 
+// The address space of `fit`. Where it is too large for registers, a kernel defines this as
+// `local`, adds up the sums itself, and lets one work-item do the rest.
+#ifndef FIT_SPACE
+#define FIT_SPACE
+#define FIT_IS_PRIVATE
+#endif
+// Compilers would copy all of a quadratic fit to registers, and spill, if they unrolled its loops.
+// Mesa ignores the pragma, so their bounds also add a 0 that it cannot know.
+#if WARP == WARP_QUADRATIC && !defined(FIT_IS_PRIVATE)
+#define UNROLL_FIT _Pragma("unroll 1")
+#define UNKNOWN_ZERO (int)get_group_id(1)
+#else
+#define UNROLL_FIT _Pragma("unroll")
+#define UNKNOWN_ZERO 0
+#endif
+
 #if WARP == WARP_TRANSLATION
 typedef float2 Warp;
 #elif WARP == WARP_SIMILARITY
@@ -81,10 +97,9 @@ INLINE float distance_between(Warp a, Warp b, float radius) {
 
 // The model `t` is fitted to `g` at points (u, v), the farthest at 1. `across` and `down` are the
 // model's changes with dx and dy. A point is left out unless both `t` and `g` are finite.
-INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, floatv g, floatv u,
-                       floatv v, floatv weight) {
+INLINE void list_terms(floatv* terms, floatv t, floatv across, floatv down, floatv g, floatv u,
+                       floatv v) {
   const floatv both = fabs(t + g);
-  floatv terms[TERMS];
   terms[T] = both < INFINITY ? t : (floatv)0;
   terms[X] = across = both < INFINITY ? across : (floatv)0;
   terms[Y] = down = both < INFINITY ? down : (floatv)0;
@@ -105,6 +120,9 @@ INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, float
         (i < 3 ? across : down) * (i % 3 < 2 ? u : v) * (i % 3 < 1 ? u : v);
   }
 #endif
+}
+
+INLINE void add_terms(floatv* sums, const floatv* terms, floatv weight) {
 #pragma unroll
   for (int j = 0; j < TERMS; ++j) {
     const floatv weighted = weight * terms[j];
@@ -116,18 +134,22 @@ INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, float
   }
 }
 
+INLINE void add_points(floatv* sums, floatv t, floatv across, floatv down, floatv g, floatv u,
+                       floatv v, floatv weight) {
+  floatv terms[TERMS];
+  list_terms(terms, t, across, down, g, u, v);
+  add_terms(sums, terms, weight);
+}
+
 typedef struct {
   float weight;  // Of the points that count.
   float t, g;
 } Means;
 
-// Adds the team's sums for one channel to `fit`, about their means. `shared` holds
-// TEAM_FLOATS(PAIRS).
-INLINE Means add_channel(float* fit, const floatv* mine, local float* shared) {
-  float sums[PAIRS];
-  ADD_ACROSS_TEAM(mine, sums, PAIRS, shared);
+// Adds one channel's sums to `fit`, about their means.
+INLINE Means add_about_means(FIT_SPACE float* fit, FIT_SPACE const float* sums) {
   const float weight = max(sums[PAIR(ONE, ONE)], 1e-9f);
-#pragma unroll
+  UNROLL_FIT
   for (int j = 0; j <= G; ++j) {
     const float mean = sums[PAIR(j, ONE)] / weight;
 #pragma unroll
@@ -139,14 +161,23 @@ INLINE Means add_channel(float* fit, const floatv* mine, local float* shared) {
   return means;
 }
 
+#ifdef FIT_IS_PRIVATE
+// Adds up the team's sums for one channel first. `shared` holds TEAM_FLOATS(PAIRS).
+INLINE Means add_channel(float* fit, const floatv* mine, local float* shared) {
+  float sums[PAIRS];
+  ADD_ACROSS_TEAM(mine, sums, PAIRS, shared);
+  return add_about_means(fit, sums);
+}
+#endif
+
 // Of model and image. NaN if either is flat. A step needs it to be above 0.
-INLINE float correlation_of(const float* fit) {
+INLINE float correlation_of(FIT_SPACE const float* fit) {
   return fit[PAIR(T, G)] / (sqrt(fit[PAIR(T, T)]) * sqrt(fit[PAIR(G, G)]));
 }
 
 // Leaves in the later terms what term `k` does not explain.
-INLINE void eliminate(float* fit, int k) {
-#pragma unroll
+INLINE void eliminate(FIT_SPACE float* fit, int k) {
+  UNROLL_FIT
   for (int j = X; j <= G; ++j) {
     if (j <= k) continue;
     const float share = fit[PAIR(k, j)] / fit[PAIR(k, k)];
@@ -158,15 +189,15 @@ INLINE void eliminate(float* fit, int k) {
 }
 
 // The best step of at most a pixel in each parameter that keeps angle and scale in their ranges.
-INLINE Warp solve(float* fit, WarpLimits limits, Warp warp) {
+INLINE Warp solve(FIT_SPACE float* fit, WarpLimits limits, Warp warp) {
   const float gain = fit[PAIR(T, T)] / fit[PAIR(T, G)];
   // A little damping leaves alone what nothing fixes, such as the angle of a disc.
   const float damping = 1e-4f * (fit[PAIR(X, X)] + fit[PAIR(Y, Y)]) + 1e-9f * fit[PAIR(T, T)];
 #pragma unroll
   for (int k = X; k < G; ++k) fit[PAIR(k, k)] += damping;
-#pragma unroll
-  for (int k = T; k <= LAST_FREE; ++k) eliminate(fit, k);
-  float by_term[G];
+  UNROLL_FIT
+  for (int k = T; k <= LAST_FREE + UNKNOWN_ZERO; ++k) eliminate(fit, k);
+#define BY_TERM(k) fit[PAIR(k, G)]  // The solution replaces the right-hand side.
 #if WARP >= WARP_SIMILARITY
   enum { A = TERM_OF(WARP_ANGLE), S = TERM_OF(WARP_SCALE) };
   const float2 low = (float2)(limits.low_angle - warp.z, limits.low_scale / warp.w - 1);
@@ -175,20 +206,20 @@ INLINE Warp solve(float* fit, WarpLimits limits, Warp warp) {
   const float aa = fit[PAIR(A, A)], as = fit[PAIR(A, S)], ss = fit[PAIR(S, S)];
   const float2 rhs = (float2)(fit[PAIR(A, G)], fit[PAIR(S, G)]) * gain;
   const float angle = clamp((ss * rhs.x - as * rhs.y) / (aa * ss - as * as), least.x, most.x);
-  by_term[S] = clamp((rhs.y - as * angle) / ss, least.y, most.y);
-  by_term[A] = clamp((rhs.x - as * by_term[S]) / aa, least.x, most.x);
+  BY_TERM(S) = clamp((rhs.y - as * angle) / ss, least.y, most.y);
+  BY_TERM(A) = clamp((rhs.x - as * BY_TERM(S)) / aa, least.x, most.x);
 #endif
-#pragma unroll
-  for (int k = LAST_FREE; k >= X; --k) {
+  UNROLL_FIT
+  for (int k = LAST_FREE; k >= X + UNKNOWN_ZERO; --k) {
     float rest = fit[PAIR(k, G)] * gain;
 #pragma unroll
     for (int j = X; j < G; ++j) {
-      if (j > k) rest -= fit[PAIR(k, j)] * by_term[j];
+      if (j > k) rest -= fit[PAIR(k, j)] * BY_TERM(j);
     }
-    by_term[k] = rest / fit[PAIR(k, k)];
+    BY_TERM(k) = rest / fit[PAIR(k, k)];
   }
   Warp step = 0;
-  FOR_EACH_PARAMETER(i) PARAMETER(step, i) = clamp(by_term[TERM_OF(i)], -1.0f, 1.0f);
+  FOR_EACH_PARAMETER(i) PARAMETER(step, i) = clamp(BY_TERM(TERM_OF(i)), -1.0f, 1.0f);
   return step;
 }
 
@@ -217,7 +248,7 @@ INLINE StepHistory no_steps() {
 
 // Moves the warp, and spoils `fit`. Returns about the square of the distance that was still to go,
 // in which a parameter weighs less if the template hardly shows it.
-INLINE float take_step(float* fit, WarpLimits limits, float largest_step_scale,
+INLINE float take_step(FIT_SPACE float* fit, WarpLimits limits, float largest_step_scale,
                        StepHistory* history, Warp* warp) {
   const float unit = 1 / (fit[PAIR(X, X)] + fit[PAIR(Y, Y)] + 1e-9f * fit[PAIR(T, T)]);
   float stiffness[WARP];

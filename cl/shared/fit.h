@@ -35,7 +35,7 @@ typedef struct {
   Motion motion;
   float correlation;
   float contrast;  // The standard deviation of the window in the first image.
-  float error;  // The root-mean-square error of the shift that noise causes, in pixels.
+  float error;     // The root-mean-square error of the shift that noise causes, in pixels.
   // By how many standard deviations the images' gradients correlate better than unrelated ones
   // would: all together, and along the direction in which the window has the least detail.
   float evidence, least_evidence;

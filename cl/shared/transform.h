@@ -8,12 +8,12 @@ SHARED_BEGIN
 enum {
   LONGEST_TRANSFORM_LOG2 = 13,
   PLAIN_TWIDDLES = 1 << (LONGEST_TRANSFORM_LOG2 - 1),  // The table's transposed part follows these.
-  // Then come 32 entries for rows of 128 points, for 64 and for 32, whose second stage in the middle
-  // pass skips levels. Entry 2^level + part is the twiddle of that part.
+  // Then come 32 entries for rows of 128 points, for 64 and for 32, whose second stage in the
+  // middle pass skips levels. Entry 2^level + part is the twiddle of that part.
   NARROW_TWIDDLES = PLAIN_TWIDDLES + (4 + 8 + 16) * 256,
   MOST_SKIPPED_LEVELS = 3,
-  COLUMN_PASS_LEVELS = 8,                              // The most that a GPU takes in one pass.
-  MOST_SPARE_LEVELS = 3,  // The twiddles of more would crowd the middle pass's registers.
+  COLUMN_PASS_LEVELS = 8,  // The most that a GPU takes in one pass.
+  MOST_SPARE_LEVELS = 3,   // The twiddles of more would crowd the middle pass's registers.
   // With CPU shapes a row of a tile has this many spare points, which keeps a column from falling
   // into the same cache sets.
   SPARE_COLUMNS = 16,

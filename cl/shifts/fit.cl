@@ -2,6 +2,7 @@
 // one window. Both images are planes of floats, in which NaN marks the pixels that do not count.
 
 #define GPU_TEAM 128
+#define FIT_SPACE local
 
 #include "common/solver.cl"
 #include "locate/level.cl"
@@ -95,8 +96,8 @@ INLINE floatv gradient(global const float* at, int step, float scale) {
   const floatv whole = (after - before) * (2 / 3.0f) - far * (1 / 12.0f);
   if (!ANY(whole != whole)) return whole;
   const floatv own = FLOATS_AT(at) * scale;
-  return or_else(whole, or_else((after - before) / 2,
-                                or_else(after - own, or_else(own - before, (floatv)0))));
+  return or_else(
+      whole, or_else((after - before) / 2, or_else(after - own, or_else(own - before, (floatv)0))));
 }
 
 enum { LEVEL_COUNT, FIRST_SUM, SECOND_SUM, FIRST_SIZE, SECOND_SIZE, LEVEL_SUMS };
@@ -128,24 +129,90 @@ INLINE float4 measure_levels(Pair pair, Warp warp, local float* shared) {
          max(sums[LEVEL_COUNT], share);
 }
 
-INLINE void add_window(floatv* sums, Pair pair, Warp warp, float radius) {
-  const float2 rotation = rotation_of(warp), centre = centre_of(pair);
-  const float per_radius = 1 / radius;
+INLINE void terms_at(floatv* terms, Pair pair, Warp warp, float2 rotation, float per_radius,
+                     int index) {
+  const float2 centre = centre_of(pair);
+  const int2 at = vector_at(pair, index);
+  const intv x = at.x + LANE_INDEX;
+  const floatv g = in_second(pair, warped_place(pair, warp, rotation, x, (intv)at.y));
+  global const float* pixel = pair.first + at.y * pair.first_pitch + at.x;
+  const floatv t = FLOATS_AT(pixel) * pair.scale.x - pair.level.x;
+  list_terms(terms, x < pair.size.x ? t : (floatv)NAN, gradient(pixel, 1, -pair.scale.x),
+             gradient(pixel, pair.first_pitch, -pair.scale.x), g,
+             (to_floatv(x) - centre.x) * per_radius, (at.y - centre.y) * per_radius);
+}
+
+// The terms i and j of PAIR(i, j).
+INLINE int2 terms_of_pair(int pair) {
+  const int j = (int)((sqrt(8.0f * pair + 2) - 1) / 2);
+  return (int2)(pair - PAIR(0, j), j);
+}
+
+// A GPU's registers cannot hold all the solver's sums. So the team shares the terms of its pixels,
+// and each work-item keeps a block of 3 by 3 sums, over its share of those pixels.
+enum {
+  TRIPLES = (TERMS + 2) / 3,
+  BLOCKS = PAIR(0, TRIPLES),
+  SHARES = GPU_TEAM / BLOCKS,
+  TERM_PITCH = GPU_TEAM + 7,
+};
+
+// The solver's sums over the window, for work-item 0.
+INLINE void sum_window(local float* totals, Pair pair, Warp warp, float radius,
+                       local float* shared) {
+  const float2 rotation = rotation_of(warp);
+  const int id = get_local_id(0), count = vector_count(pair);
+  floatv terms[TERMS];
+#if GPU_SHAPES
+  const int2 block = terms_of_pair(min(id / SHARES, BLOCKS - 1)) * 3 * TERM_PITCH;
+  float3 top = 0, middle = 0, bottom = 0;
 #pragma unroll 1
-  for (int i = get_local_id(0), count = vector_count(pair); i < count; i += TEAM) {
-    const int2 at = vector_at(pair, i);
-    const intv x = at.x + LANE_INDEX;
-    const floatv g = in_second(pair, warped_place(pair, warp, rotation, x, (intv)at.y));
-    global const float* pixel = pair.first + at.y * pair.first_pitch + at.x;
-    const floatv t = FLOATS_AT(pixel) * pair.scale.x - pair.level.x;
-    add_points(sums, x < pair.size.x ? t : (floatv)NAN, gradient(pixel, 1, -pair.scale.x),
-               gradient(pixel, pair.first_pitch, -pair.scale.x), g,
-               (to_floatv(x) - centre.x) * per_radius, (at.y - centre.y) * per_radius, 1);
+  for (int first = 0; first < count; first += TEAM) {
+    terms_at(terms, pair, warp, rotation, 1 / radius, min(first + id, count - 1));
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = 0; i < 3 * TRIPLES; ++i)
+      shared[i * TERM_PITCH + id] = i < TERMS && first + id < count ? terms[i % TERMS] : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL_FIT
+    for (int i = 0; i < TEAM; i += SHARES) {
+      if (i + id % SHARES >= TEAM) continue;
+      local const float *a = shared + block.x + i + id % SHARES,
+                        *b = shared + block.y + i + id % SHARES;
+      const float3 others = (float3)(b[0], b[TERM_PITCH], b[2 * TERM_PITCH]);
+      top += a[0] * others;
+      middle += a[TERM_PITCH] * others;
+      bottom += a[2 * TERM_PITCH] * others;
+    }
   }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  vstore3(top, 3 * id, shared);
+  vstore3(middle, 3 * id + 1, shared);
+  vstore3(bottom, 3 * id + 2, shared);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (id < PAIRS) {
+    const int2 own = terms_of_pair(id);
+    local const float* part =
+        shared + PAIR(own.x / 3, own.y / 3) * SHARES * 9 + own.x % 3 * 3 + own.y % 3;
+    float sum = 0;
+    for (int i = 0; i < SHARES; ++i) sum += part[9 * i];
+    totals[id] = sum;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+#else
+  floatv mine[PAIRS];
+  CLEAR_PAIRS(mine);
+#pragma unroll 1
+  for (int i = 0; i < count; ++i) {
+    terms_at(terms, pair, warp, rotation, 1 / radius, i);
+    add_terms(mine, terms, 1);
+  }
+  ADD_ACROSS_TEAM(mine, totals, PAIRS, shared);
+#endif
 }
 
 // The variance of the noise, in the first image's units, times the pixels that share it.
-INLINE float noise_of(const float* fit, float samples) {
+INLINE float noise_of(local const float* fit, float samples) {
   const float correlation = min(correlation_of(fit), 1.0f);
   const float shared_by = 2 * M_PI_F * fit[PAIR(T, T)] / (fit[PAIR(X, X)] + fit[PAIR(Y, Y)]);
   return fit[PAIR(T, T)] * (1 / (correlation * correlation) - 1) / samples *
@@ -154,25 +221,27 @@ INLINE float noise_of(const float* fit, float samples) {
 
 // The variances of dx and dy together, for a noise of 1, from the factors that a step leaves in
 // `fit`. They are large if the window's detail lies in lines, or far from its centre.
-INLINE float shift_variance(float* fit) {
+INLINE float shift_variance(local float* fit) {
   if (LAST_FREE + 1 < G) eliminate(fit, LAST_FREE + 1);
-  float2 solved[G];
+  // The sums with T and with G have served, and make room for the solutions for dx and dy.
   float variance = 0;
-#pragma unroll
-  for (int k = X; k < G; ++k) {
+  UNROLL_FIT
+  for (int k = X; k < G + UNKNOWN_ZERO; ++k) {
     float2 rest = (float2)(k == X, k == Y);
 #pragma unroll
     for (int j = X; j < G; ++j) {
-      if (j < k) rest -= fit[PAIR(j, k)] * solved[j];
+      if (j < k) rest -= fit[PAIR(j, k)] * (float2)(fit[PAIR(T, j)], fit[PAIR(j, G)]);
     }
-    solved[k] = rest / fit[PAIR(k, k)];
-    variance += dot(rest, solved[k]);
+    const float2 solved = rest / fit[PAIR(k, k)];
+    fit[PAIR(T, k)] = solved.x;
+    fit[PAIR(k, G)] = solved.y;
+    variance += dot(rest, solved);
   }
   return variance;
 }
 
 // Pulls the window's shape towards the one that it started with.
-INLINE void add_prior(float* fit, Warp change, float noise, float radius) {
+INLINE void add_prior(local float* fit, Warp change, float noise, float radius) {
   const float weight = noise / (PRIOR_GRADIENT * PRIOR_GRADIENT * radius * radius);
   const float pull = weight * fit[PAIR(T, G)] / fit[PAIR(T, T)];
   FOR_EACH_PARAMETER(i) {
@@ -182,14 +251,55 @@ INLINE void add_prior(float* fit, Warp change, float noise, float radius) {
   }
 }
 
+// Where the steps stand. Work-item 0 writes it.
+typedef struct {
+  Warp warp;
+  StepHistory history;
+  float2 means;
+  float pixels;
+  float to_go;  // Squared, as the error is. It is below 0 after a failure.
+  float correlation, error, gain, variance;
+} Progress;
+
+INLINE void advance(local Progress* progress, local float* fit, Warp initial, float radius,
+                    float samples, bool has_cover) {
+  const float correlation = correlation_of(fit), noise = noise_of(fit, samples);
+  progress->correlation = correlation;
+  progress->gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
+  progress->variance = fit[PAIR(T, T)] / samples;
+  Warp warp = progress->warp;
+  StepHistory history;
+  history.last_step = progress->history.last_step;
+  history.step_scale = progress->history.step_scale;
+  add_prior(fit, warp - initial, noise, radius);
+  const WarpLimits limits = {radius, -INFINITY, INFINITY, 0.25f, 4};
+  const float to_go = take_step(fit, limits, 1.5f, &history, &warp);
+  const bool is_near = distance_between(warp, initial, radius) < fit_reach(radius);
+  progress->to_go = has_cover && correlation > 0 && is_near ? to_go : -1;
+  progress->warp = warp;
+  progress->history.last_step = history.last_step;
+  progress->history.step_scale = history.step_scale;
+  progress->error = max(noise * shift_variance(fit), 1e-12f);
+}
+
 // Evidence comes from quads: four pixels, two apart. Their differences along x and y are blind to
 // shading, which unrelated windows often share. T stands for the first image and G for the second.
 enum {
-  TT_XX, TT_XY, TT_YY, GG_XX, GG_XY, GG_YY, TG_XX, TG_XY, TG_YY,
+  TT_XX,
+  TT_XY,
+  TT_YY,
+  GG_XX,
+  GG_XY,
+  GG_YY,
+  TG_XX,
+  TG_XY,
+  TG_YY,
   TWISTS,    // The squared differences along both axes at once.
   ENERGIES,  // The squares of the squared gradients.
   QUADS,
-  CENTRE_WEIGHT, CENTRE_MISFIT, CENTRE_DETAIL,
+  CENTRE_WEIGHT,
+  CENTRE_MISFIT,
+  CENTRE_DETAIL,
   EVIDENCE_SUMS
 };
 
@@ -285,12 +395,14 @@ INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
 KERNEL(TEAM)
 fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
             global const FitStart* starts, global Fit* fits) {
-  local float shared[TEAM_FLOATS(PAIRS > EVIDENCE_SUMS ? PAIRS : EVIDENCE_SUMS)];
+  // This also holds 15 terms.
+  local float shared[TEAM_FLOATS(EVIDENCE_SUMS + 1)];
+  local float totals[PAIRS], fit[PAIRS];
+  local Progress progress;
+  const bool leads = get_local_id(0) == 0;
   FitStart start = starts[get_group_id(0)];
   IN_VECTOR_REGISTERS(start);
   const float2 whole = floor((float2)(start.motion.dx, start.motion.dy));
-  const Warp initial = warp_of(start.motion);
-  const WarpLimits limits = {start.radius, -INFINITY, INFINITY, 0.25f, 4};
   const int channels = first_shape.channels;
   Pair pair;
   pair.first_pitch = first_shape.pitch;
@@ -302,15 +414,20 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
 
   // `levels` holds a pair of means for each channel. Rotating it puts the current pair first.
   float8 levels = 0;
-#define FOR_EACH_CHANNEL(c)                                                   \
-  _Pragma("unroll 1") for (int c = 0; c < 4; ++c, levels = levels.s23456701)  \
-    if (pair.first = origin_of(first, first_shape, min(c, channels - 1)),     \
-        pair.second = origin_of(second, second_shape, min(c, channels - 1)),  \
-        pair.level = levels.s01, c < channels)
+#define FOR_EACH_CHANNEL(c)                                                                    \
+  _Pragma("unroll 1") for (int c = 0; c < 4;                                                   \
+                           ++c,                                                                \
+                           levels = levels.s23456701) if (pair.first =                         \
+                                                              origin_of(first, first_shape,    \
+                                                                        min(c, channels - 1)), \
+                                                          pair.second =                        \
+                                                              origin_of(second, second_shape,  \
+                                                                        min(c, channels - 1)), \
+                                                          pair.level = levels.s01, c < channels)
 
   float2 sizes = 0;
   FOR_EACH_CHANNEL(c) {
-    const float4 means = measure_levels(pair, initial, shared);
+    const float4 means = measure_levels(pair, warp_of(start.motion), shared);
     levels.s01 = means.xy;
     sizes = max(sizes, means.zw);
   }
@@ -318,50 +435,53 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   levels *= pair.scale.xyxyxyxy;
 
   const float least_pixels = max(least_cover * start.width * start.height / start.stride, 9.0f);
-  Warp warp = initial;
-  StepHistory history = no_steps();
-  float to_go = INFINITY;  // Squared, as the error is. It is below 0 after a failure.
-  float correlation = 0, error = 0, gain = 0, variance = 0;
-  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.03f * min(error, 0.1f); ++step) {
-    float fit[PAIRS], pixels = 0;
-    CLEAR_PAIRS(fit);
+  if (leads) {
+    progress.warp = warp_of(start.motion);
+    progress.history.last_step = 0;
+    progress.history.step_scale = 1;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  // Under noise, steps far below the shift's own error gain nothing.
+  float tolerance = 0, to_go = INFINITY;
+  for (int step = 0; step < FIT_STEPS && to_go > 4e-6f + 0.03f * tolerance; ++step) {
+    if (leads) CLEAR_PAIRS(fit);
     FOR_EACH_CHANNEL(c) {
-      floatv sums[PAIRS];
-      CLEAR_PAIRS(sums);
-      add_window(sums, pair, warp, start.radius);
-      const Means means = add_channel(fit, sums, shared);
-      levels.s01 += (float2)(means.t, means.g);
-      pixels = means.weight;
+      sum_window(totals, pair, progress.warp, start.radius, shared);
+      if (leads) {
+        const Means means = add_about_means(fit, totals);
+        progress.pixels = means.weight;
+        progress.means = (float2)(means.t, means.g);
+      }
+      barrier(CLK_LOCAL_MEM_FENCE);
+      levels.s01 += progress.means;
     }
-    correlation = correlation_of(fit);
-    gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
-    variance = fit[PAIR(T, T)] / (pixels * channels);
-    const float noise = noise_of(fit, pixels * channels);
-    add_prior(fit, warp - initial, noise, start.radius);
-    to_go = take_step(fit, limits, 1.5f, &history, &warp);
-    error = max(noise * shift_variance(fit), 1e-12f);
-    const bool is_near = distance_between(warp, initial, start.radius) < fit_reach(start.radius);
-    if (!(pixels >= least_pixels && correlation > 0 && is_near)) to_go = -1;
+    if (leads) {
+      advance(&progress, fit, warp_of(start.motion), start.radius, progress.pixels * channels,
+              progress.pixels >= least_pixels);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    to_go = progress.to_go;
+    tolerance = min(progress.error, 0.1f);
   }
 
-  const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * min(error, 0.1f);
+  const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * tolerance;
   floatv mine[EVIDENCE_SUMS];
 #pragma unroll
   for (int i = 0; i < EVIDENCE_SUMS; ++i) mine[i] = 0;
   FOR_EACH_CHANNEL(c) {
-    if (has_settled) add_quads(mine, pair, warp, gain);
+    if (has_settled) add_quads(mine, pair, progress.warp, progress.gain);
   }
   float sums[EVIDENCE_SUMS];
   ADD_ACROSS_TEAM(mine, sums, EVIDENCE_SUMS, shared);
-  if (get_local_id(0) != 0) return;
+  if (!leads) return;
   // Channels mostly show the same detail, so together they count as one.
   sums[QUADS] /= channels;
   sums[ENERGIES] *= channels;
-  Fit result = {motion_of(warp, whole), min(correlation, 1.0f), 0, 0, 0, 0, 0, 0};
+  Fit result = {motion_of(progress.warp, whole), min(progress.correlation, 1.0f), 0, 0, 0, 0, 0, 0};
   if (has_settled) {
-    result.contrast = sqrt(variance) / pair.scale.x;
-    result.error = sqrt(error);
-    weigh_evidence(sums, variance, &result);
+    result.contrast = sqrt(progress.variance) / pair.scale.x;
+    result.error = sqrt(progress.error);
+    weigh_evidence(sums, progress.variance, &result);
   }
   fits[get_group_id(0)] = result;
 }

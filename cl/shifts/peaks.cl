@@ -1,12 +1,23 @@
 // From each job's map of scores to its shift in whole pixels. A group takes one job.
 
+#include "locate/import.cl"
 #include "match/cells.cl"
 #include "match/terms.cl"
-#include "locate/import.cl"
 
 #define READERS (GPU_SHAPES ? 128 : 1)
 
-enum { BEST_KEY, WORST_KEY, BEST_PLACE, RIVAL_KEY, RIVAL_PLACE, VARIES, FIRST_PIXEL, COUNTED, SCORED, FACTS };
+enum {
+  BEST_KEY,
+  WORST_KEY,
+  BEST_PLACE,
+  RIVAL_KEY,
+  RIVAL_PLACE,
+  VARIES,
+  FIRST_PIXEL,
+  COUNTED,
+  SCORED,
+  FACTS
+};
 
 // Notes how many of the template's pixels count, and whether any differs from the first of them.
 INLINE void look_at_template(TermImage pattern, local uint* facts) {
@@ -83,7 +94,8 @@ INLINE int2 next_place(int2 at, int2 step, int4 windows) {
 // missing rival. With `marks_rival`, the rival's shift goes where dudx and dudy will be.
 KERNEL(READERS)
 shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_is_better,
-            int needs_whole_template, float worst_score, int marks_rival, global uint* results, ulong first_word) {
+            int needs_whole_template, float worst_score, int marks_rival, global uint* results,
+            ulong first_word) {
   local uint facts[FACTS];
   const int number = get_group_id(0), id = get_local_id(0);
   const Job job = JOB(number);
@@ -169,8 +181,8 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
                            : ROW(uint, covers, number * batch.map_rows + peak.y)[peak.x];
 }
 
-// Writes a byte for each square of `side` pixels, in rows of `across`: whether it holds a pixel that
-// does not count.
+// Writes a byte for each square of `side` pixels, in rows of `across`: whether it holds a pixel
+// that does not count.
 KERNEL(GROUP) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks) {
   const TermImage image = {VIEW(pixels), VIEW(mask), params};
   const int cell = get_global_id(0), left = cell % across * side, top = cell / across * side;

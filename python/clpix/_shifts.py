@@ -79,8 +79,14 @@ def shifts(
     >>> field.shape, set(field.status.flat) == {"ok"}, round(float(field.dx.mean()), 2)
     ((2, 2), True, 3.0)
     """
-    sides = (*_sides("window", window), *_sides("search", search), *_sides("step", step))
-    how = _options(sides, method, refine, shape, fill, min_cover, nodata, scratch_budget)
+    sides = (
+        *_sides("window", window),
+        *_sides("search", search),
+        *_sides("step", step),
+    )
+    how = _options(
+        sides, method, refine, shape, fill, min_cover, nodata, scratch_budget
+    )
     is_field = getattr(getattr(guesses, "dtype", None), "names", None) is not None
     before = operand(first, "first", first_mask, "first_mask")
     after = operand(second, "second", second_mask, "second_mask")

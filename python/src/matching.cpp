@@ -55,11 +55,24 @@ struct ShiftRecord {
 };
 
 nb::bytearray records_of(const std::vector<Shift>& field) {
-  constexpr std::array<std::u32string_view, 6> names{U"ok", U"edge", U"flat", U"invalid", U"outlier", U"filled"};
+  constexpr std::array<std::u32string_view, 6> names{U"ok",      U"edge",    U"flat",
+                                                     U"invalid", U"outlier", U"filled"};
   std::vector<ShiftRecord> records;
   records.reserve(field.size());
   for (const Shift& s : field) {
-    records.push_back({s.x, s.y, s.dx, s.dy, s.score, s.rival, s.cover, {}, s.dudx, s.dudy, s.dvdx, s.dvdy, s.fit});
+    records.push_back({s.x,
+                       s.y,
+                       s.dx,
+                       s.dy,
+                       s.score,
+                       s.rival,
+                       s.cover,
+                       {},
+                       s.dudx,
+                       s.dudy,
+                       s.dvdx,
+                       s.dvdy,
+                       s.fit});
     const std::u32string_view name = names.at(static_cast<std::size_t>(s.status));
     std::copy(name.begin(), name.end(), records.back().status.begin());
   }

@@ -114,7 +114,7 @@ TEST_F(CInterface, UnknownEnumsAreRefused) {
     }
     for (const auto& [field, name] : {std::pair(&clpix_shift_options::method, "method"),
                                       std::pair(&clpix_shift_options::shape, "shape"),
-std::pair(&clpix_shift_options::engine, "engine")}) {
+                                      std::pair(&clpix_shift_options::engine, "engine")}) {
       clpix_shift_options options;
       clpix_shift_options_init(&options, sizeof options);
       options.window = 8;

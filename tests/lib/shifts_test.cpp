@@ -131,7 +131,8 @@ TEST(Shifts, WindowsFarFromAHoleScoreAsIfThereWereNone) {
 
 // A GPU transforms rows of 32 to 128 points, and columns of over 256, in ways of their own.
 TEST(Shifts, TransformsOfEveryShapeGiveTheSameBits) {
-  const Pixels first = noise({300, 300}, Format::gray16, 1), second = noise({300, 300}, Format::gray16, 2);
+  const Pixels first = noise({300, 300}, Format::gray16, 1),
+               second = noise({300, 300}, Format::gray16, 2);
   for (const Size window : {Size{20, 100}, {60, 60}, {100, 20}, {250, 9}, {9, 280}, {280, 30}}) {
     ShiftOptions options{window.width, 2, 140, Method::ccoeff_normed, false};
     options.window_y = window.height;
@@ -156,7 +157,8 @@ TEST(Shifts, SayWhyAWindowHasNone) {
     options.refine = method == Method::ccoeff_normed;
     const Shifts found = in_every_form({first, second, mask}, options);
     const std::array wanted{ShiftStatus::ok, ShiftStatus::flat, ShiftStatus::flat,
-                            ShiftStatus::invalid, options.refine ? ShiftStatus::ok : ShiftStatus::edge};
+                            ShiftStatus::invalid,
+                            options.refine ? ShiftStatus::ok : ShiftStatus::edge};
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       EXPECT_EQ(found[i].status, wanted.at(i)) << i;
       EXPECT_EQ(std::isnan(found[i].dx), i >= 1 && i <= 3) << i;
@@ -191,7 +193,8 @@ TEST(Shifts, RefiningHasNoBiasOnSmallParticles) {
 }
 
 TEST(Shifts, APeakBeyondTheSearchIsFlaggedUnlessRefiningReachesIt) {
-  const Pixels first = particles({90, 90}, Format::gray8, 4), second = particles({90, 90}, Format::gray8, 4, 2.75, 0);
+  const Pixels first = particles({90, 90}, Format::gray8, 4),
+               second = particles({90, 90}, Format::gray8, 4, 2.75, 0);
   ShiftOptions options{32, 2, 40};
   for (const bool refine : {false, true}) {
     options.refine = refine;
@@ -294,7 +297,8 @@ TEST(Shifts, WhatDoesNotFitIsNamed) {
   EXPECT_TRUE(refuses([](ShiftOptions& o) { o.step_y = 0; }, "step"));
   EXPECT_TRUE(refuses([](ShiftOptions& o) { o.shape = static_cast<WindowShape>(3); }, "shape"));
   EXPECT_TRUE(refuses([](ShiftOptions& o) { o.fill = true, o.refine = false; }, "filled"));
-  EXPECT_TRUE(refuses([](ShiftOptions& o) { o.earlier = {{}}, o.earlier[0].dx = NAN; }, "no shift"));
+  EXPECT_TRUE(
+      refuses([](ShiftOptions& o) { o.earlier = {{}}, o.earlier[0].dx = NAN; }, "no shift"));
   EXPECT_TRUE(refuses([](ShiftOptions& o) { o.earlier = {{}}, o.earlier[0].dx = 1e9; }, "at most"));
   EXPECT_TRUE(refuses([](ShiftOptions& o) { o.earlier = {{}}, o.guesses = {{}}; }, "not both"));
   EXPECT_TRUE(refuses([](ShiftOptions& o) { o.engine = Engine::clfft; }, "engine"));

@@ -178,7 +178,9 @@ def test_shifts_that_deform(moved_pair):
 
 def test_the_example_of_shifts():
     runner = doctest.DocTestRunner()
-    for test in doctest.DocTestFinder().find(clpix._shifts.shifts, globs=vars(clpix._shifts)):
+    for test in doctest.DocTestFinder().find(
+        clpix._shifts.shifts, globs=vars(clpix._shifts)
+    ):
         runner.run(test)
     assert runner.summarize(verbose=False) == (0, 3)
 

@@ -10,7 +10,8 @@ namespace clpix::test {
 
 using Shifts = std::vector<Shift>;
 
-inline testing::AssertionResult same(const Shifts& actual, const Shifts& expected, double tolerance = 0) {
+inline testing::AssertionResult same(const Shifts& actual, const Shifts& expected,
+                                     double tolerance = 0) {
   if (actual.size() != expected.size())
     return testing::AssertionFailure() << actual.size() << " shifts";
   for (std::size_t i = 0; i < actual.size(); ++i) {

@@ -120,12 +120,9 @@ Json json_of(const ShiftTime& time) {
 }
 
 Json json_of(const ShiftTypeTime& type) {
-  return {{"window", type.window},
-          {"pixels", type.pixels},
-          {"median_ms", type.ms.value},
-          {"slowdown", type.slowdown.value},
-          {"work", type.work},
-          {"reliable", type.slowdown.is_reliable}};
+  return {{"window", type.window},      {"pixels", type.pixels},
+          {"median_ms", type.ms.value}, {"slowdown", type.slowdown.value},
+          {"work", type.work},          {"reliable", type.slowdown.is_reliable}};
 }
 
 Json json_of(const LayoutTime& layout) {
@@ -193,7 +190,7 @@ void print_json(const Report& report) {
                       {"windows", json_of(shifts.windows)},
                       {"margins", json_of(shifts.margins)},
                       {"types", json_of(shifts.types)},
-{"counts", json_of(shifts.counts)}}},
+                      {"counts", json_of(shifts.counts)}}},
                     {"cliffs", report.sweep->cliffs}};
   }
   if (report.tuned) out["tuned"] = json_of(*report.tuned);

@@ -105,14 +105,17 @@ void sweep_types(const Session& session, Rig& rig, Case job, ShiftSweep& sweep) 
     job.pattern = {window, window};
     job.margin = window / 2;
     std::vector<ShiftTime> times;
-    for (const auto& [format, has_holes, work] :
-         {std::tuple{Format::gray8, false, 1.0}, {Format::gray16, false, 2.0}, {Format::gray32f, false, 4.0}, {Format::gray8, true, 2.0}}) {
+    for (const auto& [format, has_holes, work] : {std::tuple{Format::gray8, false, 1.0},
+                                                  {Format::gray16, false, 2.0},
+                                                  {Format::gray32f, false, 4.0},
+                                                  {Format::gray8, true, 2.0}}) {
       job.format = format;
       job.is_masked = has_holes;
       const std::size_t before = times.size();
       time_shifts(session, rig, job, times);
       if (times.size() == before) return;
-      sweep.types.push_back({window, to_string(element_of(format)) + (has_holes ? " with holes" : ""),
+      sweep.types.push_back({window,
+                             to_string(element_of(format)) + (has_holes ? " with holes" : ""),
                              times.back().ms, times.back().ms / times[0].ms, work});
     }
   }
@@ -181,7 +184,8 @@ void list_cliffs(Sweep& sweep) {
   }
   for (const ShiftTypeTime& type : sweep.shifts.types) {
     note(type.slowdown / Estimate{type.work}, cliff_ratio,
-         "for its work, window " + std::to_string(type.window) + " on " + type.pixels, "on plain u8");
+         "for its work, window " + std::to_string(type.window) + " on " + type.pixels,
+         "on plain u8");
   }
   if (const auto& counts = sweep.shifts.counts; !counts.empty()) {
     note(counts[1].ms / counts[0].ms, allowed_tenfold_ratio,

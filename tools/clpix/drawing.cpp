@@ -192,7 +192,8 @@ int draw_arrows(Raster& canvas, const std::vector<Arrow>& arrows, int spacing) {
     if (std::isnan(arrow.dx) || std::isnan(arrow.dy)) {
       const double arm = 2.0 * thickness;
       for (const double dy : {-arm, arm})
-        draw_line(canvas, arrow.x - arm, arrow.y - dy, 2 * arm, 2 * dy, thickness, arrow.is_wrong ? wrong : missing);
+        draw_line(canvas, arrow.x - arm, arrow.y - dy, 2 * arm, 2 * dy, thickness,
+                  arrow.is_wrong ? wrong : missing);
       continue;
     }
     const Colour colour = arrow.is_sure ? sure : doubtful;

@@ -60,8 +60,9 @@ void write_record(OutputFile& file, const Shift& shift) {
   const std::string_view name = name_of(shift.status);
   std::array<char32_t, longest_status> status{};
   std::copy(name.begin(), name.end(), status.begin());
-  for_each_column([&](const ShiftColumn& column) { file.write(&(shift.*column.value), sizeof(float)); },
- [&] { file.write(status.data(), sizeof status); });
+  for_each_column(
+      [&](const ShiftColumn& column) { file.write(&(shift.*column.value), sizeof(float)); },
+      [&] { file.write(status.data(), sizeof status); });
 }
 
 }  // namespace

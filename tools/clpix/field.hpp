@@ -16,17 +16,17 @@ struct ShiftColumn {
 /// The numbers of a window. In a table, its status comes before the one at `status_column`.
 constexpr std::size_t status_column = 7;
 constexpr std::array<ShiftColumn, 12> shift_columns{{{"x", &Shift::x},
-                                                    {"y", &Shift::y},
-                                                    {"dx", &Shift::dx},
-                                                    {"dy", &Shift::dy},
-                                                    {"score", &Shift::score},
-                                                    {"rival", &Shift::rival},
-                                                    {"cover", &Shift::cover},
-{"dudx", &Shift::dudx},
-{"dudy", &Shift::dudy},
-{"dvdx", &Shift::dvdx},
-{"dvdy", &Shift::dvdy},
-{"fit", &Shift::fit}}};
+                                                     {"y", &Shift::y},
+                                                     {"dx", &Shift::dx},
+                                                     {"dy", &Shift::dy},
+                                                     {"score", &Shift::score},
+                                                     {"rival", &Shift::rival},
+                                                     {"cover", &Shift::cover},
+                                                     {"dudx", &Shift::dudx},
+                                                     {"dudy", &Shift::dudy},
+                                                     {"dvdx", &Shift::dvdx},
+                                                     {"dvdy", &Shift::dvdy},
+                                                     {"fit", &Shift::fit}}};
 
 const char* name_of(ShiftStatus status);
 

@@ -60,7 +60,8 @@ void draw_field(Session& session, Output& output, const Picture& first,
   for (const Shift& shift : field) {
     // An outlier's arrow would be long and meaningless, and would hide the others.
     const bool is_outlier = shift.status == ShiftStatus::outlier;
-    arrows.push_back({shift.x, shift.y, is_outlier ? std::numeric_limits<float>::quiet_NaN() : shift.dx, shift.dy,
+    arrows.push_back({shift.x, shift.y,
+                      is_outlier ? std::numeric_limits<float>::quiet_NaN() : shift.dx, shift.dy,
                       shift.status == ShiftStatus::ok, is_outlier});
   }
   Raster canvas = displayable(first, first.valid);
@@ -102,7 +103,9 @@ int run(const ShiftsArguments& arguments, Session& session) {
     const View others{other.view(), other_mask.view()};
     std::vector<Shift> field =
         shifts(session.queue(), swapped ? others : own, swapped ? own : others, options);
-    if (drawing != nullptr) draw_field(session, *drawing, first, field, std::min(options.step, options.step_y.value_or(options.step)));
+    if (drawing != nullptr)
+      draw_field(session, *drawing, first, field,
+                 std::min(options.step, options.step_y.value_or(options.step)));
     for (Shift& shift : field) {
       shift.x += static_cast<float>(picture.corner.x);
       shift.y += static_cast<float>(picture.corner.y);
@@ -129,7 +132,8 @@ void define_shifts(CLI::App& tool) {
             "Where they are sought; it may be a folder")
       ->required();
   ShiftOptions& options = arguments->options;
-  const auto sides = [&](const char* name, int& across, std::optional<int>& down, const std::string& help) {
+  const auto sides = [&](const char* name, int& across, std::optional<int>& down,
+                         const std::string& help) {
     const auto parse = [&across, &down](const std::string& text) {
       const std::size_t comma = text.find(',');
       const auto side = [](const std::string& part) {
@@ -153,9 +157,11 @@ void define_shifts(CLI::App& tool) {
   add_value(command, "--mask", "FILE", into(arguments->mask),
             "Use only the pixels where this picture is not zero");
   add_min_cover_option(command, arguments->options.min_cover);
-  CLI::Option* whole_pixels = command.add_flag("--whole-pixels", arguments->whole_pixels,
-                   "Give each window's own peak, neither refined nor checked");
-  command.add_flag("--fill", options.fill, "Replace outliers from their neighbours")->excludes(whole_pixels);
+  CLI::Option* whole_pixels =
+      command.add_flag("--whole-pixels", arguments->whole_pixels,
+                       "Give each window's own peak, neither refined nor checked");
+  command.add_flag("--fill", options.fill, "Replace outliers from their neighbours")
+      ->excludes(whole_pixels);
   add_value(command, "--out", "FIELD", into(arguments->field),
             "Write the field to .csv or .npy, instead of printing it");
   add_value(command, "--draw", "OUT", into(arguments->drawing),

@@ -17,7 +17,13 @@ Device = dict[str, Any]
 
 MATCH_CASES = ("match-large", "match-16", "match-64", "match-128")
 FIND_CASES = ("find-small", "find-64", "icons-100")
-SHIFT_CASES = ("shifts-32", "shifts-32-u16", "shifts-32-f32", "shifts-128-u16", "shifts-128-f32")
+SHIFT_CASES = (
+    "shifts-32",
+    "shifts-32-u16",
+    "shifts-32-f32",
+    "shifts-128-u16",
+    "shifts-128-f32",
+)
 # Of a case with more templates, a loop is timed over this many.
 MOST_TEMPLATES = 4
 CIRCLES = {
@@ -422,7 +428,9 @@ class OpenPiv:
         if case.name != "field-affine":
             return None
         first, second = case.strained
-        settings = self.windef.PIVSettings(windowsizes=(64, 32, 32), overlap=(32, 16, 16))
+        settings = self.windef.PIVSettings(
+            windowsizes=(64, 32, 32), overlap=(32, 16, 16)
+        )
         settings.num_iterations = 3
         settings.min_max_u_disp = settings.min_max_v_disp = (-64, 64)
         field: list[Any] = []

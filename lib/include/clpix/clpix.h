@@ -417,9 +417,9 @@ typedef struct clpix_shift_options {
   int refine;  ///< 0: shifts are whole pixels.
   int engine;
   int shape;
-  int fill;  ///< Not 0: outliers get a shift from their neighbours.
+  int fill;                        ///< Not 0: outliers get a shift from their neighbours.
   int window_y, search_y, step_y;  ///< Down the image. 0: as across it.
-  int reserved;  ///< Keeps the struct free of padding.
+  int reserved;                    ///< Keeps the struct free of padding.
 } clpix_shift_options;
 
 CLPIX_API clpix_status clpix_shift_options_init(clpix_shift_options* options, size_t size);

@@ -37,11 +37,12 @@ ShiftOptions shift_options_of(const clpix_shift_options* given) {
   options.guesses = list_of(fields.guesses, fields.guess_count, "guesses", [](clpix_point guess) {
     return Point{guess.x, guess.y};
   });
-  options.earlier = list_of(fields.earlier, fields.earlier_count, "earlier", [](const clpix_shift& in_c) {
-    Shift shift{};
-    std::memcpy(&shift, &in_c, sizeof shift);
-    return shift;
-  });
+  options.earlier =
+      list_of(fields.earlier, fields.earlier_count, "earlier", [](const clpix_shift& in_c) {
+        Shift shift{};
+        std::memcpy(&shift, &in_c, sizeof shift);
+        return shift;
+      });
   if (fields.window_y != 0) options.window_y = fields.window_y;
   if (fields.search_y != 0) options.search_y = fields.search_y;
   if (fields.step_y != 0) options.step_y = fields.step_y;

@@ -22,10 +22,7 @@ float worst_score(Method method) {
 class ShiftSink : public Sink {
  public:
   ShiftSink(Chain& chain, const Problem& problem, bool marks_rivals, Records results)
-      : chain_(chain),
-        samples_(problem.samples),
-        marks_rivals_(marks_rivals),
-        results_(results) {}
+      : chain_(chain), samples_(problem.samples), marks_rivals_(marks_rivals), results_(results) {}
 
   void take(const Step& step) override {
     const JobBatch& batch = step.batch;

@@ -25,7 +25,8 @@ std::vector<BestFit> FieldFits::best_fits(const std::vector<FitRequest>& request
     }
     for (std::size_t i = first; i < end; ++i) {
       // A fit that did not settle counts too: on a ridge, none does.
-      const bool is_beaten = is_far_better(best.fit, fits[i]) || best.fit.correlation > fits[i].correlation + 0.25F;
+      const bool is_beaten =
+          is_far_better(best.fit, fits[i]) || best.fit.correlation > fits[i].correlation + 0.25F;
       best.is_ambiguous |= !is_beaten && !are_within(fits[i].motion, best.fit.motion, 1);
     }
     all.push_back(best);

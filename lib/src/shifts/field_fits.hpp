@@ -27,7 +27,8 @@ inline bool is_plausible(const Fit& fit) {
 /// The evidence that unrelated pixels hardly ever reach.
 constexpr float certain_evidence = 12;
 
-/// Good enough to need no neighbours. Smooth detail gives little evidence even if it fits perfectly.
+/// Good enough to need no neighbours. Smooth detail gives little evidence even if it fits
+/// perfectly.
 inline bool is_strong(const Fit& fit) {
   return fit.least_evidence >= 6 && fit.error <= 0.15F &&
          fit.evidence >= (fit.correlation >= 0.98F ? 7 : certain_evidence);
@@ -72,8 +73,9 @@ class FieldFits {
     const Motion forth = a.at(b), back = b.at(a);
     const float ax = forth.dx - b.fit.motion.dx, ay = forth.dy - b.fit.motion.dy;
     const float bx = a.fit.motion.dx - back.dx, by = a.fit.motion.dy - back.dy;
-    const float tolerance = 0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
-                            (deforms() || is_strict ? 0.03F : 0.1F) * std::sqrt(squared(b.x - a.x, b.y - a.y));
+    const float tolerance =
+        0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
+        (deforms() || is_strict ? 0.03F : 0.1F) * std::sqrt(squared(b.x - a.x, b.y - a.y));
     return squared(ax + bx, ay + by) + (is_strict ? 2.25F : 0.25F) * squared(ax - bx, ay - by) <=
            4 * tolerance * tolerance;
   }

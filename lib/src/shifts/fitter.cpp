@@ -18,10 +18,12 @@ std::string fit_options(const Settings&) {
 
 FitStart start_of(Rect window, Motion motion, bool is_central) {
   const Point rim = is_central ? Point{window.width / 4, window.height / 4} : Point{};
-  window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x, window.height - 2 * rim.y};
+  window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x,
+            window.height - 2 * rim.y};
   const int across = divide_up<int>(window.width, FIT_RUN);
   auto stride = static_cast<int>(divide_up<std::size_t>(area({across, window.height}), FIT_RUNS));
-  while (stride > 1 && std::gcd(stride, across) != 1) ++stride;  // So that the runs visit every column.
+  while (stride > 1 && std::gcd(stride, across) != 1)
+    ++stride;  // So that the runs visit every column.
   const auto width = static_cast<float>(window.width), height = static_cast<float>(window.height);
   // No image is this large, and the kernel's integers hold it.
   constexpr float furthest = 1 << 29;
@@ -35,7 +37,8 @@ FitStart start_of(Rect window, Motion motion, bool is_central) {
 }  // namespace
 
 const std::array<Recipe, 3> fit_recipes{{
-    {"shifts-translation", "match", "shifts/fit.cl", Elements::none, 1, fit_options<WARP_TRANSLATION>},
+    {"shifts-translation", "match", "shifts/fit.cl", Elements::none, 1,
+     fit_options<WARP_TRANSLATION>},
     {"shifts-affine", "match", "shifts/fit.cl", Elements::none, 1, fit_options<WARP_AFFINE>},
     {"shifts-quadratic", "match", "shifts/fit.cl", Elements::none, 1, fit_options<WARP_QUADRATIC>},
 }};
@@ -44,8 +47,8 @@ Fitter::Fitter(Chain& chain, const FieldInput& input)
     : chain_(chain),
       input_(input),
       held_(chain.scratch_count()),
-      room_(std::min<std::uint64_t>({input.budget / 4 * 3, chain.runtime().device.max_allocation,
-                                     most_level_floats})) {
+      room_(std::min<std::uint64_t>(
+          {input.budget / 4 * 3, chain.runtime().device.max_allocation, most_level_floats})) {
   Problem problem{{input.first.image.format(), Method::ccoeff_normed}, nullptr, {}};
   problem.samples.has_holes = true;
   scenes_ = {scene_of(problem, input.options.nodata, input.first),
@@ -58,7 +61,8 @@ std::size_t Fitter::bytes_of(const Parts& parts) const {
   std::size_t bytes = 0;
   for (const Rect part : parts) {
     const Size size{part.width, part.height};
-    bytes += level_floats(size, channels_of(format), {0})[0] * sizeof(float) + area(size) * uploaded;
+    bytes +=
+        level_floats(size, channels_of(format), {0})[0] * sizeof(float) + area(size) * uploaded;
   }
   return bytes;
 }
@@ -121,8 +125,9 @@ std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   const Size image = input_.first.image.size();
   const Rect all{0, 0, image.width, image.height};
   // A few windows of large images are not worth converting those whole.
-  const bool takes_whole = bytes_of({all, all}) <= room_ &&
-                           area(image) / 256 < input_.windows.count() * area(input_.windows.size(0));
+  const bool takes_whole =
+      bytes_of({all, all}) <= room_ &&
+      area(image) / 256 < input_.windows.count() * area(input_.windows.size(0));
   std::vector<std::size_t> order(starts.size());
   std::iota(order.begin(), order.end(), 0);
   if (!takes_whole) {

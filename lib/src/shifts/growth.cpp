@@ -1,6 +1,6 @@
-// Seeds hold by themselves, or by the own peaks of windows that share no pixels with them. The field
-// then grows in rounds: a window holds if it agrees with a neighbour that does, and the others are
-// fitted again from the nearest warp that holds. Each round is one batch on the device.
+// Seeds hold by themselves, or by the own peaks of windows that share no pixels with them. The
+// field then grows in rounds: a window holds if it agrees with a neighbour that does, and the
+// others are fitted again from the nearest warp that holds. Each round is one batch on the device.
 #include "runtime/basics.hpp"
 #include "shifts/field_fits.hpp"
 #include "shifts/seeds.hpp"
@@ -31,7 +31,8 @@ class Growth {
   void run(const Queue& queue) {
     start_from_clear_peaks();
     start_from_other_peaks();
-    const auto held = std::count_if(windows_.begin(), windows_.end(), std::mem_fn(&WindowFit::holds));
+    const auto held =
+        std::count_if(windows_.begin(), windows_.end(), std::mem_fn(&WindowFit::holds));
     if (10 * static_cast<std::size_t>(held) < field_.with_peaks.size()) start_from_poses(queue);
   }
 
@@ -51,7 +52,9 @@ class Growth {
     int steps;
   };
 
-  float lead(std::uint32_t i) const { return lead_of(field_.peaks[i], field_.input.options.method); }
+  float lead(std::uint32_t i) const {
+    return lead_of(field_.peaks[i], field_.input.options.method);
+  }
 
   /// Whether the search's scores are on the scale of a fit's.
   bool is_comparable() const { return field_.input.options.method == Method::ccoeff_normed; }
@@ -74,7 +77,8 @@ class Growth {
     std::vector<FitRequest> requests;
     requests.reserve(field_.with_peaks.size());
     for (const std::uint32_t i : field_.with_peaks) {
-      if (lead(i) >= clear_lead) requests.push_back(request(i, field_.peaks[i].dx, field_.peaks[i].dy));
+      if (lead(i) >= clear_lead)
+        requests.push_back(request(i, field_.peaks[i].dx, field_.peaks[i].dy));
     }
     start_from(requests, true);
   }
@@ -130,10 +134,12 @@ class Growth {
     if (!is_plausible(own.fit) || histories_[i].is_ambiguous || may_have_slid(i)) return false;
     // Lines of text and the like give any match some evidence, but their rivals score as well.
     const float fit_lead = is_comparable() ? own.fit.correlation - field_.peaks[i].rival : lead(i);
-    const bool stands_out = is_strong(own.fit) && (own.fit.correlation > 0.8F || fit_lead >= wide_lead);
+    const bool stands_out =
+        is_strong(own.fit) && (own.fit.correlation > 0.8F || fit_lead >= wide_lead);
     if (stands_out && own.fit.evidence >= certain_evidence) return true;
     // A located window has no voters, since the own peaks around it have failed.
-    if (!histories_[i].is_own_peak) return stands_out || (own.fit.evidence >= 8 && fit_lead >= wide_lead);
+    if (!histories_[i].is_own_peak)
+      return stands_out || (own.fit.evidence >= 8 && fit_lead >= wide_lead);
     const Size window = field_.input.windows.size(i);
     const auto near = 2 * static_cast<float>(std::max(window.width, window.height));
     int voters = 0, near_voters = 0, votes = 0;
@@ -142,7 +148,8 @@ class Growth {
       const History& history = histories_[number];
       ++voters;
       near_voters += squared(other.x - own.x, other.y - own.y) < near * near ? 1 : 0;
-      const bool is_witness = history.is_own_peak && !history.is_ambiguous && is_plausible(other.fit);
+      const bool is_witness =
+          history.is_own_peak && !history.is_ambiguous && is_plausible(other.fit);
       votes += is_witness && field_.agree(own, other, true) ? 1 : 0;
     }
     if (stands_out) return votes > 0 || near_voters < 3;
@@ -155,7 +162,8 @@ class Growth {
     const Fit& fit = windows_[i].fit;
     if (!is_plausible(fit) || may_have_slid(i)) return false;
     const float peak_misfit = is_comparable() ? 1.01F - field_.peaks[i].score : 0.4F;
-    return field_.is_at_peak(i, fit.motion) || (fit.evidence >= 5 && misfit_of(fit) < 0.8F * peak_misfit);
+    return field_.is_at_peak(i, fit.motion) ||
+           (fit.evidence >= 5 && misfit_of(fit) < 0.8F * peak_misfit);
   }
 
   bool joins_a_neighbour(std::uint32_t i) const {
@@ -167,15 +175,19 @@ class Growth {
     return agrees;
   }
 
-  /// Whether a fit may have stopped at a lesser peak, since its neighbour's is better and unlike it.
+  /// Whether a fit may have stopped at a lesser peak, since its neighbour's is better and unlike
+  /// it.
   bool may_gain(std::uint32_t i, const WindowFit& neighbour) const {
     const WindowFit& own = windows_[i];
     if (misfit_of(own.fit) < 1.2F * misfit_of(neighbour.fit)) return false;
     const Motion &a = own.fit.motion, b = neighbour.at(own);
     const Size size = field_.input.windows.size(i);
-    const float at_rim = squared(a.dudx - b.dudx, a.dvdx - b.dvdx) * static_cast<float>(size.width) * static_cast<float>(size.width) +
-                         squared(a.dudy - b.dudy, a.dvdy - b.dvdy) * static_cast<float>(size.height) * static_cast<float>(size.height);
-    return field_.deforms() ? at_rim / 4 + squared(a.dx - b.dx, a.dy - b.dy) > 1 : !field_.agree(own, neighbour);
+    const float at_rim = squared(a.dudx - b.dudx, a.dvdx - b.dvdx) *
+                             static_cast<float>(size.width) * static_cast<float>(size.width) +
+                         squared(a.dudy - b.dudy, a.dvdy - b.dvdy) *
+                             static_cast<float>(size.height) * static_cast<float>(size.height);
+    return field_.deforms() ? at_rim / 4 + squared(a.dx - b.dx, a.dy - b.dy) > 1
+                            : !field_.agree(own, neighbour);
   }
 
   /// The windows to fit again, up to `reach` steps from those that have just come to hold. Those
@@ -237,7 +249,8 @@ class Growth {
         History& history = histories_[visit.window];
         const Motion start = windows_[visit.source].at(windows_[visit.window]);
         const bool is_new = squared(start.dx - history.last_dx, start.dy - history.last_dy) > 0.1F;
-        if (!windows_[visit.window].has_peak || history.restarts >= most_restarts || !is_new) continue;
+        if (!windows_[visit.window].has_peak || history.restarts >= most_restarts || !is_new)
+          continue;
         history.restarts += visit.steps == 1 ? 1 : 0;
         history.last_dx = start.dx;
         history.last_dy = start.dy;

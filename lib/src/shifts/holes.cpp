@@ -39,7 +39,8 @@ class HoleMap {
     if (corner.x < 0 || corner.y < 0 || end.x > part_.width || end.y > part_.height) return false;
     if (totals_.empty()) return true;
     const auto in_row = [&](std::size_t row) {
-      return totals_[row * pitch_ + divide_up(end.x, cell_side)] - totals_[row * pitch_ + corner.x / cell_side];
+      return totals_[row * pitch_ + divide_up(end.x, cell_side)] -
+             totals_[row * pitch_ + corner.x / cell_side];
     };
     return in_row(divide_up(end.y, cell_side)) == in_row(corner.y / cell_side);
   }

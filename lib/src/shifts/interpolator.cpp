@@ -9,7 +9,8 @@ Interpolator::Interpolator(const std::vector<Shift>& field) {
   for (const Shift& s : field) {
     const bool is_usable = s.status == ShiftStatus::ok || s.status == ShiftStatus::filled;
     if (!is_usable || !std::isfinite(s.x + s.y + s.dx + s.dy)) continue;
-    const bool has_gradient = std::abs(s.dudx) + std::abs(s.dudy) + std::abs(s.dvdx) + std::abs(s.dvdy) < 16;
+    const bool has_gradient =
+        std::abs(s.dudx) + std::abs(s.dudy) + std::abs(s.dvdx) + std::abs(s.dvdy) < 16;
     places_.push_back({s.x, s.y});
     motions_.push_back(has_gradient ? Motion{s.dx, s.dy, s.dudx, s.dudy, s.dvdx, s.dvdy}
                                     : Motion{s.dx, s.dy, 0, 0, 0, 0});
@@ -24,9 +25,25 @@ Motion Interpolator::at(Position place) const {
     values.fill(HUGE_VALF);
     std::transform(nearest.begin(), nearest.end(), values.begin(), value_of);
     // Batcher's network, which unlike std::sort has no branches to mispredict.
-    constexpr std::array<std::array<std::uint8_t, 2>, 19> network{
-        {{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {1, 3}, {4, 6}, {5, 7}, {1, 2}, {5, 6},
-         {0, 4}, {1, 5}, {2, 6}, {3, 7}, {2, 4}, {3, 5}, {1, 2}, {3, 4}, {5, 6}}};
+    constexpr std::array<std::array<std::uint8_t, 2>, 19> network{{{0, 1},
+                                                                   {2, 3},
+                                                                   {4, 5},
+                                                                   {6, 7},
+                                                                   {0, 2},
+                                                                   {1, 3},
+                                                                   {4, 6},
+                                                                   {5, 7},
+                                                                   {1, 2},
+                                                                   {5, 6},
+                                                                   {0, 4},
+                                                                   {1, 5},
+                                                                   {2, 6},
+                                                                   {3, 7},
+                                                                   {2, 4},
+                                                                   {3, 5},
+                                                                   {1, 2},
+                                                                   {3, 4},
+                                                                   {5, 6}}};
     for (const auto [low, high] : network) {
       const float a = values[low], b = values[high];
       values[low] = std::min(a, b);

@@ -18,7 +18,8 @@ Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
     is_inner_.resize(windows.count());
     for (int y = 1; y < grid.height - 1; ++y)
       std::fill_n(is_inner_.data() + area({grid.width, y}) + 1, std::max(grid.width - 2, 0), 1);
-    for (const Point way : directions) offsets_.add(static_cast<std::uint32_t>(way.y * grid.width + way.x));
+    for (const Point way : directions)
+      offsets_.add(static_cast<std::uint32_t>(way.y * grid.width + way.x));
     return;
   }
   std::vector<Position> centres(windows.count());

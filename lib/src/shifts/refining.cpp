@@ -8,7 +8,8 @@ namespace {
 constexpr float none = std::numeric_limits<float>::quiet_NaN();
 
 /// A window's motion, with its gradient averaged over those neighbours whose gradients differ from
-/// it by no more than noise. That halves the noise where the strain is even, and blurs no step in it.
+/// it by no more than noise. That halves the noise where the strain is even, and blurs no step in
+/// it.
 Motion steadied(const FieldFits& field, std::uint32_t i) {
   const Fit& fit = field.windows[i].fit;
   const Size size = field.input.windows.size(i);

@@ -23,7 +23,8 @@ bool is_contradicted(const FieldFits& field, std::uint32_t i) {
     agreeing += field.agree(own, other) ? 1 : 0;
     better += is_far_better(other.fit, own.fit) ? 1 : 0;
   });
-  return is_strong(own.fit) ? agreeing == 0 && better >= 2 : agreeing == 0 || 2 * agreeing < holding;
+  return is_strong(own.fit) ? agreeing == 0 && better >= 2
+                            : agreeing == 0 || 2 * agreeing < holding;
 }
 
 void drop_the_contradicted(FieldFits& field) {
@@ -77,7 +78,8 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
     const WindowFit& own = field.windows[i];
     if (own.holds) continue;
     int holding = 0;
-    field.around.for_each_near(i, [&](std::uint32_t other) { holding += field.windows[other].holds ? 1 : 0; });
+    field.around.for_each_near(
+        i, [&](std::uint32_t other) { holding += field.windows[other].holds ? 1 : 0; });
     const Motion start = rim.at({own.x, own.y});
     if (holding >= least_holding || field.is_at_peak(i, start)) requests.push_back({i, start});
   }
@@ -86,7 +88,8 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
   for (std::size_t n = 0; n < fits.size(); ++n) {
     const Fit& fit = fits[n];
     const std::uint32_t i = requests[n].window;
-    const bool has_evidence = fit.evidence >= 1.5F || (fit.error > 0 && field.is_at_peak(i, fit.motion));
+    const bool has_evidence =
+        fit.evidence >= 1.5F || (fit.error > 0 && field.is_at_peak(i, fit.motion));
     // A close fit with a large error has slid along an edge, and earns no allowance.
     const float allowed = predicted_within + (fit.correlation < 0.8F ? 0.7F * fit.error : 0);
     if (!has_evidence || !are_within(fit.motion, requests[n].start, allowed)) continue;
@@ -120,9 +123,11 @@ bool is_misaligned(const FieldFits& field, std::uint32_t i, float squared_pixels
 bool mends(const FieldFits& field, const BestFit& half) {
   const WindowFit& own = field.windows[half.window];
   const Fit& fit = half.fit;
-  if (half.is_ambiguous || !is_plausible(fit) || fit.correlation < own.fit.correlation) return false;
+  if (half.is_ambiguous || !is_plausible(fit) || fit.correlation < own.fit.correlation)
+    return false;
   if (misfit_of(fit) < 0.02F + noise_margin * noise_at(field, half.window, own.fit)) return true;
-  if (fit.centre_misfit > 2 * wrong_centre * fit.centre_detail + misfit_of(own.fit) / 4) return false;
+  if (fit.centre_misfit > 2 * wrong_centre * fit.centre_detail + misfit_of(own.fit) / 4)
+    return false;
   bool takes_a_side = false;
   field.around.for_each_near(half.window, [&](std::uint32_t number) {
     const WindowFit& other = field.windows[number];
@@ -147,7 +152,9 @@ void refit_centres(FieldFits& field) {
       const WindowFit& other = field.windows[number];
       if (!other.holds || misfit_of(other.fit) >= misfit_of(own.fit)) return;
       const Motion start = other.at(own);
-      const auto is_alike = [&](const FitRequest& made) { return are_within(made.start, start, 1); };
+      const auto is_alike = [&](const FitRequest& made) {
+        return are_within(made.start, start, 1);
+      };
       if (std::none_of(requests.begin() + first, requests.end(), is_alike))
         requests.push_back({i, start, true});
     });

@@ -83,7 +83,10 @@ std::vector<FitRequest> locate_seeds(const Queue& queue, const FieldInput& input
       const auto sine = static_cast<float>(std::sin(radians));
       const Motion motion{static_cast<float>(region.x + pose.x - centre.x),
                           static_cast<float>(region.y + pose.y - centre.y),
-                          cosine - 1, sine, -sine, cosine - 1};
+                          cosine - 1,
+                          sine,
+                          -sine,
+                          cosine - 1};
       const auto is_same = [&](const FitRequest& other) {
         return std::hypot(other.start.dx - motion.dx, other.start.dy - motion.dy) < 2;
       };

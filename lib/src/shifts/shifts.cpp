@@ -77,11 +77,13 @@ struct Call {
     problem.own_windows = {2 * windows.search().width + 1, 2 * windows.search().height + 1};
     SampleEncoding& samples = problem.samples;
     const bool has_holes = is_given(first.mask) || is_given(second.mask) || options.nodata;
-    const bool may_overhang = !options.windows.empty() || !options.guesses.empty() || !options.earlier.empty();
+    const bool may_overhang =
+        !options.windows.empty() || !options.guesses.empty() || !options.earlier.empty();
     samples.partial = options.min_cover < 1 && (has_holes || may_overhang || samples.is_float);
     samples.has_holes = has_holes || samples.partial;
     samples.own_windows = true;
-    windows_have_holes = samples.partial && (is_given(first.mask) || options.nodata || samples.is_float);
+    windows_have_holes =
+        samples.partial && (is_given(first.mask) || options.nodata || samples.is_float);
     if (samples.has_holes || element_of(samples.format) != Element::u8) keep_to_bands();
     first_scene = scene_of(problem, options.nodata, first);
     second_scene = scene_of(problem, options.nodata, second);
@@ -93,8 +95,8 @@ struct Call {
   /// a few rows at a time.
   void keep_to_bands() {
     constexpr std::size_t bytes_per_sample = 40;
-    const std::size_t rows = problem.budget / 3 / bytes_per_sample / problem.samples.channels /
-                             problem.image.width;
+    const std::size_t rows =
+        problem.budget / 3 / bytes_per_sample / problem.samples.channels / problem.image.width;
     const std::size_t region = windows.window(0).height + problem.own_windows.height;
     if (windows.grid() == Size{} || rows < 2 * region) return;
     const std::size_t grid_rows = 1 + (rows - region) / windows.step().height;
@@ -169,7 +171,8 @@ void fetch_shifts(Chain& chain, const Call& call, const Portion& portion, const 
 
   std::vector<Job> near;
   if (call.problem.samples.has_holes) {
-    near = jobs_near_holes(chain, portion.jobs, call.windows.search(), portion.first_image, portion.second.image);
+    near = jobs_near_holes(chain, portion.jobs, call.windows.search(), portion.first_image,
+                           portion.second.image);
   }
   // Unless most windows are near holes, all are searched as if there were none, and those again.
   const bool heeds_all = near.size() > (call.problem.samples.partial ? count * 2 / 3 : count / 3);
@@ -186,8 +189,7 @@ std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
   const int margin = std::max(call.windows.search().width, call.windows.search().height);
   std::vector<Rect> reaches(call.windows.count());
   for (std::size_t i = 0; i < reaches.size(); ++i) {
-    reaches[i] = bounds_of(call.windows.window(i),
-                           widened(call.windows.guessed(i), margin, image));
+    reaches[i] = bounds_of(call.windows.window(i), widened(call.windows.guessed(i), margin, image));
   }
   // Half of the budget is for the tiles of both images and their masks.
   const std::size_t bytes_each = 2 * (pixel_bytes(first.image.format()) + 1);
@@ -208,13 +210,14 @@ std::vector<Shift> shifts_in_tiles(Chain& chain, Call& call, const View& first,
   std::vector<Shift> all(reaches.size()), found;
   for (std::size_t index = 0; index < tiles.size(); ++index) {
     const auto& [part, core, members] = tiles[index];
-    WindowJobs jobs =
-        call.windows.jobs(members, {part.x, part.y}, call.windows_have_holes);
+    WindowJobs jobs = call.windows.jobs(members, {part.x, part.y}, call.windows_have_holes);
     call.problem.image = {part.width, part.height};
     const TermImage first_part = firsts.read(index), second_part = seconds.read(index);
     const std::size_t held = chain.scratch_count();
     found.clear();
-    fetch_shifts(chain, call, {std::move(jobs), 0, first_part, {second_part}, call.reserved + for_tiles}, stats, options.refine, found);
+    fetch_shifts(chain, call,
+                 {std::move(jobs), 0, first_part, {second_part}, call.reserved + for_tiles}, stats,
+                 options.refine, found);
     chain.wait();
     chain.return_scratch(held);
     for (std::size_t i = 0; i < found.size(); ++i) {
@@ -238,7 +241,10 @@ std::vector<Shift> measure(Chain& chain, const Queue& queue, Call& call, const V
   } else {
     all.reserve(call.windows.count());
     call.for_each_portion(chain, [&](WindowJobs jobs, std::size_t start) {
-      fetch_shifts(chain, call, {std::move(jobs), start, call.first_scene.image, call.second_scene, call.reserved}, stats, options.refine, all);
+      fetch_shifts(
+          chain, call,
+          {std::move(jobs), start, call.first_scene.image, call.second_scene, call.reserved}, stats,
+          options.refine, all);
     });
   }
   if (options.refine) {
@@ -314,8 +320,8 @@ Event shifts_into(const Queue& queue, const View& first, const View& second, cl_
   call.for_each_portion(chain, [&](WindowJobs windows, std::size_t) {
     const JobList jobs = send_jobs(chain, windows, first_image);
     // Floats in several units may be done after this call has returned its scratch memory.
-    const auto work = [=, windows = std::move(windows), reserved = call.reserved](Chain& on, const Problem& problem,
-                                                 const Scene& scene) {
+    const auto work = [=, windows = std::move(windows), reserved = call.reserved](
+                          Chain& on, const Problem& problem, const Scene& scene) {
       enqueue_shifts(on, problem,
                      problem.samples.tiered ? send_jobs(on, windows, first_image) : jobs, scene,
                      false, results, reserved);

@@ -95,8 +95,7 @@ Windows::Windows(const ViewShape& image, const ShiftOptions& options)
   }
   if (std::max(image.width(), image.height()) > INT32_MAX / 4)
     reject("the images are too large for shifts");
-  if (options.windows.empty())
-    check_template_size(image.format(), window_, "window");
+  if (options.windows.empty()) check_template_size(image.format(), window_, "window");
   for (std::size_t i = 0; i < options.windows.size(); ++i) {
     const Rect r = options.windows[i];
     if (r.width < 1 || r.height < 1 || r.x < 0 || r.y < 0 || r.x > image.width() - r.width ||
@@ -169,8 +168,9 @@ WindowJobs Windows::jobs(std::size_t first, std::size_t count, bool masked) cons
   // From the start of the first one's row to the end of the last one's, unless that is one row.
   const std::size_t across = grid_.width, last = first + count - 1;
   const bool is_one_row = first / across == last / across;
-  jobs.reach = bounds_of(region_of(job(is_one_row ? first : first / across * across, {}), search_),
-                         region_of(job(is_one_row ? last : last / across * across + across - 1, {}), search_));
+  jobs.reach = bounds_of(
+      region_of(job(is_one_row ? first : first / across * across, {}), search_),
+      region_of(job(is_one_row ? last : last / across * across + across - 1, {}), search_));
   return jobs;
 }
 

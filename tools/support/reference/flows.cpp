@@ -47,8 +47,10 @@ Pixels render(Size size, Format format, const Texture& texture, const Flow& flow
   Random blobs{seed}, chance{seed * 2 + exposure + 1000};
   const int margin = std::max(size.width, size.height) / 3;
   const Size field{size.width + 2 * margin, size.height + 2 * margin};
-  for (auto left = std::lround(texture.density * static_cast<double>(area(field))); left > 0; --left) {
-    const Position origin{blobs.unit() * field.width - margin, blobs.unit() * field.height - margin};
+  for (auto left = std::lround(texture.density * static_cast<double>(area(field))); left > 0;
+       --left) {
+    const Position origin{blobs.unit() * field.width - margin,
+                          blobs.unit() * field.height - margin};
     const double brightness = texture.brightness * (0.4 + 0.6 * blobs.unit());
     if (chance.unit() >= texture.loss) add_blob(light, size, texture, flow, origin, brightness);
   }
@@ -77,7 +79,8 @@ Flow rotation(Size picture, double degrees) {
 
 std::pair<Pixels, Pixels> flow_pair(Size size, Format format, const Texture& texture,
                                     const Flow& flow, std::uint64_t seed) {
-  return {render(size, format, texture, [](Position) { return Position{}; }, seed, 0),
+  return {render(
+              size, format, texture, [](Position) { return Position{}; }, seed, 0),
           render(size, format, texture, flow, seed, 1)};
 }
 

@@ -37,7 +37,8 @@ std::vector<Rect> windows_of(Size image, const ShiftOptions& options) {
   const int top = options.search_y.value_or(options.search);
   for (int y = top; options.windows.empty() && y + height + top <= image.height;
        y += options.step_y.value_or(options.step)) {
-    for (int x = options.search; x + options.window + options.search <= image.width; x += options.step)
+    for (int x = options.search; x + options.window + options.search <= image.width;
+         x += options.step)
       windows.push_back({x, y, options.window, height});
   }
   return windows;
@@ -62,7 +63,12 @@ Shift whole_shift(const ImagePair& images, Rect window, Point guess, const Shift
               none,
               none,
               ShiftStatus::invalid,
-              none, none, none, none, none, none};
+              none,
+              none,
+              none,
+              none,
+              none,
+              none};
   const Pixels mask = counted_in(images, window, options);
   if (count_set(mask) == 0) return shift;
   const Point search{options.search, options.search_y.value_or(options.search)};
@@ -91,11 +97,14 @@ Shift whole_shift(const ImagePair& images, Rect window, Point guess, const Shift
   shift.dx = static_cast<float>(first.x + best.x - window.x);
   shift.dy = static_cast<float>(first.y + best.y - window.y);
   const float furthest = is_normalised(options.method) ? 1 : HUGE_VALF;
-  shift.rival = peaks.size() > 1 ? peaks[1].score : lower_is_better(options.method) ? furthest : -furthest;
+  shift.rival = peaks.size() > 1                  ? peaks[1].score
+                : lower_is_better(options.method) ? furthest
+                                                  : -furthest;
   shift.status = ShiftStatus::ok;
   for (int i = 0; i < 9; ++i) {
     const Point at{best.x + i % 3 - 1, best.y + i / 3 - 1};
-    if (std::min(at.x, at.y) < 0 || at.x >= map.width() || at.y >= map.height() || std::isnan(sample(map, at))) {
+    if (std::min(at.x, at.y) < 0 || at.x >= map.width() || at.y >= map.height() ||
+        std::isnan(sample(map, at))) {
       shift.status = ShiftStatus::edge;
     }
   }
@@ -142,15 +151,14 @@ std::string difference(const Shift& actual, const Shift& expected, double tolera
     return std::isnan(b) ? std::isnan(a)
                          : a == b || std::abs(a - b) <= slack * std::max(std::abs(b), 1.0);
   };
-  const bool same = actual.status == expected.status && actual.x == expected.x &&
-                    actual.y == expected.y && is_near(actual.dx, expected.dx, 0) &&
-                    is_near(actual.dy, expected.dy, 0) &&
-                    is_near(actual.score, expected.score, tolerance) &&
-                    is_near(actual.rival, expected.rival, tolerance) &&
-                    is_near(actual.cover, expected.cover, 1e-6) &&
-                    is_near(actual.dudx, expected.dudx, 0) && is_near(actual.dudy, expected.dudy, 0) &&
-                    is_near(actual.dvdx, expected.dvdx, 0) && is_near(actual.dvdy, expected.dvdy, 0) &&
-                    is_near(actual.fit, expected.fit, 0);
+  const bool same =
+      actual.status == expected.status && actual.x == expected.x && actual.y == expected.y &&
+      is_near(actual.dx, expected.dx, 0) && is_near(actual.dy, expected.dy, 0) &&
+      is_near(actual.score, expected.score, tolerance) &&
+      is_near(actual.rival, expected.rival, tolerance) &&
+      is_near(actual.cover, expected.cover, 1e-6) && is_near(actual.dudx, expected.dudx, 0) &&
+      is_near(actual.dudy, expected.dudy, 0) && is_near(actual.dvdx, expected.dvdx, 0) &&
+      is_near(actual.dvdy, expected.dvdy, 0) && is_near(actual.fit, expected.fit, 0);
   return same ? "" : "a shift is " + describe(actual) + ", not " + describe(expected);
 }
 

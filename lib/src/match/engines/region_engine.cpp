@@ -81,8 +81,8 @@ class RegionScorer : public SumScorer {
     if (std::exchange(boxed_, size) != size)
       box_sums_.enqueue(image_, size, {to.sums, boxes_, planes});
     chain_.run(chain_.kernel(regions_recipe, "copy_boxes"),
-               plane_grid(chain_, to.planes, UNPACKED_ROWS, batch.count()), regions_, boxes_, planes,
-               count, to.buffer, to.planes, to.sums.back().planes.per_job);
+               plane_grid(chain_, to.planes, UNPACKED_ROWS, batch.count()), regions_, boxes_,
+               planes, count, to.buffer, to.planes, to.sums.back().planes.per_job);
   }
 
   /// The buffer for a spectrum, and whether the spectrum has yet to be made.
@@ -104,8 +104,10 @@ class RegionScorer : public SumScorer {
       const Planes planes = planes_for(size);
       unpack_templates(chain_, batch, all, channel, term, unpacked_, planes);
       const auto rows = static_cast<int>(planes.size / planes.pitch);
-      JobBatch terms = whole_image(
-          {{unpacked_, {size.width, rows * batch.run.count}, Format::gray32u, planes.pitch * sizeof(uint)}});
+      JobBatch terms = whole_image({{unpacked_,
+                                     {size.width, rows * batch.run.count},
+                                     Format::gray32u,
+                                     planes.pitch * sizeof(uint)}});
       terms.params.first.height = size.height;
       terms.params.step = rows;
       transform.load(terms, all, 0, TERM_VALUE, buffer);
@@ -175,8 +177,12 @@ struct RegionWork {
       products += sum.planes.digits * sum.channels;
       for (int prime = 0; prime < sum.planes.digits; ++prime) {
         for (int c = sum.channel; c < sum.channel + sum.channels; ++c) {
-          buffers += image.insert({{sum.image_term, image_channel(samples, sum, c)}, prime}).second && prime == 0;
-          buffers += pattern.insert({{sum.template_term, template_channel(sum, c)}, prime}).second && prime == 0;
+          buffers +=
+              image.insert({{sum.image_term, image_channel(samples, sum, c)}, prime}).second &&
+              prime == 0;
+          buffers +=
+              pattern.insert({{sum.template_term, template_channel(sum, c)}, prime}).second &&
+              prime == 0;
         }
       }
     }
@@ -229,8 +235,10 @@ void plan_regions(Planner& planner) {
   const std::size_t most_points =
       planner.gpu_shapes()
           ? planner.wanted_points()
-          : std::max(planner.wanted_points() / 4, 2 * static_cast<std::size_t>(planner.costs.units()) * area(tile));
-  if (!planner.fit(plan, tiling.step, area(tile), most_points, planner.job_count(), workspace)) return;
+          : std::max(planner.wanted_points() / 4,
+                     2 * static_cast<std::size_t>(planner.costs.units()) * area(tile));
+  if (!planner.fit(plan, tiling.step, area(tile), most_points, planner.job_count(), workspace))
+    return;
 
   const Costs& costs = planner.costs;
   const auto sizes = static_cast<double>(planner.runs.size());
@@ -241,7 +249,8 @@ void plan_regions(Planner& planner) {
       static_cast<double>(area(planner.frame.map)) * box_planes * costs.pass();
   const double for_all = static_cast<double>(area(reach)) * samples.channels *
                          (1 + 2 * sizes * plan.boxes.terms) * costs.pass();
-  const double launches = 1 + 2 * sizes + planner.batches(plan) * (2 + 2 * work.spectra + work.outputs);
+  const double launches =
+      1 + 2 * sizes + planner.batches(plan) * (2 + 2 * work.spectra + work.outputs);
   plan.nanoseconds = for_each * planner.job_count() + for_all + launches * costs.launch() +
                      plan.scoring_time(planner, plane_count(sums, 1));
   planner.submit(plan);

@@ -94,7 +94,8 @@ std::vector<Sum> list_sums(const SampleEncoding& samples, const TemplateShape& s
     if (samples.is_float && sum.is_product()) sum.planes.digits = 3;  // The scorer's one case.
     if (engine == Engine::fused) sum.planes = {planes_so_far, 1, FORM_BINARY, 0};
     planes_so_far += sum.planes.digits;
-    if (sum.is_box && engine != Engine::direct && !samples.own_windows) shared_planes = planes_so_far;
+    if (sum.is_box && engine != Engine::direct && !samples.own_windows)
+      shared_planes = planes_so_far;
     sums.push_back(sum);
   };
   // Only a weighted template applies `weighting`.

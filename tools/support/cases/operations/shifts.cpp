@@ -53,7 +53,8 @@ Verdict check_shifts(const Shifts& found, const reference::ImagePair& images,
   const std::size_t side = 2 * options.search + 1;
   const std::size_t products = side * side * options.window * options.window;
   const bool is_affordable = products < 30'000'000;
-  for (std::size_t i = 0; is_affordable && i < found.size(); i += found.size() / (1 + 2'000'000 / products) + 1) {
+  for (std::size_t i = 0; is_affordable && i < found.size();
+       i += found.size() / (1 + 2'000'000 / products) + 1) {
     const Shift wanted = reference::whole_shift(images, windows[i], {}, options);
     Shift whole = options.refine ? wanted : found[i];
     std::tie(whole.score, whole.rival) = std::pair(found[i].score, found[i].rival);
@@ -62,9 +63,11 @@ Verdict check_shifts(const Shifts& found, const reference::ImagePair& images,
   }
   for (const Shift& shift : found) {
     const float perfect = lower_is_better(options.method) ? 0 : 1;
-    const bool is_right = options.refine ? std::hypot(shift.dx - true_dx, shift.dy - true_dy) < 0.1
-                                         : is_affordable || (shift.dx == 2 && shift.dy == -1 &&
-                                               (!reference::is_normalised(options.method) || std::abs(shift.score - perfect) < 1e-6));
+    const bool is_right = options.refine
+                              ? std::hypot(shift.dx - true_dx, shift.dy - true_dy) < 0.1
+                              : is_affordable || (shift.dx == 2 && shift.dy == -1 &&
+                                                  (!reference::is_normalised(options.method) ||
+                                                   std::abs(shift.score - perfect) < 1e-6));
     if (!is_right) return "a shift is " + reference::describe(shift);
   }
   return {};
@@ -80,7 +83,9 @@ Job measure(Fixture& fixture, const ShiftOptions& options, bool stays_on_device 
                             ? reference::particles(job.size, job.format, 3, true_dx, true_dy)
                             : rolled(first);
   const Pixels other_mask = job.is_masked ? dead_pixels(job.size) : Pixels{};
-  const Pixels mask = job.is_masked ? other_mask : options.min_cover < 1 ? reference::random_mask(job.size, 1) : Pixels{};
+  const Pixels mask = job.is_masked           ? other_mask
+                      : options.min_cover < 1 ? reference::random_mask(job.size, 1)
+                                              : Pixels{};
   const Operand a = fixture.input(first), b = fixture.input(second),
                 selection = fixture.input(mask), other_selection = fixture.input(other_mask);
   const auto check = [=](const Shifts& found) {
@@ -91,8 +96,8 @@ Job measure(Fixture& fixture, const ShiftOptions& options, bool stays_on_device 
     const Operand out =
         fixture.output({static_cast<int>(count * sizeof(Shift) / 4), 1}, Format::gray32u);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
-      return shifts_into(queue, {a.device, selection.device}, {b.device, other_selection.device}, out.device.buffer(),
-                         out.device.offset(), options, wait);
+      return shifts_into(queue, {a.device, selection.device}, {b.device, other_selection.device},
+                         out.device.buffer(), out.device.offset(), options, wait);
     };
     return {run, [=, &fixture] {
               Shifts found(count);
@@ -102,9 +107,10 @@ Job measure(Fixture& fixture, const ShiftOptions& options, bool stays_on_device 
   }
   const auto found = std::make_shared<Shifts>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
-    *found = a.on_device()
-                 ? shifts(queue, View{a.device, selection.device}, {b.device, other_selection.device}, options, wait)
-                 : shifts(queue, View{a.host, selection.host}, {b.host, other_selection.host}, options, wait);
+    *found = a.on_device() ? shifts(queue, View{a.device, selection.device},
+                                    {b.device, other_selection.device}, options, wait)
+                           : shifts(queue, View{a.host, selection.host},
+                                    {b.host, other_selection.host}, options, wait);
     return Event{};
   };
   const auto text = [=] {
@@ -139,7 +145,8 @@ Job strained(Fixture& fixture) {
   const Size size = fixture.job().size;
   if (std::min(size.width, size.height) < 64) throw Skipped("the picture is too small");
   const reference::Flow flow = reference::strain(size, 0.1);
-  const auto [first, second] = reference::flow_pair(size, fixture.job().format, reference::speckle, flow);
+  const auto [first, second] =
+      reference::flow_pair(size, fixture.job().format, reference::speckle, flow);
   const Operand a = fixture.input(first), b = fixture.input(second);
   const auto found = std::make_shared<Shifts>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
@@ -200,14 +207,19 @@ void describe_shifts(Description& shifts) {
       timed(true);
   shifts.vary("shifts-32", "shifts", "shifts-32-u16", "whole pixels").format = Format::gray16;
   shifts.vary("shifts-32", "shifts", "shifts-32-f32", "whole pixels").format = Format::gray32f;
-  shifts.vary("shifts-32", "shifts", "shifts-32-holes", "1% of both pictures masked").is_masked = true;
-  Case& large = shifts.vary("shifts-32-u16", "shifts", "shifts-128-u16", "search 64, step 64, whole pixels");
+  shifts.vary("shifts-32", "shifts", "shifts-32-holes", "1% of both pictures masked").is_masked =
+      true;
+  Case& large =
+      shifts.vary("shifts-32-u16", "shifts", "shifts-128-u16", "search 64, step 64, whole pixels");
   large.size = {2048, 2048};
   large.pattern = {128, 128};
   large.margin = 64;
-  shifts.vary("shifts-128-u16", "shifts", "shifts-128-f32", "whole pixels").format = Format::gray32f;
-  shifts.benchmark("shifts", {"field-affine", strained, {1024, 1024}, Format::gray8},
-                   "speckle under 10% strain, with the defaults").operation = "match";
+  shifts.vary("shifts-128-u16", "shifts", "shifts-128-f32", "whole pixels").format =
+      Format::gray32f;
+  shifts
+      .benchmark("shifts", {"field-affine", strained, {1024, 1024}, Format::gray8},
+                 "speckle under 10% strain, with the defaults")
+      .operation = "match";
 }
 
 }  // namespace clpix::cases
