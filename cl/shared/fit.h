@@ -7,6 +7,7 @@ SHARED_BEGIN
 
 enum {
   FIT_STEPS = 25,
+  POOR_FIT_STEPS = 12,  // A fit that is still poor after these is most likely wandering.
   // A window is fitted on runs of pixels along its rows, and on about this many if it has more.
   FIT_RUN = 16,
   FIT_RUNS = 2048,

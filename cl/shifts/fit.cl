@@ -462,6 +462,7 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
     barrier(CLK_LOCAL_MEM_FENCE);
     to_go = progress.to_go;
     tolerance = min(progress.error, 0.1f);
+    if (step + 1 >= POOR_FIT_STEPS && progress.correlation < 0.8f) break;
   }
 
   const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * tolerance;

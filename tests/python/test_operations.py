@@ -1,8 +1,8 @@
 """Each call, and each of its options, against OpenCV, scikit-image or plain NumPy."""
 
 import ast
-import inspect
 import doctest
+import inspect
 import pickle
 import typing
 from pathlib import Path

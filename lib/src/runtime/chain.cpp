@@ -113,7 +113,7 @@ void Chain::launch(Kernel& kernel, Grid grid) {
 cl_mem Chain::scratch(std::size_t bytes) {
   blocks_.reserve(blocks_.size() + 1);
   blocks_.push_back(runtime_.scratch.take(
-      bytes, {queue(), in_order_, gated_, scratch_limit_, scratch_is_tight_}));
+      bytes, {queue(), in_order_, gated_, scratch_limit_, scratch_is_tight_, scratch_is_apart_}));
   try {
     if (!in_order_) after(blocks_.back().last_use);
   } catch (const std::exception&) {

@@ -90,6 +90,9 @@ class Chain {
     scratch_limit_ = bytes;
     scratch_is_tight_ = tight;
   }
+  /// For a thread that works while later calls are enqueued. Those would book its blocks for
+  /// commands that wait for it, and it would have to allocate others.
+  void keep_scratch_apart() { scratch_is_apart_ = true; }
 
   /// Says that commands of this chain reach into host memory.
   void note_host_use() { uses_host_memory_ = true; }
@@ -174,6 +177,7 @@ class Chain {
   std::vector<cl::Buffer> held_;
   std::size_t scratch_limit_ = runtime_.default_budget();
   bool scratch_is_tight_ = false;
+  bool scratch_is_apart_ = false;
   int exceptions_ = std::uncaught_exceptions();
 };
 

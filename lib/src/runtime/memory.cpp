@@ -47,6 +47,7 @@ ScratchBlock ScratchPool::take(std::size_t bytes, const Borrower& borrower) {
   int busy = 0;
   for (auto block = free_.begin(); block != free_.end(); ++block) {
     if (block->bytes < bytes || block->bytes > bytes + (borrower.exact ? 0 : bytes / 4)) continue;
+    if (block->apart != borrower.apart) continue;
     if (best != free_.end() && best->bytes <= block->bytes) continue;
     const bool ours = block->last_queue() == borrower.queue;
     if (ours && borrower.in_order) {
@@ -67,7 +68,7 @@ ScratchBlock ScratchPool::take(std::size_t bytes, const Borrower& borrower) {
     return block;
   }
   trim(limit - std::min(limit, bytes));
-  ScratchBlock block{allocate(context_, device_, bytes), bytes, {}, {}, false};
+  ScratchBlock block{allocate(context_, device_, bytes), bytes, {}, {}, false, borrower.apart};
   usage_.bytes += bytes;
   usage_.peak_bytes = std::max(usage_.peak_bytes, usage_.bytes);
   return block;

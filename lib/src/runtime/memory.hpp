@@ -25,6 +25,7 @@ struct ScratchBlock {
   Event last_use;
   cl::CommandQueue last_queue;
   bool gated = false;  ///< Of its last user.
+  bool apart = false;  ///< It serves only borrowers that keep apart, and they take no other.
 };
 
 struct Borrower {
@@ -33,6 +34,7 @@ struct Borrower {
   bool gated;  ///< It waits for events of the caller's, which may be long in coming.
   std::size_t limit;
   bool exact;
+  bool apart = false;  ///< As in ScratchBlock.
 };
 
 class ScratchPool {

@@ -53,18 +53,27 @@ class HoleMap {
 
 }  // namespace
 
-std::vector<Job> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
-                                 const TermImage& first, const TermImage& second) {
+std::optional<std::vector<Job>> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
+                                                const TermImage& first, const TermImage& second,
+                                                std::size_t most) {
   const auto window_of = [](const Job& job) { return Rect{job.x, job.y, job.width, job.height}; };
   Rect windows = window_of(jobs.job(0));
-  for (int i = 1; i < jobs.count(); ++i) windows = bounds_of(windows, window_of(jobs.job(i)));
+  for (const Job& job : jobs.table) windows = bounds_of(windows, window_of(job));
+  if (jobs.table.empty()) {
+    const Job last = jobs.job(jobs.count() - 1);
+    windows = bounds_of(windows, {0, last.y, first.pixels.width(), last.height});
+  }
   const HoleMap of_first(chain, first, windows), of_second(chain, second, jobs.reach);
-  std::vector<Job> near;
+  std::vector<int> numbers;
   for (int i = 0; i < jobs.count(); ++i) {
     const Job job = jobs.job(i);
     if (!of_first.is_clear(window_of(job)) || !of_second.is_clear(region_of(job, search)))
-      near.push_back(job);
+      numbers.push_back(i);
+    if (numbers.size() > most) return {};
   }
+  std::vector<Job> near;
+  near.reserve(numbers.size());
+  for (const int number : numbers) near.push_back(jobs.job(number));
   return near;
 }
 

@@ -6,8 +6,10 @@
 
 namespace clpix::detail {
 
-/// The jobs whose window or search may meet a hole or the image's edge, in their order. Blocks.
-std::vector<Job> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
-                                 const TermImage& first, const TermImage& second);
+/// The jobs whose window or search may meet a hole or the image's edge, in their order. Nothing if
+/// there are more than `most`. Blocks.
+std::optional<std::vector<Job>> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
+                                                const TermImage& first, const TermImage& second,
+                                                std::size_t most);
 
 }  // namespace clpix::detail

@@ -169,17 +169,18 @@ void fetch_shifts(Chain& chain, const Call& call, const Portion& portion, const 
     chain.return_scratch(held);
   };
 
-  std::vector<Job> near;
+  // Unless many windows are near holes, all are searched as if there were none, and those again.
+  std::optional<std::vector<Job>> near;
   if (call.problem.samples.has_holes) {
     near = jobs_near_holes(chain, portion.jobs, call.windows.search(), portion.first_image,
-                           portion.second.image);
+                           portion.second.image,
+                           call.problem.samples.partial ? count * 2 / 3 : count / 3);
   }
-  // Unless most windows are near holes, all are searched as if there were none, and those again.
-  const bool heeds_all = near.size() > (call.problem.samples.partial ? count * 2 / 3 : count / 3);
-  search(portion.jobs, heeds_all || !call.problem.samples.has_holes);
-  if (!heeds_all && !near.empty())
-    search(listed(std::move(near), call.windows.search(), call.windows_have_holes), true);
-  const std::vector<Shift> found = chain.fetch<Shift>(buffer, count);
+  search(portion.jobs, !near);
+  if (near && !near->empty())
+    search(listed(std::move(*near), call.windows.search(), call.windows_have_holes), true);
+  std::vector<Shift> found = chain.fetch<Shift>(buffer, count);
+  if (out.empty()) return out.swap(found);
   out.insert(out.end(), found.begin(), found.end());
 }
 
@@ -239,7 +240,6 @@ std::vector<Shift> measure(Chain& chain, const Queue& queue, Call& call, const V
   if (is_on_host(first.image)) {
     all = shifts_in_tiles(chain, call, first, options, stats);
   } else {
-    all.reserve(call.windows.count());
     call.for_each_portion(chain, [&](WindowJobs jobs, std::size_t start) {
       fetch_shifts(
           chain, call,
@@ -311,6 +311,7 @@ Event shifts_into(const Queue& queue, const View& first, const View& second, cl_
                          [=, runtime = Access::unowned(queue.runtime())] {
                            const auto handle = Access::state(runtime).borrow_queue();
                            Chain own(Access::state(runtime), *handle);
+                           own.keep_scratch_apart();
                            refine_into(own, Queue(runtime, (*handle)()), first, second, result,
                                        offset, options);
                          });
