@@ -94,7 +94,7 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
     const float allowed = predicted_within + (fit.correlation < 0.8F ? 0.7F * fit.error : 0);
     if (!has_evidence || !are_within(fit.motion, requests[n].start, allowed)) continue;
     // A poor fit amid good ones is not faint, but hidden or torn.
-    if (misfit_of(fit) > 0.2F + noise_margin * noise_at(field, i, fit)) continue;
+    if (misfit_of(fit) > 0.2F + 10 * noise_at(field, i, fit)) continue;
     field.windows[i].fit = fit;
     field.windows[i].holds = any = true;
   }
