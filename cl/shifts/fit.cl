@@ -312,7 +312,7 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
   const float2 rotation = rotation_of(warp), centre = centre_of(pair);
   const int stride = (int)sqrt((float)pair.stride);
   const int2 quads = (pair.size + 4 * stride - 1) / (4 * stride) * 2;
-  const float2 per_width = 4.5f / convert_float2(max(pair.size, 18));
+  const float2 per_width = 4.5f / convert_float2(max(pair.size, (int2)18));
 #pragma unroll 1
   for (int i = get_local_id(0); i * LANES < quads.x * quads.y; i += TEAM) {
     const intv number = i * LANES + LANE_INDEX;
@@ -322,7 +322,8 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
 #pragma unroll 1
     for (int corner = 0; corner < 4; ++corner) {
       const intv x = left + (corner & 1) * 2, y = top + (corner & 2);
-      const intv index = min(y, pair.size.y - 1) * pair.first_pitch + min(x, pair.size.x - 1);
+      const intv index =
+          min(y, (intv)(pair.size.y - 1)) * pair.first_pitch + min(x, (intv)(pair.size.x - 1));
       const floatv own = gathered(pair.first, index) * pair.scale.x - pair.level.x;
       const floatv t = max(x - pair.size.x, y - pair.size.y) < 0 ? own : (floatv)NAN;
       const floatv g = in_second(pair, warped_place(pair, warp, rotation, x, y)) * gain;
@@ -354,7 +355,7 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
     sums[QUADS] += one;
     const floatv u = (to_floatv(left + 1) - centre.x) * per_width.x;
     const floatv v = (to_floatv(top + 1) - centre.y) * per_width.y;
-    const floatv bell = max(1 - u * u - v * v, 0.0f), weight = bell * bell * one;
+    const floatv bell = max(1 - u * u - v * v, (floatv)0), weight = bell * bell * one;
     sums[CENTRE_WEIGHT] += weight;
     sums[CENTRE_MISFIT] += one != 0 ? weight * misfit : one;
     sums[CENTRE_DETAIL] += weight * energy / 4;

@@ -98,7 +98,7 @@ def test_drawing(pair):
 
 
 def test_shapes_and_two_sides(pair):
-    saved("b.png", ndimage.affine_transform(speckle(), [1, 1 / 1.04]))
+    saved("b.png", ndimage.affine_transform(speckle(), np.diag([1, 1 / 1.04])))
     words = [*pair[:3], "--window", "30,20", "--search", "8,3", "--step", "40,35"]
     result = clpix_json(*words)
     assert result["grid"] == [2, 3]

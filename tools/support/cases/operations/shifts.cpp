@@ -174,7 +174,7 @@ void describe_shifts(Description& shifts) {
   ShiftOptions masked = whole;
   masked.min_cover = 0.2;
   shifts.tiny.emplace_back("whole pixels", with(whole), Size{16, 12}, Format::bgr8);
-  shifts.tiny.emplace_back("masked, to the host", with(masked), Size{16, 12}, Format::gray32f);
+  shifts.tiny.emplace_back("masked, to the host", with(masked), Size{11, 11}, Format::gray32f);
   shifts.tiny.emplace_back("masked", with(masked, true), Size{16, 12}, Format::gray32f);
   ShiftOptions transformed = whole, refined = grid_of(14, 3, 9, true);
   transformed.engine = Engine::fft;
