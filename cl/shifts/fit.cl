@@ -432,7 +432,7 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
     levels.s01 = means.xy;
     sizes = max(sizes, means.zw);
   }
-  pair.scale = as_float2(clamp(254 - (as_int2(sizes) >> 23), 1, 254) << 23);
+  pair.scale = as_float2(clamp(254 - (as_int2(sizes) >> 23), (int2)1, (int2)254) << 23);
   levels *= pair.scale.xyxyxyxy;
 
   const float least_pixels = max(least_cover * start.width * start.height / start.stride, 9.0f);
