@@ -25,7 +25,10 @@ def main() -> None:
     mesh = right.pcolormesh(field.x, field.y, 100 * names["strain"])
     right.set(xlim=left.get_xlim(), ylim=left.get_ylim(), aspect=1)
     figure.colorbar(mesh, label="dudx, in per cent")
-    for axes, title in ((left, "Shifts, and windows that are not ok"), (right, "Strain")):
+    for axes, title in (
+        (left, "Shifts, and windows that are not ok"),
+        (right, "Strain"),
+    ):
         axes.set(title=title, xticks=[], yticks=[])
     figure.savefig(DOCS / "strain.jpg", dpi=100, pil_kwargs={"quality": 80})
 
