@@ -170,7 +170,7 @@ COLOUR = np.dstack([GRAY] * 3)
         (lambda: clpix.locate(GRAY, GRAY * 0), ValueError, "flat"),
         (lambda: clpix.locate(GRAY, GRAY, scales=(2, 1)), ValueError, "scales"),
         (lambda: clpix.shifts(GRAY, GRAY), ValueError, "fit"),
-        (lambda: clpix.shifts(GRAY, GRAY, (3, 3, 3)), ValueError, "window"),
+        (lambda: clpix.shifts(GRAY, GRAY, (3, -3)), ValueError, "window"),
         (lambda: clpix.shifts(GRAY, GRAY, shape="round"), ValueError, "affine"),
         (lambda: clpix.shifts(GRAY, GRAY, guesses=(np.nan, 0)), ValueError, "guesses"),
         (
