@@ -181,7 +181,7 @@ INLINE void eliminate(FIT_SPACE float* fit, int k) {
   for (int j = X; j <= G; ++j) {
     if (j <= k) continue;
     const float share = fit[PAIR(k, j)] / fit[PAIR(k, k)];
-#pragma unroll
+    UNROLL_FIT
     for (int i = X; i <= G; ++i) {
       if (i > k && i <= j) fit[PAIR(i, j)] -= share * fit[PAIR(k, i)];
     }
@@ -212,7 +212,7 @@ INLINE Warp solve(FIT_SPACE float* fit, WarpLimits limits, Warp warp) {
   UNROLL_FIT
   for (int k = LAST_FREE; k >= X + UNKNOWN_ZERO; --k) {
     float rest = fit[PAIR(k, G)] * gain;
-#pragma unroll
+    UNROLL_FIT
     for (int j = X; j < G; ++j) {
       if (j > k) rest -= fit[PAIR(k, j)] * BY_TERM(j);
     }

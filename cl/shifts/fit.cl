@@ -228,7 +228,7 @@ INLINE float shift_variance(local float* fit) {
   UNROLL_FIT
   for (int k = X; k < G + UNKNOWN_ZERO; ++k) {
     float2 rest = (float2)(k == X, k == Y);
-#pragma unroll
+    UNROLL_FIT
     for (int j = X; j < G; ++j) {
       if (j < k) rest -= fit[PAIR(j, k)] * (float2)(fit[PAIR(T, j)], fit[PAIR(j, G)]);
     }
@@ -403,6 +403,9 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   const bool leads = get_local_id(0) == 0;
   FitStart start = starts[get_group_id(0)];
   IN_VECTOR_REGISTERS(start);
+  IN_VECTOR_REGISTERS(second_shape);
+  IN_VECTOR_REGISTERS(corners);
+  IN_VECTOR_REGISTERS(least_cover);
   const float2 whole = floor((float2)(start.motion.dx, start.motion.dy));
   const int channels = first_shape.channels;
   Pair pair;
