@@ -47,7 +47,8 @@ std::string define_results(const Settings&) {
          define_word("SHIFT_SCORE", offsetof(Shift, score)) +
          define_word("SHIFT_RIVAL", offsetof(Shift, rival)) +
          define_word("SHIFT_STATUS", offsetof(Shift, status)) +
-         define_word("SHIFT_COVER", offsetof(Shift, cover)) + define("STATUS_OK", ShiftStatus::ok) +
+         define_word("SHIFT_COVER", offsetof(Shift, cover)) +
+         define_word("SHIFT_DUDX", offsetof(Shift, dudx)) + define("STATUS_OK", ShiftStatus::ok) +
          define("STATUS_EDGE", ShiftStatus::edge) + define("STATUS_FLAT", ShiftStatus::flat) +
          define("STATUS_INVALID", ShiftStatus::invalid) +
          define_word("HIT_WORDS", sizeof(DeviceMatch)) +
@@ -73,6 +74,7 @@ const Recipe box_rows_holes_recipe{"match-box-rows-holes", "match", "match/box_r
 const Recipe box_scores_recipe{"match-box-scores", "match", "match/box_scores.cl", Elements::integers, 1, score_options<false, false>};
 const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1};
 const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements::none, 1};
+const Recipe regions_recipe{"match-regions", "match", "match/regions.cl", Elements::none, 1};
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};
 const Recipe find_recipe{"match-find", "match", "match/find.cl", Elements::none, 1};
 const Recipe pick_recipe{"match-pick", "match", "match/pick.cl", Elements::none, 1, define_results};
@@ -111,6 +113,7 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
                                         &load_holes_recipe,
                                         &ntt_recipe,
                                         &direct_recipe,
+                                        &regions_recipe,
                                         &clfft_recipe,
                                         &score_recipe,
                                         &score_wide_recipe,

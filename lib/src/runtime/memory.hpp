@@ -26,6 +26,7 @@ struct ScratchBlock {
   Event last_use;
   cl::CommandQueue last_queue;
   bool gated = false;  ///< Of its last user.
+  bool apart = false;  ///< It serves only borrowers that keep apart, and they take no other.
 };
 
 struct Borrower {
@@ -34,6 +35,7 @@ struct Borrower {
   bool gated;  ///< It waits for events of the caller's, which may be long in coming.
   std::size_t limit;
   bool exact;
+  bool apart = false;  ///< As in ScratchBlock.
 };
 
 /// Events that calls of the library hand to each other, and that will end with no help from the

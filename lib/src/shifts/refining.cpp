@@ -1,0 +1,74 @@
+#include "shifts/refining.hpp"
+
+#include "shifts/field_fits.hpp"
+
+namespace clpix::detail {
+namespace {
+
+constexpr float none = std::numeric_limits<float>::quiet_NaN();
+
+/// A window's motion, with its gradient averaged over those neighbours whose gradients differ from
+/// it by no more than noise. That halves the noise where the strain is even, and blurs no step in
+/// it.
+Motion steadied(const FieldFits& field, std::uint32_t i) {
+  const Fit& fit = field.windows[i].fit;
+  const Size size = field.input.windows.size(i);
+  const float limit = 10 * fit.error / static_cast<float>(std::min(size.width, size.height));
+  const Motion& own = fit.motion;
+  Motion sum = own;
+  float count = 1;
+  field.around.for_each_near(i, [&](std::uint32_t number) {
+    const Motion& other = field.windows[number].fit.motion;
+    const float apart = squared(other.dudx - own.dudx, other.dudy - own.dudy) +
+                        squared(other.dvdx - own.dvdx, other.dvdy - own.dvdy);
+    if (!field.windows[number].holds || apart > limit * limit) return;
+    sum.dudx += other.dudx;
+    sum.dudy += other.dudy;
+    sum.dvdx += other.dvdx;
+    sum.dvdy += other.dvdy;
+    ++count;
+  });
+  return {own.dx, own.dy, sum.dudx / count, sum.dudy / count, sum.dvdx / count, sum.dvdy / count};
+}
+
+void set_motion(Shift& shift, const Motion& motion, bool has_gradient) {
+  shift.dx = motion.dx;
+  shift.dy = motion.dy;
+  shift.dudx = has_gradient ? motion.dudx : none;
+  shift.dudy = has_gradient ? motion.dudy : none;
+  shift.dvdx = has_gradient ? motion.dvdx : none;
+  shift.dvdy = has_gradient ? motion.dvdy : none;
+}
+
+void fill_outliers(std::vector<Shift>& shifts, bool has_gradient) {
+  const Interpolator good(shifts);
+  if (good.is_empty()) return;
+  for (Shift& shift : shifts) {
+    if (shift.status != ShiftStatus::outlier && shift.status != ShiftStatus::edge) continue;
+    set_motion(shift, good.at({shift.x, shift.y}), has_gradient);
+    shift.status = ShiftStatus::filled;
+  }
+}
+
+}  // namespace
+
+void refine_field(Chain& chain, const Queue& queue, const FieldInput& input,
+                  std::vector<Shift>& shifts) {
+  FieldFits field(chain, input, shifts);
+  grow_field(field, queue);
+  review_field(field);
+  for (const std::uint32_t i : field.with_peaks) {
+    Shift& shift = shifts[i];
+    if (field.windows[i].holds) {
+      set_motion(shift, steadied(field, i), field.deforms());
+      shift.fit = field.windows[i].fit.correlation;
+      shift.status = ShiftStatus::ok;
+    } else {
+      shift.dudx = shift.dudy = none;  // They marked the rival.
+      if (shift.status != ShiftStatus::edge) shift.status = ShiftStatus::outlier;
+    }
+  }
+  if (input.options.fill) fill_outliers(shifts, field.deforms());
+}
+
+}  // namespace clpix::detail
