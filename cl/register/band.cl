@@ -23,6 +23,28 @@ INLINE floatv blurred(global const float* at, int step, global const float* weig
   return middle + sum / total;
 }
 
+// A hot or a dead pixel stands far outside the range of its eight neighbours, and takes the nearest
+// of their values. Among equal neighbours it may be a single photon, and stays.
+KERNEL(GROUP) remove_spikes(global const float* from, int pitch, int floats, global float* to) {
+  FOR_EACH_FLOAT(i, 0, floats, pitch) {
+    floatv value = NAN;
+    if (i >= 2 * pitch && i < floats - 2 * pitch) {
+      floatv low = INFINITY, high = -INFINITY;
+#pragma unroll
+      for (int j = 0; j < 9; ++j) {
+        const floatv other = FLOATS_AT(from + i + (j / 3 - 1) * pitch + j % 3 - 1);
+        if (j == 4) continue;
+        low = other < low ? other : low;
+        high = other > high ? other : high;
+      }
+      value = FLOATS_AT(from + i);
+      const floatv limit = high > low ? 4 * (high - low) : INFINITY;
+      value = value - high > limit ? high : low - value > limit ? low : value;
+    }
+    FLOATS_AT(to + i) = value;
+  }
+}
+
 // `weights` are the fine blur's from its middle on, and then the coarse one's.
 KERNEL(GROUP)
 blur_rows(global const float* from, int pitch, int floats, global const float* weights, int2 radii,

@@ -33,7 +33,7 @@ def each_result(
     number, shape = 0, None
 
     def described(frame: Any, index: int) -> Operand:
-        one = operand(frame, f"frame {index}", mask, mask_name)
+        one = operand(frame, f"frame {index}", mask, f"for frame {index}, {mask_name}")
         adapt(one)
         return one
 

@@ -62,8 +62,6 @@ struct ShiftRecord {
 };
 
 nb::bytearray records_of(const std::vector<Shift>& field) {
-  constexpr std::array<std::u32string_view, 6> names{U"ok",      U"edge",    U"flat",
-                                                     U"invalid", U"outlier", U"filled"};
   std::vector<ShiftRecord> records;
   records.reserve(field.size());
   for (const Shift& s : field) {
@@ -80,7 +78,7 @@ nb::bytearray records_of(const std::vector<Shift>& field) {
                        s.dvdx,
                        s.dvdy,
                        s.fit});
-    const std::u32string_view name = names.at(static_cast<std::size_t>(s.status));
+    const std::string_view name = status_names.at(static_cast<std::size_t>(s.status));
     std::copy(name.begin(), name.end(), records.back().status.begin());
   }
   return nb::bytearray(records.data(), records.size() * sizeof(ShiftRecord));

@@ -33,7 +33,7 @@ auto fields_of(const std::vector<Match>& hits) {
 
 /// Noise; few levels, which make ties; or, as floats, at magnitudes that need other units.
 Pixels random_frame(Random& random, Size size, Format format) {
-  const double gain = std::ldexp(1, random.pick(std::array{0, 0, 0, 3, 20}));
+  const double gain = std::ldexp(1, random.pick(std::array{0, 0, 3, 20, -40}));
   if (random.one_in(8)) return flat(size, format, 1);
   if (random.one_in(3)) return whole_noise(size, format, random.next(), {0, 1});
   return reference::is_float(format) ? noise(size, format, random.next(), {-gain, gain})
@@ -93,6 +93,22 @@ TEST(Film, FindEachGivesTheHitsOfALoop) {
       EXPECT_EQ(fields_of(all[i]), fields_of(matcher.find(queue(), frame(i), options)))
           << "frame " << i;
   }
+}
+
+TEST(Film, AFloatFrameKeepsItsOwnUnitBesideBrighterOnes) {
+  const Pixels frame = noise({40, 30}, Format::gray32f, 1), reel{{40, 120}, Format::gray32f};
+  const std::array gains{1.0, 1e-12, 10.0, 10.0};
+  for (int i = 0; i < 40 * 120; ++i)
+    reference::set_pixel(reel, {i % 40, i / 40},
+                         gains.at(i / 1200) * reference::sample(frame, {i % 40, i / 40 % 30}));
+  const Matcher matcher(queue(), frame.region({21, 13, 8, 8}), Method::ccoeff_normed);
+  View film = reel.region({0, 0, 40, 30});
+  film.frames = 4;
+  const AllHits all = hits_of(matcher, film, {5, {}});
+  for (int i = 0; i < 4; ++i)
+    EXPECT_EQ(fields_of(all.at(i)),
+              fields_of(matcher.find(queue(), reel.region({0, 30 * i, 40, 30}), {5, {}})))
+        << i;
 }
 
 TEST(Film, SmallFramesShareLaunchesWithinTheBudget) {

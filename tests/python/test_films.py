@@ -123,6 +123,18 @@ def test_a_sensors_fixed_pattern_does_not_decide(random):
         assert clpix.register(*unrelated).status != "ok"
 
 
+def test_hot_pixels_do_not_decide(random):
+    moon = data.moon() * (30 / 255)
+    first, second = (
+        100 + random.poisson(one).astype("u2")
+        for one in (moon[200:456, 200:456], moon[205:461, 209:465])
+    )
+    hot = tuple(random.integers(0, 256, (2, 33)))
+    first[hot] = second[hot] = 4095
+    found = clpix.register(first, second)
+    assert np.hypot(found.dx + 9, found.dy + 5) < 0.6 and found.status == "ok"
+
+
 def test_dark_corners_do_not_decide(random):
     light = 1 - 0.15 * np.hypot(*np.ogrid[-1:1:256j, -1:1:256j]) ** 2
     assert_tiles_meet(

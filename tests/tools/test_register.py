@@ -80,3 +80,13 @@ def test_a_folder_goes_on_after_a_bad_file_and_gives_each_picture_its_own_hits(f
     assert (
         run("clpix", "register", "in/a.npy", "in", status=1).stdout.count(" ok\n") == 4
     )
+
+
+def test_a_wrong_page_loses_no_earlier_shift(film):
+    with tifffile.TiffWriter("mixed.tif") as file:
+        for frame in (film[1], film[2], film[0, 1:]):
+            file.write(frame, metadata=None)
+    np.save("mask.npy", np.ones_like(film[0]))
+    words = ["film.tif", "mixed.tif", "--mask", "mask.npy", "--out", "drift.csv"]
+    assert "page 2" in run("clpix", "register", *words, status=1).stderr
+    assert Path("drift.csv").read_text().count(",ok\n") == 2

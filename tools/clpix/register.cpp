@@ -77,8 +77,9 @@ int run(const RegisterArguments& arguments, Session& session) {
                           : mask_from(session, session.read(arguments.mask, Role::input_mask));
   const auto masked = [&](const Picture& picture) {
     if (!mask.empty() && mask.size() != picture.size()) {
-      throw Error(ErrorKind::invalid_argument, "the mask is " + to_string(mask.size()) + " but " +
-                                                   named(picture) + " is " +
+      throw Error(ErrorKind::invalid_argument, "the mask is " + to_string(mask.size()) +
+                                                   " but page " + std::to_string(picture.page) +
+                                                   " of " + named(picture) + " is " +
                                                    to_string(picture.size()));
     }
     return both(copy_of(mask), picture.valid);
@@ -98,6 +99,7 @@ int run(const RegisterArguments& arguments, Session& session) {
     table->table().write("file,page,dx,dy,score,cover,status\n");
   }
 
+  std::size_t rows = 0;
   FoundAhead<Registration> ahead;
   const Batch::Preview preview =
       ahead.preview([&](Picture& picture) { picture.valid = masked(picture); },
@@ -115,16 +117,25 @@ int run(const RegisterArguments& arguments, Session& session) {
                            arguments.options);
     });
     if (table) table->table().write(csv_line(picture, found));
+    ++rows;
     if (aligned != nullptr) write_aligned(session, *aligned, picture, first.size(), found);
     Result result = register_result(found);
     if (table) result.text = nullptr;
     return result;
   };
-  const int status = batch.run(operation, preview);
-  if (table) {
+  const auto commit_table = [&] {
+    if (!table || rows == 0) return;
     table->close();
     table->commit();
+  };
+  int status = exit_success;
+  try {
+    status = batch.run(operation, preview);
+  } catch (const std::exception&) {
+    commit_table();  // It keeps the shifts of the pages before the one that failed.
+    throw;
   }
+  commit_table();
   return status;
 }
 

@@ -156,9 +156,14 @@ class Registrar {
     const FloatPlanes layout = planes.layout;
     planes.buffer = chain_.scratch(planes.bytes());
     const std::size_t held = chain_.scratch_count();
-    import(stack, part, planes);
-
     cl_mem fine = chain_.scratch(planes.bytes()), coarse = chain_.scratch(planes.bytes());
+    PlaneStack imported = planes;
+    if (radii_.s[0] != 0) imported.buffer = fine;
+    import(stack, part, imported);
+    if (imported.buffer == fine) {
+      chain_.run(kernel("remove_spikes"), {items(planes.floats / layout.pitch, layout.pitch)}, fine,
+                 layout.pitch, static_cast<cl_int>(planes.floats), planes.buffer);
+    }
     chain_.run(kernel("blur_rows"), {items(planes.floats / layout.pitch, layout.pitch)},
                planes.buffer, layout.pitch, static_cast<cl_int>(planes.floats), weights_, radii_,
                fine, coarse);

@@ -22,8 +22,9 @@ int floor_to(int value, int step) {
 }
 
 /// One axis of a ShiftRange.
-struct Axis {
-  Axis(int first_side, int second_side, int least_common, double guess, std::optional<int> search)
+struct RangeAxis {
+  RangeAxis(int first_side, int second_side, int least_common, double guess,
+            std::optional<int> search)
       : low(least_common - first_side),
         high(second_side - least_common),
         sides{first_side, second_side} {
@@ -82,10 +83,10 @@ ShiftRange::ShiftRange(Size first, Size second, const RegisterOptions& options)
   const auto lines = [&](int a, int b) {
     return static_cast<int>(std::ceil(least / std::min(a, b)));
   };
-  const Axis x(first.width, second.width, lines(first.height, second.height), options.guess.x,
-               options.search);
-  const Axis y(first.height, second.height, lines(first.width, second.width), options.guess.y,
-               options.search);
+  const RangeAxis x(first.width, second.width, lines(first.height, second.height), options.guess.x,
+                    options.search);
+  const RangeAxis y(first.height, second.height, lines(first.width, second.width), options.guess.y,
+                    options.search);
   overlaps = x.low <= x.high && y.low <= y.high;
   if (!overlaps) return;
   low = {x.low, y.low};

@@ -8,7 +8,7 @@
 namespace clpix::detail {
 namespace {
 
-constexpr int fit_reach = FIT_SIDE / 2;
+constexpr int fit_middle = FIT_SIDE / 2;
 using FitRow = std::array<double, FIT_SIDE>;
 using Scores = std::array<FitRow, FIT_SIDE>;
 
@@ -112,7 +112,7 @@ double standing_still(const ShiftCandidate& candidate) {
   return std::max(0.25, (1 - candidate.score) / 2);
 }
 
-double distance(Position a, Position b) {
+double apart_by(Position a, Position b) {
   return std::hypot(a.x - b.x, a.y - b.y);
 }
 
@@ -142,7 +142,7 @@ ShiftCandidates choose_candidates(const CellPeaks* cells, std::size_t count,
       for (const auto kind : kinds) {
         const Peak& peak = cell->*kind;
         if (peak.merit > best.merit && std::abs(peak.x) + std::abs(peak.y) < 0x1p29F &&
-            (other == nullptr || distance(shift_of(peak), shift_of(*other)) > peak_radius))
+            (other == nullptr || apart_by(shift_of(peak), shift_of(*other)) > peak_radius))
           best = peak;
       }
     }
@@ -150,7 +150,7 @@ ShiftCandidates choose_candidates(const CellPeaks* cells, std::size_t count,
   };
   const Peak best = best_of({&CellPeaks::best}, nullptr);
   const Peak rival = best_of({&CellPeaks::best, &CellPeaks::lone}, &best);
-  const bool may_be_sensor = distance(shift_of(best), {}) < peak_radius;
+  const bool may_be_sensor = apart_by(shift_of(best), {}) < peak_radius;
   const std::array peaks{best, rival.merit > near_share * best.merit ? rival : Peak{},
                          may_be_sensor ? best_of({&CellPeaks::lone}, &best) : Peak{}};
   ShiftCandidates candidates;
@@ -176,7 +176,7 @@ bool fit_candidate(ShiftCandidate& candidate, const CandidateSums& sums, const S
     }
     const double spreads = (aa - a * a / pairs) * (bb - b * b / pairs);
     const double score = spreads > 0 ? (ab - a * b / pairs) / std::sqrt(spreads) : 0;
-    const Point offset{i % FIT_SIDE - fit_reach, i / FIT_SIDE - fit_reach};
+    const Point offset{i % FIT_SIDE - fit_middle, i / FIT_SIDE - fit_middle};
     scores.at(i / FIT_SIDE).at(i % FIT_SIDE) = score;
     if (score > best_score) std::tie(best_score, best) = std::pair(score, offset);
   }
@@ -223,16 +223,16 @@ Registration judge(const ShiftCandidates& candidates, const ShiftRange& range,
     return fisher(one.score, 0.99) * std::sqrt(one.pairs);
   };
 
-  const bool has_rival = second && distance(first->shift, second->shift) > peak_radius / 2;
+  const bool has_rival = second && apart_by(first->shift, second->shift) > peak_radius / 2;
   const ShiftCandidate* chosen = has_rival && merit(*second) > merit(*first) ? &*second : &*first;
   bool is_sure = !has_rival || std::min(merit(*first), merit(*second)) < 0.85 * merit(*chosen);
-  if (chosen == &*first && distance(first->shift, {}) < peak_radius / 2) {
+  if (chosen == &*first && apart_by(first->shift, {}) < peak_radius / 2) {
     // A sensor's pattern does not move, and is as fine as noise. A scene that is so fine, and has
     // not moved, is told from it only by a high score.
-    const bool is_pattern = distance(first->shift, {}) < standing_still(*first) &&
+    const bool is_pattern = apart_by(first->shift, {}) < standing_still(*first) &&
                             first->score < 0.9 && first->most_bend > 0.72 * noise_bend;
     is_sure = is_sure && !is_pattern;
-    if (lone && is_sound(*lone) && distance(first->shift, lone->shift) > peak_radius &&
+    if (lone && is_sound(*lone) && apart_by(first->shift, lone->shift) > peak_radius &&
         (is_pattern || (first->score < 0.75 && lone->score > 0.5 * first->score)))
       std::tie(chosen, is_sure) = std::pair(&*lone, true);
   }
@@ -241,7 +241,7 @@ Registration judge(const ShiftCandidates& candidates, const ShiftRange& range,
   // A pattern of columns or of rows leaves a ridge along an axis.
   const bool is_on_axis = std::min(std::abs(shift.x), std::abs(shift.y)) < standing_still(*chosen);
   if (is_on_axis && chosen->score < 0.9 &&
-      chosen->most_bend > std::max(0.6 * noise_bend, 3 * chosen->least_bend))
+      chosen->most_bend > std::max(0.6 * noise_bend, 5 * chosen->least_bend))
     is_sure = false;
   const double room = std::min({shift.x - range.low.x, range.high.x - shift.x,
                                 shift.y - range.low.y, range.high.y - shift.y});

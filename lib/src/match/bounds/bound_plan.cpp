@@ -30,8 +30,8 @@ constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.5, 
 
 /// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far
 /// behind.
-constexpr std::size_t largest_buffer = 256 * mib;
-constexpr int longest_axis = 60000;
+constexpr std::size_t largest_table = 256 * mib;
+constexpr int most_in_an_axis = 60000;
 /// Lists hold a patch's column and row in 16 bits each.
 constexpr int longest_block = PATCH << 15;
 constexpr std::size_t most_tiles = 2048, most_seeded_hits = 256;
@@ -147,7 +147,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   const std::size_t jobs = runs.back().first + runs.back().count;
   const bool has_seeds = options.top != 0 && options.top <= most_seeded_hits;
   if (problem.engine != Engine::automatic || samples.partial || samples.tiered ||
-      (!has_seeds && !options.threshold) || jobs > longest_axis) {
+      (!has_seeds && !options.threshold) || jobs > most_in_an_axis) {
     return {};
   }
   const Costs costs(device, settings.gpu_shapes != 0);
@@ -171,7 +171,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
       table_bytes += (ROW_BLOCKS + block_count(level, core)) * PHASES * sizeof(float) * run.count;
     template_samples += area(run.shape.size) * samples.channels * run.count;
   }
-  const std::size_t largest = std::min<std::uint64_t>(device.max_allocation, largest_buffer);
+  const std::size_t largest = std::min<std::uint64_t>(device.max_allocation, largest_table);
   const std::size_t eighth = std::min(problem.budget / 8, largest);
   if (table_bytes == 0 || table_bytes > eighth ||
       !fit_block(plan, problem, jobs, problem.budget / 2, largest)) {

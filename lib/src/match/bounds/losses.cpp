@@ -18,9 +18,9 @@ namespace clpix::detail {
 namespace {
 
 /// Four times what the scorers promise: relatively, or absolutely for the normalised methods.
-constexpr double score_error = 4e-6;
+constexpr double score_rounding = 4e-6;
 /// Devices may flush smaller scores to zero.
-constexpr double least_score = 4 * double{FLT_MIN};
+constexpr double smallest_score = 4 * double{FLT_MIN};
 /// Of a template's tables, which are made in doubles, as a share of its energy.
 constexpr double table_error = 0x1p-24;
 /// Beyond this gap between the fields of two units, scores are no longer made from exact sums.
@@ -65,16 +65,16 @@ std::optional<float> most_loss(const SampleEncoding& samples, const Job& job,
   double most = 0;
   if (loss == LOSS_PRODUCT) {
     const double least = std::min(bar, FLT_MAX);
-    most = (std::abs(least) * score_error + least_score - least) / unit;
+    most = (std::abs(least) * score_rounding + smallest_score - least) / unit;
   } else {
     if (loss == LOSS_RESIDUAL) {
-      const double least = std::min(bar - score_error, 1.0);
+      const double least = std::min(bar - score_rounding, 1.0);
       if (least <= 0) return {};
       most = (1 - least * least) * energies.scored;
     } else if (samples.method == Method::sqdiff) {
-      most = (std::max(bar, 0.0F) * (1 + score_error) + least_score) / unit;
+      most = (std::max(bar, 0.0F) * (1 + score_rounding) + smallest_score) / unit;
     } else {
-      const double worst = std::max(bar, 0.0F) + score_error;
+      const double worst = std::max(bar, 0.0F) + score_rounding;
       if (worst >= 1) return {};
       most = worst * (1 + worst / 2 + std::sqrt(worst + worst * worst / 4)) * energies.scored;
     }
@@ -82,7 +82,7 @@ std::optional<float> most_loss(const SampleEncoding& samples, const Job& job,
   }
   if (!(std::abs(most) < FLT_MAX / 2)) return most < 0 ? std::optional(-FLT_MAX / 2) : std::nullopt;
   return std::max(std::nextafter(static_cast<float>(most), FLT_MAX),
-                  std::abs(most) < least_score ? static_cast<float>(least_score) : -FLT_MAX);
+                  std::abs(most) < smallest_score ? static_cast<float>(smallest_score) : -FLT_MAX);
 }
 
 }  // namespace clpix::detail

@@ -35,6 +35,7 @@ std::vector<Run> runs_of(Chain& chain, const Problem& problem, const TemplateSet
   JobBatch batch = whole_image(scene.image);
   batch.run.shape.size = size;
   batch.run.count = frames;
+  batch.params = {};  // The jobs come from the table.
   batch.table = chain.send(std::move(jobs));
   enqueue_survey(chain, batch, batch.table);
 
