@@ -122,6 +122,8 @@ void describe_bounds(Description& bounds) {
   bounds.typical.push_back(
       with_templates({"streamed", every, typical_size, Format::gray8, Memory::ordinary}, 20, 2));
 
+  bounds.pins.push_back({0xb1c61422a041103e, {bounds.tiny.begin(), bounds.tiny.end()}});
+
   const auto add = [&](const Case& job, int side, int count, const char* summary) -> Case& {
     Case& added = bounds.benchmark("photographs", with_templates(job, side, count), summary);
     added.operation = "match";

@@ -94,11 +94,12 @@ Prepare drift(int search, PassBand band = {}) {
     const Pixels frames{fixture.job().size, format};
     for (int i = 0; i < reel.count; ++i)
       reference::paste(seen(shift_of(i)), frames, {0, reel.part(i).y});
-    const Operand all = fixture.input(frames);
+    const Operand all = fixture.input(frames), first = fixture.input(seen({}));
+    const View still = first.on_device() ? View{first.device} : first.host;
     const auto found = std::make_shared<std::vector<Registration>>(reel.count);
     const auto run = [=](const Queue& queue, const WaitList& wait) {
       register_each(
-          queue, seen({}), reel.film(all),
+          queue, still, reel.film(all),
           [&](std::size_t frame, Registration one) { found->at(frame) = one; }, {{}, search, band},
           wait);
       return Event{};
