@@ -149,8 +149,10 @@ def warp(
         nodata=real_or_none("nodata", nodata),
     )
     source = operand(image, "image", mask)
-    given = source.pixels.shape
-    sides = given[:2] if shape is None else pair("shape", tuple(shape)[:2])
+    given: tuple[int, ...] = source.pixels.shape
+    sides: tuple[int, ...] = (
+        given[:2] if shape is None else pair("shape", tuple(shape)[:2])
+    )
     call = Call(queue, source, out=out)
     result, view = call.output(
         (*(whole("shape", side, 1) for side in sides), *given[2:]),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 CACHE = HERE.parents[1] / "cache"
-NAMES = ["driver", "entry", "error", "format", "key"]
+NAMES = ["driver", "entry", "error", "format", "key", "offline"]
 RUNS = os.environ.get("CLPIX_FUZZ_RUNS", "100000")
 
 
