@@ -16,7 +16,7 @@ nb::tuple tuple_of(const Positions& positions) {
   return nb::tuple(points);
 }
 
-nb::list list_of(const std::vector<Pose>& poses) {
+nb::list pose_list(const std::vector<Pose>& poses) {
   nb::list list;
   for (const Pose& pose : poses) {
     list.append(nb::make_tuple(pose.x, pose.y, pose.angle, pose.scale, pose.score,
@@ -28,7 +28,7 @@ nb::list list_of(const std::vector<Pose>& poses) {
 
 nb::list locate(const Owned<Locator>& locator, Caller& caller, const View& image,
                 const LocateOptions& options) {
-  return list_of(caller.fetch([&] { return locator->locate(caller.queue(), image, options); }));
+  return pose_list(caller.fetch([&] { return locator->locate(caller.queue(), image, options); }));
 }
 
 void locate_each(const Owned<Locator>& locator, Caller& caller, const Film& film,
@@ -36,7 +36,7 @@ void locate_each(const Owned<Locator>& locator, Caller& caller, const Film& film
   collect_frames<std::vector<Pose>>(
       caller, out,
       [&](const auto& take) { locator->locate_each(caller.queue(), film, take, options); },
-      list_of);
+      pose_list);
 }
 
 Matrix pose_matrix(const std::array<std::pair<double, double>, 4>& corners, double scale) {

@@ -217,18 +217,16 @@ TEST(ImageObject, ShiftsAndLocateTakeThem) {
 
 TEST(ImageObject, ACallDoesNotWaitForAnotherCallsEvents) {
   const Queue on = unordered_queue(fresh_queue().runtime());
-  cl_command_queue_properties properties = 0;
-  check(
-      clGetCommandQueueInfo(on.get(), CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
-      "asking");
   const Pixels pixels = noise({1920, 1080}, Format::gray8, 9);
   const ImageObject object = object_of(pixels);
   const Guarded buffer{pixels}, slots{{8, 4}, Format::gray32u, Placement::tight};
   const Event gate = Event::adopt(clCreateUserEvent(runtime().context(), nullptr));
-  // On a device that has only in-order queues, all must wait.
-  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
-    clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  minmax(on, buffer);
   for (std::size_t i = 0; i < 4; ++i) minmax_into(on, buffer, {}, slots.buffer(), 32 * i, {gate});
+  // Some drivers keep every queue in order, as NVIDIA's does. There a buffer waits too.
+  const auto plain = std::async(std::launch::async, [&] { minmax(on, buffer); });
+  if (plain.wait_for(std::chrono::seconds{2}) != std::future_status::ready)
+    clSetUserEventStatus(gate.get(), CL_COMPLETE);
   auto others = std::async(std::launch::async, [&] {
     for (int i = 0; i < 10; ++i) EXPECT_EQ(minmax(on, object).max, 255);
   });

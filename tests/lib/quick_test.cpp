@@ -54,6 +54,7 @@ class Coverage : public testing::Test, private CallWatcher {
   /// OpenCL has no name for a program, but the cache tells its log of each that it gives out.
   Queue watched_queue() {
     RuntimeOptions options = runtime_options();
+    options.tuning["parallel_builds"] = 0;  // Each program must follow its own news.
     options.cache.log = [this](LogLevel, const std::string& news) {
       if (std::string recipe = recipe_in(news); !recipe.empty()) newest_ = std::move(recipe);
     };
