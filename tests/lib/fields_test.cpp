@@ -213,7 +213,8 @@ TEST(Fields, StartFromGuessesOrAnEarlierField) {
 
 TEST(Fields, DoNotDependOnTheFormOfTheCallOrItsBudget) {
   const Flow flow = reference::strain({160, 120}, 0.15);
-  const auto [first, second] = flow_pair({160, 120}, Format::gray16, speckle, flow);
+  const auto pair = flow_pair({160, 120}, Format::gray16, speckle, flow);
+  const auto &first = pair.first, &second = pair.second;
   ShiftOptions options{24, 4, 16};
   const Shifts all = in_every_form({first, second}, options);
   EXPECT_GT(count_of(ShiftStatus::ok, all), 40);

@@ -105,7 +105,7 @@ std::function<void()> gathered_upload(RuntimeState& runtime, std::vector<Surface
                                       const ImageView& to) {
   Settings settings = runtime.settings;
   // Two bands for each thread let one be copied while another is on the bus.
-  const std::size_t share = span_bytes(to) / kib / (2 * settings.transfer_threads);
+  const std::size_t share = span_bytes(to) / kib / 2 / settings.transfer_threads;
   settings.transfer_band_kib = static_cast<int>(std::min<std::size_t>(
       settings.transfer_band_kib, std::size_t{1} << log2_up(std::max(share, least_band_kib))));
   const Bands bands(settings, to, false);
