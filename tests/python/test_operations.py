@@ -176,6 +176,16 @@ def test_shifts_that_deform(moved_pair):
         assert (one.dx, one.dy, one.status) == (8, 0, "ok")
 
 
+def test_faint_windows_that_follow_the_noise_are_not_ok():
+    bricks = data.brick()[:300, :300].astype(float)
+    moved = ndimage.shift(bricks, (-1.4, 2.3), mode="mirror")
+    grain = np.random.default_rng(0).normal(0, 2, (2, 300, 300))
+    first, second = (np.stack([bricks, moved]) + grain).clip(0, 255).astype(np.uint8)
+    field = clpix.shifts(first, second, window=16, search=8, step=8)
+    ok, right = field.status == "ok", np.hypot(field.dx - 2.3, field.dy + 1.4) <= 1
+    assert ok.mean() > 0.85 and (ok & ~right).mean() < 0.01
+
+
 def test_the_example_of_shifts():
     runner = doctest.DocTestRunner()
     for test in doctest.DocTestFinder().find(

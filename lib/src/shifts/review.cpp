@@ -4,8 +4,9 @@
 namespace clpix::detail {
 namespace {
 
-/// How far a fit may end from what its neighbours predict, in pixels.
-constexpr float predicted_within = 0.75F;
+/// How far a fit may end from what its neighbours predict, in pixels, and how far at most if it is
+/// noisy. Most fits that end further off have followed the noise.
+constexpr float predicted_within = 0.75F, noisy_within = 1;
 /// The squared misalignment at a window's centre, in pixels, at which it is fitted again, and at
 /// which it does not hold unless that succeeds.
 constexpr float suspect_centre = 0.2F, wrong_centre = 0.4F;
@@ -91,7 +92,8 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
     const bool has_evidence =
         fit.evidence >= 1.5F || (fit.error > 0 && field.is_at_peak(i, fit.motion));
     // A close fit with a large error has slid along an edge, and earns no allowance.
-    const float allowed = predicted_within + (fit.correlation < 0.8F ? 0.7F * fit.error : 0);
+    const float allowance = fit.correlation < 0.8F ? 0.7F * fit.error : 0;
+    const float allowed = std::min(predicted_within + allowance, noisy_within);
     if (!has_evidence || !are_within(fit.motion, requests[n].start, allowed)) continue;
     // A poor fit amid good ones is not faint, but hidden or torn.
     if (misfit_of(fit) > 0.2F + 10 * noise_at(field, i, fit)) continue;
