@@ -172,7 +172,7 @@ class Arrival {
   Arrival(const Arrival&) = delete;
   Arrival& operator=(const Arrival&) = delete;
   ~Arrival() {
-    if (std::uncaught_exceptions() <= exceptions_) return;
+    if (!chain_.is_unwinding()) return;
     // The work has chains of its own, so this one cannot tell what still reads the stack.
     if (arrived_.valid() &&
         arrived_.wait_for(std::chrono::seconds{0}) != std::future_status::deferred)
@@ -216,7 +216,6 @@ class Arrival {
   std::size_t capacity_ = 1;
   std::vector<std::function<void()>> uploads_;
   std::future<void> arrived_;
-  int exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace

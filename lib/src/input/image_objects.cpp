@@ -108,7 +108,7 @@ BufferCopies::BufferCopies(const Queue& queue, const WaitList& wait)
 
 BufferCopies::~BufferCopies() {
   // The work has a chain of its own, so this one cannot tell what still uses the copies.
-  if (std::uncaught_exceptions() > exceptions_) chain_.abandon_scratch();
+  if (chain_.is_unwinding()) chain_.abandon_scratch();
 }
 
 Surface BufferCopies::of(const Surface& input) {

@@ -63,7 +63,6 @@ class BufferCopies {
   Chain chain_;
   WaitList wait_;
   std::vector<std::pair<Surface, cl_mem>> outputs_;
-  int exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace clpix::detail

@@ -196,8 +196,7 @@ PartSet::PartSet(Chain& chain, const std::vector<Scene>& templates, const std::v
                  Format its_format, const LocatorOptions& its_options)
     : format(its_format),
       options(its_options),
-      budget(options.scratch_budget != 0 ? options.scratch_budget
-                                         : chain.runtime().default_budget()),
+      budget(chain.runtime().budget_for(options.scratch_budget)),
       most_floats(std::min<std::size_t>(chain.runtime().device.max_allocation / sizeof(float),
                                         most_level_floats)) {
   chain.limit_scratch(budget, true);

@@ -43,7 +43,7 @@ class Registrar {
         options_(options),
         range_(first.image.size(), second, options),
         radii_{{blur_radius(options.band.fine), blur_radius(options.band.coarse)}},
-        budget_(budget_of(queue, options)),
+        budget_(runtime_of(queue).budget_for(options.scratch_budget)),
         chain_(queue, {}, "register") {
     if (!range_.overlaps) return;
     const std::size_t needed =
@@ -67,12 +67,7 @@ class Registrar {
   Registrar& operator=(const Registrar&) = delete;
   ~Registrar() {
     // Matching has a chain of its own, so this one cannot tell what still uses its memory.
-    if (std::uncaught_exceptions() > exceptions_) chain_.abandon_scratch();
-  }
-
-  static std::size_t budget_of(const Queue& queue, const RegisterOptions& options) {
-    return options.scratch_budget != 0 ? options.scratch_budget
-                                       : runtime_of(queue).default_budget();
+    if (chain_.is_unwinding()) chain_.abandon_scratch();
   }
 
   std::size_t most_frames() const {
@@ -300,7 +295,6 @@ class Registrar {
   cl_mem weights_ = nullptr, first_squares_ = nullptr;
   std::optional<Detail> first_;
   std::optional<PlaneLevel> first_level_;
-  int exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace
@@ -332,7 +326,7 @@ void register_each(const Queue& queue, const View& reference, const Film& film,
              [&] { results = prepared_for(stack.frame_size()).results_for(stack); });
     for (std::size_t i = 0; i < results.size(); ++i) take(stack.first_number + i, results[i]);
   };
-  read_film(queue, film, Registrar::budget_of(queue, options),
+  read_film(queue, film, runtime_of(queue).budget_for(options.scratch_budget),
             {[&](const View& frame) { check_input(queue, frame, "image", "image's mask"); },
              [&](Size frame) { return prepared_for(frame).most_frames(); }, work},
             wait);

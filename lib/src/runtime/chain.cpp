@@ -53,8 +53,7 @@ Chain::Chain(RuntimeState& runtime, cl::CommandQueue queue)
     : runtime_(runtime), queue_(std::move(queue)) {}
 
 Chain::~Chain() {
-  if (cl_event last = last_.get();
-      last != nullptr && uses_host_memory_ && std::uncaught_exceptions() > exceptions_) {
+  if (cl_event last = last_.get(); last != nullptr && uses_host_memory_ && is_unwinding()) {
     quirks::wait_for(last);
   }
   for (const Event& event : handed_over_) runtime_.own_events.remove(event);

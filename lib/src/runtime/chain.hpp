@@ -84,6 +84,8 @@ class Chain {
   /// Before throwing, when the chain cannot tell which command is the last to use its scratch
   /// memory: releases that memory, so that no other call gets it.
   void abandon_scratch();
+  /// Whether an exception that was thrown after this chain began is on its way up.
+  bool is_unwinding() const { return std::uncaught_exceptions() > exceptions_; }
   /// The size that the runtime's whole pool should keep to while this chain allocates.
   /// If that is `tight`, the chain takes no block that is larger than it needs.
   void limit_scratch(std::size_t bytes, bool tight) {

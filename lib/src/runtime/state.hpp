@@ -47,6 +47,8 @@ class RuntimeState {
 
   /// The scratch memory that a call may use unless it is given a budget.
   std::size_t default_budget() const;
+  /// What an option's `scratch_budget` means, where 0 asks for the default.
+  std::size_t budget_for(std::size_t given) const { return given != 0 ? given : default_budget(); }
   /// The work-groups that keep the whole device busy in a reduction.
   std::size_t reduction_groups() const;
 

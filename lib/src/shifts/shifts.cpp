@@ -59,8 +59,7 @@ struct Call {
                 nullptr,
                 first.image.size(),
                 options.engine,
-                options.scratch_budget != 0 ? options.scratch_budget
-                                            : runtime_of(queue).default_budget(),
+                runtime_of(queue).budget_for(options.scratch_budget),
                 Goal::tables},
         portion(std::clamp<std::size_t>(problem.budget / 8 / (sizeof(Job) + sizeof(Shift)), 1,
                                         1 << 20)),

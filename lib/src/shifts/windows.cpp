@@ -34,18 +34,14 @@ void check_guess(double dx, double dy) {
   reject("a guess may be at most " + std::to_string(furthest_guess) + " pixels");
 }
 
-Size window_size(const Job& job) {
-  return {job.width, job.height};
-}
-
 }  // namespace
 
 WindowJobs detail::listed(std::vector<Job> table, Size search, bool masked) {
   const auto order_of = [](const Job& job) {
-    return std::tuple(size_class(window_size(job)), job.width, job.height);
+    return std::tuple(size_class(size_of(job)), job.width, job.height);
   };
   const auto before = [&](const Job& a, const Job& b) {
-    return window_size(a) != window_size(b) && order_of(a) < order_of(b);
+    return size_of(a) != size_of(b) && order_of(a) < order_of(b);
   };
   if (!std::is_sorted(table.begin(), table.end(), before))
     std::stable_sort(table.begin(), table.end(), before);
@@ -53,7 +49,7 @@ WindowJobs detail::listed(std::vector<Job> table, Size search, bool masked) {
   int atlas = 0;
   Rect reach = region_of(table[0], search);
   for (std::size_t i = 0; i < table.size(); ++i) {
-    const Size size = window_size(table[i]), last = i > 0 ? window_size(table[i - 1]) : size;
+    const Size size = size_of(table[i]), last = i > 0 ? size_of(table[i - 1]) : size;
     if (size != last && size_class(size) != size_class(last)) ++atlas;
     append_job(runs, table[i], masked, atlas);
     reach = bounds_of(reach, region_of(table[i], search));

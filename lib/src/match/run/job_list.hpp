@@ -28,6 +28,10 @@ inline bool is_weighted(const Job& job) {
   return job.weight_factor != 0;
 }
 
+inline Size size_of(const Job& job) {
+  return {job.width, job.height};
+}
+
 /// Sizes in one class differ by less than a factor of two on each axis.
 std::pair<int, int> size_class(Size size);
 

@@ -14,10 +14,6 @@ namespace {
 constexpr std::size_t atlas_bytes = 32 * mib;
 constexpr int atlas_jobs = 16384;
 
-Size size_of(const Job& job) {
-  return {job.width, job.height};
-}
-
 void expect_room_for_weights(Size size, int channels, std::size_t number) {
   if (area(size) * channels <= most_weighted_samples) return;
   reject(template_name(number, number + 1) + " is too large for weights: it may have " +
@@ -44,8 +40,7 @@ TemplateSet::TemplateSet(Chain& chain, const PatternGroup& group, const MatchOpt
     : samples(group.patterns[0].image.format(), group.comparison.method),
       options(its_options),
       prepared_(prepared),
-      budget_(options.scratch_budget != 0 ? options.scratch_budget
-                                          : chain.runtime().default_budget()) {
+      budget_(chain.runtime().budget_for(options.scratch_budget)) {
   const std::vector<View>& templates = group.patterns;
   list.masks_are_counted = true;
   bool has_masks = false;
