@@ -387,7 +387,7 @@ std::string locator_in_c(const Client& client, Probe probe) {
 std::string locator_in_cpp(const Client& client) {
   const Locator locator{queue(), cpp_patterns(client)[0], {{-4, 6}, {0.98, 1.04}, 0, {}, 1}};
   const std::vector<Pose> poses = locator.locate(queue(), client.object, {0.9, 1});
-  return bytes_of_each(poses, pose_bytes) + bytes(matrix_of(poses.at(0)));
+  return bytes_of_each(poses, pose_bytes) + bytes(poses.at(0).matrix);
 }
 
 std::string shifts_in_c(const Client& client, Probe probe) {

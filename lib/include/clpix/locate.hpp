@@ -21,6 +21,19 @@ struct Interval {
   double high = 0;
 };
 
+/// What is compared.
+enum class LocateMethod {
+  gray,   ///< Brightness, by ccoeff_normed.
+  shape,  ///< Local structure, so a part may be half hidden, glaring or in shadow.
+};
+
+/// How a part's contrast may differ from its template's, for LocateMethod::shape.
+enum class Polarity {
+  same,
+  either,  ///< The whole part may be a negative.
+  any,     ///< Each edge may be.
+};
+
 struct LocatorOptions {
   /// In degrees. It may pass 180, as from 170 to 190, and spans at most 360.
   Interval angles = {-180, 180};
@@ -36,6 +49,11 @@ struct LocatorOptions {
   double angle_step = 0;
   std::size_t scratch_budget = 0;  ///< As in MatchOptions.
   bool alpha = true;               ///< Likewise.
+  LocateMethod method = LocateMethod::gray;
+  Polarity polarity = Polarity::same;
+  bool affine = false;  ///< The final fit may also squeeze and shear.
+  /// If not empty, a range for each template, in place of `angles`.
+  std::vector<Interval> template_angles = {};
 };
 
 struct LocateOptions {
@@ -44,6 +62,16 @@ struct LocateOptions {
   /// A pose is dropped if its selected pixels overlap a better one's by more than this
   /// (intersection over union).
   double overlap = 0.25;
+  /// The part of the image to search. Poses keep the whole image's coordinates.
+  std::optional<Rect> region = {};
+  /// Drops a pose, before `top` applies, if the root-mean-square difference between the template's
+  /// pixels and the image's is larger.
+  std::optional<double> max_difference = {};
+  /// Narrows the angles for this call. Only those that the locator was made for are searched.
+  std::optional<Interval> angles = {};
+  /// If not empty, these have a value for each template, in place of `angles` and `threshold`.
+  std::vector<Interval> template_angles = {};
+  std::vector<double> template_thresholds = {};
 };
 
 struct Position {
@@ -57,7 +85,7 @@ struct Pose {
   double y = 0;
   double angle = 0;  ///< Degrees, counter-clockwise as seen, above -180 and up to 180.
   double scale = 1;  ///< The part's size over the template's.
-  float score = 0;   ///< ccoeff_normed at this pose, over the pixels that count.
+  float score = 0;   ///< The method's, at this pose, over the pixels that count.
   float cover = 1;
   /// The outer corners of the template's top-left, top-right, bottom-right and bottom-left pixels.
   std::array<Position, 4> corners = {};
@@ -65,10 +93,9 @@ struct Pose {
   std::vector<Position> outline = {};
   /// Those pixels, which best_poses() lays between the corners. Null if they fill the outline.
   std::shared_ptr<const detail::Shape> shape = {};
+  /// From the template's pixels to the image's. With it, warp() cuts the part out upright.
+  Matrix matrix = {};
 };
-
-/// From the template's pixels to the image's. With it, warp() cuts the part out upright.
-CLPIX_API Matrix matrix_of(const Pose& pose);
 
 /// Ranks the poses of several calls together, and applies `top` and `overlap` to them as a call
 /// does.

@@ -50,7 +50,7 @@ clpix_pose pose_in_c(const Pose& pose) {
   std::transform(pose.corners.begin(), pose.corners.end(), result.corners, [](Position corner) {
     return clpix_position{corner.x, corner.y};
   });
-  const Matrix matrix = matrix_of(pose);
+  const Matrix& matrix = pose.matrix;
   std::copy(matrix.begin(), matrix.end(), result.matrix);
   return result;
 }

@@ -162,15 +162,4 @@ void Locator::locate_each(const Queue& queue, const Film& film,
   read_film(queue, film, group.parts->budget, {check, [](Size) { return SIZE_MAX; }, work}, wait);
 }
 
-Matrix matrix_of(const Pose& pose) {
-  const auto per_pixel = [&](Position corner) {
-    const Position side{corner.x - pose.corners[0].x, corner.y - pose.corners[0].y};
-    const double pixels = std::round(std::hypot(side.x, side.y) / pose.scale);
-    return Position{side.x / pixels, side.y / pixels};
-  };
-  const Position across = per_pixel(pose.corners[1]), down = per_pixel(pose.corners[3]);
-  return {across.x, down.x, pose.corners[0].x + (across.x + down.x) / 2,
-          across.y, down.y, pose.corners[0].y + (across.y + down.y) / 2};
-}
-
 }  // namespace clpix

@@ -68,6 +68,9 @@ Pose pose_of(const PartSet& set, std::size_t index, const PoseCandidate& candida
   std::copy(corners.begin(), corners.end(), pose.corners.begin());
   pose.outline = at_pose(part.outline);
   pose.shape = part.shape;
+  const Outline axes = at_pose({{0.5 - x, 0.5 - y}, {1.5 - x, 0.5 - y}, {0.5 - x, 1.5 - y}});
+  pose.matrix = {axes[1].x - axes[0].x, axes[2].x - axes[0].x, axes[0].x,
+                 axes[1].y - axes[0].y, axes[2].y - axes[0].y, axes[0].y};
   return pose;
 }
 
