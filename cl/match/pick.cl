@@ -25,7 +25,7 @@ INLINE bool hides(global const uint* hit, global const StackedMap* maps, Picking
   const int2 other = (int2)(hit[HIT_X], hit[HIT_Y]);
   const int2 other_size = (int2)(maps[hit[HIT_JOB]].width, maps[hit[HIT_JOB]].height);
   if (hit[HIT_TEMPLATE] == own.index && other.x == corner.x && other.y == corner.y) return true;
-  const int2 common = max(min(corner + size, other + other_size) - max(corner, other), 0);
+  const int2 common = max(min(corner + size, other + other_size) - max(corner, other), (int2)0);
   const ulong shared = (ulong)common.x * common.y;
   const ulong joined = (ulong)size.x * size.y + (ulong)other_size.x * other_size.y - shared;
   return picking.peaks_only &&

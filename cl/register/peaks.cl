@@ -64,7 +64,7 @@ rate_scores(IMAGE(scores), CoarseSearch search, global const ulong* first_table,
     const int2 shift = (int2)(search.left + x, search.top + y);
     const int2 sides = min((int2)(search.first_width, search.first_height),
                            (int2)(search.second_width, search.second_height) - shift) -
-                       max(-shift, 0);
+                       max(-shift, (int2)0);
     const int2 from = max((int2)(a.x, a.y), (int2)(b.x, b.y) - shift);
     const int2 to =
         min((int2)(a.x + a.width, a.y + a.height), (int2)(b.x + b.width, b.y + b.height) - shift);
