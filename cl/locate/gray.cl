@@ -1,18 +1,11 @@
 // The gray score: the zero-mean normalised correlation of intensities. The host's side of it is
-// lib/src/locate/gray_score.cpp. A score gives the kernels these:
-//
-//   make_taps    Tap, write_taps()
-//   search       score_rows(), score_over_holes()
-//   follow       Lighting, lighting_of(), store_lighting(), measure_fit(), noise_tolerance()
-//   score_poses  POSE_SUMS, add_pixels()
+// lib/src/locate/scores.cpp.
 
 #include "locate/pose.cl"
 
-// Rounding leaves a flat region uneven by about this share of its value.
-#define FLAT 1e-6f
-
 // A point's weight, that times its value, that times its value again, and its offset in the image.
 typedef float4 Tap;
+#define TAPS_OF_POINT(shape) (shape).channels
 
 // A tap for each lane, from the template at `place`.
 INLINE void write_taps(global Tap* taps, LEVEL(pattern), int channel, float4 means, Place place,

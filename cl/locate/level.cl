@@ -5,6 +5,9 @@
 
 #define SEARCH_ROWS (GPU_SHAPES ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS)
 
+// Rounding leaves a flat region uneven by about this share of its value.
+#define FLAT 1e-6f
+
 INLINE float of_channel(float4 values, int channel) {
   return channel < 2 ? (channel == 0 ? values.x : values.y) : (channel == 2 ? values.z : values.w);
 }

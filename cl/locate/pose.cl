@@ -16,6 +16,13 @@ INLINE Warp warp_of(global const Candidate* candidate) {
   return warp;
 }
 
+INLINE Warp within_strain(Warp warp) {
+#if WARP >= WARP_AFFINE
+  warp.s45 = clamp(warp.s45, -MOST_STRAIN_PERCENT / 100.0f, MOST_STRAIN_PERCENT / 100.0f);
+#endif
+  return warp;
+}
+
 INLINE Place posed(LevelShape shape, int2 origin, Warp warp, float2 rotation, floatv u, floatv v) {
   const Vector at = warped(warp, rotation, u, v);
   return place_at(shape, origin, at.x, at.y);

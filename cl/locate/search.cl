@@ -6,8 +6,8 @@
 // read neighbouring pixels.
 
 #include "locate/gray.cl"
-
-#define FULL_SCORE 65535
+// The scan needs its score first.
+#include "locate/scan.cl"
 
 INLINE floatv every_other(global const float* from) {
 #if LANES == 1
@@ -63,41 +63,6 @@ make_taps(LEVEL(pattern), float2 centre, float4 means, global const float* point
                                  centre.y + (sine * x + cosine * y) * inverse);
     write_taps(taps + i, pattern, pattern_shape, channel, means, place,
                FLOATS_AT(points + POINT_WEIGHT * count + i), to_intv(y) * pitch + to_intv(x));
-  }
-}
-
-// Scores below `least_score` become 0.
-KERNEL(GROUP)
-search(LEVEL(image), SearchBlock block, global const Trial* trials, global const Tap* taps,
-       int count, float least_score, float least_cover, global ushort* scores) {
-  global const Trial* trial = trials + get_global_id(1);
-  taps += get_global_id(1) * image_shape.channels * count;
-  scores += get_global_id(1) * block.height * block.pitch;
-  FOR_EACH_PLACE(x, strip, block.pitch) {
-    const int top = strip * SEARCH_ROWS;
-    if (top >= block.height) return;
-    global const float* at =
-        origin_of(image, image_shape, 0) + (block.y + top) * image_shape.pitch + block.x + x;
-    floatv plain[SEARCH_ROWS];
-#pragma unroll
-    for (int r = 0; r < SEARCH_ROWS; ++r) plain[r] = 0;
-    if (x + LANES > trial->left && x <= trial->right && top + SEARCH_ROWS > trial->top &&
-        top <= trial->bottom) {
-      score_rows(at, image_shape, taps, count, plain);
-    }
-#pragma unroll 1
-    for (int y = top; y < min(top + SEARCH_ROWS, block.height); ++y, at += image_shape.pitch) {
-      floatv score = y >= trial->top && y <= trial->bottom ? plain[0] : (floatv)0;
-#pragma unroll
-      for (int r = 1; r < SEARCH_ROWS; ++r) plain[r - 1] = plain[r];
-      score = x + LANE_INDEX >= trial->left && x + LANE_INDEX <= trial->right ? score : (floatv)0;
-      if (ANY(score != score)) {
-        score =
-            score == score ? score : score_over_holes(at, image_shape, taps, count, least_cover);
-      }
-      score = score >= least_score ? min(score, 1.0f) * FULL_SCORE : (floatv)0;
-      *(global VECTOR(ushort)*)(scores + y * block.pitch + x) = VECTOR(convert_ushort)(score);
-    }
   }
 }
 

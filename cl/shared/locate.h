@@ -9,7 +9,8 @@ enum {
   LEVEL_MARGIN = 16,  // The least around a level. Pitches and lists of points are multiples of it.
   GPU_SEARCH_ROWS = 4,  // Of positions, for each work-item of `search`.
   CPU_SEARCH_ROWS = 2,
-  SCORED_ROWS = 8,  // Of the template, for each group of `score_poses`.
+  SCORED_ROWS = 8,          // Of the template, for each group of `score_poses`.
+  MOST_STRAIN_PERCENT = 8,  // Of an affine fit: in scale beyond its range, in stretch and in shear.
 };
 
 // A level of a pyramid: a plane of floats for each channel. NaN stands where no pixel counts, and
@@ -23,6 +24,33 @@ typedef struct {
 // each channel. Places count from the template's centre, and values from the channel's mean.
 enum { POINT_X, POINT_Y, POINT_WEIGHT, POINT_VALUE, POINT_GRADIENT_X, POINT_GRADIENT_Y };
 
+// The shape method's points lie on edges, and their weights add up to 1. Each has a patch of
+// pixels: five across the edge, a step apart, and two along it, two steps from the middle.
+enum { PATCH_PIXELS = 7 };
+enum {
+  EDGE_CHANNEL = POINT_WEIGHT + 1,
+  EDGE_NORMAL_X,  // The direction of the gradient.
+  EDGE_NORMAL_Y,
+  EDGE_STEP_X,  // The nearest to that of the eight neighbours.
+  EDGE_STEP_Y,
+  EDGE_SHARPNESS,  // The patch's change with a shift along the normal, over its contrast.
+  // The patch's values, and their changes with that shift. Both have a mean of 0 and a norm of 1,
+  // and are orthogonal. A value is NaN if its pixel does not count.
+  EDGE_VALUES,
+  EDGE_CHANGES = EDGE_VALUES + PATCH_PIXELS,
+  EDGE_PLANES = EDGE_CHANGES + PATCH_PIXELS
+};
+
+// Where pixel `i` of a patch lies, in steps across and along the edge. The first is the middle.
+SHARED_FUNCTION int steps_across(int i) {
+  return i < 5 ? (i + 2) % 5 - 2 : 0;
+}
+SHARED_FUNCTION int steps_along(int i) {
+  return i < 5 ? 0 : 4 * i - 22;
+}
+
+enum { POLARITY_SAME, POLARITY_EITHER, POLARITY_ANY };
+
 // An angle and a scale that the search tries.
 typedef struct {
   float cosine, sine;            // Each times the scale.
@@ -33,6 +61,7 @@ typedef struct {
 typedef struct {
   int x, y, width, height, pitch;
   int angles, scales;  // The trials run through the angles first.
+  int polarity;
 } SearchBlock;
 
 // A pose in the pixels of one level. Its warp counts from (x, y).
@@ -42,6 +71,7 @@ typedef struct {
   float score;
   float mean_0, mean_1, mean_2, mean_3;  // Of the image under it, roughly, by channel.
   float gain;  // The image's contrast there over the template's, or 0 if that is not known yet.
+               // The shape method keeps only its sign.
 } Candidate;
 
 // How `follow` improves the candidates on one level.
@@ -55,6 +85,10 @@ typedef struct {
                  // score.
   int steps;     // At most.
   float tolerance;  // A step below this is the last.
+  // These serve the shape method.
+  int polarity, is_affine;
+  float hopeless;  // A candidate that scores less after its first steps gets no more.
+  float tune[4];
 } RefineParams;
 
 // The sums that `score_poses` writes start with two counts: of the pixels, and of those among them

@@ -9,25 +9,6 @@
 namespace clpix::detail {
 namespace {
 
-template <class Work>
-void for_each_pixel(const HostLevel& level, const Work& work) {
-  for (int y = 0; y < level.shape.height; ++y) {
-    for (int x = 0; x < level.shape.width; ++x) {
-      if (!std::isnan(*level.at(x, y))) work(x, y);
-    }
-  }
-}
-
-/// From as many of five pixels in a line as count.
-float gradient(const float* at, std::ptrdiff_t step) {
-  const float across = at[step] - at[-step];
-  for (const float value : {across * 2 / 3 - (at[2 * step] - at[-2 * step]) / 12, across / 2,
-                            at[step] - *at, *at - at[-step]}) {
-    if (!std::isnan(value)) return value;
-  }
-  return 0;
-}
-
 struct Pixel {
   int x, y;
   float contrast, steepness;
@@ -78,6 +59,15 @@ std::vector<Pixel> draw(const std::vector<Pixel>& pixels, std::size_t count) {
 }
 
 }  // namespace
+
+float gradient(const float* at, std::ptrdiff_t step) {
+  const float across = at[step] - at[-step];
+  for (const float value : {across * 2 / 3 - (at[2 * step] - at[-2 * step]) / 12, across / 2,
+                            at[step] - *at, *at - at[-step]}) {
+    if (!std::isnan(value)) return value;
+  }
+  return 0;
+}
 
 Content measure_content(const HostLevel& level) {
   Content content;
@@ -160,7 +150,7 @@ HostLevel without_rim(const HostLevel& level) {
     float around = 0;
     for (int i = 0; i < 9; ++i) around += *level.at(x + i % 3 - 1, y + i / 3 - 1);
     for (int c = 0; std::isnan(around) && c < level.shape.channels; ++c) {
-      inner.floats[level.at(x, y, c) - level.floats.data()] = NAN;
+      inner.floats[level.index(x, y, c)] = NAN;
     }
   });
   return inner;

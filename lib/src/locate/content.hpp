@@ -2,11 +2,15 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "clpix/locate.hpp"
 #include "shared/locate.h"
 
+#include <cstdio>
+#include <cstdlib>
+#define TUNE(name, value) (getenv("T_" #name) ? atof(getenv("T_" #name)) : (value))
 namespace clpix::detail {
 
 /// A Level, copied to the host.
@@ -15,12 +19,26 @@ struct HostLevel {
   std::vector<float> floats;
   Position centre;  ///< Of the template, in this level's pixels.
 
-  /// NaN where no pixel counts, which includes the margin.
-  const float* at(int x, int y, int channel = 0) const {
-    return &floats[static_cast<std::size_t>(channel) * shape.size +
-                   static_cast<std::size_t>(y + shape.margin) * shape.pitch + (x + shape.margin)];
+  std::size_t index(int x, int y, int channel = 0) const {
+    return static_cast<std::size_t>(channel) * shape.size +
+           static_cast<std::size_t>(y + shape.margin) * shape.pitch + (x + shape.margin);
   }
+  /// NaN where no pixel counts, which includes the margin.
+  const float* at(int x, int y, int channel = 0) const { return &floats[index(x, y, channel)]; }
 };
+
+/// Calls `work(x, y)` for the pixels that count.
+template <class Work>
+void for_each_pixel(const HostLevel& level, const Work& work) {
+  for (int y = 0; y < level.shape.height; ++y) {
+    for (int x = 0; x < level.shape.width; ++x) {
+      if (!std::isnan(*level.at(x, y))) work(x, y);
+    }
+  }
+}
+
+/// The change with each `step` floats, from as many of five pixels in a line as count.
+float gradient(const float* at, std::ptrdiff_t step);
 
 struct Content {
   std::size_t pixels = 0;  ///< That count.

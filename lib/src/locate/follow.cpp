@@ -2,6 +2,8 @@
 
 #include <cfloat>
 
+#include "locate/scores.hpp"
+#include "locate/trials.hpp"
 #include "match/peaks/suppression.hpp"
 #include "match/plan/costs.hpp"
 #include "runtime/basics.hpp"
@@ -20,7 +22,8 @@ Candidate to_device(const PoseCandidate& candidate, int level, double ratio) {
   return {left,
           top,
           {static_cast<float>(x - left), static_cast<float>(y - top),
-           static_cast<float>(candidate.angle), static_cast<float>(candidate.scale * ratio)},
+           static_cast<float>(candidate.angle), static_cast<float>(candidate.scale * ratio),
+           static_cast<float>(candidate.stretch), static_cast<float>(candidate.shear)},
           0,
           candidate.means[0],
           candidate.means[1],
@@ -37,7 +40,14 @@ PoseCandidate from_device(const Candidate& found, int level, double ratio) {
           found.score,
           1,
           {found.mean_0, found.mean_1, found.mean_2, found.mean_3},
-          found.gain};
+          found.gain,
+          1,
+          found.warp[WARP_STRETCH],
+          found.warp[WARP_SHEAR]};
+}
+
+const Recipe& follow_recipe_of(const PartSet& set) {
+  return set.is_by_shape() ? edge_follow_recipe : follow_recipes.at(set.options.affine ? 1 : 0);
 }
 
 /// How far apart two poses put a point at `radius` from the centre, at most.
@@ -69,11 +79,11 @@ void in_batches(Chain& chain, const SearchContext& context,
 RefineParams refine_params(const SearchContext& context, const LevelPlan& plan) {
   const LocatorOptions& options = context.set.options;
   const auto angle = [&](double degrees, float if_free) {
-    return context.set.has_all_angles() ? if_free
+    return is_full_turn(context.angles) ? if_free
                                         : static_cast<float>(degrees * radians_per_degree);
   };
-  const WarpLimits limits{static_cast<float>(plan.content.radius), angle(options.angles.low, -1e6F),
-                          angle(options.angles.high, 1e6F),
+  const WarpLimits limits{static_cast<float>(plan.content.radius), angle(context.angles.low, -1e6F),
+                          angle(context.angles.high, 1e6F),
                           static_cast<float>(options.scales.low * plan.ratio()),
                           static_cast<float>(options.scales.high * plan.ratio())};
   return {plan.points.count,
@@ -84,7 +94,12 @@ RefineParams refine_params(const SearchContext& context, const LevelPlan& plan) 
           plan.is_final ? 1 : 0,
           plan.is_final && plan.content.pixels <= small_template ? 1 : 0,
           plan.is_final ? 16 : 6,
-          plan.is_final ? 1e-3F : 0.08F};
+          plan.is_final ? 1e-3F : 0.08F,
+          static_cast<int>(options.polarity),
+          options.affine ? 1 : 0,
+          static_cast<float>(TUNE(hopeless, 0.7) * least_on_level(plan, context.threshold)),
+          {(float)TUNE(lo, 0.6), (float)TUNE(hi, 0.9), (float)TUNE(floor, 0.01),
+           (float)TUNE(cfloor, 0.1)}};
 }
 
 /// Improves the candidates on one level, and keeps one of each group that has met there.
@@ -93,21 +108,28 @@ std::vector<PoseCandidate> step_down(Chain& chain, const SearchContext& context,
                                      const std::vector<PoseCandidate>& candidates) {
   const Level& level = context.image[plan.image_level];
   const RefineParams params = refine_params(context, plan);
-  const double least = context.set.score.least_on_level(plan, context.threshold);
-  Kernel& kernel = chain.kernel(context.set.score.follow, "follow");
+  const double least = least_on_level(plan, context.threshold);
+  Kernel& kernel = chain.kernel(follow_recipe_of(context.set), "follow");
   std::vector<PoseCandidate> kept;
-  const auto work = [&](cl_mem batch, std::size_t, std::size_t count) {
+  const auto work = [&](cl_mem batch, std::size_t first, std::size_t count) {
     chain.run(kernel, {count * kernel.group_size}, level.arguments(), plan.points.buffer, params,
               batch);
     for (const Candidate& found : chain.fetch<Candidate>(batch, count)) {
+      const PoseCandidate& before = candidates[first++];
       if (found.score > 0 && found.score >= least &&
           std::isfinite(found.warp[WARP_DX] + found.warp[WARP_DY])) {
         kept.push_back(from_device(found, plan.image_level, plan.ratio()));
+        if (plan.only_refines) kept.back().score = before.score;
+      } else if (plan.only_refines) {
+        kept.push_back(before);
       }
     }
   };
-  in_batches(chain, context, candidates, plan.image_level, plan.ratio(),
-             area({params.points, level.shape.channels * params.steps}), sizeof(Candidate), work);
+  in_batches(
+      chain, context, candidates, plan.image_level, plan.ratio(),
+      area({params.points,
+            params.steps * (context.set.is_by_shape() ? PATCH_PIXELS : level.shape.channels)}),
+      sizeof(Candidate), work);
 
   std::stable_sort(kept.begin(), kept.end(), [](const PoseCandidate& a, const PoseCandidate& b) {
     return a.score > b.score;
@@ -132,7 +154,7 @@ float share_of(double count, std::size_t all) {
 void set_score(const float* sums, std::size_t strips, const SearchContext& context,
                PoseCandidate& candidate) {
   const Part& part = context.part;
-  const std::size_t count = context.set.score.pose_sums;
+  const std::size_t count = GRAY_SUMS;
   std::vector<double> totals(count * part.levels[0].shape.channels);
   for (std::size_t first = 0; first < totals.size(); first += count) {
     for (std::size_t strip = 0; strip < strips; ++strip) {
@@ -141,15 +163,15 @@ void set_score(const float* sums, std::size_t strips, const SearchContext& conte
   }
   candidate.cover = share_of(totals[POSED_N], part.content.pixels);
   candidate.seen = share_of(totals[POSED_CORE], part.core.pixels);
-  candidate.score = context.set.score.from_sums(totals);
+  if (!context.set.is_by_shape()) candidate.score = gray_score(totals);
 }
 
 void score(Chain& chain, const SearchContext& context, std::vector<PoseCandidate>& candidates) {
   const Part& part = context.part;
   const int channels = part.levels[0].shape.channels;
   const std::size_t strips = divide_up<int>(part.size.height, SCORED_ROWS);
-  const std::size_t each = strips * channels * context.set.score.pose_sums;
-  Kernel& kernel = chain.kernel(context.set.score.follow, "score_poses");
+  const std::size_t each = strips * channels * GRAY_SUMS;
+  Kernel& kernel = chain.kernel(follow_recipe_of(context.set), "score_poses");
   const auto work = [&](cl_mem batch, std::size_t first, std::size_t count) {
     cl_mem results = chain.scratch(count * each * sizeof(float));
     chain.run(kernel, {strips * kernel.group_size, static_cast<std::size_t>(channels), count},
@@ -170,7 +192,12 @@ void score(Chain& chain, const SearchContext& context, std::vector<PoseCandidate
 std::vector<PoseCandidate> follow(Chain& chain, const SearchContext& context,
                                   std::vector<PoseCandidate> candidates) {
   for (const LevelPlan& plan : context.octave.levels) {
+    const std::size_t n = candidates.size();
     candidates = step_down(chain, context, plan, candidates);
+    if (TUNE(log, 0))
+      fprintf(stderr, "level %d on %d, %d points: %zu -> %zu best %.2f\n", plan.template_level,
+              plan.image_level, plan.points.count, n, candidates.size(),
+              candidates.empty() ? 0 : candidates[0].score);
   }
   score(chain, context, candidates);
   const auto falls_short = [&](const PoseCandidate& candidate) {

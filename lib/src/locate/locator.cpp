@@ -4,6 +4,7 @@
 #include "input/film.hpp"
 #include "input/image_objects.hpp"
 #include "locate/tiles.hpp"
+#include "locate/trials.hpp"
 #include "match/arguments.hpp"
 #include "runtime/basics.hpp"
 
@@ -15,9 +16,7 @@ namespace {
 
 constexpr int longest_template_side = 8192;
 
-LocatorOptions checked(LocatorOptions options) {
-  Interval& angles = options.angles;
-  const Interval scales = options.scales;
+Interval checked_angles(Interval angles) {
   if (!(std::abs(angles.low) <= 720 && std::abs(angles.high) <= 720)) {
     reject("the angles must be from -720 to 720 degrees");
   }
@@ -25,6 +24,23 @@ LocatorOptions checked(LocatorOptions options) {
     reject("the range of angles is empty; to pass 180 degrees, write one such as 170 to 190");
   }
   if (angles.high - angles.low > 360) reject("the range of angles spans over 360 degrees");
+  return is_full_turn(angles) ? Interval{-180, 180} : angles;
+}
+
+/// A value for each of `count` templates: those of `each`, or else `common`.
+template <class T>
+std::vector<T> for_each_template(const std::vector<T>& each, T common, std::size_t count,
+                                 const char* name) {
+  if (each.empty()) return std::vector<T>(count, common);
+  if (each.size() != count) {
+    reject("the number of " + std::string(name) + ", " + std::to_string(each.size()) +
+           ", is not that of the templates, " + std::to_string(count));
+  }
+  return each;
+}
+
+void check_locator(const LocatorOptions& options) {
+  const Interval scales = options.scales;
   if (scales.low > scales.high) reject("the range of scales is empty");
   if (!(scales.low >= 0.125 && scales.high <= 8)) reject("the scales must be from 0.125 to 8");
   if (options.levels < 0) reject("the number of levels is negative");
@@ -33,15 +49,32 @@ LocatorOptions checked(LocatorOptions options) {
   }
   if (options.min_cover != 0)
     check_options(Method::ccoeff_normed, {Engine::automatic, 0, options.min_cover});
-  if (angles.high - angles.low == 360) angles = {-180, 180};
-  return options;
+  if (options.method != LocateMethod::gray && options.method != LocateMethod::shape)
+    reject("the method of locating is unknown");
+  if (options.polarity < Polarity::same || options.polarity > Polarity::any)
+    reject("the polarity is unknown");
+  if (options.polarity != Polarity::same && options.method != LocateMethod::shape)
+    reject("a polarity other than \"same\" needs the shape method");
 }
 
-void check_search(const LocateOptions& options) {
-  if (!(options.threshold >= 0 && options.threshold <= 1)) {
-    reject("the threshold must be from 0 to 1");
-  }
+/// Checks a call's options. `prepared` are the angles of each template.
+std::vector<PartQuery> queries_of(const LocateOptions& options,
+                                  const std::vector<Interval>& prepared) {
   check_options(FindOptions{options.top, {}, options.overlap});
+  const std::vector<Interval> angles =
+      for_each_template(options.template_angles, options.angles.value_or(Interval{0, 360}),
+                        prepared.size(), "ranges of angles");
+  std::vector<PartQuery> queries;
+  bool has_angles = false;
+  for (const double threshold : for_each_template(options.template_thresholds, options.threshold,
+                                                  prepared.size(), "thresholds")) {
+    if (!(threshold >= 0 && threshold <= 1)) reject("the threshold must be from 0 to 1");
+    const std::size_t i = queries.size();
+    queries.push_back({common_angles(prepared[i], checked_angles(angles[i])), threshold});
+    has_angles = has_angles || !queries.back().angles.empty();
+  }
+  if (!has_angles) reject("the call's angles lie outside those that the locator was made for");
+  return queries;
 }
 
 /// How the kernels read an image, or a template, which has no nodata value.
@@ -73,6 +106,7 @@ struct detail::LocatorState {
   };
 
   Runtime runtime;
+  std::vector<Interval> angles;  ///< Of each template.
   std::vector<Group> groups;
 };
 
@@ -82,9 +116,12 @@ Locator::Locator(const Queue& queue, const View& pattern, const LocatorOptions& 
 
 Locator::Locator(const Queue& queue, const std::vector<View>& patterns,
                  const LocatorOptions& options, const WaitList& wait) {
-  const LocatorOptions wanted = checked(options);
+  check_locator(options);
   check_templates(queue, patterns, options.alpha);
-  for (const View& pattern : patterns) check_size(pattern.image.size(), wanted);
+  std::vector<Interval> angles = for_each_template(options.template_angles, options.angles,
+                                                   patterns.size(), "ranges of angles");
+  std::transform(angles.begin(), angles.end(), angles.begin(), checked_angles);
+  for (const View& pattern : patterns) check_size(pattern.image.size(), options);
   if (has_image_object(patterns)) {
     BufferCopies copies(queue, wait);
     *this = Locator(queue, copies.of(patterns), options, copies.wait());
@@ -96,19 +133,19 @@ Locator::Locator(const Queue& queue, const std::vector<View>& patterns,
       prepare_patterns(chain, patterns, Method::ccoeff_normed, options.alpha, true, memory);
   if (!prepared.flat.empty())
     reject(template_name(prepared.flat[0], patterns.size()) + " is flat, so nothing can match it");
-  LocatorState state{queue.runtime(), {}};
+  LocatorState state{queue.runtime(), angles, {}};
   for (const PatternGroup& group : prepared.groups) {
-    std::vector<Scene> scenes;
-    std::vector<Size> sizes;
+    std::vector<PartTemplate> templates;
     for (View pattern : group.patterns) {
       if (is_on_host(pattern.image) || is_on_host(pattern.mask))
         pattern = memory.fetch_now(chain, pattern);
-      scenes.push_back(read_as_floats(pattern, {}));
-      sizes.push_back(pattern.image.size());
+      const std::size_t index = group.members[templates.size()];
+      templates.push_back({read_as_floats(pattern, {}), pattern.image.size(), angles[index],
+                           template_name(index, patterns.size())});
     }
     const Format format = group.patterns[0].image.format();
     state.groups.push_back({group.comparison, group.members,
-                            std::make_shared<const PartSet>(chain, scenes, sizes, format, wanted)});
+                            std::make_shared<const PartSet>(chain, templates, format, options)});
   }
   state_ = std::make_shared<const LocatorState>(std::move(state));
 }
@@ -119,7 +156,7 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
   expect_runtime(queue, state_->runtime, "locator");
   const std::vector<LocatorState::Group>& groups = state_->groups;
   groups[0].comparison.check(check_input(queue, image, "image", "image's mask")[0]);
-  check_search(options);
+  const std::vector<PartQuery> queries = queries_of(options, state_->angles);
   if (has_image_object(image)) {
     BufferCopies copies(queue, wait);
     return locate(queue, copies.of(image), options, progress, copies.wait());
@@ -131,9 +168,11 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
     const PartSet& parts = *groups[i].parts;
     const ComparedImage compared = compared_image(chain, groups[i].comparison, image,
                                                   parts.options.nodata, parts.budget / 8, memory);
-    for (Pose& pose :
-         find_poses(chain, parts, read_as_floats(compared.view, compared.nodata),
-                    image.image.size(), options.threshold, share_of(progress, i, groups.size()))) {
+    std::vector<PartQuery> own;
+    for (const std::size_t member : groups[i].members) own.push_back(queries[member]);
+    for (Pose& pose : find_poses(chain, parts, own, read_as_floats(compared.view, compared.nodata),
+                                 {0, 0, image.image.width(), image.image.height()},
+                                 share_of(progress, i, groups.size()))) {
       pose.template_index = groups[i].members[pose.template_index];
       poses.push_back(std::move(pose));
     }
@@ -147,7 +186,7 @@ void Locator::locate_each(const Queue& queue, const Film& film,
                           const EachFrame<std::vector<Pose>>& take, const LocateOptions& options,
                           const WaitList& wait) const {
   expect_runtime(queue, state_->runtime, "locator");
-  check_search(options);
+  queries_of(options, state_->angles);
   const LocatorState::Group& group = state_->groups[0];
   const auto check = [&](const View& frame) {
     group.comparison.check(check_input(queue, frame, "image", "image's mask")[0]);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "locate/pyramid.hpp"
-#include "locate/score.hpp"
 #include "locate/shapes.hpp"
 #include "match/run/source.hpp"
 
@@ -25,6 +24,9 @@ struct LevelPlan {
   /// The mean square of the distance, in the template level's pixels, by which it may lie off.
   double misfit = 0;
   bool is_final = false;  ///< The steps on this level give the pose.
+  /// For the shape method: the share of its final score that a part reaches here at least.
+  std::optional<double> least_share = {};
+  bool only_refines = false;  ///< A coarser level has given the final score.
 
   /// The image level's pixels for each of the template level's, at scale 1.
   double ratio() const { return std::ldexp(1, template_level - image_level); }
@@ -33,8 +35,6 @@ struct LevelPlan {
 /// The search through one octave of scales.
 struct OctavePlan {
   Interval scales;
-  std::vector<double> trial_angles;  ///< In radians.
-  std::vector<double> trial_scales;
   LevelPlan search;
   std::vector<LevelPlan> levels;  ///< The way down, to the final one.
 };
@@ -56,6 +56,7 @@ struct Part {
   Outline outline;
   std::shared_ptr<const Shape> shape;  ///< As in a Pose.
   Core core;
+  Interval angles;  ///< In degrees.
   std::vector<OctavePlan> octaves;
 
   Position centre(int level) const {
@@ -67,19 +68,25 @@ struct Part {
   double least_rough_cover() const { return 0.7 * core.least_cover; }
 };
 
+struct PartTemplate {
+  Scene scene;
+  Size size;
+  Interval angles;
+  std::string name;  ///< For errors.
+};
+
 class PartSet {
  public:
   /// The arguments have been checked, but for the templates' content. Blocks.
-  PartSet(Chain& chain, const std::vector<Scene>& templates, const std::vector<Size>& sizes,
-          Format its_format, const LocatorOptions& its_options);
+  PartSet(Chain& chain, const std::vector<PartTemplate>& templates, Format its_format,
+          LocatorOptions its_options);
 
-  bool has_all_angles() const { return options.angles.high - options.angles.low >= 360; }
+  bool is_by_shape() const { return options.method == LocateMethod::shape; }
   /// Whether the core of a part may overhang the image.
   bool overhangs() const { return options.min_cover > 0 && options.min_cover < 1; }
 
   Format format;
-  LocatorOptions options;
-  const Score& score = gray_score;
+  LocatorOptions options;  ///< The scales include those that an affine fit may reach.
   std::size_t budget;
   std::size_t most_floats;  ///< Of a level.
   float gain = 1;           ///< As in PyramidOptions.
@@ -88,10 +95,15 @@ class PartSet {
  private:
   cl_mem keep(Chain& chain, std::size_t bytes);
   Core core_of(Chain& chain, const Part& part, const HostLevel& level);
-  Part prepare(Chain& chain, const TermImage& pixels, const std::string& name);
+  Part prepare(Chain& chain, const PartTemplate& given);
 
   std::vector<cl::Buffer> buffers_;
 };
+
+/// Gives device memory that lives as long as the PartSet.
+using BufferOf = std::function<cl_mem(std::size_t bytes)>;
+
+HostLevel fetch_level(Chain& chain, const Level& level, Position centre = {});
 
 inline cl_float4 as_float4(const std::array<float, 4>& values) {
   return {{values[0], values[1], values[2], values[3]}};

@@ -17,11 +17,25 @@ Size padded(Size size, int margin) {
   return {round_up<int>(size.width, LEVEL_MARGIN) + 2 * margin, size.height + 2 * margin};
 }
 
+std::string affine_options(const Settings& /*settings*/) {
+  return define("WARP", WARP_AFFINE);
+}
+
+static_assert(static_cast<int>(Polarity::either) == POLARITY_EITHER &&
+              static_cast<int>(Polarity::any) == POLARITY_ANY);
+
 }  // namespace
 
 const Recipe import_recipe{"locate-import", "locate", "locate/import.cl", Elements::pixels, 1};
 const Recipe search_recipe{"locate-search", "locate", "locate/search.cl", Elements::none, 1};
-const Recipe follow_recipe{"locate-follow", "locate", "locate/follow.cl", Elements::none, 1};
+const std::array<Recipe, 2> follow_recipes{{
+    {"locate-follow", "locate", "locate/follow.cl", Elements::none, 1},
+    {"locate-follow-affine", "locate", "locate/follow.cl", Elements::none, 1, affine_options},
+}};
+const Recipe edge_search_recipe{"locate-edge-search", "locate", "locate/edge_search.cl",
+                                Elements::none, 1};
+const Recipe edge_follow_recipe{"locate-edge-follow", "locate", "locate/edge_follow.cl",
+                                Elements::none,       1,        affine_options};
 
 std::vector<std::size_t> level_floats(Size size, int channels, const std::vector<int>& margins) {
   std::vector<std::size_t> floats;
@@ -59,6 +73,16 @@ Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions
     size = halved(size);
   }
   return levels;
+}
+
+Level directions_of(Chain& chain, const Level& level, Polarity polarity) {
+  const LevelShape& shape = level.shape;
+  const Level directions{chain.scratch(level.floats() * sizeof(float)), shape};
+  chain.run(chain.kernel(edge_search_recipe, "find_directions"),
+            {items_for(chain, shape.pitch, shape.size / shape.pitch),
+             static_cast<std::size_t>(shape.channels)},
+            level.arguments(), static_cast<cl_int>(polarity), directions.buffer);
+  return directions;
 }
 
 }  // namespace clpix::detail

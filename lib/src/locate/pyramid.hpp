@@ -2,16 +2,20 @@
 // (x, y) * 2^n.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <vector>
 
+#include "clpix/locate.hpp"
 #include "match/engines/term_image.hpp"
 #include "shared/locate.h"
 
 namespace clpix::detail {
 
-extern const Recipe import_recipe, search_recipe, follow_recipe;
+extern const Recipe import_recipe, search_recipe, edge_search_recipe, edge_follow_recipe;
+/// For a similarity, and for an affine warp.
+extern const std::array<Recipe, 2> follow_recipes;
 
 struct Level {
   cl_mem buffer = nullptr;
@@ -39,6 +43,9 @@ struct PyramidOptions {
 
 Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions& options,
                       const std::function<cl_mem(std::size_t bytes)>& buffer_of);
+
+/// The directions of a level's gradients, as cl/locate/edge_search.cl packs them.
+Level directions_of(Chain& chain, const Level& level, Polarity polarity);
 
 /// The work-items of FOR_EACH_PLACE in cl/locate/level_layout.cl.
 std::size_t items_for(const Chain& chain, int pitch, int rows);

@@ -1,5 +1,7 @@
 #include "locate/search.hpp"
 
+#include "locate/scores.hpp"
+#include "locate/trials.hpp"
 #include "match/plan/costs.hpp"
 #include "runtime/basics.hpp"
 
@@ -23,13 +25,21 @@ class Searcher {
   Searcher(Chain& chain, const SearchContext& context)
       : chain_(chain),
         context_(context),
-        score_(context.set.score),
+        trials_(plan_trials(context.octave, context.angles, context.set.options)),
         plan_(context.octave.search),
-        level_(context.image[plan_.image_level]),
-        taps_each_(area({plan_.points.count, level_.shape.channels})) {}
+        level_(context.searched),
+        taps_each_(
+            area({plan_.points.count, context.set.is_by_shape() ? 1 : level_.shape.channels})) {
+    plan_.misfit += trials_.misfit;
+  }
+
+  /// The angles, and the scales.
+  Size trial_counts() const {
+    return {static_cast<int>(trials_.angles.size()), static_cast<int>(trials_.scales.size())};
+  }
 
   std::size_t most_trials() const {
-    return std::clamp<std::size_t>(context_.budget / 4 / (taps_each_ * score_.tap_bytes), 1, 4096);
+    return std::clamp<std::size_t>(context_.budget / 4 / (taps_each_ * sizeof(cl_float4)), 1, 4096);
   }
 
   /// The scores and the list of their peaks take three bytes each.
@@ -55,9 +65,14 @@ class Searcher {
     std::vector<Trial> trials = list_trials(range, positions);
     const Rect used = crop(trials, positions);
     if (used.width <= 0 || used.height <= 0) return {};
-    const SearchBlock block{
-        used.x,       used.y,      used.width, used.height, round_up<int>(used.width, LEVEL_MARGIN),
-        range.angles, range.scales};
+    const SearchBlock block{used.x,
+                            used.y,
+                            used.width,
+                            used.height,
+                            round_up<int>(used.width, LEVEL_MARGIN),
+                            range.angles,
+                            range.scales,
+                            static_cast<int>(context_.set.options.polarity)};
     const std::size_t held = chain_.scratch_count();
     const std::vector<uint> peaks = find_peaks(block, std::move(trials));
     chain_.return_scratch(held);
@@ -68,8 +83,8 @@ class Searcher {
       const int trial = row / block.height;
       candidates[i] = {std::ldexp(block.x + index % block.pitch, plan_.image_level),
                        std::ldexp(block.y + row % block.height, plan_.image_level),
-                       context_.octave.trial_angles[range.first_angle + trial % range.angles],
-                       context_.octave.trial_scales[range.first_scale + trial / range.angles]};
+                       trials_.angles[range.first_angle + trial % range.angles],
+                       trials_.scales[range.first_scale + trial / range.angles]};
     }
     return candidates;
   }
@@ -113,8 +128,8 @@ class Searcher {
     std::vector<Trial> trials;
     for (int s = 0; s < range.scales; ++s) {
       for (int a = 0; a < range.angles; ++a) {
-        const double angle = context_.octave.trial_angles[range.first_angle + a];
-        const double scale = context_.octave.trial_scales[range.first_scale + s];
+        const double angle = trials_.angles[range.first_angle + a];
+        const double scale = trials_.scales[range.first_scale + s];
         const auto [low, high] = clearance(angle, scale);
         trials.push_back({static_cast<float>(scale * plan_.ratio() * std::cos(angle)),
                           static_cast<float>(scale * plan_.ratio() * std::sin(angle)),
@@ -145,31 +160,40 @@ class Searcher {
     return {first.x, first.y, end.x - first.x, end.y - first.y};
   }
 
+  void make_taps(cl_mem trials, std::size_t count, int polarity, cl_mem taps) const {
+    const int points = plan_.points.count;
+    const Grid grid{items_for(chain_, points, 1), count, taps_each_ / points};
+    if (context_.set.is_by_shape()) {
+      return chain_.run(chain_.kernel(edge_search_recipe, "make_taps"), grid, plan_.points.buffer,
+                        points, trials, level_.shape, polarity, taps);
+    }
+    const Position centre = context_.part.centre(plan_.template_level);
+    chain_.run(chain_.kernel(search_recipe, "make_taps"), grid,
+               context_.part.levels[plan_.template_level].arguments(),
+               cl_float2{{static_cast<float>(centre.x), static_cast<float>(centre.y)}},
+               as_float4(plan_.content.means), plan_.points.buffer, points, trials,
+               level_.shape.pitch, taps);
+  }
+
   /// Their indices among the block's scores, in order.
   std::vector<uint> find_peaks(const SearchBlock& block, std::vector<Trial> trials) const {
     const std::size_t count = trials.size();
     const std::size_t most = count * area({block.pitch / 2, divide_up(block.height, 2)});
     cl_mem table = chain_.send(std::move(trials));
-    cl_mem taps = chain_.scratch(count * taps_each_ * score_.tap_bytes);
+    cl_mem taps = chain_.scratch(count * taps_each_ * sizeof(cl_float4));
     cl_mem scores = chain_.scratch(count * area({block.pitch, block.height}) * sizeof(cl_ushort));
     cl_mem list = chain_.scratch((1 + most) * sizeof(uint));
     chain_.clear(list, sizeof(uint));
 
-    const Position centre = context_.part.centre(plan_.template_level);
-    const int points = plan_.points.count;
-    chain_.run(chain_.kernel(score_.search, "make_taps"),
-               {items_for(chain_, points, 1), count, taps_each_ / points},
-               context_.part.levels[plan_.template_level].arguments(),
-               cl_float2{{static_cast<float>(centre.x), static_cast<float>(centre.y)}},
-               as_float4(plan_.content.means), plan_.points.buffer, points, table,
-               level_.shape.pitch, taps);
+    make_taps(table, count, block.polarity, taps);
     const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
-    chain_.run(chain_.kernel(score_.search, "search"),
-               {items_for(chain_, block.pitch, divide_up(block.height, rows)), count},
-               level_.arguments(), block, table, taps, points,
-               static_cast<float>(score_.least_on_level(plan_, context_.threshold)),
-               static_cast<float>(context_.part.least_rough_cover()), scores);
-    chain_.run(chain_.kernel(score_.search, "list_peaks"),
+    chain_.run(
+        chain_.kernel(context_.set.is_by_shape() ? edge_search_recipe : search_recipe, "search"),
+        {items_for(chain_, block.pitch, divide_up(block.height, rows)), count}, level_.arguments(),
+        block, table, taps, plan_.points.count,
+        static_cast<float>(least_on_level(plan_, context_.threshold)),
+        static_cast<float>(context_.part.least_rough_cover()), scores);
+    chain_.run(chain_.kernel(search_recipe, "list_peaks"),
                {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_tolerance,
                list);
 
@@ -184,8 +208,8 @@ class Searcher {
 
   Chain& chain_;
   const SearchContext& context_;
-  const Score& score_;
-  const LevelPlan& plan_;
+  Trials trials_;
+  LevelPlan plan_;
   const Level& level_;
   std::size_t taps_each_;
 };
@@ -202,8 +226,7 @@ void search(Chain& chain, const SearchContext& context, Rect area,
             const std::function<void(std::vector<PoseCandidate>, double)>& take) {
   const Searcher searcher(chain, context);
   const Rect all = searcher.positions_in(area);
-  const Size trials{static_cast<int>(context.octave.trial_angles.size()),
-                    static_cast<int>(context.octave.trial_scales.size())};
+  const Size trials = searcher.trial_counts();
   const int most = static_cast<int>(searcher.most_trials());
   const int angles = std::min(trials.width, most), scales = std::min(trials.height, most / angles);
   const int positions = static_cast<int>(searcher.most_scores()) / (angles * scales);

@@ -14,8 +14,10 @@ struct PoseCandidate {
   float score = 0;
   float cover = 1;
   std::array<float, 4> means = {};
-  float gain = 0;  ///< As in a Candidate.
-  float seen = 1;  ///< The cover of the part's core.
+  float gain = 0;      ///< As in a Candidate.
+  float seen = 1;      ///< The cover of the part's core.
+  double stretch = 0;  ///< As in cl/shared/warp.h.
+  double shear = 0;
 };
 
 /// The search of one octave in one tile.
@@ -24,6 +26,8 @@ struct SearchContext {
   const Part& part;
   const OctavePlan& octave;
   const Pyramid& image;
+  const Level& searched;  ///< The search's level of it, or that level's directions.
+  Interval angles;        ///< In degrees.
   double threshold;
   std::size_t budget;  ///< What the pyramid leaves.
 };

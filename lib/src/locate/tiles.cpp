@@ -1,8 +1,9 @@
 #include "locate/tiles.hpp"
 
-#include <numeric>
+#include <set>
 
 #include "locate/follow.hpp"
+#include "locate/trials.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
 
@@ -45,24 +46,29 @@ std::vector<int> margins_for(const PartSet& set) {
 /// In (-180, 180].
 double degrees_of(double angle, Interval allowed) {
   double degrees = angle / radians_per_degree;
-  if (allowed.high - allowed.low < 360) degrees = std::clamp(degrees, allowed.low, allowed.high);
+  if (!is_full_turn(allowed)) degrees = std::clamp(degrees, allowed.low, allowed.high);
   degrees = std::remainder(degrees, 360);
   return degrees == -180 ? 180 : degrees + 0.0;
 }
 
-Pose pose_of(const PartSet& set, std::size_t index, const PoseCandidate& candidate, Rect tile) {
-  const Interval scales = set.options.scales;
-  Pose pose{index,
-            tile.x + candidate.x,
-            tile.y + candidate.y,
-            degrees_of(candidate.angle, set.options.angles),
+/// The candidate's positions count from `corner`.
+Pose pose_of(const SearchContext& context, const PoseCandidate& candidate, Point corner) {
+  const Part& part = context.part;
+  const Interval scales = context.set.options.scales;
+  Pose pose{static_cast<std::size_t>(&part - context.set.parts.data()),
+            corner.x + candidate.x,
+            corner.y + candidate.y,
+            degrees_of(candidate.angle, context.angles),
             std::clamp(candidate.scale, scales.low, scales.high),
             candidate.score,
             candidate.cover};
-  const auto at_pose = [&](const Outline& outline) {
-    return posed(outline, {pose.x, pose.y}, pose.angle * radians_per_degree, pose.scale);
+  const auto at_pose = [&](Outline outline) {
+    for (Position& point : outline) {
+      point = {point.x + candidate.stretch * point.x + candidate.shear * point.y,
+               point.y - candidate.stretch * point.y + candidate.shear * point.x};
+    }
+    return posed(std::move(outline), {pose.x, pose.y}, pose.angle * radians_per_degree, pose.scale);
   };
-  const Part& part = set.parts[index];
   const double x = part.size.width / 2.0, y = part.size.height / 2.0;
   const Outline corners = at_pose({{-x, -y}, {x, -y}, {x, y}, {-x, y}});
   std::copy(corners.begin(), corners.end(), pose.corners.begin());
@@ -91,8 +97,10 @@ bool is_near(const PoseCandidate& candidate, Rect area, int distance) {
 
 }  // namespace
 
-std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scene, Size size,
-                             double threshold, const Progress& progress) {
+std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
+                             const std::vector<PartQuery>& queries, const Scene& scene, Rect region,
+                             const Progress& progress) {
+  const Size size{region.width, region.height};
   const PyramidOptions levels{margins_for(set), set.gain,
                               static_cast<float>((set.overhangs() ? set.options.min_cover : 1) / 3),
                               largest_pixel};
@@ -101,11 +109,20 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
   const int reach = reach_of(set), unit = 1 << (levels.margins.size() - 1);
   const int halo = round_up(reach, unit) + (most_drift + blur_reach) * unit;
   const std::size_t upload = is_given(scene.host_pixels) ? 2 * (pixel_bytes(set.format) + 1) : 0;
+  std::set<int> directed;  // The levels whose directions are searched.
+  std::size_t searches = 0;
+  for (std::size_t i = 0; i < set.parts.size(); ++i) {
+    for (const OctavePlan& octave : set.parts[i].octaves) {
+      if (set.is_by_shape()) directed.insert(octave.search.image_level);
+      searches += queries[i].angles.size();
+    }
+  }
   std::size_t bytes = 0;
   const std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
     const auto floats = level_floats(tile, channels_of(set.format), levels.margins);
-    bytes = std::accumulate(floats.begin(), floats.end(), std::size_t{0}) * sizeof(float) +
-            area(tile) * upload;
+    bytes = area(tile) * upload;
+    for (std::size_t i = 0; i < floats.size(); ++i)
+      bytes += floats[i] * sizeof(float) * (1 + directed.count(static_cast<int>(i)));
     return bytes <= set.budget / 2 &&
            *std::max_element(floats.begin(), floats.end()) <= set.most_floats;
   });
@@ -114,8 +131,8 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
                 "the scratch budget is too small: one part and its surroundings need " +
                     std::to_string(2 * bytes) + " bytes");
   }
-  std::size_t searches = 0, done = 0;
-  for (const Part& part : set.parts) searches += part.octaves.size() * tiles.size();
+  searches *= tiles.size();
+  std::size_t done = 0;
   chain.limit_scratch(set.budget, true);
   SceneReader reader(chain, scene, parts_of(tiles),
                      Reader::gains_by_reading_ahead(chain, scene.host_pixels,
@@ -128,19 +145,26 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scen
     const std::size_t held = chain.scratch_count();
     const Pyramid pyramid = build_pyramid(
         chain, pixels, levels, [&](std::size_t wanted) { return chain.scratch(wanted); });
+    Pyramid searched = pyramid;
+    for (const int level : directed)
+      searched[level] = directions_of(chain, pyramid[level], set.options.polarity);
+    const auto seek = [&](const SearchContext& context) {
+      search(chain, context, centres, [&](std::vector<PoseCandidate> candidates, double share) {
+        for (const PoseCandidate& candidate : follow(chain, context, std::move(candidates))) {
+          if (is_near(candidate, centres, most_drift * unit))
+            poses.push_back(pose_of(context, candidate, {region.x + tile.x, region.y + tile.y}));
+        }
+        if (progress) progress((static_cast<double>(done) + share) / static_cast<double>(searches));
+      });
+      ++done;
+    };
     for (std::size_t index = 0; index < set.parts.size(); ++index) {
       const Part& part = set.parts[index];
       for (const OctavePlan& octave : part.octaves) {
-        const SearchContext context{set, part, octave, pyramid, threshold, set.budget - bytes};
-        search(chain, context, centres, [&](std::vector<PoseCandidate> candidates, double share) {
-          for (const PoseCandidate& candidate : follow(chain, context, std::move(candidates))) {
-            if (is_near(candidate, centres, most_drift * unit))
-              poses.push_back(pose_of(set, index, candidate, tile));
-          }
-          if (progress)
-            progress((static_cast<double>(done) + share) / static_cast<double>(searches));
-        });
-        ++done;
+        for (const Interval angles : queries[index].angles) {
+          seek({set, part, octave, pyramid, searched[octave.search.image_level], angles,
+                queries[index].threshold, set.budget - bytes});
+        }
       }
     }
     chain.wait();

@@ -1,12 +1,20 @@
-// Taking an image of any size through the search, in tiles whose pyramids keep to the budget.
+// Locating in an image of any size.
 #pragma once
 
 #include "locate/part.hpp"
 
 namespace clpix::detail {
 
-/// The poses that reach the threshold. A part may have several. Blocks.
-std::vector<Pose> find_poses(Chain& chain, const PartSet& set, const Scene& scene, Size size,
-                             double threshold, const Progress& progress);
+/// What one call asks of a part.
+struct PartQuery {
+  std::vector<Interval> angles;  ///< In degrees. With none, the part is not sought.
+  double threshold;
+};
+
+/// Every pose that reaches its part's threshold, in no order and with repeats. The scene is
+/// this `region` of the image that poses refer to. Blocks.
+std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
+                             const std::vector<PartQuery>& queries, const Scene& scene, Rect region,
+                             const Progress& progress);
 
 }  // namespace clpix::detail

@@ -1,5 +1,4 @@
-// The host's side of cl/locate/gray.cl.
-#include "locate/part.hpp"
+#include "locate/scores.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -9,9 +8,12 @@ constexpr double score_error = 5e-5;
 /// The noise that the sampler's six taps leave in a score, over what its eight leave in a fit.
 constexpr double least_noise_ratio = 0.78;
 
-// All that keeps the final score below 1 may be smooth, such as uneven light. It then stays whole
-// on a level that keeps only some of the template's energy.
+}  // namespace
+
+// All that keeps the final gray score below 1 may be smooth, such as uneven light. It then stays
+// whole on a level that keeps only some of the template's energy.
 double least_on_level(const LevelPlan& plan, double threshold) {
+  if (plan.least_share) return *plan.least_share * threshold - score_error;
   const double square = threshold * threshold;
   const double kept = plan.kept * (plan.is_final ? least_noise_ratio : 1);
   const double aligned = threshold * std::sqrt(kept / (kept * square + 1 - square));
@@ -20,7 +22,7 @@ double least_on_level(const LevelPlan& plan, double threshold) {
   return std::max(least, 0.25 * threshold);
 }
 
-float from_sums(const std::vector<double>& totals) {
+float gray_score(const std::vector<double>& totals) {
   double of_template = 0, of_image = 0, of_both = 0, rounding = 0;
   for (std::size_t first = 0; first < totals.size(); first += GRAY_SUMS) {
     const double* sums = &totals[first];
@@ -34,10 +36,5 @@ float from_sums(const std::vector<double>& totals) {
   const double score = is_flat ? NAN : of_both / std::sqrt(of_template * of_image);
   return score > 1 - score_error ? 1 : static_cast<float>(score);
 }
-
-}  // namespace
-
-const Score gray_score{search_recipe, follow_recipe,  sizeof(cl_float4),
-                       GRAY_SUMS,     least_on_level, from_sums};
 
 }  // namespace clpix::detail

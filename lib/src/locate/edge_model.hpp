@@ -1,0 +1,44 @@
+// A template's edges on each level of its pyramid, for the shape method.
+#pragma once
+
+#include "locate/content.hpp"
+
+namespace clpix::detail {
+
+/// A pixel whose gradient is steeper than those of its neighbours across the edge.
+struct EdgePoint {
+  int x, y;
+  int channel;  ///< The one with the steepest gradient.
+  float across, down, steepness;
+};
+
+class EdgeLevel {
+ public:
+  explicit EdgeLevel(const HostLevel& finest);
+  /// The next coarser level. It takes what lies beyond the template's rim to continue the rim.
+  EdgeLevel shrunk() const;
+
+  /// NaN where the template has no pixel.
+  const HostLevel& pixels() const { return selected_; }
+  std::size_t edge_count() const { return edges_.size(); }
+  /// The gradient of the stronger edges.
+  float steepness() const { return steepness_; }
+
+  /// The planes of a list of up to `most` edge points, evenly spread, as in cl/shared/locate.h.
+  std::vector<float> choose_points(std::size_t most) const;
+
+ private:
+  EdgeLevel(HostLevel selected, const HostLevel& values, int level);
+  void find_edges();
+  std::vector<EdgePoint> thinned(std::size_t most) const;
+  /// Fills in a point's record from EDGE_STEP_X on. False if its patch says nothing.
+  bool describe_patch(const EdgePoint& edge, std::array<float, EDGE_PLANES>& record) const;
+
+  HostLevel selected_;
+  HostLevel continued_;  ///< With a few pixels more all round.
+  int level_;
+  std::vector<EdgePoint> edges_;
+  float steepness_ = 0;
+};
+
+}  // namespace clpix::detail

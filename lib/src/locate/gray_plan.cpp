@@ -1,0 +1,123 @@
+#include "locate/plans.hpp"
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+// The points of a list.
+constexpr std::size_t to_search = 384, to_follow = 1024, to_refine = 8192;
+
+// A level is searched only if it has this many pixels, and keeps these shares of the energy: in
+// all, and for each pixel.
+constexpr std::size_t least_pixels = 80, least_pixels_if_forced = 9;
+constexpr double least_kept = 0.15, least_density = 0.3;
+
+/// The pixels at the rim of each level to leave out. Blur and a coarse pose mix the surroundings
+/// into them, which matters where those can differ from the part by many times its own contrast.
+int rim_for(Format format, const Content& content) {
+  if (element_of(format) != Element::u8) return 2;
+  const double deviations = UINT8_MAX / std::sqrt(content.variance() / channels_of(format));
+  return deviations < 10 ? 0 : deviations < 25 ? 1 : 2;
+}
+
+/// Plans the search of each octave for one template.
+class GrayPlanner {
+ public:
+  GrayPlanner(const PlanInput& input, int rim) : input_(input), whole_(input.part.content) {
+    const Part& part = input.part;
+    HostLevel finest = input.finest;
+    // A template whose contrast lies at its rim must keep that.
+    int peeled = 0;
+    Content content = whole_;
+    for (; peeled < rim; ++peeled) {
+      HostLevel inner = without_rim(finest);
+      const Content rest = measure_content(inner);
+      if (rest.pixels < least_pixels || rest.energy < least_density * whole_.energy) break;
+      finest = std::move(inner);
+      content = rest;
+    }
+    levels_.push_back(std::move(finest));
+    contents_.push_back(content);
+    for (int i = 1; i < static_cast<int>(part.levels.size()); ++i) {
+      HostLevel& level =
+          levels_.emplace_back(fetch_level(input.chain, part.levels[i], part.centre(i)));
+      for (int j = 0; j < peeled; ++j) level = without_rim(level);
+      contents_.push_back(measure_content(level));
+    }
+  }
+
+  /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
+  OctavePlan plan_octave(int octave, Interval scales) {
+    const int last = std::min(std::max(-octave, 0), deepest(true));
+    const int first = std::max(last, top());
+    const auto on = [&](int level) { return std::max(level + octave, 0); };
+    OctavePlan plan{scales, plan_level(first, on(first), to_search), {}};
+    plan.levels.push_back(plan_level(first, on(first), to_search));
+    for (int level = first - 1; level >= last; --level) {
+      plan.levels.push_back(plan_level(level, on(level), to_follow));
+    }
+    plan.levels.push_back(plan_level(last, 0, to_refine));
+    plan.levels.back().is_final = true;
+    return plan;
+  }
+
+  double kept(int level) const {
+    return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
+  }
+
+ private:
+  bool can_serve(int level, bool is_forced) const {
+    const Content& content = contents_[level];
+    if (is_forced) return content.pixels >= least_pixels_if_forced && content.energy > 0;
+    return content.pixels >= least_pixels && kept(level) >= least_kept &&
+           content.variance() >= least_density * whole_.variance();
+  }
+
+  int deepest(bool is_forced) const {
+    int level = 0;
+    while (level + 1 < static_cast<int>(levels_.size()) && can_serve(level + 1, is_forced)) ++level;
+    return level;
+  }
+
+  int top() const {
+    return input_.options.levels == 0 ? deepest(false)
+                                      : std::min(input_.options.levels - 1, deepest(true));
+  }
+
+  LevelPlan plan_level(int level, int image_level, std::size_t most) {
+    const Content& content = contents_[level];
+    Points& points = lists_[{level, std::min(most, content.pixels)}];
+    if (points.buffer == nullptr) {
+      std::vector<float> planes = choose_points(levels_[level], content, most);
+      points.count = static_cast<int>(planes.size()) / (3 * (1 + levels_[0].shape.channels));
+      points.error = content.pixels > most ? 1.5 / std::sqrt(points.count) : 0;
+      points.buffer = input_.buffer_of(planes.size() * sizeof(float));
+      input_.chain.send(std::move(planes), points.buffer);
+    }
+    // Interpolation and a blur that differs with the scale cost as much as this misfit.
+    return {level, image_level, content, points, kept(level), 0.3};
+  }
+
+  const PlanInput& input_;
+  Content whole_;
+  std::vector<HostLevel> levels_;
+  std::vector<Content> contents_;
+  std::map<std::pair<int, std::size_t>, Points> lists_;
+};
+
+}  // namespace
+
+std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
+  std::vector<OctavePlan> plans;
+  // Where the rim holds some of the energy it may be what tells the pose, so a second search has
+  // it.
+  for (const int rim : {rim_for(format, input.part.content), 0}) {
+    GrayPlanner planner(input, rim);
+    for (const Octave& octave : input.octaves)
+      plans.push_back(planner.plan_octave(octave.number, octave.scales));
+    if (planner.kept(0) > 0.97) break;
+  }
+  return plans;
+}
+
+}  // namespace clpix::detail

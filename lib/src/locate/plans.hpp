@@ -1,0 +1,28 @@
+// The way down the pyramid that a template's content allows, by each method.
+#pragma once
+
+#include "locate/part.hpp"
+
+namespace clpix::detail {
+
+/// The scales near 2^number.
+struct Octave {
+  int number;
+  Interval scales;
+};
+
+/// What a plan is made from.
+struct PlanInput {
+  Chain& chain;
+  const Part& part;
+  const HostLevel& finest;
+  const LocatorOptions& options;
+  const std::vector<Octave>& octaves;
+  const BufferOf& buffer_of;
+};
+
+std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format);
+/// Empty if the template has too few edges.
+std::vector<OctavePlan> plan_shape(const PlanInput& input);
+
+}  // namespace clpix::detail

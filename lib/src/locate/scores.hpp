@@ -1,0 +1,14 @@
+// What the host knows of the scores that the kernels of cl/locate maximise.
+#pragma once
+
+#include "locate/part.hpp"
+
+namespace clpix::detail {
+
+/// What a part scores on a level at least, if it reaches `threshold` in the end.
+double least_on_level(const LevelPlan& plan, double threshold);
+
+/// A pose's gray score, from the GRAY_SUMS totals of each channel. NaN if it has none.
+float gray_score(const std::vector<double>& totals);
+
+}  // namespace clpix::detail

@@ -1,0 +1,111 @@
+#include "locate/edge_model.hpp"
+#include "locate/plans.hpp"
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+#define edges_to_search (std::size_t) TUNE(search, 128)
+#define edges_to_follow (std::size_t) TUNE(follow, 256)
+#define edges_to_refine (std::size_t) TUNE(refine, 1024)
+
+constexpr std::size_t least_edges_of_all = 8;
+
+class ShapePlanner {
+ public:
+  explicit ShapePlanner(const PlanInput& input) : input_(input) {
+    for (EdgeLevel level(input.finest); level.edge_count() >= least_edges_of_all;
+         level = level.shrunk())
+      levels_.push_back(level);
+    if (TUNE(log, 0))
+      for (auto& l : levels_)
+        fprintf(stderr, "edges %zu steep %g\n", l.edge_count(), l.steepness());
+  }
+
+  bool has_edges() const { return !levels_.empty(); }
+
+  /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
+  OctavePlan plan_octave(const Octave& octave) {
+    const int deepest = static_cast<int>(levels_.size()) - 1;
+    const int forced =
+        input_.options.levels == 0 ? deepest : std::min(input_.options.levels - 1, deepest);
+    const int top = input_.options.levels == 0
+                        ? last_where([&](int level) { return can_search(level); })
+                        : forced;
+    const int last =
+        std::max(std::min(-octave.number, deepest),
+                 std::min(last_where([&](int level) { return is_sharper(level); }), top));
+    const int first = std::max(top, last);
+    const int scored =
+        std::clamp(last_where([&](int level) { return radius_on(level - 1) > TUNE(radius, 128); }),
+                   last, first);
+
+    const auto on = [&](int level, std::size_t most, double least_share) {
+      LevelPlan plan{level, std::max(level + octave.number, 0),
+                     measure_content(levels_[level].pixels()), points_of(level, most)};
+      plan.least_share = least_share;
+      return plan;
+    };
+    OctavePlan plan{octave.scales, on(first, edges_to_search, TUNE(s0, 0.6)), {}};
+    for (int level = first; level > scored || level == first; --level)
+      plan.levels.push_back(on(level, level == first ? edges_to_search : edges_to_follow,
+                               level == first ? TUNE(s1, 0.7) : TUNE(s2, 0.75)));
+    for (int level = scored; level >= last; --level) {
+      LevelPlan& step =
+          plan.levels.emplace_back(on(level, edges_to_refine, level == scored ? 1 : 0.5));
+      step.is_final = level == scored || level == last;
+      step.only_refines = level != scored;
+    }
+    return plan;
+  }
+
+ private:
+  /// The last level up to which all but level 0 pass a test.
+  template <class Test>
+  int last_where(const Test& test) const {
+    int level = 0;
+    while (level + 1 < static_cast<int>(levels_.size()) && test(level + 1)) ++level;
+    return level;
+  }
+
+  double radius_on(int level) const { return std::ldexp(input_.part.content.radius, -level); }
+
+  /// Whether the level has enough edges to tell the part from clutter, and those are not faint.
+  bool can_search(int level) const {
+    return levels_[level].edge_count() >= TUNE(edges, 56) &&
+           levels_[level].steepness() >= TUNE(faint, 0.2) * levels_[0].steepness();
+  }
+
+  /// Shrinking makes blurred edges nearly twice as steep. It then loses nothing but noise.
+  bool is_sharper(int level) const {
+    return levels_[level].steepness() > TUNE(sharper, 1.55) * levels_[level - 1].steepness();
+  }
+
+  Points points_of(int level, std::size_t most) {
+    Points& points = lists_[{level, std::min(most, levels_[level].edge_count())}];
+    if (points.buffer == nullptr) {
+      std::vector<float> planes = levels_[level].choose_points(most);
+      points = {input_.buffer_of(planes.size() * sizeof(float)),
+                static_cast<int>(planes.size() / EDGE_PLANES)};
+      input_.chain.send(std::move(planes), points.buffer);
+    }
+    return points;
+  }
+
+  const PlanInput& input_;
+  std::vector<EdgeLevel> levels_;
+  std::map<std::pair<int, std::size_t>, Points> lists_;
+};
+
+}  // namespace
+
+std::vector<OctavePlan> plan_shape(const PlanInput& input) {
+  ShapePlanner planner(input);
+  std::vector<OctavePlan> plans;
+  for (const Octave& octave : input.octaves) {
+    if (planner.has_edges()) plans.push_back(planner.plan_octave(octave));
+  }
+  return plans;
+}
+
+}  // namespace clpix::detail
