@@ -142,7 +142,7 @@ follow(LEVEL(image), global const float* points, RefineParams params,
   if (get_local_id(0) != 0) return;
   FOR_EACH_PARAMETER(i) mine->warp[i] = PARAMETER(pose, i);
   mine->score = score;
-  mine->gain = sign;
+  if (params.polarity == POLARITY_EITHER) mine->gain = sign;
 }
 
 #include "locate/score_poses.cl"

@@ -71,7 +71,7 @@ typedef struct {
   float score;
   float mean_0, mean_1, mean_2, mean_3;  // Of the image under it, roughly, by channel.
   float gain;  // The image's contrast there over the template's, or 0 if that is not known yet.
-               // The shape method keeps only its sign.
+               // Edges tell only its sign, and only with POLARITY_EITHER.
 } Candidate;
 
 // How `follow` improves the candidates on one level.

@@ -46,8 +46,8 @@ PoseCandidate from_device(const Candidate& found, int level, double ratio) {
           found.warp[WARP_SHEAR]};
 }
 
-const Recipe& follow_recipe_of(const PartSet& set) {
-  return set.is_by_shape() ? edge_follow_recipe : follow_recipes.at(set.options.affine ? 1 : 0);
+const Recipe& follow_recipe_of(const PartSet& set, const LevelPlan& plan) {
+  return plan.is_by_edges() ? edge_follow_recipe : follow_recipes.at(set.options.affine ? 1 : 0);
 }
 
 /// How far apart two poses put a point at `radius` from the centre, at most.
@@ -97,7 +97,8 @@ RefineParams refine_params(const SearchContext& context, const LevelPlan& plan) 
           plan.is_final ? 1e-3F : 0.08F,
           static_cast<int>(options.polarity),
           options.affine ? 1 : 0,
-          static_cast<float>(TUNE(hopeless, 0.7) * least_on_level(plan, context.threshold)),
+          static_cast<float>(TUNE(hopeless, 0.7) *
+                             least_on_level(context.set, plan, context.threshold)),
           {(float)TUNE(lo, 0.6), (float)TUNE(hi, 0.9), (float)TUNE(floor, 0.01),
            (float)TUNE(cfloor, 0.1)}};
 }
@@ -108,8 +109,8 @@ std::vector<PoseCandidate> step_down(Chain& chain, const SearchContext& context,
                                      const std::vector<PoseCandidate>& candidates) {
   const Level& level = context.image[plan.image_level];
   const RefineParams params = refine_params(context, plan);
-  const double least = least_on_level(plan, context.threshold);
-  Kernel& kernel = chain.kernel(follow_recipe_of(context.set), "follow");
+  const double least = least_on_level(context.set, plan, context.threshold);
+  Kernel& kernel = chain.kernel(follow_recipe_of(context.set, plan), "follow");
   std::vector<PoseCandidate> kept;
   const auto work = [&](cl_mem batch, std::size_t first, std::size_t count) {
     chain.run(kernel, {count * kernel.group_size}, level.arguments(), plan.points.buffer, params,
@@ -125,11 +126,10 @@ std::vector<PoseCandidate> step_down(Chain& chain, const SearchContext& context,
       }
     }
   };
-  in_batches(
-      chain, context, candidates, plan.image_level, plan.ratio(),
-      area({params.points,
-            params.steps * (context.set.is_by_shape() ? PATCH_PIXELS : level.shape.channels)}),
-      sizeof(Candidate), work);
+  in_batches(chain, context, candidates, plan.image_level, plan.ratio(),
+             area({params.points,
+                   params.steps * (plan.is_by_edges() ? PATCH_PIXELS : level.shape.channels)}),
+             sizeof(Candidate), work);
 
   std::stable_sort(kept.begin(), kept.end(), [](const PoseCandidate& a, const PoseCandidate& b) {
     return a.score > b.score;
@@ -171,7 +171,8 @@ void score(Chain& chain, const SearchContext& context, std::vector<PoseCandidate
   const int channels = part.levels[0].shape.channels;
   const std::size_t strips = divide_up<int>(part.size.height, SCORED_ROWS);
   const std::size_t each = strips * channels * GRAY_SUMS;
-  Kernel& kernel = chain.kernel(follow_recipe_of(context.set), "score_poses");
+  Kernel& kernel =
+      chain.kernel(follow_recipe_of(context.set, context.octave.levels.back()), "score_poses");
   const auto work = [&](cl_mem batch, std::size_t first, std::size_t count) {
     cl_mem results = chain.scratch(count * each * sizeof(float));
     chain.run(kernel, {strips * kernel.group_size, static_cast<std::size_t>(channels), count},

@@ -12,6 +12,9 @@ constexpr std::size_t to_search = 384, to_follow = 1024, to_refine = 8192;
 constexpr std::size_t least_pixels = 80, least_pixels_if_forced = 9;
 constexpr double least_kept = 0.15, least_density = 0.3;
 
+/// A template that is rougher than this has edges that coarse levels lose.
+constexpr double fine_texture = 0.3;
+
 /// The pixels at the rim of each level to leave out. Blur and a coarse pose mix the surroundings
 /// into them, which matters where those can differ from the part by many times its own contrast.
 int rim_for(Format format, const Content& content) {
@@ -46,6 +49,18 @@ class GrayPlanner {
     }
   }
 
+  std::vector<OctavePlan> plans() {
+    std::vector<OctavePlan> all;
+    for (const Octave& octave : input_.octaves)
+      all.push_back(plan_octave(octave.number, octave.scales));
+    return all;
+  }
+
+  double kept(int level) const {
+    return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
+  }
+
+ private:
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
   OctavePlan plan_octave(int octave, Interval scales) {
     const int last = std::min(std::max(-octave, 0), deepest(true));
@@ -61,11 +76,6 @@ class GrayPlanner {
     return plan;
   }
 
-  double kept(int level) const {
-    return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
-  }
-
- private:
   bool can_serve(int level, bool is_forced) const {
     const Content& content = contents_[level];
     if (is_forced) return content.pixels >= least_pixels_if_forced && content.energy > 0;
@@ -108,14 +118,22 @@ class GrayPlanner {
 }  // namespace
 
 std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
-  std::vector<OctavePlan> plans;
+  const Part& part = input.part;
+  GrayPlanner whole(input, 0);
+  // On coarse levels, a thin mask leaves no pixel that is free of the unknown surroundings. Those
+  // may outshine the part, but they can only hide some of its edges.
+  if (part.shape && input.options.levels == 0 && part.content.roughness < fine_texture) {
+    std::vector<OctavePlan> plans = whole.plans();
+    if (start_by_edges(input, plans)) return plans;
+  }
+  const int rim = rim_for(format, part.content);
+  if (rim == 0) return whole.plans();
+  GrayPlanner inner(input, rim);
+  std::vector<OctavePlan> plans = inner.plans();
   // Where the rim holds some of the energy it may be what tells the pose, so a second search has
   // it.
-  for (const int rim : {rim_for(format, input.part.content), 0}) {
-    GrayPlanner planner(input, rim);
-    for (const Octave& octave : input.octaves)
-      plans.push_back(planner.plan_octave(octave.number, octave.scales));
-    if (planner.kept(0) > 0.97) break;
+  if (inner.kept(0) <= 0.97) {
+    for (OctavePlan& plan : whole.plans()) plans.push_back(std::move(plan));
   }
   return plans;
 }

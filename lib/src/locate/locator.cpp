@@ -172,7 +172,7 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
     for (const std::size_t member : groups[i].members) own.push_back(queries[member]);
     for (Pose& pose : find_poses(chain, parts, own, read_as_floats(compared.view, compared.nodata),
                                  {0, 0, image.image.width(), image.image.height()},
-                                 share_of(progress, i, groups.size()))) {
+                                 share_of(progress, i, groups.size()), memory)) {
       pose.template_index = groups[i].members[pose.template_index];
       poses.push_back(std::move(pose));
     }

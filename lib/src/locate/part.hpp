@@ -24,10 +24,12 @@ struct LevelPlan {
   /// The mean square of the distance, in the template level's pixels, by which it may lie off.
   double misfit = 0;
   bool is_final = false;  ///< The steps on this level give the pose.
-  /// For the shape method: the share of its final score that a part reaches here at least.
+  /// Given if the points are edges: the share of what is seen of a part that it scores here at
+  /// least.
   std::optional<double> least_share = {};
   bool only_refines = false;  ///< A coarser level has given the final score.
 
+  bool is_by_edges() const { return least_share.has_value(); }
   /// The image level's pixels for each of the template level's, at scale 1.
   double ratio() const { return std::ldexp(1, template_level - image_level); }
 };

@@ -25,4 +25,8 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format);
 /// Empty if the template has too few edges.
 std::vector<OctavePlan> plan_shape(const PlanInput& input);
 
+/// Starts a gray plan for each octave with a search by edges, if they allow a coarser level. If
+/// they do not, it returns false.
+bool start_by_edges(const PlanInput& input, std::vector<OctavePlan>& plans);
+
 }  // namespace clpix::detail

@@ -6,7 +6,7 @@
 namespace clpix::detail {
 
 /// What a part scores on a level at least, if it reaches `threshold` in the end.
-double least_on_level(const LevelPlan& plan, double threshold);
+double least_on_level(const PartSet& set, const LevelPlan& plan, double threshold);
 
 /// A pose's gray score, from the GRAY_SUMS totals of each channel. NaN if it has none.
 float gray_score(const std::vector<double>& totals);

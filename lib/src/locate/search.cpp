@@ -28,8 +28,7 @@ class Searcher {
         trials_(plan_trials(context.octave, context.angles, context.set.options)),
         plan_(context.octave.search),
         level_(context.searched),
-        taps_each_(
-            area({plan_.points.count, context.set.is_by_shape() ? 1 : level_.shape.channels})) {
+        taps_each_(area({plan_.points.count, plan_.is_by_edges() ? 1 : level_.shape.channels})) {
     plan_.misfit += trials_.misfit;
   }
 
@@ -163,7 +162,7 @@ class Searcher {
   void make_taps(cl_mem trials, std::size_t count, int polarity, cl_mem taps) const {
     const int points = plan_.points.count;
     const Grid grid{items_for(chain_, points, 1), count, taps_each_ / points};
-    if (context_.set.is_by_shape()) {
+    if (plan_.is_by_edges()) {
       return chain_.run(chain_.kernel(edge_search_recipe, "make_taps"), grid, plan_.points.buffer,
                         points, trials, level_.shape, polarity, taps);
     }
@@ -187,12 +186,11 @@ class Searcher {
 
     make_taps(table, count, block.polarity, taps);
     const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
-    chain_.run(
-        chain_.kernel(context_.set.is_by_shape() ? edge_search_recipe : search_recipe, "search"),
-        {items_for(chain_, block.pitch, divide_up(block.height, rows)), count}, level_.arguments(),
-        block, table, taps, plan_.points.count,
-        static_cast<float>(least_on_level(plan_, context_.threshold)),
-        static_cast<float>(context_.part.least_rough_cover()), scores);
+    chain_.run(chain_.kernel(plan_.is_by_edges() ? edge_search_recipe : search_recipe, "search"),
+               {items_for(chain_, block.pitch, divide_up(block.height, rows)), count},
+               level_.arguments(), block, table, taps, plan_.points.count,
+               static_cast<float>(least_on_level(context_.set, plan_, context_.threshold)),
+               static_cast<float>(context_.part.least_rough_cover()), scores);
     chain_.run(chain_.kernel(search_recipe, "list_peaks"),
                {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_tolerance,
                list);

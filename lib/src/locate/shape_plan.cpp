@@ -24,47 +24,49 @@ class ShapePlanner {
 
   bool has_edges() const { return !levels_.empty(); }
 
-  /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
   OctavePlan plan_octave(const Octave& octave) {
-    const int deepest = static_cast<int>(levels_.size()) - 1;
-    const int forced =
-        input_.options.levels == 0 ? deepest : std::min(input_.options.levels - 1, deepest);
-    const int top = input_.options.levels == 0
-                        ? last_where([&](int level) { return can_search(level); })
-                        : forced;
     const int last =
-        std::max(std::min(-octave.number, deepest),
-                 std::min(last_where([&](int level) { return is_sharper(level); }), top));
-    const int first = std::max(top, last);
+        std::max(std::min(-octave.number, deepest()),
+                 std::min(last_where([&](int level) { return is_sharper(level); }), top()));
+    const int first = std::max(top(), last);
     const int scored =
         std::clamp(last_where([&](int level) { return radius_on(level - 1) > TUNE(radius, 128); }),
                    last, first);
-
-    const auto on = [&](int level, std::size_t most, double least_share) {
-      LevelPlan plan{level, std::max(level + octave.number, 0),
-                     measure_content(levels_[level].pixels()), points_of(level, most)};
-      plan.least_share = least_share;
-      return plan;
-    };
-    OctavePlan plan{octave.scales, on(first, edges_to_search, TUNE(s0, 0.6)), {}};
-    for (int level = first; level > scored || level == first; --level)
-      plan.levels.push_back(on(level, level == first ? edges_to_search : edges_to_follow,
-                               level == first ? TUNE(s1, 0.7) : TUNE(s2, 0.75)));
+    OctavePlan plan = plan_start(octave, first, scored);
     for (int level = scored; level >= last; --level) {
-      LevelPlan& step =
-          plan.levels.emplace_back(on(level, edges_to_refine, level == scored ? 1 : 0.5));
+      LevelPlan& step = plan.levels.emplace_back(
+          plan_level(level, octave, edges_to_refine, level == scored ? 1 : 0.5));
       step.is_final = level == scored || level == last;
       step.only_refines = level != scored;
     }
     return plan;
   }
 
+  /// The search on level `first`, and the way down that ends above level `end`.
+  OctavePlan plan_start(const Octave& octave, int first, int end) {
+    OctavePlan plan{octave.scales,
+                    plan_level(first, octave, edges_to_search, TUNE(s0, 0.6)),
+                    {plan_level(first, octave, edges_to_search, TUNE(s1, 0.7))}};
+    for (int level = first - 1; level > end; --level)
+      plan.levels.push_back(plan_level(level, octave, edges_to_follow, TUNE(s2, 0.75)));
+    return plan;
+  }
+
+  /// The level to search.
+  int top() const {
+    const int levels = input_.options.levels;
+    return levels == 0 ? last_where([&](int level) { return can_search(level); })
+                       : std::min(levels - 1, deepest());
+  }
+
  private:
+  int deepest() const { return static_cast<int>(levels_.size()) - 1; }
+
   /// The last level up to which all but level 0 pass a test.
   template <class Test>
   int last_where(const Test& test) const {
     int level = 0;
-    while (level + 1 < static_cast<int>(levels_.size()) && test(level + 1)) ++level;
+    while (level < deepest() && test(level + 1)) ++level;
     return level;
   }
 
@@ -81,7 +83,8 @@ class ShapePlanner {
     return levels_[level].steepness() > TUNE(sharper, 1.55) * levels_[level - 1].steepness();
   }
 
-  Points points_of(int level, std::size_t most) {
+  /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
+  LevelPlan plan_level(int level, const Octave& octave, std::size_t most, double least_share) {
     Points& points = lists_[{level, std::min(most, levels_[level].edge_count())}];
     if (points.buffer == nullptr) {
       std::vector<float> planes = levels_[level].choose_points(most);
@@ -89,7 +92,10 @@ class ShapePlanner {
                 static_cast<int>(planes.size() / EDGE_PLANES)};
       input_.chain.send(std::move(planes), points.buffer);
     }
-    return points;
+    LevelPlan plan{level, std::max(level + octave.number, 0),
+                   measure_content(levels_[level].pixels()), points};
+    plan.least_share = least_share;
+    return plan;
   }
 
   const PlanInput& input_;
@@ -106,6 +112,20 @@ std::vector<OctavePlan> plan_shape(const PlanInput& input) {
     if (planner.has_edges()) plans.push_back(planner.plan_octave(octave));
   }
   return plans;
+}
+
+bool start_by_edges(const PlanInput& input, std::vector<OctavePlan>& plans) {
+  ShapePlanner planner(input);
+  const int first = planner.top();
+  if (first <= plans.back().search.template_level) return false;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    const int end = plans[i].search.template_level;
+    if (first <= end) continue;
+    OctavePlan plan = planner.plan_start(input.octaves[i], first, end);
+    plan.levels.insert(plan.levels.end(), plans[i].levels.begin(), plans[i].levels.end());
+    plans[i] = std::move(plan);
+  }
+  return true;
 }
 
 }  // namespace clpix::detail

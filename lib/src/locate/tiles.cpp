@@ -3,6 +3,7 @@
 #include <set>
 
 #include "locate/follow.hpp"
+#include "locate/masked_tiles.hpp"
 #include "locate/trials.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
@@ -23,6 +24,14 @@ int reach_of(const PartSet& set) {
   double radius = 0;
   for (const Part& part : set.parts) radius = std::max(radius, part.radius());
   return static_cast<int>(radius * set.options.scales.high) + 1;
+}
+
+/// The fewest pixels of the image that must count under any part.
+double least_area_of(const PartSet& set) {
+  double least = HUGE_VAL;
+  for (const Part& part : set.parts)
+    least = std::min(least, part.least_rough_cover() * static_cast<double>(part.content.pixels));
+  return least * set.options.scales.low * set.options.scales.low;
 }
 
 /// Of the levels of the image's pyramid, for parts that may hang over its edge.
@@ -99,7 +108,7 @@ bool is_near(const PoseCandidate& candidate, Rect area, int distance) {
 
 std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
                              const std::vector<PartQuery>& queries, const Scene& scene, Rect region,
-                             const Progress& progress) {
+                             const Progress& progress, HostMemory& memory) {
   const Size size{region.width, region.height};
   const PyramidOptions levels{margins_for(set), set.gain,
                               static_cast<float>((set.overhangs() ? set.options.min_cover : 1) / 3),
@@ -113,12 +122,12 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
   std::size_t searches = 0;
   for (std::size_t i = 0; i < set.parts.size(); ++i) {
     for (const OctavePlan& octave : set.parts[i].octaves) {
-      if (set.is_by_shape()) directed.insert(octave.search.image_level);
+      if (octave.search.is_by_edges()) directed.insert(octave.search.image_level);
       searches += queries[i].angles.size();
     }
   }
   std::size_t bytes = 0;
-  const std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
+  std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
     const auto floats = level_floats(tile, channels_of(set.format), levels.margins);
     bytes = area(tile) * upload;
     for (std::size_t i = 0; i < floats.size(); ++i)
@@ -130,6 +139,15 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     throw Error(ErrorKind::out_of_memory,
                 "the scratch budget is too small: one part and its surroundings need " +
                     std::to_string(2 * bytes) + " bytes");
+  }
+  if (is_given(scene.host_mask) || is_given(scene.image.mask)) {
+    const bool is_cpu = chain.runtime().device.kind == DeviceKind::cpu;
+    tiles = tiles_within(
+        is_given(scene.host_mask) ? Surface(scene.host_mask)
+                                  : memory.fetch_now(chain, scene.image.mask).image,
+        tiles, {unit, round_up(reach, unit), halo, least_area_of(set), is_cpu ? 0x1p13 : 0x1p20});
+    if (tiles.empty() && progress) progress(1);
+    if (tiles.empty()) return {};
   }
   searches *= tiles.size();
   std::size_t done = 0;
@@ -145,9 +163,9 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     const std::size_t held = chain.scratch_count();
     const Pyramid pyramid = build_pyramid(
         chain, pixels, levels, [&](std::size_t wanted) { return chain.scratch(wanted); });
-    Pyramid searched = pyramid;
+    Pyramid directions(pyramid.size());
     for (const int level : directed)
-      searched[level] = directions_of(chain, pyramid[level], set.options.polarity);
+      directions[level] = directions_of(chain, pyramid[level], set.options.polarity);
     const auto seek = [&](const SearchContext& context) {
       search(chain, context, centres, [&](std::vector<PoseCandidate> candidates, double share) {
         for (const PoseCandidate& candidate : follow(chain, context, std::move(candidates))) {
@@ -162,8 +180,9 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
       const Part& part = set.parts[index];
       for (const OctavePlan& octave : part.octaves) {
         for (const Interval angles : queries[index].angles) {
-          seek({set, part, octave, pyramid, searched[octave.search.image_level], angles,
-                queries[index].threshold, set.budget - bytes});
+          seek({set, part, octave, pyramid,
+                (octave.search.is_by_edges() ? directions : pyramid)[octave.search.image_level],
+                angles, queries[index].threshold, set.budget - bytes});
         }
       }
     }

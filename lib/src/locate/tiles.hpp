@@ -1,6 +1,7 @@
 // Locating in an image of any size.
 #pragma once
 
+#include "input/host_pixels.hpp"
 #include "locate/part.hpp"
 
 namespace clpix::detail {
@@ -15,6 +16,6 @@ struct PartQuery {
 /// this `region` of the image that poses refer to. Blocks.
 std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
                              const std::vector<PartQuery>& queries, const Scene& scene, Rect region,
-                             const Progress& progress);
+                             const Progress& progress, HostMemory& memory);
 
 }  // namespace clpix::detail
