@@ -217,16 +217,18 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
 #define SECOND_IMAGE IMAGE(second), IMAGE(second_mask), TermParams second_params
 
 // Adds to the subpixel positions of those hits whose jobs lie from the batch's first up to `end`.
-// The first image holds the templates. The host defines the words of a DeviceMatch.
+// The first image holds the templates, and the second starts at `origin`. The host defines the
+// words of a DeviceMatch.
 KERNEL(TEAM)
-refine_hits(TERM_IMAGE, SECOND_IMAGE, BATCH_OF_JOBS, int end, global uint* hits, ulong first_word) {
+refine_hits(TERM_IMAGE, SECOND_IMAGE, BATCH_OF_JOBS, int end, global uint* hits, ulong first_word,
+            int2 origin) {
   local float shared[TEAM_FLOATS(PAIRS)];
   global uint* words = hits + first_word + get_group_id(0) * HIT_WORDS;
   const int number = words[HIT_JOB];
   const bool is_ours = (int)words[HIT_TEMPLATE] >= 0 && number >= batch.start && number < end;
   const TermImage image = {VIEW(second), VIEW(second_mask), second_params};
   const float2 offset = refined(OPEN_TERM_IMAGE, image, JOB(is_ours ? number - batch.start : 0),
-                                (int2)(words[HIT_X], words[HIT_Y]), is_ours, shared);
+                                (int2)(words[HIT_X], words[HIT_Y]) - origin, is_ours, shared);
   if (get_local_id(0) != 0 || !is_ours) return;
   words[HIT_SUBPIXEL_X] = as_uint(as_float(words[HIT_SUBPIXEL_X]) + offset.x);
   words[HIT_SUBPIXEL_Y] = as_uint(as_float(words[HIT_SUBPIXEL_Y]) + offset.y);

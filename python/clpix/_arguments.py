@@ -3,7 +3,7 @@
 import functools
 import numbers
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from clpix import _loader
@@ -11,6 +11,8 @@ from clpix import _loader
 T = TypeVar("T")
 
 MOST = 2**31 - 1
+
+Region = Sequence[int] | None
 
 
 def choice(name: str, value: object, choices: Mapping[str, T]) -> T:
@@ -81,6 +83,20 @@ def pair(name: str, value: Any) -> tuple[Any, Any]:
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be a pair of numbers, not {value!r}") from None
     return first, second
+
+
+def rect_or_none(name: str, value: Any) -> Any:
+    if value is None:
+        return None
+    try:
+        x, y, width, height = value
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"{name} must be (x, y, width, height), not {value!r}"
+        ) from None
+    return _loader.core().Rect(
+        *(whole(name, one, -MOST) for one in (x, y, width, height))
+    )
 
 
 def is_bgr(order: object) -> bool:

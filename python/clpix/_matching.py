@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from clpix._arguments import (
+    Region,
     byte_count,
     member,
     options,
     real,
     real_or_none,
+    rect_or_none,
     remembered,
     whole,
 )
@@ -84,6 +86,8 @@ def find(
     overlap: float = 0.25,
     subpixel: bool = False,
     refine: bool = False,
+    region: Region = None,
+    max_difference: float | None = None,
     mask: ImageLike | None = None,
     image_mask: ImageLike | None = None,
     min_cover: float = 1,
@@ -98,17 +102,28 @@ def find(
     best hit or, with a threshold, every one. A flat template is a ValueError. A hit beats its eight
     neighbours, and overlaps no better one by more than `overlap` (intersection over union).
     `subpixel` fits a quadratic to the scores; `refine` iterates on the pixels, which is far more
-    accurate. Below a `min_cover` of 1, hits may overhang the image. The other options are those of
-    `match_template`.
+    accurate. Below a `min_cover` of 1, hits may overhang the image.
+
+    `region`, as (x, y, width, height), is the part of the image to search; hits keep the whole
+    image's coordinates. `max_difference` drops hits, before `top` applies, whose root-mean-square
+    difference from the template is larger. So it tells a button from its dimmed twin, which scores
+    as well. The other options are those of `match_template`.
 
     >>> image = np.uint8([[0, 9, 1, 0, 9, 2]])
     >>> [hit.x for hit in clpix.find(image, image[:, :3], threshold=0.9)]
     [0, 3]
+    >>> buttons = np.uint8([[0, 30, 9, 0, 100, 30]])
+    >>> clpix.find(buttons, buttons[:, 3:], max_difference=5)[0].x
+    3
+    >>> clpix.find(buttons, buttons[:, 3:], region=(0, 0, 4, 1))[0].x
+    0
     """
     how, limits = _match_options(
         method, min_cover, nodata, alpha, scratch_budget, "valid"
     )
-    search = _find_options(top, threshold, overlap, subpixel, refine, False)
+    search = _find_options(
+        top, threshold, overlap, subpixel, refine, False, region, max_difference
+    )
     scene, part = _operands(image, image_mask, template, mask, alpha)
     call = Call(queue, scene, part)
     return _as_matches(
@@ -178,11 +193,22 @@ class Matcher(Templates):
         subpixel: bool = False,
         refine: bool = False,
         per_template: bool = False,
+        region: Region = None,
+        max_difference: float | None = None,
         image_mask: ImageLike | None = None,
         queue: Any = None,
     ) -> list[Match]:
         """As `clpix.find`. With `per_template`, `top` and `overlap` apply to each one alone."""
-        search = _find_options(top, threshold, overlap, subpixel, refine, per_template)
+        search = _find_options(
+            top,
+            threshold,
+            overlap,
+            subpixel,
+            refine,
+            per_template,
+            region,
+            max_difference,
+        )
         call, matcher, scene = self._start(image, image_mask, queue)
         return _as_matches(matcher.find(call.core, call.view(scene), search))
 
@@ -196,6 +222,8 @@ class Matcher(Templates):
         subpixel: bool = False,
         refine: bool = False,
         per_template: bool = False,
+        region: Region = None,
+        max_difference: float | None = None,
         image_mask: ImageLike | None = None,
         queue: Any = None,
     ) -> Iterator[list[Match]]:
@@ -209,7 +237,16 @@ class Matcher(Templates):
         >>> [hits[0].x for hits in clpix.Matcher(film[0, :, :3]).find_each(film)]
         [0, 1]
         """
-        search = _find_options(top, threshold, overlap, subpixel, refine, per_template)
+        search = _find_options(
+            top,
+            threshold,
+            overlap,
+            subpixel,
+            refine,
+            per_template,
+            region,
+            max_difference,
+        )
         return (
             _as_matches(hits)
             for hits in self._each("find_each", search, frames, image_mask, queue)
@@ -262,6 +299,8 @@ def _find_options(
     subpixel: bool,
     refine: bool,
     per_template: bool,
+    region: Region,
+    max_difference: float | None,
 ) -> Any:
     return options(
         "FindOptions",
@@ -271,6 +310,8 @@ def _find_options(
         subpixel=bool(subpixel),
         refine=bool(refine),
         per_template=bool(per_template),
+        region=rect_or_none("region", region),
+        max_difference=real_or_none("max_difference", max_difference),
     )
 
 

@@ -28,6 +28,7 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
         angles, scales, min_cover, nodata, levels, step, budget = state["_options"]
         options = {"angles": angles, "scales": scales}
         options |= {"levels": levels or None, "angle_step": step or None}
+        options |= {"method": "gray", "polarity": "same", "affine": False}
     options |= {
         "min_cover": min_cover,
         "nodata": nodata,

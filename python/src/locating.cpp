@@ -21,7 +21,7 @@ nb::list pose_list(const std::vector<Pose>& poses) {
   for (const Pose& pose : poses) {
     list.append(nb::make_tuple(pose.x, pose.y, pose.angle, pose.scale, pose.score,
                                pose.template_index, pose.cover, tuple_of(pose.corners),
-                               tuple_of(pose.outline)));
+                               tuple_of(pose.outline), pose.matrix));
   }
   return list;
 }
@@ -39,14 +39,6 @@ void locate_each(const Owned<Locator>& locator, Caller& caller, const Film& film
       pose_list);
 }
 
-Matrix pose_matrix(const std::array<std::pair<double, double>, 4>& corners, double scale) {
-  Pose pose;
-  pose.scale = scale;
-  for (std::size_t i = 0; i < corners.size(); ++i)
-    pose.corners.at(i) = {corners.at(i).first, corners.at(i).second};
-  return matrix_of(pose);
-}
-
 }  // namespace
 
 void bind_locating(nb::module_& module, nb::class_<Caller>& queue) {
@@ -55,6 +47,13 @@ void bind_locating(nb::module_& module, nb::class_<Caller>& queue) {
       .def(nb::init<double, double>(), "low"_a, "high"_a)
       .def_ro("low", &Interval::low)
       .def_ro("high", &Interval::high);
+  nb::enum_<LocateMethod>(module, "LocateMethod")
+      .value("gray", LocateMethod::gray)
+      .value("shape", LocateMethod::shape);
+  nb::enum_<Polarity>(module, "Polarity")
+      .value("same", Polarity::same)
+      .value("either", Polarity::either)
+      .value("any", Polarity::any);
   nb::class_<LocatorOptions>(module, "LocatorOptions")
       .def(nb::init<>())
       .def_rw("angles", &LocatorOptions::angles)
@@ -64,16 +63,24 @@ void bind_locating(nb::module_& module, nb::class_<Caller>& queue) {
       .def_rw("levels", &LocatorOptions::levels)
       .def_rw("angle_step", &LocatorOptions::angle_step)
       .def_rw("scratch_budget", &LocatorOptions::scratch_budget)
-      .def_rw("alpha", &LocatorOptions::alpha);
+      .def_rw("alpha", &LocatorOptions::alpha)
+      .def_rw("method", &LocatorOptions::method)
+      .def_rw("polarity", &LocatorOptions::polarity)
+      .def_rw("affine", &LocatorOptions::affine)
+      .def_rw("template_angles", &LocatorOptions::template_angles);
   nb::class_<LocateOptions>(module, "LocateOptions")
       .def(nb::init<>())
       .def_rw("threshold", &LocateOptions::threshold)
       .def_rw("top", &LocateOptions::top)
-      .def_rw("overlap", &LocateOptions::overlap);
+      .def_rw("overlap", &LocateOptions::overlap)
+      .def_rw("region", &LocateOptions::region, nb::arg().none())
+      .def_rw("max_difference", &LocateOptions::max_difference, nb::arg().none())
+      .def_rw("angles", &LocateOptions::angles, nb::arg().none())
+      .def_rw("template_angles", &LocateOptions::template_angles)
+      .def_rw("template_thresholds", &LocateOptions::template_thresholds);
   nb::class_<Owned<Locator>>(module, "Locator")
       .def("locate", locate)
       .def("locate_each", locate_each);
-  module.def("pose_matrix", pose_matrix);
   queue.def("locator", make_locator);
 }
 

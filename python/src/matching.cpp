@@ -122,6 +122,7 @@ void bind_options(nb::module_& module) {
       .def_rw("nodata", &MatchOptions::nodata, nb::arg().none())
       .def_rw("extent", &MatchOptions::extent)
       .def_rw("alpha", &MatchOptions::alpha);
+  nb::class_<Rect>(module, "Rect").def(nb::init<int, int, int, int>());
   nb::class_<FindOptions>(module, "FindOptions")
       .def(nb::init<>())
       .def_prop_rw(
@@ -131,7 +132,9 @@ void bind_options(nb::module_& module) {
       .def_rw("overlap", &FindOptions::overlap)
       .def_rw("subpixel", &FindOptions::subpixel)
       .def_rw("refine", &FindOptions::refine)
-      .def_rw("per_template", &FindOptions::per_template);
+      .def_rw("per_template", &FindOptions::per_template)
+      .def_rw("region", &FindOptions::region, nb::arg().none())
+      .def_rw("max_difference", &FindOptions::max_difference, nb::arg().none());
   nb::enum_<WindowShape>(module, "WindowShape")
       .value("translation", WindowShape::translation)
       .value("affine", WindowShape::affine)

@@ -295,6 +295,8 @@ std::string matching_in_c(const Client& client, Probe probe) {
   auto search = defaults(probe, clpix_find_options_init);
   search.threshold = 0.5F;
   search.subpixel = 1;
+  search.region = {3, -2, 200, 50};
+  search.max_difference = 30;
   const clpix_size image{client.size.width, client.size.height}, side{24, 24};
   clpix_size size;
   call(probe, clpix_map_size, &image, &side, CLPIX_EXTENT_SAME, &size);
@@ -315,7 +317,7 @@ std::string matching_in_cpp(const Client& client) {
   const MatchOptions options{Engine::direct, 0, 0.5, 100, Extent::same};
   const Pixels map{client.size, Format::gray32f};
   match_template(queue(), client.first, pattern, map, Method::sqdiff, options);
-  const FindOptions search{{}, 0.5F, 0.25, true};
+  const FindOptions search{{}, 0.5F, 0.25, true, false, false, Rect{3, -2, 200, 50}, 30};
   return bytes_of(map) + bytes_of_each(find_template(queue(), client.second, pattern,
                                                      Method::ccoeff_normed, search, options),
                                        hit_bytes);
@@ -359,7 +361,11 @@ std::string matcher_in_cpp(const Client& client) {
 
 std::string locator_in_c(const Client& client, Probe probe) {
   auto options = defaults(probe, clpix_locator_options_init);
-  options.angles = {-4, 6};
+  const clpix_interval own_angles{-4, 6}, narrowed{-3, 3};
+  options.angles = {90, 100};
+  options.template_angles = &own_angles;
+  options.template_angle_count = 1;
+  options.affine = 1;
   options.scales = {0.98, 1.04};
   options.levels = 1;
   const std::array patterns = c_patterns(client);
@@ -367,7 +373,13 @@ std::string locator_in_c(const Client& client, Probe probe) {
   client.blocking(probe, clpix_locator_create, patterns.data(), std::size_t{1}, &options, &locator);
   const Owner<clpix_locator> owner{locator, clpix_locator_destroy};
   auto search = defaults(probe, clpix_locate_options_init);
-  search.threshold = 0.9;
+  const double own_threshold = 0.9;
+  search.threshold = 1;
+  search.template_thresholds = &own_threshold;
+  search.template_threshold_count = 1;
+  search.angles = narrowed;
+  search.region = {2, 1, 200, 200};
+  search.max_difference = 30;
   search.top = 1;
   std::vector<clpix_pose> poses(2);
   std::size_t count = 0;
@@ -385,8 +397,11 @@ std::string locator_in_c(const Client& client, Probe probe) {
 }
 
 std::string locator_in_cpp(const Client& client) {
-  const Locator locator{queue(), cpp_patterns(client)[0], {{-4, 6}, {0.98, 1.04}, 0, {}, 1}};
-  const std::vector<Pose> poses = locator.locate(queue(), client.object, {0.9, 1});
+  LocatorOptions options{{-4, 6}, {0.98, 1.04}, 0, {}, 1};
+  options.affine = true;
+  const Locator locator{queue(), cpp_patterns(client)[0], options};
+  const std::vector<Pose> poses = locator.locate(
+      queue(), client.object, {0.9, 1, 0.25, Rect{2, 1, 200, 200}, 30, Interval{-3, 3}});
   return bytes_of_each(poses, pose_bytes) + bytes(poses.at(0).matrix);
 }
 

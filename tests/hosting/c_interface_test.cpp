@@ -124,6 +124,15 @@ TEST_F(CInterface, UnknownEnumsAreRefused) {
       EXPECT_TRUE(refused(
           clpix_shifts(own, on, &image, &image, &options, nullptr, 0, &count, 0, nullptr), name));
     }
+    for (const auto& [field, name] : {std::pair(&clpix_locator_options::method, "method"),
+                                      std::pair(&clpix_locator_options::polarity, "polarity")}) {
+      clpix_locator_options options;
+      clpix_locator_options_init(&options, sizeof options);
+      options.*field = bad;
+      clpix_locator* locator = nullptr;
+      EXPECT_TRUE(
+          refused(clpix_locator_create(own, on, &image, 1, &options, &locator, 0, nullptr), name));
+    }
     const clpix_lbp_pattern pattern{1, 8, bad};
     EXPECT_TRUE(
         refused(clpix_lbp(own, on, &image, &image, &pattern, 0, nullptr, nullptr), "mapping"));

@@ -135,6 +135,8 @@ def test_ctypes_alone(prefix):
         (c.c_double, "overlap"),
         (c.c_float, "threshold"),
         (c.c_int, "subpixel refine per_template"),
+        (c.c_int * 4, "region"),
+        (c.c_double, "max_difference"),
     )()
     hits = (
         struct(

@@ -1,10 +1,11 @@
 // The C++ front end for test_front_ends.py: it calls the library with the options that are given,
 // and leaves the others as their structs have them. It prints a line of numbers for each result.
 //
-//   cpp_front_end OPERATION IMAGE [OTHER] [NAME=NUMBER...]
+//   cpp_front_end OPERATION IMAGE [OTHER] [NAME=VALUE...]
 #include <cstdio>
 #include <iostream>
 #include <map>
+#include <sstream>
 
 #include "clpix/clpix.hpp"
 #include "imageio/read.hpp"
@@ -13,11 +14,19 @@ namespace {
 
 using namespace clpix;
 using Rows = std::vector<std::vector<double>>;
-using Given = std::map<std::string, double>;
+using Given = std::map<std::string, std::string>;
 
 template <class Option>
 void set(const Given& given, const char* name, Option& option) {
-  if (given.count(name) != 0) option = static_cast<Option>(given.at(name));
+  if (given.count(name) != 0) option = static_cast<Option>(std::stod(given.at(name)));
+}
+
+void set(const Given& given, const char* name, std::optional<Rect>& option) {
+  if (given.count(name) == 0) return;
+  Rect& rect = option.emplace();
+  char comma = 0;
+  std::istringstream(given.at(name)) >> rect.x >> comma >> rect.y >> comma >> rect.width >> comma >>
+      rect.height;
 }
 
 Rows answer(const std::string& operation, const std::vector<View>& views, const Given& given) {
@@ -34,6 +43,8 @@ Rows answer(const std::string& operation, const std::vector<View>& views, const 
     MatchOptions options;
     set(given, "top", search.top);
     set(given, "threshold", search.threshold);
+    set(given, "region", search.region);
+    set(given, "max_difference", search.max_difference);
     set(given, "overlap", search.overlap);
     set(given, "nodata", options.nodata);
     set(given, "min_cover", options.min_cover);
@@ -44,8 +55,21 @@ Rows answer(const std::string& operation, const std::vector<View>& views, const 
     LocateOptions search;
     set(given, "top", search.top);
     set(given, "threshold", search.threshold);
-    for (const Pose& pose : Locator(queue, views.at(1)).locate(queue, views.at(0), search))
+    set(given, "region", search.region);
+    set(given, "max_difference", search.max_difference);
+    LocatorOptions options;
+    const auto is = [&](const char* name, const char* value) {
+      return given.count(name) != 0 && given.at(name) == value;
+    };
+    if (is("method", "shape")) options.method = LocateMethod::shape;
+    if (is("polarity", "either")) options.polarity = Polarity::either;
+    if (is("polarity", "any")) options.polarity = Polarity::any;
+    options.affine = is("affine", "True");
+    for (const Pose& pose :
+         Locator(queue, views.at(1), options).locate(queue, views.at(0), search)) {
       rows.push_back({pose.x, pose.y, pose.angle, pose.score});
+      rows.back().insert(rows.back().end(), pose.matrix.begin(), pose.matrix.end());
+    }
   } else {
     ShiftOptions options;
     set(given, "window", options.window);
@@ -63,7 +87,7 @@ int main(int argc, char** argv) try {
   Given given;
   for (const std::string& word : std::vector<std::string>(argv + 2, argv + argc)) {
     if (const std::size_t sign = word.find('='); sign != std::string::npos)
-      given[word.substr(0, sign)] = std::stod(word.substr(sign + 1));
+      given[word.substr(0, sign)] = word.substr(sign + 1);
     else
       views.emplace_back(pictures.emplace_back(tools::PictureReader(word).read(0)).view());
   }

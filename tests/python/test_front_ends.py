@@ -36,6 +36,26 @@ CALLS = {
         [HOLED, np.int32(COIN)],
         {"nodata": -(2**31), "min_cover": 0.9},
     ),
+    "a region": ("match", [COINS, COIN], {"top": 5, "region": (130, 90, 200, 150)}),
+    "a difference": ("match", [COINS, COIN], {"top": 5, "max_difference": 30}),
+    "a silhouette's difference": (
+        "match",
+        [SCREEN, SHAPE],
+        {"top": 3, "max_difference": 20},
+    ),
+    "parts in a region": ("locate", [COINS, COIN], {"region": (130, 90, 200, 150)}),
+    "parts that differ little": ("locate", [COINS, COIN], {"max_difference": 25}),
+    "squeezed parts": ("locate", [COINS, COIN], {"top": 3, "affine": True}),
+    "a negative's shape": (
+        "locate",
+        [255 - COINS, COIN],
+        {"top": 2, "method": "shape", "polarity": "either"},
+    ),
+    "any edges": (
+        "locate",
+        [COINS, COIN],
+        {"top": 2, "method": "shape", "polarity": "any"},
+    ),
     "parts": ("locate", [COINS, COIN], {}),
     "a turned icon": ("locate", [np.rot90(SCREEN), ICON], {"top": 1, "threshold": 0.5}),
     "a field": ("shifts", [COINS[2:, 3:], COINS[:-2, :-3]], {}),
@@ -46,7 +66,7 @@ CALLS = {
 # For each operation: the program's list of results, and the fields that are compared.
 FIELDS = {
     "match": ("matches", ["x", "y", "score"]),
-    "locate": ("poses", ["x", "y", "angle", "score"]),
+    "locate": ("poses", ["x", "y", "angle", "score", "matrix"]),
     "shifts": ("windows", ["x", "y", "dx", "dy", "score"]),
 }
 
@@ -65,6 +85,14 @@ def saved(stem, pixels):
     return f"{stem}.png"
 
 
+def row_of(values):
+    return np.hstack([np.ravel(value) for value in values])
+
+
+def text_of(value):
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
 def from_python(operation, images, options):
     if operation == "minmax":
         return [np.hstack(clpix.minmax(*images))]
@@ -74,11 +102,14 @@ def from_python(operation, images, options):
     if operation == "shifts":
         return clpix.shifts(*images, **options)[names].ravel().tolist()
     found = (clpix.find if operation == "match" else clpix.locate)(*images, **options)
-    return [[getattr(one, name) for name in names] for one in found]
+    return [row_of(getattr(one, name) for name in names) for one in found]
 
 
 def from_the_program(operation, files, options):
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={text_of(value)}")
+        for name, value in options.items()
+    ]
     flags += ["--mapping=default"] * (operation == "lbp")
     result = json.loads(output_of("clpix", operation, *files, *flags, "--json"))
     if operation == "minmax":
@@ -86,11 +117,11 @@ def from_the_program(operation, files, options):
     if operation == "lbp":
         return [result["histogram"]]
     key, names = FIELDS[operation]
-    return [[one[name] for name in names] for one in result[key]]
+    return [row_of(one[name] for name in names) for one in result[key]]
 
 
 def from_cpp(operation, files, options):
-    words = [f"{name}={value}" for name, value in options.items()]
+    words = [f"{name}={text_of(value)}" for name, value in options.items()]
     lines = output_of("cpp_front_end", operation, *files, *words).splitlines()
     return [[float(word) for word in line.split()] for line in lines]
 

@@ -297,6 +297,7 @@ def test_the_pickles_of_release_0_2_load():
         found = locator.locate(image, top=1)
         assert len(poses) == 1 and found[0].template == poses[0].template
         assert found[0][:5] == pytest.approx(poses[0][:5], abs=0.02)
+        assert found[0].matrix == pytest.approx(poses[0].matrix, abs=0.05)
 
 
 def test_a_pickle_from_a_later_release_is_refused(random):

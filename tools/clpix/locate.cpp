@@ -31,6 +31,16 @@ Interval parse_range(const std::string& text) {
   return {ends.front(), ends.back()};
 }
 
+LocateMethod parse_locate_method(const std::string& text) {
+  return parse_choice<LocateMethod>(text,
+                                    {{"gray", LocateMethod::gray}, {"shape", LocateMethod::shape}});
+}
+
+Polarity parse_polarity(const std::string& text) {
+  return parse_choice<Polarity>(
+      text, {{"same", Polarity::same}, {"either", Polarity::either}, {"any", Polarity::any}});
+}
+
 Locator locator_for(Session& session, const std::vector<TemplateFile>& templates,
                     const Picture& image, LocatorOptions options) {
   const TemplateViews given(session, templates, image);
@@ -98,13 +108,19 @@ void define_locate(CLI::App& tool) {
   CLI::App& command =
       add_command(tool, "locate", "Find parts at any angle and scale",
                   {"clpix locate board.png chip.png --draw parts.png",
-                   "clpix locate board.png chip.png via.png --angles -10,10 --scales 0.8,1.25"});
+                   "clpix locate board.png chip.png via.png --angles -10,10 --scales 0.8,1.25",
+                   "clpix locate belt.png gear.png --method shape --threshold 0.5"});
   add_value(command, "IMAGE", "", into(arguments->image),
             "The picture to search, or a folder of them")
       ->required();
   add_list(command, "TEMPLATE", "", into(arguments->templates),
            "What to look for; transparency is its mask")
       ->required();
+  add_value(command, "--method", "M", into(arguments->options.method, parse_locate_method),
+            "gray (default), or shape for parts that are half hidden, glaring or in shadow");
+  add_value(command, "--polarity", "P", into(arguments->options.polarity, parse_polarity),
+            "For shape: same contrast (default), either (a negative too) or any (for each edge)");
+  command.add_flag("--affine", arguments->options.affine, "Let the final fit squeeze and shear");
   add_value(command, "--angles", "LO,HI", into(arguments->options.angles, parse_range),
             "Degrees, counter-clockwise, such as 170,190 (default: every angle)");
   add_value(command, "--scales", "LO,HI", into(arguments->options.scales, parse_range),
@@ -114,6 +130,7 @@ void define_locate(CLI::App& tool) {
   add_value(command, "--top", "N", into(arguments->search.top), "The best N (default: 0, for all)");
   add_value(command, "--overlap", "F", into(arguments->search.overlap, parse_share),
             "Drop a part that overlaps a better one by more (default: 0.25)");
+  add_max_difference_option(command, arguments->search.max_difference);
   add_value(command, "--mask", "FILE", into(arguments->mask),
             "Compare only where this picture is not zero");
   add_value(command, "--image-mask", "FILE", into(arguments->image_mask),

@@ -176,6 +176,7 @@ void define_match(CLI::App& tool) {
             "Keep scores of at least T; at most T for the sqdiff methods");
   add_value(command, "--overlap", "F", into(arguments->find.overlap, parse_share),
             "Drop a hit that overlaps a better one by more (default: 0.25)");
+  add_max_difference_option(command, arguments->find.max_difference);
   command.add_flag("--per-template", arguments->find.per_template,
                    "Apply --top and --overlap to each template alone");
   command.add_flag("--subpixel", arguments->find.subpixel,

@@ -146,6 +146,16 @@ void note_no_match(Session& session, const Picture& image) {
                (has_pages ? "page " + std::to_string(image.page) + " of " : "") + named(image));
 }
 
+void add_max_difference_option(CLI::App& command, std::optional<double>& most) {
+  const auto parse = [](const std::string& text) {
+    const double value = parse_number(text);
+    if (!(value >= 0)) throw UsageError("'" + text + "' is not 0 or more");
+    return value;
+  };
+  add_value(command, "--max-difference", "D", into(most, parse),
+            "Drop what differs more from its template (root mean square of the pixels)");
+}
+
 void add_scratch_budget_option(CLI::App& command, std::size_t& budget) {
   add_value(command, "--scratch-budget", "SIZE", into(budget, parse_bytes),
             "The most device memory to work in, such as 512M");

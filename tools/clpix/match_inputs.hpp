@@ -44,6 +44,7 @@ class TemplateViews {
 /// Unless the output is JSON.
 void note_no_match(Session& session, const Picture& image);
 
+void add_max_difference_option(CLI::App& command, std::optional<double>& most);
 void add_scratch_budget_option(CLI::App& command, std::size_t& budget);
 
 }  // namespace clpix::tools

@@ -170,6 +170,8 @@ Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& t
     for (const Pose& pose : *parts) {
       Json corners = Json::array();
       for (const Position at : pose.corners) corners.push_back({corner.x + at.x, corner.y + at.y});
+      const Matrix& m = pose.matrix;
+      const Json matrix{{m[0], m[1], corner.x + m[2]}, {m[3], m[4], corner.y + m[5]}};
       out.element({{"template", pose.template_index},
                    {"x", corner.x + pose.x},
                    {"y", corner.y + pose.y},
@@ -177,7 +179,8 @@ Result locate_result(std::vector<Pose> poses, const std::vector<TemplateFile>& t
                    {"scale", pose.scale},
                    {"score", number_json(pose.score)},
                    {"cover", number_json(pose.cover)},
-                   {"corners", corners}});
+                   {"corners", corners},
+                   {"matrix", matrix}});
     }
     out.end_list();
     list_templates(out, templates);

@@ -261,6 +261,11 @@ typedef struct clpix_find_options {
   int subpixel;      ///< Not 0: fits a parabola to the scores around each hit.
   int refine;        ///< Not 0: iterates on the pixels instead, which is far more accurate.
   int per_template;  ///< Not 0: applies `top` and `overlap` to each template alone.
+  /// The part of the image to search. Hits keep the whole image's coordinates. All 0: the whole.
+  clpix_rect region;
+  /// Drops a hit, before `top` applies, if its root-mean-square difference from the template is
+  /// larger. NaN: there is no limit.
+  double max_difference;
 } clpix_find_options;
 
 typedef struct clpix_match {
@@ -318,7 +323,8 @@ CLPIX_API clpix_status clpix_matcher_find(clpix_matcher* matcher, cl_command_que
                                           const clpix_find_options* options, clpix_match* hits,
                                           size_t capacity, size_t* count, cl_uint wait_count,
                                           const cl_event* wait_list);
-/// Writes `top` clpix_device_match records into a buffer, from a multiple of 4 bytes.
+/// Writes `top` clpix_device_match records into a buffer, from a multiple of 4 bytes. With a
+/// `max_difference` it blocks.
 CLPIX_API clpix_status clpix_matcher_find_into(clpix_matcher* matcher, cl_command_queue queue,
                                                const clpix_image* image,
                                                const clpix_find_options* options, cl_mem hits,
@@ -334,6 +340,11 @@ typedef struct clpix_position {
   double x, y;
 } clpix_position;
 
+/// What is compared: brightness, or local structure, so that a part may be half hidden or glaring.
+enum { CLPIX_LOCATE_GRAY = 0, CLPIX_LOCATE_SHAPE = 1 };
+/// For CLPIX_LOCATE_SHAPE: nothing may be a negative, the whole part may be, or each edge.
+enum { CLPIX_POLARITY_SAME = 0, CLPIX_POLARITY_EITHER = 1, CLPIX_POLARITY_ANY = 2 };
+
 typedef struct clpix_locator_options {
   size_t struct_size;
   size_t scratch_budget;
@@ -344,6 +355,12 @@ typedef struct clpix_locator_options {
   double angle_step;  ///< In degrees, at the coarsest level. 0: as the content allows.
   int levels;         ///< Of a template's pyramid, at most. 0: as the content allows.
   int alpha;
+  int method;
+  int polarity;
+  int affine;                             ///< Not 0: the final fit may also squeeze and shear.
+  int reserved;                           ///< Keeps the struct free of padding.
+  const clpix_interval* template_angles;  ///< Instead of `angles`: a range for each template.
+  size_t template_angle_count;
 } clpix_locator_options;
 
 typedef struct clpix_locate_options {
@@ -351,6 +368,13 @@ typedef struct clpix_locate_options {
   size_t top;  ///< The most poses to return; 0 for no limit.
   double threshold;
   double overlap;
+  clpix_rect region;      ///< As in clpix_find_options.
+  double max_difference;  ///< As in clpix_find_options.
+  clpix_interval angles;  ///< Narrows the locator's angles for this call. Both NaN: it does not.
+  const clpix_interval* template_angles;  ///< Instead of `angles`: a range for each template.
+  size_t template_angle_count;
+  const double* template_thresholds;  ///< Instead of `threshold`: one for each template.
+  size_t template_threshold_count;
 } clpix_locate_options;
 
 typedef struct clpix_pose {

@@ -98,6 +98,12 @@ struct FindOptions {
   bool per_template = false;
   /// Fills them by iterating on the pixels instead, which is slower and far more accurate.
   bool refine = false;
+  /// Searches as if the image were cut to this, or to as much of it as lies inside. Hits keep the
+  /// whole image's coordinates.
+  std::optional<Rect> region = {};
+  /// Drops a hit, before `top` and `overlap` apply, if the root-mean-square difference between the
+  /// template's pixels and the image's is larger.
+  std::optional<double> max_difference = {};
 };
 
 struct Match {
@@ -153,7 +159,7 @@ class CLPIX_API Matcher {
   /// For an image on the device: writes the same hits as `top` DeviceMatch records, from `offset`,
   /// a multiple of 4, and does not block. With `per_template` each template has `top` records, in
   /// the caller's order. `top` is from 1 to 1024, and every map must fit in the scratch budget at
-  /// once.
+  /// once. With `max_difference` it does block.
   Event find_into(const Queue& queue, const View& image, cl_mem hits, std::size_t offset = 0,
                   const FindOptions& options = {}, const WaitList& wait = {}) const;
 

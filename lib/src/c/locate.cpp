@@ -26,6 +26,9 @@ struct Fields<clpix_locator_options> {
     copy(c.angle_step, own.angle_step);
     copy(c.levels, own.levels);
     copy(c.alpha, own.alpha);
+    copy(c.method, own.method);
+    copy(c.polarity, own.polarity);
+    copy(c.affine, own.affine);
   }
 };
 
@@ -39,10 +42,34 @@ struct Fields<clpix_locate_options> {
     copy(c.top, own.top);
     copy(c.threshold, own.threshold);
     copy(c.overlap, own.overlap);
+    copy(c.region, own.region);
+    copy(c.max_difference, own.max_difference);
+    copy(c.angles, own.angles);
   }
 };
 
 namespace {
+
+/// With the ranges of each template, which both option structs have.
+template <class Struct>
+auto options_with_angles(const Struct* given) {
+  const Struct fields = whole_struct(given);
+  auto options = options_of(given);
+  options.template_angles = list_of(fields.template_angles, fields.template_angle_count,
+                                    "template_angles", [](clpix_interval angles) {
+                                      return Interval{angles.low, angles.high};
+                                    });
+  return options;
+}
+
+LocateOptions locate_options_of(const clpix_locate_options* given) {
+  const clpix_locate_options fields = whole_struct(given);
+  LocateOptions options = options_with_angles(given);
+  options.template_thresholds =
+      list_of(fields.template_thresholds, fields.template_threshold_count, "template_thresholds",
+              [](double threshold) { return threshold; });
+  return options;
+}
 
 clpix_pose pose_in_c(const Pose& pose) {
   clpix_pose result{pose.template_index, pose.x,    pose.y, pose.angle, pose.scale, {}, {},
@@ -50,8 +77,7 @@ clpix_pose pose_in_c(const Pose& pose) {
   std::transform(pose.corners.begin(), pose.corners.end(), result.corners, [](Position corner) {
     return clpix_position{corner.x, corner.y};
   });
-  const Matrix& matrix = pose.matrix;
-  std::copy(matrix.begin(), matrix.end(), result.matrix);
+  std::copy(pose.matrix.begin(), pose.matrix.end(), result.matrix);
   return result;
 }
 
@@ -78,7 +104,8 @@ clpix_status clpix_locator_create(clpix_runtime* runtime, cl_command_queue queue
       runtime, queue, wait_count, wait_list, [&](const Queue& on, const WaitList& wait) {
         not_null(locator, "locator");
         *locator = new clpix_locator{
-            on.runtime(), {on, templates_of(patterns, pattern_count), options_of(options), wait}};
+            on.runtime(),
+            {on, templates_of(patterns, pattern_count), options_with_angles(options), wait}};
       });
 }
 
@@ -93,8 +120,9 @@ clpix_status clpix_locator_locate(clpix_locator* locator, cl_command_queue queue
   return on_queue(
       locator, queue, wait_count, wait_list, [&](const Queue& on, const WaitList& wait) {
         const Results results(poses, capacity, count, "poses");
-        results.fill(locator->value.locate(on, view_of(image, "image"), options_of(options), wait),
-                     pose_in_c);
+        results.fill(
+            locator->value.locate(on, view_of(image, "image"), locate_options_of(options), wait),
+            pose_in_c);
       });
 }
 
@@ -107,6 +135,6 @@ clpix_status clpix_locator_locate_each(clpix_locator* locator, cl_command_queue 
                   [&](const Queue& on, const WaitList& wait) {
                     locator->value.locate_each(on, film_of(film, film_count),
                                                each_frame_to(take, user_data, pose_in_c),
-                                               options_of(options), wait);
+                                               locate_options_of(options), wait);
                   });
 }

@@ -40,6 +40,8 @@ struct Fields<clpix_find_options> {
     copy(c.subpixel, own.subpixel);
     copy(c.refine, own.refine);
     copy(c.per_template, own.per_template);
+    copy(c.region, own.region);
+    copy(c.max_difference, own.max_difference);
   }
 };
 

@@ -29,6 +29,24 @@ void copy_field(std::optional<T>& to, const T& from) {
   to = std::isnan(from) ? std::nullopt : std::optional{from};
 }
 
+inline void copy_field(clpix_interval& to, const std::optional<Interval>& from) {
+  to = from ? clpix_interval{from->low, from->high} : clpix_interval{NAN, NAN};
+}
+inline void copy_field(std::optional<Interval>& to, const clpix_interval& from) {
+  const bool is_absent = std::isnan(from.low) && std::isnan(from.high);
+  to = is_absent ? std::nullopt : std::optional{Interval{from.low, from.high}};
+}
+
+/// In C, a rectangle of zeros stands for none.
+inline void copy_field(clpix_rect& to, const std::optional<Rect>& from) {
+  const auto [x, y, width, height] = from.value_or(Rect{});
+  to = {x, y, width, height};
+}
+inline void copy_field(std::optional<Rect>& to, const clpix_rect& from) {
+  const auto [x, y, width, height] = from;
+  to = (x | y | width | height) == 0 ? std::nullopt : std::optional{Rect{x, y, width, height}};
+}
+
 inline void copy_field(std::int64_t& to, const Top& from) {
   to = from.is_given() ? static_cast<std::int64_t>(from) : -1;
 }

@@ -4,6 +4,7 @@
 
 #include "input/image_objects.hpp"
 #include "input/reader.hpp"
+#include "input/region.hpp"
 #include "runtime/quirks.hpp"
 #include "runtime/staging.hpp"
 
@@ -74,7 +75,7 @@ class FrameCursor {
              to_string(*size_));
     operation_.check(frame);
     size_ = first.size();
-    return frame;
+    return cut_to(frame, operation_.region);
   }
 
   const Film& film_;

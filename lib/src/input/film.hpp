@@ -27,6 +27,8 @@ struct FilmWork {
   std::function<std::size_t(Size frame)> most_frames;
   /// Blocks. The stack is ready, and lasts until this returns.
   std::function<void(const Stack&)> work;
+  /// Stacks hold only this part of each frame.
+  std::optional<Rect> region = {};
 };
 
 /// Its stacks take at most an eighth of `budget`.

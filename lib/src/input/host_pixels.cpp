@@ -1,15 +1,34 @@
 #include "input/host_pixels.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "runtime/basics.hpp"
 #include "runtime/transfer.hpp"
 
 namespace clpix::detail {
 
+Nodata::Nodata(std::optional<double> value, Format format) : channels_(channels_of(format)) {
+  if (!value) return;
+  low_ = high_ = element_of(format) == Element::f32 ? static_cast<float>(*value) : *value;
+  // Files and people give the largest floats with only a few digits.
+  for (const double limit : {double{FLT_MAX}, DBL_MAX}) {
+    if (!(std::abs(std::abs(*value) / limit - 1) < 1e-3)) continue;
+    const double inner = std::copysign(limit * 0.999, *value), outer = inner * 1.002;
+    std::tie(low_, high_) = std::minmax(inner, outer);
+  }
+}
+
 HostView HostMemory::allocate(Size size, Format format) {
   std::unique_ptr<char[]> block(new char[area(size) * pixel_bytes(format)]);
   return {blocks_.emplace_back(std::move(block)).get(), size, format};
+}
+
+Surface HostMemory::copy(const Surface& surface) {
+  if (!is_given(surface)) return surface;
+  const HostView own = allocate(surface.size(), surface.format());
+  copy_rows(surface, own);
+  return own;
 }
 
 Surface HostMemory::fetch(Chain& chain, const Surface& surface) {

@@ -1,7 +1,9 @@
 // Looking at pixels on the host: those of templates, and those of types that no device takes.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <memory>
 
 #include "runtime/chain.hpp"
@@ -51,11 +53,30 @@ bool all_selected(const View& view, const Work& work) {
   });
 }
 
+/// Tells the pixels that have the nodata value in every channel.
+class Nodata {
+ public:
+  Nodata(std::optional<double> value, Format format);
+
+  template <class T>
+  bool is_at(const T* pixel) const {
+    return std::all_of(pixel, pixel + channels_, [&](T sample) {
+      return static_cast<double>(sample) >= low_ && static_cast<double>(sample) <= high_;
+    });
+  }
+
+ private:
+  int channels_;
+  double low_ = NAN, high_ = NAN;
+};
+
 /// The images that a call makes on the host. It must outlive the call's chain.
 class HostMemory {
  public:
   /// Its pixels are undefined, and its rows have no gaps.
   HostView allocate(Size size, Format format);
+  /// Of a surface on the host, unless it is not given.
+  Surface copy(const Surface& surface);
   /// The surface itself, or a copy that has arrived by the chain's next wait_for_queue().
   Surface fetch(Chain& chain, const Surface& surface);
   /// The same for a view, but it waits.

@@ -50,6 +50,7 @@ struct Pattern {
   View view;
   double largest_weight = 0;
   std::optional<Colour> silhouette = {};
+  View coloured = {};  ///< The opaque pixels that a silhouette stands for.
 };
 
 /// A mask that says more than the alpha does overrules it.
@@ -63,7 +64,7 @@ void apply_alpha(Pattern& pattern, Method method, HostMemory& memory) {
   if (!takes_off_mean(method)) return;
   const Element element = distance_element(device_element(layers.colour));
   if (const auto shape = silhouette_of(layers, pattern.view.mask, element, memory))
-    pattern = {shape->pattern, 0, shape->colour};
+    pattern = {shape->pattern, 0, shape->colour, pattern.view};
 }
 
 /// The group that a template can join, which may be a new one. Wide templates share a group, and so
@@ -138,6 +139,10 @@ Patterns prepare_patterns(Chain& chain, const std::vector<View>& templates, Meth
     }
     const bool narrows = is_wide(pattern.view.image);
     PatternGroup& group = group_for(all.groups, comparison, narrows && ignores_offset(method));
+    if (looked_at) {
+      group.appearances.push_back(
+          {pattern.silhouette ? pattern.coloured : pattern.view, pattern.largest_weight > 0});
+    }
     if (narrows) {
       const Colour offset = group.comparison.offset;
       const double gain = ignores_gain(method) ? gain_for(comparison.levels, offset) : 1;

@@ -7,6 +7,13 @@
 
 namespace clpix::detail {
 
+/// What a template shows, on the host: the caller's own values without alpha, and a gray8 mask of
+/// the pixels that count.
+struct Appearance {
+  View view;
+  bool is_weighted = false;  ///< The mask holds weights.
+};
+
 /// Templates for which the image is read in the same way.
 struct PatternGroup {
   Comparison comparison;
@@ -15,6 +22,7 @@ struct PatternGroup {
   std::vector<View> patterns;
   /// For each: what 255 in its mask stands for, or 0 if the mask only selects.
   std::vector<double> largest_weights;
+  std::vector<Appearance> appearances = {};  ///< If the templates were looked at.
 };
 
 struct Patterns {

@@ -17,32 +17,6 @@ constexpr double farthest_in_spreads = 64;
 /// Values from this up to its inverse need no gain.
 constexpr double least_ordinary = 0x1p-32;
 
-/// Tells the pixels that have the nodata value in every channel.
-class Nodata {
- public:
-  Nodata(std::optional<double> value, Format format) : channels_(channels_of(format)) {
-    if (!value) return;
-    low_ = high_ = element_of(format) == Element::f32 ? static_cast<float>(*value) : *value;
-    // Files and people give the largest floats with only a few digits.
-    for (const double limit : {double{FLT_MAX}, DBL_MAX}) {
-      if (!(std::abs(std::abs(*value) / limit - 1) < 1e-3)) continue;
-      const double inner = std::copysign(limit * 0.999, *value), outer = inner * 1.002;
-      std::tie(low_, high_) = std::minmax(inner, outer);
-    }
-  }
-
-  template <class T>
-  bool is_at(const T* pixel) const {
-    return std::all_of(pixel, pixel + channels_, [&](T sample) {
-      return static_cast<double>(sample) >= low_ && static_cast<double>(sample) <= high_;
-    });
-  }
-
- private:
-  int channels_;
-  double low_ = NAN, high_ = NAN;
-};
-
 /// Calls `work(channel, value)` for the channels of up to a few thousand pixels that count.
 template <class Work>
 void for_a_sample(const View& view, const Nodata& nodata, const Work& work) {

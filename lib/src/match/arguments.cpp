@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "input/region.hpp"
 #include "runtime/basics.hpp"
 
 namespace clpix::detail {
@@ -41,6 +42,8 @@ void check_options(Method method, const MatchOptions& options) {
 void check_options(const FindOptions& options) {
   if (!(options.overlap >= 0 && options.overlap <= 1)) reject("the overlap must be from 0 to 1");
   if (options.threshold && std::isnan(*options.threshold)) reject("the threshold is NaN");
+  if (!(options.max_difference.value_or(0) >= 0)) reject("max_difference must be 0 or more");
+  check_region(options.region);
 }
 
 void check_template_size(Format format, Size size, const char* name) {

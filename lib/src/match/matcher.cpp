@@ -5,6 +5,7 @@
 #include "clpix/match.hpp"
 #include "input/film.hpp"
 #include "input/image_objects.hpp"
+#include "input/region.hpp"
 #include "match/arguments.hpp"
 #include "match/bounds/bounded_search.hpp"
 #include "match/peaks/device_search.hpp"
@@ -28,10 +29,22 @@ struct detail::MatcherState {
     Group(Chain& chain, const PatternGroup& given, const MatchOptions& options, bool prepared)
         : comparison(given.comparison),
           members(given.members),
-          set(chain, given, options, prepared) {}
+          appearances(given.appearances),
+          set(chain, given, options, prepared) {
+      if (!prepared) return;
+      for (Appearance& own : appearances)
+        own.view = {copies.copy(own.view.image), copies.copy(own.view.mask)};
+    }
+
+    /// `image` is from pixels_to_measure().
+    DifferenceLimit limit(const View& image, const FindOptions& options) const {
+      return {image, appearances, set.options.nodata, options.max_difference};
+    }
 
     Comparison comparison;
     std::vector<std::size_t> members;
+    HostMemory copies;
+    std::vector<Appearance> appearances;
     TemplateSet set;
   };
 
@@ -108,6 +121,26 @@ std::vector<Checked> check_image(const Queue& queue, const View& image, const Ma
   expect_runtime(queue, matcher.runtime, "matcher");
   return check_image(queue, image, matcher.groups[0].comparison, matcher.sizes,
                      overhangs(matcher.options, for_maps));
+}
+
+/// The part of a checked image that a search takes.
+View searched_part(const View& image, const FindOptions& search, const std::vector<Size>& sizes,
+                   const MatchOptions& options) {
+  const View part = cut_to(image, search.region);
+  for (const Size size : sizes) {
+    if (overhangs(options, false) ||
+        (size.width <= part.image.width() && size.height <= part.image.height()))
+      continue;
+    reject("the template, " + to_string(size) +
+           ", is larger than the part of the region that lies in the image, " +
+           to_string(part.image.size()));
+  }
+  return part;
+}
+
+FindOptions without_region(FindOptions options) {
+  options.region.reset();
+  return options;
 }
 
 /// For a call with nothing kept. Returns the views of both.
@@ -195,19 +228,27 @@ Event fill_maps(Chain& chain, const MatcherState& matcher, const View& image, co
 
 /// The hit is the best window whatever its neighbours are, and nothing asks for those.
 Goal goal_of(const FindOptions& options) {
-  return options.top == 1 && (!options.subpixel || options.refine) ? Goal::best : Goal::search;
+  const bool takes_the_best = options.top == 1 && !options.max_difference;
+  return takes_the_best && (!options.subpixel || options.refine) ? Goal::best : Goal::search;
+}
+
+/// The image on the host, if the search measures differences. It then blocks.
+View pixels_to_measure(Chain& chain, const View& image, const FindOptions& options,
+                       HostMemory& memory) {
+  return options.max_difference ? memory.fetch_now(chain, image) : View{};
 }
 
 std::vector<Match> find_of_group(Chain& chain, const Group& group, const View& image,
-                                 const FindOptions& options, const Progress& progress,
-                                 HostMemory& memory) {
+                                 const View& measured, const FindOptions& options,
+                                 const Progress& progress, HostMemory& memory) {
   const TemplateSet& set = group.set;
   const std::size_t before = chain.scratch_count();  // Perhaps held by the template.
   const std::size_t blocks = memory.count();
   Call call(chain, group, image, goal_of(options), memory);
   const std::size_t held = chain.scratch_count();
   choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
-  std::vector<Match> hits = search(chain, call.problem, set, call.scene, options, progress);
+  std::vector<Match> hits = search(chain, call.problem, set, call.scene, options, progress,
+                                   group.limit(measured, options));
   chain.return_scratch(held);
   if (options.refine) refine_hits(chain, call.problem, set, call.scene, hits);
   chain.return_scratch(before);
@@ -221,7 +262,9 @@ std::vector<Match> find_hits(Chain& chain, const MatcherState& matcher, const Vi
   if (options.threshold && !options.top.is_given()) options.top = 0;
   const std::size_t count = matcher.groups.size(),
                     top = options.per_template ? 0 : std::size_t{options.top};
-  if (count == 1) return find_of_group(chain, matcher.groups[0], image, options, progress, memory);
+  const View measured = pixels_to_measure(chain, image, options, memory);
+  if (count == 1)
+    return find_of_group(chain, matcher.groups[0], image, measured, options, progress, memory);
 
   const Better better{matcher.groups[0].comparison.method};
   Pacer pacer([&] { chain.checkpoint(); });
@@ -232,7 +275,7 @@ std::vector<Match> find_hits(Chain& chain, const MatcherState& matcher, const Vi
     for (std::size_t i = 0; i < count; ++i) {
       const bool is_first_round = asked.top == options.top;
       const std::vector<Match> found =
-          find_of_group(chain, matcher.groups[i], image, asked,
+          find_of_group(chain, matcher.groups[i], image, measured, asked,
                         is_first_round ? share_of(progress, i, count) : nullptr, memory);
       hits.insert(hits.end(), found.begin(), found.end());
       if (top != 0 && found.size() == asked.top &&
@@ -319,6 +362,13 @@ std::vector<Match> Matcher::find(const Queue& queue, const View& image, const Fi
   check_image(queue, image, *state_, false);
   check_options(options);
   expect_none_flat(state_->flat, state_->sizes.size());
+  if (options.region) {
+    std::vector<Match> hits =
+        find(queue, searched_part(image, options, state_->sizes, state_->options),
+             without_region(options), progress, wait);
+    move_hits(hits, corner_of_cut(options.region));
+    return hits;
+  }
   if (has_image_object(image)) {
     BufferCopies copies(queue, wait);
     return find(queue, copies.of(image), options, progress, copies.wait());
@@ -334,7 +384,7 @@ void Matcher::find_each(const Queue& queue, const Film& film,
   expect_runtime(queue, state_->runtime, "matcher");
   check_options(options);
   expect_none_flat(state_->flat, state_->sizes.size());
-  FindOptions search = options;
+  FindOptions search = without_region(options);
   if (search.threshold && !search.top.is_given()) search.top = 0;
   const Group& group = state_->groups[0];
   const std::size_t budget = group.set.problem({}, false, Goal::maps).budget;
@@ -347,19 +397,27 @@ void Matcher::find_each(const Queue& queue, const Film& film,
     if (stack.count > 1 && stacked(stack.frame_size()) > 1) {
       HostMemory memory;
       Chain chain(queue, {}, "find_each");
+      const View measured = pixels_to_measure(chain, stack.view, search, memory);
       const Call call(chain, group, stack.view, Goal::maps, memory);
-      hits = search_stack(chain, call.problem, group.set, call.scene, stack.count, search);
+      hits = search_stack(chain, call.problem, group.set, call.scene, stack.count, search,
+                          group.limit(measured, search));
     }
     for (int i = 0; i < stack.count; ++i) {
       if (!hits[i])
-        on_frame(stack.first_number + i, [&] { hits[i] = find(queue, stack.frames(i), options); });
+        on_frame(stack.first_number + i, [&] { hits[i] = find(queue, stack.frames(i), search); });
+      move_hits(*hits[i], corner_of_cut(options.region));
       take(stack.first_number + i, std::move(*hits[i]));
     }
   };
-  read_film(queue, film, budget,
-            {[&](const View& frame) { check_image(queue, frame, *state_, false); },
-             [&](Size frame) { return stacked(frame) > 1 ? stacked(frame) : SIZE_MAX; }, work},
-            wait);
+  const auto check_frame = [&](const View& frame) {
+    check_image(queue, frame, *state_, false);
+    searched_part(frame, options, state_->sizes, state_->options);
+  };
+  read_film(
+      queue, film, budget,
+      {check_frame, [&](Size frame) { return stacked(frame) > 1 ? stacked(frame) : SIZE_MAX; },
+       work, options.region},
+      wait);
 }
 
 Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std::size_t offset,
@@ -371,7 +429,9 @@ Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std
     reject("for hits on the device, top must be from 1 to " + std::to_string(most_device_hits));
   }
   const std::size_t count = options.top * (options.per_template ? state_->sizes.size() : 1);
-  const Records records = check_records(queue, hits, offset, count, sizeof(DeviceMatch), inputs);
+  Records records = check_records(queue, hits, offset, count, sizeof(DeviceMatch), inputs);
+  records.origin = corner_of_cut(options.region);
+  const View part = searched_part(image, options, state_->sizes, state_->options);
   expect_none_flat(state_->flat, state_->sizes.size());
   const Group& group = state_->groups[0];
   if (state_->groups.size() > 1 || group.comparison.offset != Colour{}) {
@@ -387,13 +447,23 @@ Event Matcher::find_into(const Queue& queue, const View& image, cl_mem hits, std
   }
   HostMemory memory;
   Chain chain(queue, wait);
-  Call call(chain, group, image, Goal::stack, memory);
+  const View measured = pixels_to_measure(chain, part, options, memory);
+  Call call(chain, group, part, options.max_difference ? Goal::search : Goal::stack, memory);
+  const FaintTemplates faint = faint_templates(group.set.jobs);
+  if (options.max_difference) {
+    choose_units(chain, faint, call.problem, call.scene);
+    const std::size_t held = chain.scratch_count();
+    std::vector<Match> found = search(chain, call.problem, group.set, call.scene, options, {},
+                                      group.limit(measured, options));
+    chain.return_scratch(held);
+    send_hits(chain, group.set, call.scene, options, std::move(found), records);
+    return chain.end();
+  }
   if (auto done = find_in_background(chain, state_, call, options, records)) return *done;
   const auto work = [owner = state_, &set = group.set, options, records](
                         Chain& on, const Problem& problem, const Scene& scene) {
     search_on_device(on, problem, set, scene, options, records);
   };
-  const FaintTemplates faint = faint_templates(group.set.jobs);
   if (call.is_callers) return in_all_units(chain, faint, call.problem, call.scene, {hits}, work);
   choose_units(chain, faint, call.problem, call.scene);
   work(chain, call.problem, call.scene);
@@ -424,6 +494,13 @@ std::vector<Match> find_template(const Queue& queue, const View& image, const Vi
                                  const MatchOptions& options, const WaitList& wait) {
   check_both(queue, image, pattern, method, options, false);
   check_options(search);
+  if (search.region) {
+    std::vector<Match> hits =
+        find_template(queue, searched_part(image, search, {pattern.image.size()}, options), pattern,
+                      method, without_region(search), options, wait);
+    move_hits(hits, corner_of_cut(search.region));
+    return hits;
+  }
   if (has_image_object(image, pattern)) {
     BufferCopies copies(queue, wait);
     return find_template(queue, copies.of(image), copies.of(pattern), method, search, options,
@@ -431,7 +508,7 @@ std::vector<Match> find_template(const Queue& queue, const View& image, const Vi
   }
   HostMemory memory;
   Chain chain(queue, wait);
-  const bool looked_at = is_wide(image.image);
+  const bool looked_at = is_wide(image.image) || search.max_difference;
   const MatcherState matcher(queue, chain, {pattern}, method, options, false, looked_at, memory);
   expect_none_flat(matcher.flat, 1);
   std::vector<Match> hits = find_hits(chain, matcher, image, search, {}, memory);

@@ -73,12 +73,14 @@ std::string in_words(const std::vector<Match>& hits, std::size_t i) {
 }  // namespace
 
 std::vector<Match> find(const std::vector<ScoreMap>& maps, Method method,
-                        const FindOptions& options) {
+                        const FindOptions& options,
+                        const std::function<bool(const Match&)>& is_allowed) {
   std::vector<Match> hits;
   std::vector<std::vector<Match>> rankings(options.per_template ? maps.size() : 1);
   for (const Match& window : candidates(maps, method, options)) {
     std::vector<Match>& rivals = rankings[options.per_template ? window.template_index : 0];
     if (options.top != 0 && rivals.size() == options.top) continue;
+    if (is_allowed && !is_allowed(window)) continue;
     const auto hides = [&](const Match& hit) {
       return intersection_over_union(hit, maps[hit.template_index].pattern, window,
                                      maps[window.template_index].pattern) > options.overlap;

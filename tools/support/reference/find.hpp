@@ -14,9 +14,10 @@ struct ScoreMap {
   Size pattern;
 };
 
-/// Leaves out the subpixel fit.
+/// Leaves out the subpixel fit. `is_allowed`, if given, stands for `max_difference`.
 std::vector<Match> find(const std::vector<ScoreMap>& maps, Method method,
-                        const FindOptions& options);
+                        const FindOptions& options,
+                        const std::function<bool(const Match&)>& is_allowed = {});
 
 /// Empty if both lists have the same templates, positions and scores; else the first difference.
 std::string difference(const std::vector<Match>& actual, const std::vector<Match>& expected);

@@ -56,7 +56,7 @@ class MapStack : public Sink {
   cl_mem cells = nullptr;
 };
 
-std::vector<StackedMap> list_maps(const Plan& plan, const std::vector<Job>& jobs) {
+std::vector<StackedMap> list_maps(const Plan& plan, const std::vector<Job>& jobs, Point origin) {
   std::vector<StackedMap> maps;
   maps.reserve(jobs.size());
   for (const Job& job : jobs) maps.push_back({job.index, job.width, job.height, 0, 0, 0, 0});
@@ -65,8 +65,8 @@ std::vector<StackedMap> list_maps(const Plan& plan, const std::vector<Job>& jobs
     for (int i = pass.batches.front().first; i < last.first + last.count; ++i) {
       StackedMap& map = maps[i];
       const Size size = pass.frame.map_of({map.width, map.height});
-      map = {map.index,           map.width,  map.height, pass.frame.origin.x,
-             pass.frame.origin.y, size.width, size.height};
+      const Point first{origin.x + pass.frame.origin.x, origin.y + pass.frame.origin.y};
+      map = {map.index, map.width, map.height, first.x, first.y, size.width, size.height};
     }
   }
   return maps;
@@ -89,7 +89,7 @@ void search_on_device(Chain& chain, Problem problem, const TemplateSet& template
   MapStack stack(chain, problem, jobs);
   Pipeline pipeline(chain, problem, templates.list, scene, &templates.kept,
                     budget - problem.budget);
-  cl_mem maps = chain.send(list_maps(pipeline.plan(), templates.jobs));
+  cl_mem maps = chain.send(list_maps(pipeline.plan(), templates.jobs, hits.origin));
   pipeline.run(stack);
 
   const Method method = problem.samples.method;
@@ -121,7 +121,8 @@ void search_on_device(Chain& chain, Problem problem, const TemplateSet& template
 }
 
 void send_hits(Chain& chain, const TemplateSet& templates, const Scene& scene,
-               const FindOptions& options, const std::vector<Match>& found, Records hits) {
+               const FindOptions& options, std::vector<Match> found, Records hits) {
+  move_hits(found, hits.origin);
   const std::size_t rankings = options.per_template ? templates.jobs.size() : 1;
   std::vector<DeviceMatch> records(rankings * options.top, {-1, 0, 0, 0, 0, 0, 0, 0});
   std::vector<int> job_of(templates.jobs.size());
@@ -130,14 +131,15 @@ void send_hits(Chain& chain, const TemplateSet& templates, const Scene& scene,
   std::vector<std::size_t> counts(rankings);
   for (const Match& hit : found) {
     const std::size_t ranking = options.per_template ? hit.template_index : 0;
-    records[ranking * options.top + counts[ranking]++] = {static_cast<cl_int>(hit.template_index),
-                                                          hit.x,
-                                                          hit.y,
-                                                          hit.score,
-                                                          static_cast<float>(hit.x),
-                                                          static_cast<float>(hit.y),
-                                                          hit.cover,
-                                                          job_of[hit.template_index]};
+    records[ranking * options.top + counts[ranking]++] = {
+        static_cast<cl_int>(hit.template_index),
+        hit.x,
+        hit.y,
+        hit.score,
+        static_cast<float>(options.refine ? hit.x : hit.subpixel_x),
+        static_cast<float>(options.refine ? hit.y : hit.subpixel_y),
+        hit.cover,
+        job_of[hit.template_index]};
   }
   const std::size_t count = records.size();
   const Size words{sizeof(DeviceMatch) / sizeof(uint), static_cast<int>(count)};

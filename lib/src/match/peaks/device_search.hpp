@@ -11,9 +11,9 @@ constexpr std::size_t most_device_hits = 1024;
 void search_on_device(Chain& chain, Problem problem, const TemplateSet& templates,
                       const Scene& scene, const FindOptions& options, Records hits);
 
-/// Leaves the hits of a search on the host as search_on_device() would, but for a subpixel fit.
-/// Blocks.
+/// Leaves the hits of a search on the host as search_on_device() would, but for the last bits of a
+/// subpixel fit. Blocks.
 void send_hits(Chain& chain, const TemplateSet& templates, const Scene& scene,
-               const FindOptions& options, const std::vector<Match>& found, Records hits);
+               const FindOptions& options, std::vector<Match> found, Records hits);
 
 }  // namespace clpix::detail

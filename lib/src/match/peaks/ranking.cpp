@@ -61,6 +61,15 @@ Match to_match(const Record& record, Method method, bool subpixel) {
           record.cover};
 }
 
+void move_hits(std::vector<Match>& hits, Point corner) {
+  for (Match& hit : hits) {
+    hit.x += corner.x;
+    hit.y += corner.y;
+    hit.subpixel_x += corner.x;
+    hit.subpixel_y += corner.y;
+  }
+}
+
 Rankings::Rankings(Method method, std::size_t templates, bool per_template, std::size_t wanted)
     : better_{method}, wanted_(wanted), rankings_(per_template ? templates : 1) {}
 

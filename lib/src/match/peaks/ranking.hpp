@@ -21,6 +21,9 @@ struct Better {
 
 Match to_match(const Record& record, Method method, bool subpixel);
 
+/// From the coordinates of a part of an image, which starts at `corner`, to those of the whole.
+void move_hits(std::vector<Match>& hits, Point corner);
+
 /// The best candidates of all templates together, or of each alone.
 class Rankings {
  public:

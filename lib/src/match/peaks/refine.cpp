@@ -36,7 +36,8 @@ void refine_records(Chain& chain, const TemplateSet& templates, const TermImage&
     for (std::size_t done = 0; done < count; done += most) {
       chain.run(kernel, {kernel.group_size * std::min(most, count - done)}, images_of(batch, image),
                 batch.jobs(), atlas.first + atlas.count, hits.buffer,
-                cl_ulong{hits.first_word + done * sizeof(DeviceMatch) / sizeof(uint)});
+                cl_ulong{hits.first_word + done * sizeof(DeviceMatch) / sizeof(uint)},
+                cl_int2{{hits.origin.x, hits.origin.y}});
     }
   }
 }

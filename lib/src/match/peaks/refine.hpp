@@ -10,6 +10,7 @@ namespace clpix::detail {
 struct Records {
   cl_mem buffer;
   cl_ulong first_word = 0;
+  Point origin = {};  ///< For hits: where the image that is searched starts, in their coordinates.
 };
 
 /// Adds to the subpixel positions of `count` DeviceMatch records.

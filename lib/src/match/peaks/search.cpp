@@ -9,7 +9,6 @@
 #include "match/bounds/bounded_search.hpp"
 #include "match/peaks/best_list.hpp"
 #include "match/peaks/short_list.hpp"
-#include "match/peaks/suppression.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -23,6 +22,8 @@ std::size_t times_up_to_unlimited(std::size_t count, std::size_t factor) {
 /// Enough candidates that a second pass is rare. It costs more where the image is streamed.
 std::size_t first_guess(const FindOptions& options, bool streams) {
   if (options.top == 0) return unlimited;
+  if (options.max_difference)
+    return std::max<std::size_t>(times_up_to_unlimited(options.top, 64), 1024);
   if (options.top == 1 || options.overlap >= 1) return options.top;
   return std::max<std::size_t>(times_up_to_unlimited(options.top, streams ? 64 : 8), 64);
 }
@@ -79,7 +80,8 @@ std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method metho
 std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const TemplateSet& templates,
                                const std::vector<Job>& jobs, const JobList& job_list,
                                const std::vector<Match>& known, const Scene& scene,
-                               const FindOptions& options, const Progress& progress) {
+                               const FindOptions& options, const Progress& progress,
+                               const DifferenceLimit& limit) {
   const Method method = problem.samples.method;
   Pipeline pipeline(chain, problem, job_list, scene, &templates.kept);
   ShortList list(chain, problem, jobs, templates.jobs.size(), options);
@@ -101,25 +103,26 @@ std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const Templ
     bool enough = true;
     for (std::vector<Match>& ranking : hits) {
       const bool has_all_candidates = ranking.size() < wanted;
-      suppress(ranking, templates.sizes, options, pacer);
+      limit.select_hits(ranking, templates.sizes, options, pacer);
       enough = enough && (ranking.size() == options.top || has_all_candidates);
     }
     if (enough) return merged(std::move(hits), method, pacer);
-    wanted = times_up_to_unlimited(wanted, 16);
+    wanted = times_up_to_unlimited(wanted, options.max_difference ? 128 : 16);
   }
 }
 
 /// The hits from the bar on, with the jobs that the bounds have left.
 std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSet& templates,
                           const Sifted& sifted, const Scene& scene, FindOptions options,
-                          const Progress& progress) {
+                          const Progress& progress, const DifferenceLimit& limit) {
   if (sifted.left.empty()) {
     const Method method = problem.samples.method;
     Pacer pacer([&] { chain.checkpoint(); });
     Rankings rankings(method, templates.jobs.size(), options.per_template, unlimited);
     for (const Match& candidate : sifted.candidates) rankings.add(candidate);
     std::vector<std::vector<Match>> hits = rankings.take(pacer);
-    for (std::vector<Match>& ranking : hits) suppress(ranking, templates.sizes, options, pacer);
+    for (std::vector<Match>& ranking : hits)
+      limit.select_hits(ranking, templates.sizes, options, pacer);
     return merged(std::move(hits), method, pacer);
   }
   std::vector<Job> jobs;
@@ -136,8 +139,8 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
   rest.prepared = false;
   rest.budget -= round_up<std::size_t>(jobs.size() * sizeof(Job), 256);
   if (sifted.bar) options.threshold = sifted.bar;
-  std::vector<Match> hits =
-      search_jobs(chain, rest, templates, jobs, list, sifted.candidates, scene, options, progress);
+  std::vector<Match> hits = search_jobs(chain, rest, templates, jobs, list, sifted.candidates,
+                                        scene, options, progress, limit);
   chain.return_scratch(held);
   return hits;
 }
@@ -145,19 +148,23 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
 }  // namespace
 
 std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSet& templates,
-                          const Scene& scene, const FindOptions& options,
-                          const Progress& progress) {
+                          const Scene& scene, const FindOptions& options, const Progress& progress,
+                          const DifferenceLimit& limit) {
   // Progress never falls, and reaches 1 only when no further pass can follow.
   double reported = 0;
   const Progress rising = [&](double done) {
     if (done < 1 && progress) progress(reported = std::max(reported, done));
   };
   std::vector<Match> hits;
-  const std::optional<Sifted> sifted = sift(chain, problem, templates, scene, options, rising);
-  if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising);
+  // The best scores may be those of windows that differ too much, so they are a poor bar. They
+  // serve only where there is no other, and where it is checked below.
+  FindOptions bounded = options;
+  if (options.max_difference && (options.threshold || options.per_template)) bounded.top = 0;
+  const std::optional<Sifted> sifted = sift(chain, problem, templates, scene, bounded, rising);
+  if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising, limit);
   if (!sifted || (sifted->bar && hits.size() < options.top)) {
     hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene,
-                       options, rising);
+                       options, rising, limit);
   }
   if (progress) progress(1);
   return hits;

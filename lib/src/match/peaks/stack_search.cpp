@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "match/peaks/ranking.hpp"
-#include "match/peaks/suppression.hpp"
 #include "match/run/float_units.hpp"
 #include "match/run/map_sinks.hpp"
 #include "shared/refine.h"
@@ -81,14 +80,15 @@ void score(Chain& chain, Run run, const TemplateSet& templates, Size frame, cons
 int candidates_wanted(const FindOptions& options) {
   const std::size_t top = options.top;
   if (top > STACK_BUCKETS / 2) return 0;
-  return static_cast<int>(
-      top <= 1 || options.overlap >= 1 ? top : std::min<std::size_t>(8 * top, STACK_BUCKETS / 2));
+  const bool keeps_all = (top <= 1 || options.overlap >= 1) && !options.max_difference;
+  return static_cast<int>(keeps_all ? top : std::min<std::size_t>(8 * top, STACK_BUCKETS / 2));
 }
 
 /// As search() ends, for one frame's candidates. Nothing if they are too few to be sure.
 std::optional<std::vector<Match>> hits_among(std::vector<Match> candidates,
                                              const TemplateSet& templates,
-                                             const FindOptions& options, std::size_t wanted,
+                                             const FindOptions& options,
+                                             const DifferenceLimit& limit, std::size_t wanted,
                                              Pacer& pacer) {
   const Method method = templates.samples.method;
   Rankings rankings(method, templates.sizes.size(), options.per_template,
@@ -97,7 +97,7 @@ std::optional<std::vector<Match>> hits_among(std::vector<Match> candidates,
   candidates.clear();
   for (std::vector<Match>& ranking : rankings.take(pacer)) {
     const bool has_all = ranking.size() < rankings.wanted();
-    suppress(ranking, templates.sizes, options, pacer);
+    limit.select_hits(ranking, templates.sizes, options, pacer);
     if (ranking.size() != options.top && !has_all) return {};
     candidates.insert(candidates.end(), ranking.begin(), ranking.end());
   }
@@ -162,7 +162,7 @@ std::size_t frames_to_stack(const RuntimeState& runtime, const TemplateSet& temp
 }
 
 Hits search_stack(Chain& chain, Problem problem, const TemplateSet& templates, const Scene& scene,
-                  int frames, const FindOptions& options) {
+                  int frames, const FindOptions& options, const DifferenceLimit& limit) {
   const Size stack = problem.image, frame{stack.width, stack.height / frames};
   const std::size_t count = templates.sizes.size(), reserved = problem.budget / 2;
   problem.extent = Extent::valid;
@@ -198,8 +198,10 @@ Hits search_stack(Chain& chain, Problem problem, const TemplateSet& templates, c
     candidates[number].push_back(to_match(*record, method, options.subpixel));
   }
   Pacer pacer([&] { chain.checkpoint(); });
-  for (int i = 0; i < frames; ++i)
-    hits[i] = hits_among(std::move(candidates[i]), templates, options, wanted, pacer);
+  for (int i = 0; i < frames; ++i) {
+    const DifferenceLimit own = limit.within({0, i * frame.height, frame.width, frame.height});
+    hits[i] = hits_among(std::move(candidates[i]), templates, options, own, wanted, pacer);
+  }
   if (options.refine) refine(chain, templates, scene.image, frame, hits);
   return hits;
 }

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "match/peaks/difference.hpp"
 #include "match/peaks/refine.hpp"
 
 namespace clpix::detail {
@@ -17,6 +18,7 @@ std::size_t frames_to_stack(const RuntimeState& runtime, const TemplateSet& temp
 std::vector<std::optional<std::vector<Match>>> search_stack(Chain& chain, Problem problem,
                                                             const TemplateSet& templates,
                                                             const Scene& scene, int frames,
-                                                            const FindOptions& options);
+                                                            const FindOptions& options,
+                                                            const DifferenceLimit& limit);
 
 }  // namespace clpix::detail
