@@ -47,9 +47,9 @@ INLINE Likeness compare_patch(LEVEL(image), global const float* own, RefineParam
   return likeness;
 }
 
-// From 0 to 1, and 0 for NaN.
-INLINE floatv share_seen(floatv correlation, RefineParams params) {
-  const floatv share = (correlation - params.tune[0]) / (params.tune[1] - params.tune[0]);
+// It rises from 0 to 1 with the correlation from 0.6 to 0.9, and is 0 for NaN.
+INLINE floatv share_seen(floatv correlation) {
+  const floatv share = (correlation - 0.6f) * (1 / 0.3f);
   return share > 0 ? min(share, 1.0f) : (floatv)0;
 }
 
@@ -67,16 +67,17 @@ INLINE void measure_edges(floatv* sums, LEVEL(image), global const float* points
     const floatv correlation =
         params.polarity == POLARITY_ANY ? fabs(likeness.value) : sign * likeness.value;
     const floatv share = FLOATS_AT(own + POINT_WEIGHT * count);
-    sums[AS_SAME] += share * share_seen(correlation, params);
-    sums[AS_NEGATIVE] += share * share_seen(-correlation, params);
+    sums[AS_SAME] += share * share_seen(correlation);
+    sums[AS_NEGATIVE] += share * share_seen(-correlation);
 
-    // What the patch and its shift leave unexplained is noise, or belongs to something else.
+    // What the patch and its shift leave unexplained is noise, or belongs to something else. It
+    // lowers the weight, but less so while the pose is rough.
     const floatv sharpness = FLOATS_AT(own + EDGE_SHARPNESS * count);
     const floatv distance = likeness.change / (likeness.value * sharpness);
     const floatv explained = likeness.value * likeness.value + likeness.change * likeness.change;
     const floatv tukey = 1 - distance * distance * (1 / (cutoff * cutoff));
     const floatv weight = share * tukey * tukey * sharpness * sharpness * explained * explained /
-                          (1 - explained + (params.is_final ? params.tune[2] : params.tune[3]));
+                          (1 - explained + (params.is_final ? 0.005f : 0.1f));
     const floatv inlier = correlation > 0 && tukey > 0 ? distance : (floatv)NAN;
     floatv terms[TERMS];
     list_terms(terms, 0, FLOATS_AT(own + EDGE_NORMAL_X * count),

@@ -88,7 +88,6 @@ typedef struct {
   // These serve the shape method.
   int polarity, is_affine;
   float hopeless;  // A candidate that scores less after its first steps gets no more.
-  float tune[4];
 } RefineParams;
 
 // The sums that `score_poses` writes start with two counts: of the pixels, and of those among them

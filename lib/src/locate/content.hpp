@@ -8,9 +8,6 @@
 #include "clpix/locate.hpp"
 #include "shared/locate.h"
 
-#include <cstdio>
-#include <cstdlib>
-#define TUNE(name, value) (getenv("T_" #name) ? atof(getenv("T_" #name)) : (value))
 namespace clpix::detail {
 
 /// A Level, copied to the host.

@@ -11,6 +11,15 @@ namespace {
 /// The pixels of a level's margin that are filled in.
 constexpr int continued_pixels = 3;
 constexpr int least_patch_pixels = 5;
+/// The share of the noise that shrinking leaves.
+constexpr float noise_after_shrinking = 0.4F;
+
+// As shares of the strong edges' gradient. A weaker edge than the first is left out. One that is
+// weaker than the second weighs less, as the next part may not have it, and one that reaches the
+// second is never taken for noise.
+constexpr float weakest_edge = 0.07F, sure_edge = 0.4F;
+/// Edges within this share of the template's side are one crowd.
+constexpr double crowd_radius = 0.15;
 
 /// The pixels beside those that count take their mean, again and again.
 HostLevel continued(HostLevel level) {
@@ -108,10 +117,10 @@ double normalise(Patch& patch) {
 
 }  // namespace
 
-EdgeLevel::EdgeLevel(const HostLevel& finest) : EdgeLevel(finest, finest, 0) {}
+EdgeLevel::EdgeLevel(const HostLevel& finest) : EdgeLevel(finest, finest, 0, noise_of(finest)) {}
 
-EdgeLevel::EdgeLevel(HostLevel selected, const HostLevel& values, int level)
-    : selected_(std::move(selected)), continued_(continued(values)), level_(level) {
+EdgeLevel::EdgeLevel(HostLevel selected, const HostLevel& values, int level, float noise)
+    : selected_(std::move(selected)), continued_(continued(values)), level_(level), noise_(noise) {
   find_edges();
 }
 
@@ -134,11 +143,9 @@ EdgeLevel EdgeLevel::shrunk() const {
       }
     }
   }
-  return {std::move(selected), values, level_ + 1};
+  return {std::move(selected), values, level_ + 1, noise_after_shrinking * noise_};
 }
 
-// An edge must stand out from the noise, and not be lost beside the strong ones. A texture's fine
-// detail would pass for noise, so a fair share of the strong ones' gradient always does.
 void EdgeLevel::find_edges() {
   std::vector<float> strengths;
   for_each_pixel(selected_, [&](int x, int y) {
@@ -155,9 +162,9 @@ void EdgeLevel::find_edges() {
     edges_.push_back(edge);
     strengths.push_back(edge.steepness);
   });
-  steepness_ = quantile(std::move(strengths), TUNE(q, 0.97));
-  const float least = std::clamp<float>(TUNE(noise, 2.5) * noise_of(selected_),
-                                        TUNE(weak, 0.1) * steepness_, 0.4F * steepness_);
+  steepness_ = quantile(std::move(strengths), 0.97);
+  // The filter takes a fine texture for noise too.
+  const float least = std::clamp(2.5F * noise_, weakest_edge * steepness_, sure_edge * steepness_);
   edges_.erase(std::remove_if(edges_.begin(), edges_.end(),
                               [&](const EdgePoint& edge) { return edge.steepness < least; }),
                edges_.end());
@@ -166,7 +173,7 @@ void EdgeLevel::find_edges() {
 bool EdgeLevel::describe_patch(const EdgePoint& edge,
                                std::array<float, EDGE_PLANES>& record) const {
   // On a coarse level the rim is often all that a patch would have beyond the edge.
-  const HostLevel& source = level_ < TUNE(own, 1) ? selected_ : continued_;
+  const HostLevel& source = level_ == 0 ? selected_ : continued_;
   const Point step = step_of(edge);
   Patch counted{}, values{}, changes{};
   for (int i = 0; i < PATCH_PIXELS; ++i) {
@@ -221,14 +228,15 @@ std::vector<float> EdgeLevel::choose_points(std::size_t most) const {
   const std::vector<EdgePoint> edges = thinned(most);
   // Where edges crowd, each weighs less. So a share of the score is nearer to a share of the area.
   const double near =
-      TUNE(near, 0.15) * std::sqrt(area({selected_.shape.width, selected_.shape.height}));
+      crowd_radius * std::sqrt(area({selected_.shape.width, selected_.shape.height}));
   std::vector<double> weights;
   for (const EdgePoint& edge : edges) {
-    const auto count = std::count_if(edges.begin(), edges.end(), [&](const EdgePoint& other) {
+    const auto crowd = std::count_if(edges.begin(), edges.end(), [&](const EdgePoint& other) {
       const double x = other.x - edge.x, y = other.y - edge.y;
       return x * x + y * y <= near * near;
     });
-    weights.push_back(std::pow(count, -TUNE(crowd, 0.5)));
+    weights.push_back(std::min(edge.steepness / steepness_, sure_edge) /
+                      static_cast<double>(crowd));
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
 

@@ -28,7 +28,7 @@ class EdgeLevel {
   std::vector<float> choose_points(std::size_t most) const;
 
  private:
-  EdgeLevel(HostLevel selected, const HostLevel& values, int level);
+  EdgeLevel(HostLevel selected, const HostLevel& values, int level, float noise);
   void find_edges();
   std::vector<EdgePoint> thinned(std::size_t most) const;
   /// Fills in a point's record from EDGE_STEP_X on. False if its patch says nothing.
@@ -37,6 +37,7 @@ class EdgeLevel {
   HostLevel selected_;
   HostLevel continued_;  ///< With a few pixels more all round.
   int level_;
+  float noise_;  ///< The standard deviation of the pixels' noise.
   std::vector<EdgePoint> edges_;
   float steepness_ = 0;
 };

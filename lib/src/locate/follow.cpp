@@ -15,6 +15,9 @@ constexpr double full_turn = 360 * radians_per_degree;
 /// Up to this many pixels, what lies around a part can weigh in its score.
 constexpr std::size_t small_template = 2500;
 
+/// Of a level's least score. A candidate that is below it after a step by edges will not reach it.
+constexpr double hopeless_share = 0.7;
+
 /// On the image's `level`, for a template that has `ratio` of its pixels at scale 1.
 Candidate to_device(const PoseCandidate& candidate, int level, double ratio) {
   const double unit = 1.0 / (1 << level), x = candidate.x * unit, y = candidate.y * unit;
@@ -86,21 +89,19 @@ RefineParams refine_params(const SearchContext& context, const LevelPlan& plan) 
                           angle(context.angles.high, 1e6F),
                           static_cast<float>(options.scales.low * plan.ratio()),
                           static_cast<float>(options.scales.high * plan.ratio())};
-  return {plan.points.count,
-          limits,
-          static_cast<float>(context.part.content.range),
-          static_cast<float>(context.part.least_rough_cover() *
-                             static_cast<double>(plan.content.pixels)),
-          plan.is_final ? 1 : 0,
-          plan.is_final && plan.content.pixels <= small_template ? 1 : 0,
-          plan.is_final ? 16 : 6,
-          plan.is_final ? 1e-3F : 0.08F,
-          static_cast<int>(options.polarity),
-          options.affine ? 1 : 0,
-          static_cast<float>(TUNE(hopeless, 0.7) *
-                             least_on_level(context.set, plan, context.threshold)),
-          {(float)TUNE(lo, 0.6), (float)TUNE(hi, 0.9), (float)TUNE(floor, 0.01),
-           (float)TUNE(cfloor, 0.1)}};
+  return {
+      plan.points.count,
+      limits,
+      static_cast<float>(context.part.content.range),
+      static_cast<float>(context.part.least_rough_cover() *
+                         static_cast<double>(plan.content.pixels)),
+      plan.is_final ? 1 : 0,
+      plan.is_final && plan.content.pixels <= small_template ? 1 : 0,
+      plan.is_final ? 16 : 6,
+      plan.is_final ? 1e-3F : 0.08F,
+      static_cast<int>(options.polarity),
+      options.affine ? 1 : 0,
+      static_cast<float>(hopeless_share * least_on_level(context.set, plan, context.threshold))};
 }
 
 /// Improves the candidates on one level, and keeps one of each group that has met there.
@@ -193,12 +194,7 @@ void score(Chain& chain, const SearchContext& context, std::vector<PoseCandidate
 std::vector<PoseCandidate> follow(Chain& chain, const SearchContext& context,
                                   std::vector<PoseCandidate> candidates) {
   for (const LevelPlan& plan : context.octave.levels) {
-    const std::size_t n = candidates.size();
     candidates = step_down(chain, context, plan, candidates);
-    if (TUNE(log, 0))
-      fprintf(stderr, "level %d on %d, %d points: %zu -> %zu best %.2f\n", plan.template_level,
-              plan.image_level, plan.points.count, n, candidates.size(),
-              candidates.empty() ? 0 : candidates[0].score);
   }
   score(chain, context, candidates);
   const auto falls_short = [&](const PoseCandidate& candidate) {

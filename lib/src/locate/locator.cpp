@@ -3,6 +3,8 @@
 
 #include "input/film.hpp"
 #include "input/image_objects.hpp"
+#include "input/region.hpp"
+#include "locate/posed_difference.hpp"
 #include "locate/tiles.hpp"
 #include "locate/trials.hpp"
 #include "match/arguments.hpp"
@@ -60,7 +62,10 @@ void check_locator(const LocatorOptions& options) {
 /// Checks a call's options. `prepared` are the angles of each template.
 std::vector<PartQuery> queries_of(const LocateOptions& options,
                                   const std::vector<Interval>& prepared) {
-  check_options(FindOptions{options.top, {}, options.overlap});
+  FindOptions as_for_find{options.top, {}, options.overlap};
+  as_for_find.region = options.region;
+  as_for_find.max_difference = options.max_difference;
+  check_options(as_for_find);
   const std::vector<Interval> angles =
       for_each_template(options.template_angles, options.angles.value_or(Interval{0, 360}),
                         prepared.size(), "ranges of angles");
@@ -108,6 +113,13 @@ struct detail::LocatorState {
   Runtime runtime;
   std::vector<Interval> angles;  ///< Of each template.
   std::vector<Group> groups;
+  std::vector<View> appearances;  ///< Of each template, in `kept`.
+  HostMemory kept;
+
+  /// The poses in `image`, which is the cut of a whole image that starts at `corner`.
+  std::vector<Pose> locate(const Queue& queue, const View& image, Point corner,
+                           const LocateOptions& options, const Progress& progress,
+                           const WaitList& wait) const;
 };
 
 Locator::Locator(const Queue& queue, const View& pattern, const LocatorOptions& options,
@@ -133,13 +145,16 @@ Locator::Locator(const Queue& queue, const std::vector<View>& patterns,
       prepare_patterns(chain, patterns, Method::ccoeff_normed, options.alpha, true, memory);
   if (!prepared.flat.empty())
     reject(template_name(prepared.flat[0], patterns.size()) + " is flat, so nothing can match it");
-  LocatorState state{queue.runtime(), angles, {}};
+  LocatorState state{queue.runtime(), angles, {}, std::vector<View>(patterns.size()), {}};
   for (const PatternGroup& group : prepared.groups) {
     std::vector<PartTemplate> templates;
     for (View pattern : group.patterns) {
       if (is_on_host(pattern.image) || is_on_host(pattern.mask))
         pattern = memory.fetch_now(chain, pattern);
       const std::size_t index = group.members[templates.size()];
+      const View& appearance = group.appearances[templates.size()].view;
+      state.appearances[index] = {state.kept.copy(appearance.image),
+                                  state.kept.copy(appearance.mask)};
       templates.push_back({read_as_floats(pattern, {}), pattern.image.size(), angles[index],
                            template_name(index, patterns.size())});
     }
@@ -150,16 +165,13 @@ Locator::Locator(const Queue& queue, const std::vector<View>& patterns,
   state_ = std::make_shared<const LocatorState>(std::move(state));
 }
 
-std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
-                                  const LocateOptions& options, const Progress& progress,
-                                  const WaitList& wait) const {
-  expect_runtime(queue, state_->runtime, "locator");
-  const std::vector<LocatorState::Group>& groups = state_->groups;
-  groups[0].comparison.check(check_input(queue, image, "image", "image's mask")[0]);
-  const std::vector<PartQuery> queries = queries_of(options, state_->angles);
+std::vector<Pose> LocatorState::locate(const Queue& queue, const View& image, Point corner,
+                                       const LocateOptions& options, const Progress& progress,
+                                       const WaitList& wait) const {
+  const std::vector<PartQuery> queries = queries_of(options, angles);
   if (has_image_object(image)) {
     BufferCopies copies(queue, wait);
-    return locate(queue, copies.of(image), options, progress, copies.wait());
+    return locate(queue, copies.of(image), corner, options, progress, copies.wait());
   }
   HostMemory memory;
   Chain chain(queue, wait);
@@ -171,7 +183,7 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
     std::vector<PartQuery> own;
     for (const std::size_t member : groups[i].members) own.push_back(queries[member]);
     for (Pose& pose : find_poses(chain, parts, own, read_as_floats(compared.view, compared.nodata),
-                                 {0, 0, image.image.width(), image.image.height()},
+                                 {corner.x, corner.y, image.image.width(), image.image.height()},
                                  share_of(progress, i, groups.size()), memory)) {
       pose.template_index = groups[i].members[pose.template_index];
       poses.push_back(std::move(pose));
@@ -179,7 +191,29 @@ std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
     chain.return_scratch(0);
     memory.free_after(0);
   }
+  if (options.max_difference && !poses.empty()) {
+    const View pixels = memory.fetch_now(chain, image);
+    const auto differs = [&](const Pose& pose) {
+      chain.checkpoint();
+      Matrix matrix = pose.matrix;
+      matrix[2] -= corner.x;
+      matrix[5] -= corner.y;
+      return !(posed_difference(appearances[pose.template_index], pixels, matrix,
+                                groups[0].parts->options.nodata) <= *options.max_difference);
+    };
+    poses.erase(std::remove_if(poses.begin(), poses.end(), differs), poses.end());
+  }
   return best_poses(std::move(poses), options);
+}
+
+std::vector<Pose> Locator::locate(const Queue& queue, const View& image,
+                                  const LocateOptions& options, const Progress& progress,
+                                  const WaitList& wait) const {
+  expect_runtime(queue, state_->runtime, "locator");
+  state_->groups[0].comparison.check(check_input(queue, image, "image", "image's mask")[0]);
+  check_region(options.region);
+  return state_->locate(queue, cut_to(image, options.region), corner_of_cut(options.region),
+                        options, progress, wait);
 }
 
 void Locator::locate_each(const Queue& queue, const Film& film,
@@ -194,11 +228,15 @@ void Locator::locate_each(const Queue& queue, const Film& film,
   const auto work = [&](const Stack& stack) {
     for (int i = 0; i < stack.count; ++i) {
       std::vector<Pose> poses;
-      on_frame(stack.first_number + i, [&] { poses = locate(queue, stack.frames(i), options); });
+      on_frame(stack.first_number + i, [&] {
+        poses =
+            state_->locate(queue, stack.frames(i), corner_of_cut(options.region), options, {}, {});
+      });
       take(stack.first_number + i, std::move(poses));
     }
   };
-  read_film(queue, film, group.parts->budget, {check, [](Size) { return SIZE_MAX; }, work}, wait);
+  read_film(queue, film, group.parts->budget,
+            {check, [](Size) { return SIZE_MAX; }, work, options.region}, wait);
 }
 
 }  // namespace clpix

@@ -10,13 +10,16 @@ constexpr double least_noise_ratio = 0.78;
 
 }  // namespace
 
-// All that keeps the final gray score below 1 may be smooth, such as uneven light. It then stays
-// whole on a level that keeps only some of the template's energy.
 double least_on_level(const PartSet& set, const LevelPlan& plan, double threshold) {
+  if (plan.least_share) {
+    // The gray score is the share that is seen if clutter hides the rest, and its root if a plain
+    // cover does. That is the worst case, but such a cover has no edges that mislead.
+    const double seen = set.is_by_shape() ? threshold : std::pow(threshold, 1.5);
+    return *plan.least_share * seen - score_error;
+  }
+  // All that keeps the final gray score below 1 may be smooth, such as uneven light. It then stays
+  // whole on a level that keeps only some of the template's energy.
   const double square = threshold * threshold;
-  // Under a plain cover, the gray score is the root of the share that is seen.
-  if (plan.least_share)
-    return *plan.least_share * (set.is_by_shape() ? threshold : square) - score_error;
   const double kept = plan.kept * (plan.is_final ? least_noise_ratio : 1);
   const double aligned = threshold * std::sqrt(kept / (kept * square + 1 - square));
   const double least = aligned * std::max(1 - plan.misfit * plan.content.roughness, 0.3) -

@@ -5,11 +5,25 @@
 namespace clpix::detail {
 namespace {
 
-#define edges_to_search (std::size_t) TUNE(search, 128)
-#define edges_to_follow (std::size_t) TUNE(follow, 256)
-#define edges_to_refine (std::size_t) TUNE(refine, 1024)
+// The points of a list.
+constexpr std::size_t edges_to_search = 128, edges_to_follow = 256, edges_to_refine = 1024;
 
+/// A level with fewer edges cannot fix a pose.
 constexpr std::size_t least_edges_of_all = 8;
+// A level is searched only if it has so many edges, which tell the part from clutter, and if those
+// keep this share of their gradient.
+constexpr std::size_t least_edges_to_search = 56;
+constexpr double least_steepness = 0.42;
+
+// Each is a LevelPlan::least_share. A coarse level has other edges than the finest, and the
+// surroundings blur into them.
+constexpr double share_on_top = 0.5, share_below = 0.65;
+
+// Shrinking makes a blurred edge steeper, up to twice. If it does so by the first factor, the
+// coarser level gives the score, which is then less noisy. By the second, it gives the pose too.
+constexpr double steeper_to_score = 1.3, steeper_to_end = 1.55;
+/// A larger part is scored on a coarser level, as its edges may be off by 1% of its size.
+constexpr double largest_scored_radius = 128;
 
 class ShapePlanner {
  public:
@@ -17,25 +31,20 @@ class ShapePlanner {
     for (EdgeLevel level(input.finest); level.edge_count() >= least_edges_of_all;
          level = level.shrunk())
       levels_.push_back(level);
-    if (TUNE(log, 0))
-      for (auto& l : levels_)
-        fprintf(stderr, "edges %zu steep %g\n", l.edge_count(), l.steepness());
   }
 
   bool has_edges() const { return !levels_.empty(); }
 
   OctavePlan plan_octave(const Octave& octave) {
-    const int last =
-        std::max(std::min(-octave.number, deepest()),
-                 std::min(last_where([&](int level) { return is_sharper(level); }), top()));
+    const int sharpest = last_where([&](int level) { return is_steeper(level, steeper_to_end); });
+    const int last = std::max(std::min(-octave.number, deepest()), std::min(sharpest, top()));
     const int first = std::max(top(), last);
     const int scored =
-        std::clamp(last_where([&](int level) { return radius_on(level - 1) > TUNE(radius, 128); }),
-                   last, first);
+        std::clamp(last_where([&](int level) { return can_score(level); }), last, first);
     OctavePlan plan = plan_start(octave, first, scored);
     for (int level = scored; level >= last; --level) {
       LevelPlan& step = plan.levels.emplace_back(
-          plan_level(level, octave, edges_to_refine, level == scored ? 1 : 0.5));
+          plan_level(level, octave, edges_to_refine, level == scored ? 1 : share_on_top));
       step.is_final = level == scored || level == last;
       step.only_refines = level != scored;
     }
@@ -45,10 +54,10 @@ class ShapePlanner {
   /// The search on level `first`, and the way down that ends above level `end`.
   OctavePlan plan_start(const Octave& octave, int first, int end) {
     OctavePlan plan{octave.scales,
-                    plan_level(first, octave, edges_to_search, TUNE(s0, 0.6)),
-                    {plan_level(first, octave, edges_to_search, TUNE(s1, 0.7))}};
+                    plan_level(first, octave, edges_to_search, share_on_top),
+                    {plan_level(first, octave, edges_to_search, share_on_top)}};
     for (int level = first - 1; level > end; --level)
-      plan.levels.push_back(plan_level(level, octave, edges_to_follow, TUNE(s2, 0.75)));
+      plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
     return plan;
   }
 
@@ -70,17 +79,18 @@ class ShapePlanner {
     return level;
   }
 
-  double radius_on(int level) const { return std::ldexp(input_.part.content.radius, -level); }
-
-  /// Whether the level has enough edges to tell the part from clutter, and those are not faint.
   bool can_search(int level) const {
-    return levels_[level].edge_count() >= TUNE(edges, 56) &&
-           levels_[level].steepness() >= TUNE(faint, 0.2) * levels_[0].steepness();
+    return levels_[level].edge_count() >= least_edges_to_search &&
+           levels_[level].steepness() >= least_steepness * levels_[0].steepness();
   }
 
-  /// Shrinking makes blurred edges nearly twice as steep. It then loses nothing but noise.
-  bool is_sharper(int level) const {
-    return levels_[level].steepness() > TUNE(sharper, 1.55) * levels_[level - 1].steepness();
+  bool can_score(int level) const {
+    return std::ldexp(input_.part.content.radius, 1 - level) > largest_scored_radius ||
+           is_steeper(level, steeper_to_score);
+  }
+
+  bool is_steeper(int level, double factor) const {
+    return levels_[level].steepness() > factor * levels_[level - 1].steepness();
   }
 
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
