@@ -242,6 +242,112 @@ TEST(Locate, TilesAndLevelsChangeNoPose) {
   EXPECT_TRUE(std::is_sorted(shares.begin(), shares.end()) && shares.back() == 1);
 }
 
+TEST(Locate, AnImagesMaskLosesNoPartThatItSelects) {
+  Poses poses;
+  for (int i = 0; i < 12; ++i)
+    poses.push_back({0, 28 + 67.3 * i, 28.0 + 74 * (i * 5 % 7), 2.0 * i});
+  const Parts parts{{800, 500}, Format::gray8, poses};
+  Random random{31};
+  for (int round = 0; round < 4; ++round) {
+    const Pixels seen = flat(parts.picture.size(), Format::gray8, 0);
+    Poses wanted;
+    for (const Pose& pose : poses) {
+      if (random.between(0, 2) >= round) continue;
+      reference::fill(
+          seen.region({static_cast<int>(pose.x) - 26, static_cast<int>(pose.y) - 23, 53, 47}), 1);
+      wanted.push_back(pose);
+    }
+    EXPECT_EQ(reference::difference(parts.find(within({0, 30}), seen), wanted, part_size, 0.15),
+              "");
+  }
+}
+
+TEST(Locate, AThinMaskServesOnAnySurroundings) {
+  // A dark frame, four pixels wide, with two pixels of its ground on each side.
+  const Pixels pattern = flat({72, 56}, Format::gray16, 900),
+               mask = flat({72, 56}, Format::gray8, 1);
+  reference::fill(pattern.region({2, 2, 68, 52}), 300);
+  reference::fill(pattern.region({6, 6, 60, 44}), 900);
+  reference::fill(mask.region({8, 8, 56, 40}), 0);
+  reference::fill(mask.region({30, 0, 42, 20}), 0);
+  const Locator locator{queue(), MaskedHostImage{pattern, mask}};
+  Random random{32};
+  for (int i = 0; i < 6; ++i) {
+    const Pixels picture = i % 2 == 0 ? flat({110, 110}, Format::gray16, 400.0 * i)
+                                      : clouds({110, 110}, Format::gray16, i);
+    const Pose pose{0, 54 + random.unit(), 54 + random.unit(), 360 * random.unit() - 180};
+    const Pixels wider = flat({72, 56}, Format::gray8, 1);
+    reference::fill(wider.region({11, 11, 50, 34}), 0);
+    reference::place_part({pattern, wider}, pose, picture);
+    const double score = reference::scored(pose, picture, {pattern, mask}).score;
+    const Poses found = locator.locate(queue(), picture, {std::min(score - 0.05, 0.9), 1});
+    ASSERT_EQ(found.size(), 1U) << i << ", at a score of " << score;
+    EXPECT_GE(found[0].score, score - 0.02) << i;
+  }
+}
+
+TEST(Locate, ARegionKeepsTheWholeImagesCoordinates) {
+  const Parts parts{
+      {190, 90}, Format::gray8, {{0, 35, 35, 20}, {0, 95.5, 52, 30}, {0, 155, 55.2, 0}}};
+  const Locator locator{queue(), parts.pattern};
+  LocateOptions options{0.9};
+  options.region = Rect{63, 21, 500, 500};
+  const Poses found = locator.locate(queue(), MaskedImage{Guarded{parts.picture}}, options);
+  ASSERT_EQ(reference::difference(found, {parts.poses[1], parts.poses[2]}, part_size, 0.15), "");
+  EXPECT_NEAR(found[0].matrix[2] + 19.5 * found[0].matrix[0] + 14.5 * found[0].matrix[1],
+              found[0].x, 1e-9);
+  options.region = Rect{190, 0, 10, 10};
+  EXPECT_TRUE(fails([&] { locator.locate(queue(), parts.picture, options); }, "outside the image"));
+}
+
+TEST(Locate, MaxDifferenceDropsDimmedPartsBeforeTop) {
+  const Pixels pattern = clouds(part_size, Format::gray8, 1), dimmed = reference::copy_of(pattern);
+  for (const Point at : reference::sample_positions(part_size, SIZE_MAX))
+    reference::set_pixel(dimmed, at, std::round(0.3 * reference::sample(pattern, at)));
+  const Pixels picture = clouds({190, 80}, Format::gray8, 2), noisy = reference::copy_of(pattern);
+  reference::fill(noisy.region({10, 10, 3, 3}), 0);
+  reference::paste(dimmed, picture, {10, 20});
+  reference::paste(noisy, picture, {70, 30});
+  const Locator locator{queue(), pattern};
+  LocateOptions options{0.9, 1};
+  EXPECT_NEAR(locator.locate(queue(), picture, options).at(0).x, 29.5, 0.1);
+  options.max_difference = 20;
+  options.region = Rect{5, 7, 185, 73};
+  EXPECT_NEAR(locator.locate(queue(), MaskedImage{Guarded{picture}}, options).at(0).x, 89.5, 0.1);
+  options.max_difference = 0;
+  EXPECT_TRUE(locator.locate(queue(), picture, options).empty());
+  reference::paste(pattern, picture, {130, 25});
+  EXPECT_NEAR(locator.locate(queue(), picture, options).at(0).x, 149.5, 0.01);
+}
+
+TEST(Locate, EachTemplateAndCallHasItsOwnAnglesAndThreshold) {
+  const Pixels picture = clouds({250, 70}, Format::gray8, 9);
+  const std::vector patterns{clouds(part_size, Format::gray8, 1),
+                             clouds(part_size, Format::gray8, 5)};
+  const Poses all{{0, 35, 35, 20}, {0, 95, 35, -70}, {1, 155, 35, 20}, {1, 215, 35, 178}};
+  for (const Pose& pose : all) reference::place_part(patterns[pose.template_index], pose, picture);
+  reference::fill(picture.region({90, 30, 8, 8}), 0);
+  LocatorOptions prepared;
+  prepared.template_angles = {{0, 300}, {170, 190}};
+  const Locator locator{queue(), std::vector<View>{patterns[0], patterns[1]}, prepared};
+  LocateOptions options;
+  const auto fault = [&](const Poses& wanted) {
+    return reference::difference(locator.locate(queue(), picture, options), wanted, part_size, 0.6);
+  };
+  EXPECT_EQ(fault({all[0], all[1], all[3]}), "");
+  options.angles = Interval{-90, 45};  // It meets the first template's range at both ends.
+  EXPECT_EQ(fault({all[0], all[1]}), "");
+  options.template_angles = {{-80, -60}, {-185, -175}};
+  EXPECT_EQ(fault({all[1], all[3]}), "");
+  options.template_thresholds = {0.98, 0.9};
+  EXPECT_EQ(fault({all[3]}), "");
+  options.template_thresholds = {0.9};
+  EXPECT_TRUE(fails([&] { fault({}); }, "number of thresholds"));
+  options = {};
+  options.angles = Interval{-50, -10};
+  EXPECT_TRUE(fails([&] { fault({}); }, "outside those"));
+}
+
 TEST(Locate, FlatAndTinyImagesHoldNothing) {
   const Locator locator{queue(), MaskedHostImage{clouds(part_size, Format::gray8, 1)}};
   for (const Size size : {Size{1, 1}, Size{300, 2}, Size{70, 70}}) {

@@ -100,7 +100,8 @@ Candidate followed(int parameters, const Warp& truth, Candidate candidate) {
   constexpr int pitch = image_side + 2 * LEVEL_MARGIN;
   const LevelShape shape{image_side, image_side, 1, LEVEL_MARGIN, pitch, pitch * pitch};
   const WarpLimits limits{static_cast<float>(std::hypot(half, half)), -4, 4, 0.5F, 2};
-  const RefineParams params{template_side * template_side, limits, 100, 1, 1, 0, 16, 1e-3F};
+  const RefineParams params{
+      template_side * template_side, limits, 100, 1, 1, 0, 16, 1e-3F, 0, 0, 0};
   const auto image = on_device(level_of(shape)), points = on_device(points_of(truth));
   const auto result = on_device(std::vector{candidate});
   cl_uint index = 0;

@@ -22,7 +22,7 @@ endfunction()
 clpix_add_tool_test(files test_read.py test_read_tiff.py test_read_parts.py test_damage.py test_write.py)
 clpix_add_tool_test(fuzz test_fuzz.py)
 clpix_add_tool_test(commands test_operations.py test_match.py test_register.py test_devices.py test_peers.py test_demo.py
-  test_batches.py test_cover.py test_icons.py test_locate.py test_replacing.py
+  test_batches.py test_cover.py test_icons.py test_locate.py test_replacing.py test_shapes.py
   test_shifts.py test_streams.py test_subpixel.py test_trace.py)
 set_property(TEST tools.commands APPEND PROPERTY
   ENVIRONMENT CLPIX_CACHE_DIR=${PROJECT_BINARY_DIR}/test-data/cache FAKE_CARD=$<TARGET_FILE:fake_card>)

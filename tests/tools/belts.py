@@ -10,6 +10,7 @@ from skimage import data
 
 SIZE = (288, 380)
 SIDE = 96
+CENTRE = (47.5, 47.5, 1)  # Of a template, for a matrix to multiply.
 BELT = 190.0
 
 
@@ -98,7 +99,7 @@ class Part:
 
 def laid(picture, matrix):
     """The picture where the matrix puts it, and 0 elsewhere."""
-    left, top = (matrix @ (47.5, 47.5, 1)).astype(int) - 56
+    left, top = (matrix @ CENTRE).astype(int) - 56
     back = cv2.invertAffineTransform(matrix - [[0, 0, left], [0, 0, top]])
     whole = np.zeros(SIZE)
     whole[top : top + 112, left : left + 112] = parts.through(back, picture, (112, 112))
@@ -118,7 +119,7 @@ def scene_of(part, trouble, seed):
             -6, 6, 2
         )
         if trouble == "overlap" and i % 2:
-            centre = matrices[-1] @ (47.5, 47.5, 1) + (52, random.uniform(-3, 3))
+            centre = matrices[-1] @ CENTRE + (52, random.uniform(-3, 3))
         matrix = parts.matrix_of(part.face, (*centre, random.uniform(-180, 180), 1))
         turn = random.uniform(0, 2 * np.pi)
         way = np.array([np.cos(turn), np.sin(turn)])

@@ -192,10 +192,11 @@ void place_part(const MaskedHostImage& pattern, const Pose& pose, const HostView
   }
 }
 
-Pixels clouds(Size size, Format format, std::uint64_t seed, int finest) {
+Pixels clouds(Size size, Format format, std::uint64_t seed, int finest, int largest) {
   Random random{seed};
   const Limits limits = limits_of(format);
-  const int coarsest = std::clamp(std::min(size.width, size.height) / 4, 2 * finest, 128);
+  const int coarsest =
+      std::clamp(std::min(size.width, size.height) / 4, 2 * finest, std::max(largest, 2 * finest));
   Pixels picture{size, format};
   for (int c = 0; c < channels_of(format); ++c) {
     std::vector<float> sums(area(size));

@@ -15,8 +15,8 @@ Pose scored(Pose pose, const MaskedHostImage& image, const MaskedHostImage& patt
 /// Draws the template's selected pixels into the picture, through a windowed sinc.
 void place_part(const MaskedHostImage& pattern, const Pose& pose, const HostView& picture);
 
-/// Clouds with detail down to `finest` pixels, over most of the type's range.
-Pixels clouds(Size size, Format format, std::uint64_t seed, int finest = 2);
+/// Clouds with detail from `finest` up to `largest` pixels, over most of the type's range.
+Pixels clouds(Size size, Format format, std::uint64_t seed, int finest = 2, int largest = 128);
 
 /// How far apart two poses put the corner of a template of this size, at most.
 double distance_between(const Pose& a, const Pose& b, Size pattern);

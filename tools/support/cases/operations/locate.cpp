@@ -62,16 +62,55 @@ Poses lay_out(Size image, Size pattern, int count, const LocatorOptions& options
   return poses;
 }
 
+/// What makes a scene harder.
+enum class Trouble {
+  none,
+  hidden,     ///< The template has a round mask, and other clouds hide a third of each part.
+  many_fine,  ///< Each part has a template of its own, with only fine detail.
+};
+
+Pixels round_mask(Size size) {
+  Pixels mask{size, Format::gray8};
+  for (const Point at : reference::sample_positions(size, SIZE_MAX)) {
+    const double x = (at.x + 0.5) / size.width - 0.5, y = (at.y + 0.5) / size.height - 0.5;
+    reference::set_pixel(mask, at, std::hypot(x, y) < 0.5 ? 1 : 0);
+  }
+  return mask;
+}
+
+/// Draws the parts, gives each pose its template, and returns those.
+std::vector<Pixels> draw_parts(Poses& poses, Size size, const Pixels& mask, Trouble trouble,
+                               const Pixels& picture) {
+  std::vector<Pixels> patterns;
+  for (Pose& pose : poses) {
+    if (trouble == Trouble::many_fine) {
+      patterns.push_back(reference::clouds(size, picture.format(), 3 + patterns.size(), 2, 4));
+    } else if (patterns.empty()) {
+      patterns.push_back(reference::clouds(size, picture.format(), 1));
+    }
+    pose.template_index = patterns.size() - 1;
+    const Pixels seen = reference::copy_of(patterns.back());
+    if (trouble == Trouble::hidden)
+      reference::paste(reference::clouds({size.width * 11 / 30, size.height}, seen.format(), 9),
+                       seen, {});
+    reference::place_part({seen, mask}, pose, picture);
+  }
+  return patterns;
+}
+
 /// Parts of clouds on other clouds. With a `min_cover`, a hole lies over the first.
-Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options,
-           double threshold) {
+Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options, double threshold,
+           Trouble trouble = Trouble::none) {
   const Case& job = fixture.job();
-  const Poses truth = lay_out(job.size, size, count, options);
+  Poses truth = lay_out(job.size, size, count, options);
   if (truth.empty() || std::min(size.width, size.height) < 10)
     throw Skipped("the picture is too small");
-  const Pixels pattern = reference::clouds(size, job.format, 1);
   const Pixels picture = reference::clouds(job.size, job.format, 2);
-  for (const Pose& pose : truth) reference::place_part(pattern, pose, picture);
+  const Pixels shape = trouble == Trouble::hidden ? round_mask(size) : Pixels{};
+  const std::vector<Pixels> patterns = draw_parts(truth, size, shape, trouble, picture);
+  std::vector<View> templates;
+  templates.reserve(patterns.size());
+  for (const Pixels& pattern : patterns) templates.push_back(MaskedHostImage{pattern, shape});
   Pixels mask;
   if (options.min_cover != 0) {
     mask = {job.size, Format::gray8};
@@ -80,7 +119,7 @@ Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options
                     0);
   }
   const Operand image = fixture.input(picture), selection = fixture.input(mask);
-  const Locator locator{fixture.queue(), pattern, options};
+  const Locator locator{fixture.queue(), templates, options};
   const auto found = std::make_shared<Poses>();
   const auto run = [=](const Queue& queue, const WaitList& wait) {
     *found =
@@ -91,8 +130,10 @@ Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options
   };
   const auto check = [=]() -> Verdict {
     std::string fault = reference::difference(*found, truth, size, 0.25);
-    if (!fault.empty()) return fault;
-    const Pose last = found->back(), wanted = reference::scored(last, {picture, mask}, pattern);
+    // The reference scores only by gray values, and at a similarity.
+    if (!fault.empty() || options.method == LocateMethod::shape || options.affine) return fault;
+    const Pose last = found->back(),
+               wanted = reference::scored(last, {picture, mask}, patterns[last.template_index]);
     const bool agrees = std::abs(last.score - wanted.score) < 1e-4 && last.cover == wanted.cover;
     return agrees ? "" : reference::describe(last) + " should be " + reference::describe(wanted);
   };
@@ -104,8 +145,8 @@ Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options
   return {run, check, 0, text};
 }
 
-Prepare one_part(Size size, const LocatorOptions& options) {
-  return [=](Fixture& fixture) { return locate(fixture, size, 1, options, 0.95); };
+Prepare one_part(Size size, const LocatorOptions& options, double threshold = 0.95) {
+  return [=](Fixture& fixture) { return locate(fixture, size, 1, options, threshold); };
 }
 
 /// Poses differ between devices in their last bits, so only two decimals are pinned.
@@ -119,11 +160,13 @@ Prepare rounded(const Prepare& prepare) {
   };
 }
 
-Prepare timed(Interval scales) {
+Prepare timed(Interval scales, Trouble trouble = Trouble::none) {
   return [=](Fixture& fixture) {
     LocatorOptions options;
     options.scales = scales;
-    return locate(fixture, fixture.job().pattern, fixture.job().pattern_count, options, 0.8);
+    if (trouble == Trouble::hidden) options.method = LocateMethod::shape;
+    return locate(fixture, fixture.job().pattern, fixture.job().pattern_count, options,
+                  trouble == Trouble::hidden ? 0.55 : 0.8, trouble);
   };
 }
 
@@ -140,6 +183,17 @@ void describe_locate(Description& locate) {
   // It has over 1000 pixels, so that it runs in one placement only.
   locate.tiny.emplace_back("over a hole", one_part({16, 16}, holed), Size{42, 24}, Format::gray16);
 
+  LocatorOptions by_shape = narrow, affine = narrow;
+  by_shape.method = LocateMethod::shape;
+  by_shape.polarity = Polarity::either;
+  by_shape.levels = 1;
+  affine.affine = true;
+  locate.tiny.emplace_back("by shape", one_part({16, 16}, by_shape, 0.9), Size{42, 24},
+                           Format::gray8);
+  locate.tiny.emplace_back("affine", one_part({16, 16}, affine), Size{42, 24}, Format::gray16);
+
+  locate.typical.emplace_back("by shape", one_part({16, 16}, by_shape, 0.9), typical_size,
+                              Format::bgr8);
   locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size,
                               Format::gray32f);
   locate.typical.emplace_back("from the host", one_part({16, 16}, holed), typical_size,
@@ -149,6 +203,10 @@ void describe_locate(Description& locate) {
       {0x15666fd395581f99,
        {{"u8", rounded(one_part({16, 16}, narrow)), typical_size, Format::bgr8},
         {"f32", rounded(one_part({16, 16}, narrow)), typical_size, Format::gray32f}}});
+
+  locate.pins.push_back(
+      {0,
+       {{"by shape", rounded(one_part({16, 16}, by_shape, 0.9)), typical_size, Format::gray16}}});
 
   Case& large =
       locate.benchmark("locate", {"locate-large", timed({1, 1}), {4096, 3000}, Format::gray8},
@@ -160,6 +218,15 @@ void describe_locate(Description& locate) {
                        "at any angle and scales 0.8 to 1.25, to the host");
   scale.pattern = {128, 128};
   scale.pattern_count = 10;
+  locate
+      .vary("locate-scale", "locate", "locate-shape",
+            "masked and a third hidden, by shape, to the host")
+      .prepare = timed({1, 1}, Trouble::hidden);
+  Case& many = locate.benchmark(
+      "locate", {"locate-many", timed({1, 1}, Trouble::many_fine), full_hd, Format::gray8},
+      "each its own fine texture, at any angle, to the host");
+  many.pattern = {64, 64};
+  many.pattern_count = 50;
 }
 
 }  // namespace clpix::cases
