@@ -145,7 +145,7 @@ def test_wrong_limits_are_named(options, cause):
 
 
 def test_a_squeezed_pose_keeps_its_matrix():
-    squeezed = ndimage.affine_transform(CAMERA, [1, 1 / 0.94])
+    squeezed = ndimage.affine_transform(CAMERA, np.diag([1, 1 / 0.94]))
     (pose,) = clpix.locate(squeezed, PARTS[0], (-5, 5), affine=True, top=1)
     expected = [[0.94, 0, 18.8], [0, 1, 20]]
     np.testing.assert_allclose(pose.matrix, expected, atol=0.02)

@@ -145,6 +145,21 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
   return hits;
 }
 
+/// With `max_difference`, the best scores may be those of windows that are dropped, so they make a
+/// poor bar. A threshold is a sound one. Without it, ccoeff_normed first tries a bar that dimmed
+/// copies and true ones all reach.
+std::optional<Sifted> sift_for(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                               const Scene& scene, FindOptions options, const Progress& progress) {
+  constexpr float score_of_a_copy = 0.9F;
+  const bool tries_copies = options.max_difference && !options.threshold && options.top != 0 &&
+                            problem.samples.method == Method::ccoeff_normed;
+  if (tries_copies) options.threshold = score_of_a_copy;
+  if (options.max_difference && (options.threshold || options.per_template)) options.top = 0;
+  std::optional<Sifted> sifted = sift(chain, problem, templates, scene, options, progress);
+  if (sifted && tries_copies) sifted->bar = score_of_a_copy;
+  return sifted;
+}
+
 }  // namespace
 
 std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSet& templates,
@@ -156,13 +171,10 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
     if (done < 1 && progress) progress(reported = std::max(reported, done));
   };
   std::vector<Match> hits;
-  // The best scores may be those of windows that differ too much, so they are a poor bar. They
-  // serve only where there is no other, and where it is checked below.
-  FindOptions bounded = options;
-  if (options.max_difference && (options.threshold || options.per_template)) bounded.top = 0;
-  const std::optional<Sifted> sifted = sift(chain, problem, templates, scene, bounded, rising);
+  const std::optional<Sifted> sifted = sift_for(chain, problem, templates, scene, options, rising);
   if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising, limit);
-  if (!sifted || (sifted->bar && hits.size() < options.top)) {
+  const std::size_t rankings = options.per_template ? templates.jobs.size() : 1;
+  if (!sifted || (sifted->bar && hits.size() / rankings < options.top)) {
     hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene,
                        options, rising, limit);
   }
