@@ -112,6 +112,12 @@ def scene_of(part, trouble, seed):
     picture = np.full(SIZE, 25.0 if trouble == "dark belt" else BELT)
     if trouble == "photograph":
         picture = 60 + 0.75 * parts.photo_crop(random, *SIZE)
+    if trouble == "cut out":  # The mask's own pixels on a photograph, rim and all.
+        picture = parts.photo_crop(random, *SIZE)
+        part = Part(
+            1.0 * part.pattern,
+            ndimage.gaussian_filter(1.0 * part.mask, 0.6).clip(0, 100) * 2.55 / 255,
+        )
     y, x = np.indices(SIZE)
     matrices = []
     for i in range(4):

@@ -17,6 +17,7 @@ OPTIONS = {
     "shadow": [],
     "overlap": [],
     "photograph": [],
+    "cut out": [],
     "negative": ["--polarity", "either"],
     "dark belt": ["--polarity", "any"],
     "squeezed": ["--affine"],

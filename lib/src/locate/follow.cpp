@@ -99,7 +99,7 @@ RefineParams refine_params(const SearchContext& context, const LevelPlan& plan) 
       plan.is_final && plan.content.pixels <= small_template ? 1 : 0,
       plan.is_final ? 16 : 6,
       plan.is_final ? 1e-3F : 0.08F,
-      static_cast<int>(options.polarity),
+      static_cast<int>(plan.polarity),
       options.affine ? 1 : 0,
       static_cast<float>(hopeless_share * least_on_level(context.set, plan, context.threshold))};
 }

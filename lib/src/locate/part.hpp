@@ -27,6 +27,7 @@ struct LevelPlan {
   /// Given if the points are edges: the share of what is seen of a part that it scores here at
   /// least.
   std::optional<double> least_share = {};
+  Polarity polarity = Polarity::same;
   bool only_refines = false;  ///< A coarser level has given the final score.
 
   bool is_by_edges() const { return least_share.has_value(); }

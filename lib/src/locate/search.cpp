@@ -71,7 +71,7 @@ class Searcher {
                             round_up<int>(used.width, LEVEL_MARGIN),
                             range.angles,
                             range.scales,
-                            static_cast<int>(context_.set.options.polarity)};
+                            static_cast<int>(plan_.polarity)};
     const std::size_t held = chain_.scratch_count();
     const std::vector<uint> peaks = find_peaks(block, std::move(trials));
     chain_.return_scratch(held);

@@ -58,6 +58,12 @@ class ShapePlanner {
                     {plan_level(first, octave, edges_to_search, share_on_top)}};
     for (int level = first - 1; level > end; --level)
       plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
+    // On coarse levels, what lies beyond a mask blurs into the edges, and may turn them round.
+    const auto allow_for_mask = [&](LevelPlan& level) {
+      if (input_.part.shape && level.template_level > 0) level.polarity = Polarity::any;
+    };
+    allow_for_mask(plan.search);
+    std::for_each(plan.levels.begin(), plan.levels.end(), allow_for_mask);
     return plan;
   }
 
@@ -105,6 +111,7 @@ class ShapePlanner {
     LevelPlan plan{level, std::max(level + octave.number, 0),
                    measure_content(levels_[level].pixels()), points};
     plan.least_share = least_share;
+    plan.polarity = input_.options.polarity;
     return plan;
   }
 

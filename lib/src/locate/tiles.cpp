@@ -1,6 +1,7 @@
 #include "locate/tiles.hpp"
 
-#include <set>
+#include <map>
+#include <numeric>
 
 #include "locate/follow.hpp"
 #include "locate/masked_tiles.hpp"
@@ -118,20 +119,21 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
   const int reach = reach_of(set), unit = 1 << (levels.margins.size() - 1);
   const int halo = round_up(reach, unit) + (most_drift + blur_reach) * unit;
   const std::size_t upload = is_given(scene.host_pixels) ? 2 * (pixel_bytes(set.format) + 1) : 0;
-  std::set<int> directed;  // The levels whose directions are searched.
+  std::map<std::pair<int, Polarity>, Level> directions;  // Of the levels that edges are sought in.
   std::size_t searches = 0;
   for (std::size_t i = 0; i < set.parts.size(); ++i) {
     for (const OctavePlan& octave : set.parts[i].octaves) {
-      if (octave.search.is_by_edges()) directed.insert(octave.search.image_level);
+      if (octave.search.is_by_edges())
+        directions[{octave.search.image_level, octave.search.polarity}];
       searches += queries[i].angles.size();
     }
   }
   std::size_t bytes = 0;
   std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
     const auto floats = level_floats(tile, channels_of(set.format), levels.margins);
-    bytes = area(tile) * upload;
-    for (std::size_t i = 0; i < floats.size(); ++i)
-      bytes += floats[i] * sizeof(float) * (1 + directed.count(static_cast<int>(i)));
+    bytes = std::accumulate(floats.begin(), floats.end(), std::size_t{0}) * sizeof(float) +
+            area(tile) * upload;
+    for (const auto& [key, level] : directions) bytes += floats[key.first] * sizeof(float);
     return bytes <= set.budget / 2 &&
            *std::max_element(floats.begin(), floats.end()) <= set.most_floats;
   });
@@ -163,9 +165,8 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     const std::size_t held = chain.scratch_count();
     const Pyramid pyramid = build_pyramid(
         chain, pixels, levels, [&](std::size_t wanted) { return chain.scratch(wanted); });
-    Pyramid directions(pyramid.size());
-    for (const int level : directed)
-      directions[level] = directions_of(chain, pyramid[level], set.options.polarity);
+    for (auto& [key, level] : directions)
+      level = directions_of(chain, pyramid[key.first], key.second);
     const auto seek = [&](const SearchContext& context) {
       search(chain, context, centres, [&](std::vector<PoseCandidate> candidates, double share) {
         for (const PoseCandidate& candidate : follow(chain, context, std::move(candidates))) {
@@ -179,10 +180,13 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     for (std::size_t index = 0; index < set.parts.size(); ++index) {
       const Part& part = set.parts[index];
       for (const OctavePlan& octave : part.octaves) {
+        const LevelPlan& plan = octave.search;
+        const Level& searched = plan.is_by_edges()
+                                    ? directions.at({plan.image_level, plan.polarity})
+                                    : pyramid[plan.image_level];
         for (const Interval angles : queries[index].angles) {
-          seek({set, part, octave, pyramid,
-                (octave.search.is_by_edges() ? directions : pyramid)[octave.search.image_level],
-                angles, queries[index].threshold, set.budget - bytes});
+          seek({set, part, octave, pyramid, searched, angles, queries[index].threshold,
+                set.budget - bytes});
         }
       }
     }

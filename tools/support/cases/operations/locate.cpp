@@ -205,7 +205,7 @@ void describe_locate(Description& locate) {
         {"f32", rounded(one_part({16, 16}, narrow)), typical_size, Format::gray32f}}});
 
   locate.pins.push_back(
-      {0,
+      {0x66ddb1e9e1e2aabd,
        {{"by shape", rounded(one_part({16, 16}, by_shape, 0.9)), typical_size, Format::gray16}}});
 
   Case& large =
