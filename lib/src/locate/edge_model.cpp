@@ -224,8 +224,7 @@ std::vector<EdgePoint> EdgeLevel::thinned(std::size_t most) const {
   return kept;
 }
 
-std::vector<float> EdgeLevel::choose_points(std::size_t most) const {
-  const std::vector<EdgePoint> edges = thinned(most);
+std::vector<double> EdgeLevel::weights_of(const std::vector<EdgePoint>& edges) const {
   // Where edges crowd, each weighs less. So a share of the score is nearer to a share of the area.
   const double near =
       crowd_radius * std::sqrt(area({selected_.shape.width, selected_.shape.height}));
@@ -239,18 +238,33 @@ std::vector<float> EdgeLevel::choose_points(std::size_t most) const {
                       static_cast<double>(crowd));
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
 
+double EdgeLevel::share_on(const HostLevel& coarse, int levels_up) const {
+  const std::vector<EdgePoint> edges = thinned(256);
+  const std::vector<double> weights = weights_of(edges);
+  const auto nearest = [&](int position) { return (position + (1 << levels_up) / 2) >> levels_up; };
+  double share = 0;
+  for (std::size_t i = 0; i < edges.size(); ++i)
+    share += std::isnan(*coarse.at(nearest(edges[i].x), nearest(edges[i].y))) ? 0 : weights[i];
+  return share;
+}
+
+std::vector<float> EdgeLevel::choose_points(std::size_t most) const {
+  const std::vector<EdgePoint> edges = thinned(most);
+  const std::vector<double> weights = weights_of(edges);
   const std::size_t count = round_up<std::size_t>(edges.size(), LEVEL_MARGIN);
   std::vector<float> planes(count * EDGE_PLANES);
   for (std::size_t i = 0; i < count; ++i) {
     const EdgePoint& edge = edges[std::min(i, edges.size() - 1)];
-    std::array<float, EDGE_PLANES> record{
-        static_cast<float>(edge.x - selected_.centre.x),
-        static_cast<float>(edge.y - selected_.centre.y),
-        i < edges.size() ? static_cast<float>(weights[i] / total) : 0,
-        static_cast<float>(edge.channel),
-        edge.across / edge.steepness,
-        edge.down / edge.steepness};
+    std::array<float, EDGE_PLANES> record{static_cast<float>(edge.x - selected_.centre.x),
+                                          static_cast<float>(edge.y - selected_.centre.y),
+                                          i < edges.size() ? static_cast<float>(weights[i]) : 0,
+                                          static_cast<float>(edge.channel),
+                                          edge.across / edge.steepness,
+                                          edge.down / edge.steepness};
     describe_patch(edge, record);
     for (std::size_t plane = 0; plane < record.size(); ++plane)
       planes[plane * count + i] = record.at(plane);

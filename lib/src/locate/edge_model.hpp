@@ -24,6 +24,9 @@ class EdgeLevel {
   /// The gradient of the stronger edges.
   float steepness() const { return steepness_; }
 
+  /// The share of the edges' weight that lies on pixels which count in `coarse`, so many levels up.
+  double share_on(const HostLevel& coarse, int levels_up) const;
+
   /// The planes of a list of up to `most` edge points, evenly spread, as in cl/shared/locate.h.
   std::vector<float> choose_points(std::size_t most) const;
 
@@ -31,6 +34,8 @@ class EdgeLevel {
   EdgeLevel(HostLevel selected, const HostLevel& values, int level, float noise);
   void find_edges();
   std::vector<EdgePoint> thinned(std::size_t most) const;
+  /// They add up to 1.
+  std::vector<double> weights_of(const std::vector<EdgePoint>& edges) const;
   /// Fills in a point's record from EDGE_STEP_X on. False if its patch says nothing.
   bool describe_patch(const EdgePoint& edge, std::array<float, EDGE_PLANES>& record) const;
 

@@ -13,7 +13,10 @@ constexpr std::size_t least_pixels = 80, least_pixels_if_forced = 9;
 constexpr double least_kept = 0.15, least_density = 0.3;
 
 /// A template that is rougher than this has edges that coarse levels lose.
-constexpr double fine_texture = 0.3;
+constexpr double fine_texture = 0.5;
+
+/// In a level's pixels. A search of a template that is any larger takes ten times the usual time.
+constexpr double slow_radius = 18;
 
 /// The pixels at the rim of each level to leave out. Blur and a coarse pose mix the surroundings
 /// into them, which matters where those can differ from the part by many times its own contrast.
@@ -60,6 +63,14 @@ class GrayPlanner {
     return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
   }
 
+  int top() const {
+    return input_.options.levels == 0 ? deepest(false)
+                                      : std::min(input_.options.levels - 1, deepest(true));
+  }
+
+  /// Whether the search's level is still large, and so needs many trials of many points.
+  bool is_slow() const { return contents_[top()].radius > slow_radius; }
+
  private:
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
   OctavePlan plan_octave(int octave, Interval scales) {
@@ -89,11 +100,6 @@ class GrayPlanner {
     return level;
   }
 
-  int top() const {
-    return input_.options.levels == 0 ? deepest(false)
-                                      : std::min(input_.options.levels - 1, deepest(true));
-  }
-
   LevelPlan plan_level(int level, int image_level, std::size_t most) {
     const Content& content = contents_[level];
     Points& points = lists_[{level, std::min(most, content.pixels)}];
@@ -119,21 +125,23 @@ class GrayPlanner {
 
 std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
   const Part& part = input.part;
-  GrayPlanner whole(input, 0);
-  // On coarse levels, a thin mask leaves no pixel that is free of the unknown surroundings. Those
-  // may outshine the part, but they can only hide some of its edges.
-  if (part.shape && input.options.levels == 0 && part.content.roughness < fine_texture) {
-    std::vector<OctavePlan> plans = whole.plans();
-    if (start_by_edges(input, plans)) return plans;
-  }
   const int rim = rim_for(format, part.content);
-  if (rim == 0) return whole.plans();
   GrayPlanner inner(input, rim);
-  std::vector<OctavePlan> plans = inner.plans();
   // Where the rim holds some of the energy it may be what tells the pose, so a second search has
   // it.
-  if (inner.kept(0) <= 0.97) {
-    for (OctavePlan& plan : whole.plans()) plans.push_back(std::move(plan));
+  std::optional<GrayPlanner> whole;
+  if (inner.kept(0) <= 0.97) whole.emplace(input, 0);
+  std::vector<OctavePlan> plans = (whole ? *whole : inner).plans();
+
+  // On coarse levels, a thin mask leaves no pixel that is free of the unknown surroundings. Those
+  // may outshine the part, but they do less harm to the directions of its edges.
+  if (part.shape && input.options.levels == 0 && part.content.roughness < fine_texture &&
+      inner.is_slow() && start_by_edges(input, std::max(inner.top(), 1), plans)) {
+    return plans;
+  }
+  if (whole) {
+    const std::vector<OctavePlan> without_rim = inner.plans();
+    plans.insert(plans.begin(), without_rim.begin(), without_rim.end());
   }
   return plans;
 }

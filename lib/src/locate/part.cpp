@@ -123,8 +123,7 @@ Part PartSet::prepare(Chain& chain, const PartTemplate& given) {
   part.size = given.size;
   part.angles = given.angles;
   const BufferOf buffer_of = [&](std::size_t bytes) { return keep(chain, bytes); };
-  const int depth =
-      is_by_shape() ? 1 : std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
+  const int depth = std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
   part.levels = build_pyramid(chain, read_template(chain, given),
                               {std::vector<int>(depth), gain, least_template_weight}, buffer_of);
   const HostLevel finest = fetch_level(chain, part.levels[0], part.centre(0));

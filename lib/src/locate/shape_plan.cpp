@@ -25,12 +25,22 @@ constexpr double steeper_to_score = 1.3, steeper_to_end = 1.55;
 /// A larger part is scored on a coarser level, as its edges may be off by 1% of its size.
 constexpr double largest_scored_radius = 128;
 
+/// A level is clean if this share of the finest edges lies on pixels of it that owe little to the
+/// unknown surroundings.
+constexpr double least_clean = 0.7;
+
 class ShapePlanner {
  public:
   explicit ShapePlanner(const PlanInput& input) : input_(input) {
     for (EdgeLevel level(input.finest); level.edge_count() >= least_edges_of_all;
          level = level.shrunk())
       levels_.push_back(level);
+    const Pyramid& strict = input.part.levels;
+    clean_ = last_where([&](int level) {
+      return level < static_cast<int>(strict.size()) &&
+             levels_[0].share_on(without_rim(fetch_level(input.chain, strict[level])), level) >=
+                 least_clean;
+    });
   }
 
   bool has_edges() const { return !levels_.empty(); }
@@ -53,17 +63,15 @@ class ShapePlanner {
 
   /// The search on level `first`, and the way down that ends above level `end`.
   OctavePlan plan_start(const Octave& octave, int first, int end) {
+    const int followed = std::min(first, std::max(clean_, end));
     OctavePlan plan{octave.scales,
                     plan_level(first, octave, edges_to_search, share_on_top),
-                    {plan_level(first, octave, edges_to_search, share_on_top)}};
-    for (int level = first - 1; level > end; --level)
+                    {plan_level(followed, octave, edges_to_search, share_on_top)}};
+    // What blurs into the edges at the rim spoils their patches and may turn them round. But it
+    // leaves them lying as they did.
+    if (followed < first) plan.search.polarity = Polarity::any;
+    for (int level = followed - 1; level > end; --level)
       plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
-    // On coarse levels, what lies beyond a mask blurs into the edges, and may turn them round.
-    const auto allow_for_mask = [&](LevelPlan& level) {
-      if (input_.part.shape && level.template_level > 0) level.polarity = Polarity::any;
-    };
-    allow_for_mask(plan.search);
-    std::for_each(plan.levels.begin(), plan.levels.end(), allow_for_mask);
     return plan;
   }
 
@@ -86,12 +94,13 @@ class ShapePlanner {
   }
 
   bool can_search(int level) const {
-    return levels_[level].edge_count() >= least_edges_to_search &&
+    return level <= clean_ + 1 && levels_[level].edge_count() >= least_edges_to_search &&
            levels_[level].steepness() >= least_steepness * levels_[0].steepness();
   }
 
   bool can_score(int level) const {
-    return std::ldexp(input_.part.content.radius, 1 - level) > largest_scored_radius ||
+    return (level <= clean_ &&
+            std::ldexp(input_.part.content.radius, 1 - level) > largest_scored_radius) ||
            is_steeper(level, steeper_to_score);
   }
 
@@ -117,6 +126,7 @@ class ShapePlanner {
 
   const PlanInput& input_;
   std::vector<EdgeLevel> levels_;
+  int clean_ = 0;  ///< The last clean level. The search may use one more.
   std::map<std::pair<int, std::size_t>, Points> lists_;
 };
 
@@ -131,15 +141,16 @@ std::vector<OctavePlan> plan_shape(const PlanInput& input) {
   return plans;
 }
 
-bool start_by_edges(const PlanInput& input, std::vector<OctavePlan>& plans) {
+bool start_by_edges(const PlanInput& input, int least_level, std::vector<OctavePlan>& plans) {
   ShapePlanner planner(input);
   const int first = planner.top();
-  if (first <= plans.back().search.template_level) return false;
+  if (first < least_level) return false;
   for (std::size_t i = 0; i < plans.size(); ++i) {
-    const int end = plans[i].search.template_level;
-    if (first <= end) continue;
-    OctavePlan plan = planner.plan_start(input.octaves[i], first, end);
-    plan.levels.insert(plan.levels.end(), plans[i].levels.begin(), plans[i].levels.end());
+    std::vector<LevelPlan>& by_gray = plans[i].levels;
+    if (first <= by_gray.back().template_level) continue;  // Small scales end on a coarse level.
+    while (by_gray.front().template_level >= first) by_gray.erase(by_gray.begin());
+    OctavePlan plan = planner.plan_start(input.octaves[i], first, by_gray.front().template_level);
+    plan.levels.insert(plan.levels.end(), by_gray.begin(), by_gray.end());
     plans[i] = std::move(plan);
   }
   return true;
