@@ -241,9 +241,10 @@ typedef struct {
   float step_scale;
 } StepHistory;
 
-INLINE StepHistory no_steps() {
-  const StepHistory history = {(Warp)0, 1};
-  return history;
+// Mesa would keep a returned struct of this alignment in scratch memory.
+INLINE void forget_steps(StepHistory* history) {
+  history->last_step = 0;
+  history->step_scale = 1;
 }
 
 // Moves the warp, and spoils `fit`. Returns about the square of the distance that was still to go,

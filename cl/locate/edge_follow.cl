@@ -115,7 +115,8 @@ follow(LEVEL(image), global const float* points, RefineParams params,
   global Candidate* mine = candidates + get_group_id(0);
   const int2 origin = (int2)(mine->x, mine->y);
   Warp pose = warp_of(mine);
-  StepHistory history = no_steps();
+  StepHistory history;
+  forget_steps(&history);
   float score = 0, sign = mine->gain < 0 ? -1 : 1, cutoff = 2;
   for (int round = params.polarity == POLARITY_EITHER && mine->gain == 0 ? -1 : 0;; ++round) {
     floatv lanes[EDGE_SUMS];

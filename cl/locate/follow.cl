@@ -6,6 +6,9 @@
 
 #include "locate/gray.cl"
 
+// An affine fit would run out of registers if the roles could swap.
+#define MAY_SWAP (WARP < WARP_AFFINE)
+
 // By how much the score may fall from the best one's while the pose still improves. Where all
 // points lie alike among the pixels, the score favours half pixels.
 INLINE float score_tolerance(Warp pose, Warp best, float best_score, RefineParams params) {
@@ -26,16 +29,18 @@ follow(LEVEL(image), global const float* points, RefineParams params,
   Warp pose = warp_of(mine), best = pose, settled = pose;
   float score = 0, best_score = 0, settled_score = 0, gain = 0;
   Lighting lighting = lighting_of(mine, params.range);
-  StepHistory history = no_steps();
+  StepHistory history;
+  forget_steps(&history);
   bool by_image = false, is_done = false;
-  for (int round = 0, rounds = params.steps; !is_done || (params.climbs && !by_image); ++round) {
-    if (is_done) {
+  for (int round = 0, rounds = params.steps; !is_done || (MAY_SWAP && params.climbs && !by_image);
+       ++round) {
+    if (MAY_SWAP && is_done) {
       settled = best = pose;
       settled_score = score;
       best_score = 0;
       rounds = round + params.steps;
       by_image = true;
-      history = no_steps();
+      forget_steps(&history);
     }
     float fit[PAIRS];
     const Measurement found = measure_fit(fit, &lighting, image, image_shape, points, params,
@@ -49,13 +54,18 @@ follow(LEVEL(image), global const float* points, RefineParams params,
       gain = found.gain;
     }
     if (score < best_score - (by_image ? 1e-6f : score_tolerance(pose, best, best_score, params))) {
+      if (!MAY_SWAP) {
+        pose = best;
+        score = best_score;
+        break;
+      }
       is_done = by_image &&
                 (round >= rounds || distance_between(pose, best, params.limits.radius) < 0.1f);
       pose = by_image && !is_done ? (pose + best) / 2 : best;
       score = best_score;
       if (!by_image) rounds = round + 1 + params.steps;
       by_image = true;
-      history = no_steps();
+      forget_steps(&history);
       continue;
     }
     is_done = score == 0 || round >= rounds;

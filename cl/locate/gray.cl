@@ -133,8 +133,9 @@ INLINE void measure_channel(floatv* sums, LEVEL(image), global const float* poin
   const float2 rotation = rotation_of(warp);
   const float unit = 1 / params.limits.radius;
   // The bias of six taps depends on a point's place between the pixels. It cancels unless most
-  // points have about the same place.
-  const bool is_aligned = length(rotation - rint(rotation)) * params.limits.radius < 4;
+  // points have about the same place. An affine fit has no registers for eight.
+  const bool is_aligned =
+      WARP < WARP_AFFINE && length(rotation - rint(rotation)) * params.limits.radius < 4;
   for (int i = get_local_id(0) * LANES; i < params.points; i += TEAM * LANES) {
     const floatv u = FLOATS_AT(points + POINT_X * params.points + i);
     const floatv v = FLOATS_AT(points + POINT_Y * params.points + i);

@@ -180,7 +180,8 @@ INLINE float2 refined(TermImage templates, TermImage image, Job job, int2 corner
   const int exponent = clamp(254 - field_of(job.stats.max_abs_bits), 1, 254);
   const float scale = sizeof(sample) == sizeof(float) ? as_float(exponent << 23) : 1;
   const WarpLimits limits = {1, 0, 0, 1, 1};
-  StepHistory history = no_steps();
+  StepHistory history;
+  forget_steps(&history);
   float8 levels = 0;
   Warp offset = 0;
   float to_go = INFINITY, least_pairs = 0;  // The first is squared, and below 0 after a failure.

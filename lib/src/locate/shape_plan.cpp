@@ -17,7 +17,7 @@ constexpr double least_steepness = 0.42;
 
 // Each is a LevelPlan::least_share. A coarse level has other edges than the finest, and the
 // surroundings blur into them.
-constexpr double share_on_top = 0.5, share_below = 0.65;
+constexpr double share_on_top = 0.5, share_beside_rim = 0.6, share_below = 0.65;
 
 // Shrinking makes a blurred edge steeper, up to twice. If it does so by the first factor, the
 // coarser level gives the score, which is then less noisy. By the second, it gives the pose too.
@@ -69,7 +69,10 @@ class ShapePlanner {
                     {plan_level(followed, octave, edges_to_search, share_on_top)}};
     // What blurs into the edges at the rim spoils their patches and may turn them round. But it
     // leaves them lying as they did.
-    if (followed < first) plan.search.polarity = Polarity::any;
+    if (followed < first) {
+      plan.search.polarity = Polarity::any;
+      plan.search.least_share = share_beside_rim;
+    }
     for (int level = followed - 1; level > end; --level)
       plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
     return plan;
