@@ -1,6 +1,7 @@
 """What narrows a search: regions, differences, and each template's angles and threshold."""
 
 import copy
+import doctest
 import pickle
 
 import numpy as np
@@ -100,6 +101,15 @@ def test_a_matcher_keeps_what_it_measures(random):
     matcher = clpix.Matcher(part)
     part[:] = 0
     assert matcher.find(clpix.to_device(screen), max_difference=0)[0][:2] == (9, 7)
+
+
+@pytest.mark.parametrize("name", ["find", "Locator"])
+def test_the_example_in_a_docstring(name):
+    runner, names = doctest.DocTestRunner(), {"clpix": clpix, "np": np}
+    for test in doctest.DocTestFinder().find(getattr(clpix, name), name, False, names):
+        runner.run(test)
+    failed, tried = runner.summarize(verbose=False)
+    assert failed == 0 and tried >= 5
 
 
 def templates_in(locator, **options):
