@@ -71,6 +71,15 @@ INLINE Best likeliest(Map map, Search search, int4 cell) {
 }
 #else
 #define BEST_GROUP 1
+
+// Whether any of a vector of scores has a key above `key`.
+INLINE bool may_beat(Map map, int x, int y, uint key) {
+  const intv bits = LOOSE(intv, row_of_scores(map, y) + x), size = bits & INT_MAX;
+  const intv merit = (map.lower_is_better ? ~bits : bits) < 0 ? -size : size;
+  const intv beats = (merit > as_int(key ^ 0x80000000)) & (size <= INFINITY_BITS);
+  const long4 halves = as_long4(beats.lo | beats.hi);
+  return (halves.x | halves.y | halves.z | halves.w) != 0;
+}
 #endif
 
 // Buckets that the cells would fill with few candidates each, and so with poor ones.
@@ -90,6 +99,9 @@ INLINE void offer_candidates(Map map, Search search, Job job, int4 cell, global 
   uint best = search.floor - 1, most = 0;
   for (int y = cell.y; y < cell.w; ++y) {
     for (int x = cell.x + get_local_id(0); x < cell.z; x += BEST_GROUP) {
+#if !GPU_SHAPES
+      while (x % LANES == 0 && x + LANES < cell.z && !may_beat(map, x, y, best)) x += LANES;
+#endif
       const uint key = key_of(row_of_scores(map, y)[x], map.lower_is_better);
       if (key > best && is_candidate(map, search, job.index, x, y, key)) best = key;
     }
