@@ -1,4 +1,4 @@
-// The two kernels of a bounded search that read pixels: see cl/match/bounds.cl.
+// The kernels of a bounded search that read pixels: see cl/match/bounds.cl.
 
 #include "match/terms.cl"
 #include "shared/bounds.h"
@@ -88,12 +88,18 @@ KERNEL(PATCH_GROUP) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables)
   }
 }
 #else
-KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
+typedef JOIN(PATCH_SUM, 4) FourSums;
+
+INLINE FourSums in_fours(PatchSum lanes) {
+  return (lanes.even + lanes.odd).even + (lanes.even + lanes.odd).odd;
+}
+
+ONE_COPY void sum_patches(TermImage image, PatchSums sums, global ulong* tables, int row) {
   enum { RUN = 64 };  // Patches.
-  PatchSum values[RUN], squares[RUN], high_squares[RUN];
-  const TermImage image = OPEN_TERM_IMAGE;
-  const int channels = sums.channels, y = ((int)get_group_id(0) - 1) * PATCH;
-  tables += get_group_id(0) * sums.pitch;
+  PatchSum values[RUN];
+  FourSums fours[3][RUN];  // Of four samples each: their values, squares and high squares.
+  const int channels = sums.channels, y = (row - 1) * PATCH;
+  tables += row * sums.pitch;
   for (int p = 0; p < sums.planes; ++p) tables[p * sums.size] = 0;
   for (int first = 0; first < sums.across; first += RUN) {
     const int count = min((int)RUN, sums.across - first), samples = PATCH * channels;
@@ -101,35 +107,55 @@ KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
       PatchSum sum = 0, low = 0, high = 0;
       add_column(image, first * samples + i * LANES, y, &sum, &low, &high);
       values[i] = sum;
-      squares[i] = low;
-      if (sizeof(sample) == sizeof(float)) high_squares[i] = high;
+      fours[0][i] = in_fours(sum);
+      fours[1][i] = in_fours(low);
+      if (sizeof(sample) == sizeof(float)) fours[2][i] = in_fours(high);
     }
 #pragma unroll 1
     for (int p = 0; p < sums.planes; ++p) {
-      const bool is_channel = p > 0 && p < channels;
-      const PATCH_SUM* from = (const PATCH_SUM*)(p < channels ? values
-                                                 : p == channels ? squares
-                                                                 : high_squares);
       global ulong* to = tables + p * sums.size + first;
       ulong total = *to;
-      if (is_channel || channels == 1) {
-        from += is_channel ? p : 0;
+      if (p > 0 && p < channels) {
+        const PATCH_SUM* from = (const PATCH_SUM*)values + p;
 #pragma unroll 1
         for (int i = 1; i <= count; ++i, from += samples)
           to[i] = total += from[0] + from[channels] + from[2 * channels] + from[3 * channels];
         continue;
       }
+      const PATCH_SUM* from = (const PATCH_SUM*)fours[max(p + 1 - channels, 0)];
 #pragma unroll 1
       for (int i = 1; i <= count; ++i) {
 #pragma unroll 1
-        for (int c = 0; c < channels; ++c, from += PATCH)
-          total += from[0] + from[1] + from[2] + from[3];
-        to[i] = total;
+        for (int c = 1; c < channels; ++c) total += *from++;
+        to[i] = total += *from++;
       }
     }
   }
 }
+
+KERNEL(1) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables) {
+  sum_patches(OPEN_TERM_IMAGE, sums, tables, get_group_id(0));
+}
 #endif
+
+// Writes a byte for each group's cell of the image: whether any of its pixels does not count.
+KERNEL(GROUP) find_holes(TERM_IMAGE, global uchar* flags) {
+  local uint has_hole;
+  if (get_local_id(0) == 0) has_hole = 0;
+  if (GPU_SHAPES) barrier(CLK_LOCAL_MEM_FENCE);
+  const TermImage image = OPEN_TERM_IMAGE;
+  intv missing = 0;
+#pragma unroll 1
+  for (int i = get_local_id(0) * LANES; i < HOLE_CELL * HOLE_CELL; i += GROUP * LANES) {
+    const int x = get_group_id(0) * HOLE_CELL + i % HOLE_CELL;
+    const int y = get_group_id(1) * HOLE_CELL + i / HOLE_CELL;
+    if (y < params.height)
+      missing |= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
+  }
+  if (any(missing)) atomic_or(&has_hole, 1);
+  if (GPU_SHAPES) barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) flags[get_group_id(1) * get_num_groups(0) + get_group_id(0)] = has_hole;
+}
 
 typedef struct {
   Term image_term, template_term;
@@ -180,8 +206,8 @@ typedef struct {
   int2 corner, first, step;
 } Share;
 
-INLINE void add_pixels(Moments* sums, long* values, TermImage image, TermImage pattern,
-                       Share share) {
+ONE_COPY void add_pixels(Moments* sums, long* values, TermImage image, TermImage pattern,
+                         Share share) {
   const int turns = ((pattern.params.width - 1) / share.step.x + 1) *
                     ((pattern.params.height - 1) / share.step.y + 1);
 #pragma unroll 1
@@ -231,7 +257,8 @@ INLINE char16 for_samples(char16 pixels, int channels, int part) {
 
 // The same as add_pixels(), for rows of at least 16. A vector would have to gather the samples of
 // one channel, so this takes them as they lie. A row's last vector overlaps the one before.
-INLINE void add_rows(Moments* sums, long* values, TermImage image, TermImage pattern, Share share) {
+ONE_COPY void add_rows(Moments* sums, long* values, TermImage image, TermImage pattern,
+                       Share share) {
   const int channels = image.params.channels, width = pattern.params.width;
   const int whole = pattern.mask.pitch != 0 ? 0 : width / LANES * LANES;
 #pragma unroll 1
@@ -267,8 +294,8 @@ INLINE void add_rows(Moments* sums, long* values, TermImage image, TermImage pat
 
 // Any one sum of the model, as the products. Only the count of pixels heeds holes, since a window
 // with any scores NaN.
-INLINE void add_terms(long* totals, TermImage image, TermImage pattern, ListedSum sum,
-                      Share share) {
+ONE_COPY void add_terms(long* totals, TermImage image, TermImage pattern, ListedSum sum,
+                        Share share) {
   image.params.term = sum.image_term;
   pattern.params.term = sum.template_term;
   longv low = 0, high = 0;

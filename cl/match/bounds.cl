@@ -131,17 +131,31 @@ INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across,
   if (bounding.loss == LOSS_RESIDUAL) core->factor = core->factor > 0 ? 1 / core->factor : 0;
 }
 
+// The blocks of a level have two widths and two heights.
+typedef struct {
+  int2 least;         // In patches.
+  float4 per_sample;  // 1 / n_b: of the least, the wider, the higher and the largest.
+} BlockSizes;
+
+INLINE BlockSizes block_sizes(Bounding bounding, int2 least) {
+  const int4 patches = (least.x + (int4)(0, 1, 0, 1)) * (least.y + (int4)(0, 0, 1, 1));
+  const BlockSizes sizes = {
+      least, 1.0f / convert_float4(max(patches, (int4)1) * (PHASES * bounding.sums.channels))};
+  return sizes;
+}
+
 // S_b, from a block's sum of samples. It adds the block's part to `*explained`.
-INLINE floatv centred_block(const Core* core, Bounding bounding, ulongv sum, int patches,
-                            floatv* explained) {
-  const int pixels = patches * PHASES;
+INLINE floatv centred_block(const Core* core, Bounding bounding, BlockSizes sizes, ulongv sum,
+                            int width, int height, floatv* explained) {
+  const int patches = width * height, pixels = patches * PHASES;
+  const float2 of_height = height > sizes.least.y ? sizes.per_sample.hi : sizes.per_sample.lo;
   floatv centred;
   if (patches <= bounding.narrow_patches) {
     centred = to_floatv(as_intv(to_uintv(sum) - core->narrow_offset * (uint)pixels));
   } else {
     centred = float_of(as_longv(sum) - core->offset * pixels);
   }
-  *explained += centred * (centred * (1.0f / (max(pixels, 1) * bounding.sums.channels)));
+  *explained += centred * (centred * (width > sizes.least.x ? of_height.y : of_height.x));
   return centred;
 }
 
@@ -245,23 +259,25 @@ KERNEL(1) sum_columns(PatchSums sums, global ulong* tables) {
   Bounding bounding, global const float4 *rows, uint row_count, global const ulong *tables
 #define JOBS ((global const BoundJob*)(rows + row_count * 4))
 
-// The image's side of the coarsest level. Returns the rest.
-INLINE floatv measure_blocks(Core* core, floatv* blocks, Cores cores, Bounding bounding, int across,
-                             int down) {
+// The image's side of the coarsest level, for adjacent cores from `at` on. Returns the rest.
+ONE_COPY floatv measure_blocks(Core* core, floatv* blocks, global const ulong* tables, uint at,
+                               Bounding bounding, int across, int down) {
+  const Cores cores = {tables, at, true};
   measure_core(core, cores, bounding, across, down);
+  const BlockSizes sizes = block_sizes(bounding, (int2)(across, down) / 4);
   floatv explained = 0;
   UNROLL_ON_GPU
   for (int j = 0; j < 4; ++j) {
     const int upper = block_edge(j, down, 2), lower = block_edge(j + 1, down, 2);
     const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
     ulongv before = corner(cores, bottom) - corner(cores, top);
-    UNROLL_ON_GPU
+#pragma unroll
     for (int i = 0; i < 4; ++i) {
       const int right = block_edge(i + 1, across, 2);
       const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
       blocks[4 * j + i] =
-          centred_block(core, bounding, strip - before,
-                        (right - block_edge(i, across, 2)) * (lower - upper), &explained);
+          centred_block(core, bounding, sizes, strip - before, right - block_edge(i, across, 2),
+                        lower - upper, &explained);
       before = strip;
     }
   }
@@ -301,8 +317,8 @@ KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, globa
         if (own.x != measured.x || own.y != measured.y || own.z != measured.z ||
             own.w != measured.w) {
           measured = own;
-          const Cores cores = {tables, (y + own.y) * bounding.sums.pitch + x + own.x, true};
-          rest = measure_blocks(&core, blocks, cores, bounding, own.z, own.w);
+          const uint at = (y + own.y) * bounding.sums.pitch + x + own.x;
+          rest = measure_blocks(&core, blocks, tables, at, bounding, own.z, own.w);
         }
         const float scale = scale_of(bounding, job);
         global const float4* row = rows + job->tables[0] * 4;
@@ -375,12 +391,35 @@ pick_seeds(Bounding bounding, global const float* losses, int2 tile, uint room,
   if (id == 0) patches[get_group_id(1) * room + get_group_id(0)] = name_of(bounding, place);
 }
 
+INLINE global uint* tile_of(global Census* census, uint name) {
+  const int log = census->log_side;
+  return census->tiles + (name >> 16 >> log) * census->across + ((name & 0xffff) >> log);
+}
+
+// Adds the cost of a patch's survivors of a step to its tile. False if that has cost too much.
+INLINE bool charge(global Census* census, uint name, int step, uint count) {
+  return atomic_add(tile_of(census, name), census->costs[step] * count) <= census->most;
+}
+
+// 1 for each patch from `at` on that is to be listed. `census` may be null.
+INLINE intv listed_lanes(Bounding bounding, global const float* losses, uint at, float most_loss,
+                         global Census* census) {
+  const intv lanes = *(global const floatv*)(losses + at) <= most_loss ? (intv)1 : (intv)0;
+  if (census == 0) return lanes;
+  const uint name = name_of(bounding, at);
+  if (!census->is_sample) return *tile_of(census, name) == 0 ? lanes : (intv)0;
+  // The sample is a slanted lattice, so that it meets every row and column.
+  const int place = (name & 0xffff) + 49 * (name >> 16);
+  return ((place + LANE_INDEX) & (CENSUS_STEP - 1)) == 0 ? lanes : (intv)0;
+}
+
 // Lists the patches whose loss a hit can have, among LISTED_PATCHES for each group. The second axis
 // is the job.
 KERNEL(GROUP)
 list_patches(Bounding bounding, global const float* losses, global Tally* tallies, uint most_kept,
-             uint room, global uint* patches) {
+             uint room, global uint* patches, global Census* census) {
   local uint group_count, group_first;
+  if (census != 0) census += get_group_id(1);
   global Tally* tally = tallies + get_group_id(1);
   const float most_loss = tally->most_loss;
   const uint start = get_group_id(0) * LISTED_PATCHES + get_local_id(0) * LANES;
@@ -390,7 +429,7 @@ list_patches(Bounding bounding, global const float* losses, global Tally* tallie
   barrier(CLK_LOCAL_MEM_FENCE);
   intv counts = 0;
   for (uint at = start; at < end; at += GROUP * LANES)
-    counts += *(global const floatv*)(losses + at) <= most_loss ? (intv)1 : (intv)0;
+    counts += listed_lanes(bounding, losses, at, most_loss, census);
   uint count = 0;
   for (int i = 0; i < LANES; ++i) count += LANE(int, counts, i);
   uint slot = count != 0 ? atomic_add(&group_count, count) : 0;
@@ -401,13 +440,13 @@ list_patches(Bounding bounding, global const float* losses, global Tally* tallie
   if (count == 0 || group_first + group_count > most_kept) return;
   patches += get_group_id(1) * room + group_first;
   for (uint at = start; at < end; at += GROUP * LANES) {
-    const intv bits =
-        *(global const floatv*)(losses + at) <= most_loss ? (intv)1 << LANE_INDEX : (intv)0;
+    const intv bits = listed_lanes(bounding, losses, at, most_loss, census) << LANE_INDEX;
     uint lanes = 0;
 #pragma unroll
     for (int i = 0; i < LANES; ++i) lanes |= LANE(int, bits, i);
     if (lanes == 0) continue;
     const uint first = name_of(bounding, at);
+    if (census != 0 && census->is_sample) charge(census, first, 0, 1);
     for (; lanes != 0; lanes &= lanes - 1) patches[slot++] = first + popcount(~lanes & (lanes - 1));
   }
 }
@@ -422,10 +461,12 @@ INLINE ulongv next_strip(ulongv* above, ulongv below) {
 
 // Bounds the patches of a job's list from `first` on: one for each lane, if the list has that many.
 // On a GPU the members of a team take the rows of blocks in turn.
-INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint* patches,
-                          uint first, uint count, global uint* kept, global Tally* tallies,
-                          global Window* windows, local float* shared) {
-  const int number = get_group_id(1), id = get_local_id(0), member = id % refining.team;
+ONE_COPY void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint* patches,
+                            int number, int job_count, int id, uint first, uint count,
+                            global uint* kept, global Tally* tallies, global Census* census,
+                            local float* shared) {
+  const int member = id % refining.team;
+  global Window* windows = (global Window*)(tallies + job_count + 1);
   global const BoundJob* job = JOBS + number;
   const int across = job->across, down = job->down;
   const int2 map = map_of(bounding, job);
@@ -442,6 +483,7 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
   const int split = GPU_SHAPES ? refining.split : 1, run = max((1 << log_across) / split, 4);
   const int first_block = min(member % split * run, 1 << log_across),
             end_block = min(first_block + run, 1 << log_across);
+  const BlockSizes sizes = block_sizes(bounding, (int2)(across >> log_across, down >> log_down));
   rows += job->tables[refining.level] * 4;
   floatv sums[PHASES + 1];  // The last is what the blocks explain.
   UNROLL_ON_GPU
@@ -473,8 +515,8 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
       for (int b = 0; b < 4; ++b) {
         const int i = start + b, right = block_edge(i + 1, across, log_across);
         const ulongv strip = STRIP(i + 1, right);
-        blocks[b] = centred_block(&core, bounding, strip - before,
-                                  (right - block_edge(i, across, log_across)) * (lower - upper),
+        blocks[b] = centred_block(&core, bounding, sizes, strip - before,
+                                  right - block_edge(i, across, log_across), lower - upper,
                                   &of_row[PHASES]);
         before = strip;
       }
@@ -543,6 +585,8 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
     if (!(LANE(float, least, i) <= most_loss)) continue;
     global uint* counter = tallies[number].counts + refining.step;
     if (refining.keep == KEEP_PATCHES) {
+      if (census != 0 && !charge(census + number, LANE(uint, places, i), refining.step, 1))
+        continue;
       const uint slot = atomic_inc(counter);
       if (slot < refining.most_kept) kept[number * refining.room + slot] = LANE(uint, places, i);
       continue;
@@ -550,10 +594,13 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
     uint phases = 0;
 #pragma unroll 1
     for (int p = 0; p < PHASES; ++p) phases |= (LANE(float, LOSS_OF(p), i) <= most_loss) << p;
+    if (census != 0) {
+      charge(census + number, LANE(uint, places, i), refining.step, popcount(phases));
+      continue;
+    }
     uint slot = atomic_add(counter, popcount(phases));
     if (slot + popcount(phases) > refining.most_kept) continue;
-    global Tally* last = tallies + get_num_groups(1);
-    uint place = atomic_add(last->counts, popcount(phases));
+    uint place = atomic_add(tallies[job_count].counts, popcount(phases));
 #pragma unroll 1
     for (int p = 0; p < PHASES && place < refining.window_room; ++p) {
       if ((phases >> p & 1) == 0) continue;
@@ -567,10 +614,11 @@ INLINE void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uint*
 // Bounds listed patches with the blocks of a finer level. The second axis is the job.
 //
 // The survivors go to `kept`, or to the list of windows. That follows the tallies, of which a last
-// one counts them. Seeds are each patch's likeliest window, at the patch's place in its list.
+// one counts them. Seeds are each patch's likeliest window, at the patch's place in its list. If
+// there is a census, the list is a sample, and its windows are only counted.
 KERNEL(FINE_GROUP)
 bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, global uint* kept,
-             global Tally* tallies) {
+             global Tally* tallies, global Census* census) {
   local float shared[GPU_SHAPES ? (PHASES + 1) * PATCH_GROUP : 1];
   const int number = get_group_id(1);
   global Window* windows = (global Window*)(tallies + get_num_groups(1) + 1);
@@ -592,8 +640,9 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
     }
     IN_VECTOR_REGISTERS(bounding);
     IN_VECTOR_REGISTERS(rows);
-    bound_patches(bounding, rows, row_count, tables, refining, patches,
-                  first + get_local_id(0) / refining.team, count, kept, tallies, windows, shared);
+    bound_patches(bounding, rows, row_count, tables, refining, patches, number, get_num_groups(1),
+                  get_local_id(0), first + get_local_id(0) / refining.team, count, kept, tallies,
+                  census, shared);
     if (GPU_SHAPES) barrier(CLK_LOCAL_MEM_FENCE);
   }
 }

@@ -73,6 +73,18 @@ typedef struct {
   uint counts[BOUND_LEVELS];  // Survivors of each step: patches, but windows for the last.
 } Tally;
 
+// One job's tiles, which are squares of patches in row order. In a sample, one patch in CENSUS_STEP
+// is listed, and each tile adds up the costs of its survivors. Otherwise the tiles that are not 0
+// are left out.
+enum { CENSUS_TILES = 256, CENSUS_STEP = 128 };
+typedef struct {
+  int is_sample;
+  int log_side, across;
+  uint costs[BOUND_LEVELS];  // Of a survivor of each step.
+  uint most;                 // A tile that has cost more keeps no further patch.
+  uint tiles[CENSUS_TILES];
+} Census;
+
 typedef struct {
   int job;   // -1 marks an empty place in a list.
   int slot;  // Among the job's windows in that list.
@@ -128,6 +140,7 @@ typedef struct {
 enum { PATCH_GROUP = 256, WINDOW_GROUP = 128 };  // With GPU shapes.
 enum { GPU_COARSE_JOBS = 25 };  // The most that a group takes at the coarsest level.
 // What a group takes.
+enum { HOLE_CELL = 32 };  // Pixels to a side.
 enum { GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096, CPU_KEPT_RUN = 4096 };
 
 SHARED_END

@@ -345,6 +345,69 @@ TEST_F(Bounds, ManySurvivorsAreScoredOnTheDevice) {
   expect_settled(1);
 }
 
+// Too many windows tie in the periodic patches for the list of survivors, whose room is a share of
+// the budget.
+TEST_F(Bounds, CrowdedTilesAreScoredWhole) {
+  Random random{12};
+  const Pixels clean = photograph({900, 400}, Format::gray8, 23);
+  const Pixels image = changed(clean, [&](Point at, int) {
+    const bool is_periodic = (at.x < 160 && at.y < 150) || (at.x > 630 && at.y > 230);
+    return reference::sample(clean, is_periodic ? Point{at.x % 3 * 50, at.y % 2 * 90} : at);
+  });
+  // Copies lie on each side of the first tiles' borders, and of their neighbours'.
+  const Pixels pattern = crop(image, {0, 0}, {24, 20});
+  for (int i = 0; i < 5; ++i) reference::paste(pattern, image, {254 + i, 30 * i});
+  const Guarded on_device{image};
+  const std::vector<View> templates{pattern, image.region({650, 250, 20, 16}),
+                                    image.region({400, 100, 30, 30})};
+  MatchOptions options;
+  options.scratch_budget = 4'000'000;
+  const Matcher bounded{on, templates, Method::sqdiff, options};
+  const Matcher exhaustive{on, templates, Method::sqdiff, {Engine::fft}};
+  for (const std::size_t top : {0, 1, 4}) {
+    for (const bool per_template : {false, true}) {
+      FindOptions search = find_options(top, random.pick(std::array{0.25, 0.99}), 20000.0F);
+      search.subpixel = top != 1 || per_template;
+      search.per_template = per_template;
+      compare(bounded, exhaustive, per_template ? View{image} : View{on_device}, search);
+      // Once for all, once for the census, and once more without the crowded tiles.
+      EXPECT_GE(launches["list_patches"], 3);
+      EXPECT_TRUE(scored_maps());
+    }
+  }
+}
+
+TEST_F(Bounds, PartialWindowsAreSearchedBesideTheOthers) {
+  Random random{13};
+  for (const Format format : {Format::gray8, Format::bgr16, Format::gray32f}) {
+    for (const Method method : {Method::sqdiff, Method::ccoeff_normed}) {
+      const Pixels clean = photograph({200, 130}, format, random.next());
+      // The image lacks the rim of the picture that the templates come from.
+      const Pixels image = with_noise(crop(clean, {8, 6}, {184, 118}), 1, random.next());
+      const Pixels holes = changed({image.size(), Format::gray8}, [](Point, int) { return 1; });
+      const Point hole = random.point_in(image.size());
+      const bool is_float = reference::is_float(format), has_hole = method == Method::sqdiff;
+      if (has_hole) reference::set_pixel(is_float ? image : holes, hole, is_float ? NAN : 0);
+      std::vector<View> templates;
+      for (const Point at : {Point{8 + random.between(-2, 2), 50}, Point{90, 104},
+                             Point{std::min(hole.x, 176), std::min(hole.y, 110)}, Point{60, 40}}) {
+        templates.emplace_back(clean.region({at.x, at.y, random.between(22, 24), 20}));
+      }
+      const Pixels weights = changed({templates[3].image.size(), Format::gray32f},
+                                     [](Point at, int) { return 1 + at.x / 64.0; });
+      if (is_float) templates[3].mask = weights;
+      MatchOptions options;
+      options.min_cover = random.pick(std::array{0.3, 0.6});
+      const View view{image, is_float ? Surface{} : Surface{holes}};
+      check(view, templates, method, random, options);
+      launches.clear();
+      Matcher{on, templates[2], method, options}.find(on, view);
+      EXPECT_EQ(launches["find_holes"], 1);
+      EXPECT_EQ(launches["bound_coarsely"], 1);
+    }
+  }
+}
+
 // The device shortens its list of candidates for such searches.
 TEST(Find, ManyHitsAmongManyMorePeaks) {
   for (const double levels : {255.0, 1.0}) {  // The second is full of ties.
@@ -375,11 +438,12 @@ TEST_F(BoundsByCost, AreTriedOnlyWhereTheyMayPay) {
   EXPECT_EQ(matcher.find(on, image).at(0).x, 900);
   EXPECT_FALSE(scored_maps());
 
-  // The best hit in another picture is too poor for a bound, so the second search tries none.
+  // The best hit in another picture is too poor for a bound, so the second search tries none. That
+  // is remembered for each kind of search.
   const Guarded other{noise(clean.size(), Format::gray16, 21)};
   launches.clear();
-  for (int i = 0; i < 3; ++i) matcher.find(on, other);
-  EXPECT_EQ(launches["patch_sums"], 2);
+  for (int i = 0; i < 6; ++i) matcher.find(on, other, find_options(1 + i % 2));
+  EXPECT_EQ(launches["patch_sums"], 4);
 }
 
 }  // namespace

@@ -18,15 +18,20 @@ struct Rates {
   double scored;  ///< each of its bytes,
   double term;    ///< and each sample of a sum that takes a pass of its own.
   double launches;
+  /// The most that a level may take before a census, as a share of the exhaustive search's time.
+  /// The census adds a wait, which matters more on a GPU.
+  double level_share;
 };
-constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14};
-constexpr Rates cpu_rates{0.25, 10, 7, 1, 100, 0.12, 1.5, 14};
+constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14, 0.5};
+constexpr Rates cpu_rates{0.25, 10, 7, 1, 250, 0.12, 1.5, 14, 0.015};
 /// On the host: for each window that is scored, and each sample of a template that is not prepared.
 constexpr double window_nanoseconds = 10, table_nanoseconds = 10;
 
-/// Shares of the exhaustive search's time. The first two are the most that the work before any
-/// survivor may take. A failure wastes that, but only prepared templates can remember it.
-constexpr double prepared_share = 0.6, borrowed_share = 0.2, level_share = 0.5, scoring_share = 1;
+/// The most that the work before any survivor may take, as a share of the exhaustive search's time.
+/// A failure wastes that, but only prepared templates can remember it.
+constexpr double prepared_share = 0.6, borrowed_share = 0.2;
+/// On a GPU, a census must be able to save the time of this many launches.
+constexpr double census_launches = 200;
 
 /// Kernels index the tables with 32 bits, and a CPU's planes should not leave its caches far
 /// behind.
@@ -199,7 +204,11 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   if (!problem.prepared)
     before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
   if (before_survivors > share * available) return {};
-  if (before_survivors > 0.12 * available) plan.loosest_limit = 0.55;
+  // A failure costs a CPU little more with a census. The limit is that of a score of 0.8.
+  if (settings.gpu_shapes == 0)
+    plan.tried_limit = 0.36;
+  else if (before_survivors > 0.12 * available)
+    plan.loosest_limit = 0.55;
 
   const Rect first = plan.part_of(blocks[0], problem.image);
   const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);
@@ -216,7 +225,8 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
       std::min<std::size_t>(eighth / 4 / scored_bytes, jobs << 12) / scored_step * scored_step;
   if (plan.window_room == 0 || plan.patch_room < plan.tiles_in(bounding) || plan.scored_room == 0 ||
       plan.window_room < jobs * plan.tiles_in(bounding) ||
-      jobs * (sizeof(Tally) + WEIGHTED_TOTALS * sizeof(cl_long)) + 8 * kib > eighth) {
+      jobs * (sizeof(Tally) + sizeof(Census) + WEIGHTED_TOTALS * sizeof(cl_long)) + 8 * kib >
+          eighth) {
     return {};
   }
 
@@ -226,24 +236,35 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   const auto up_to = [](double wanted, std::size_t room) {
     return static_cast<std::size_t>(std::min(wanted, static_cast<double>(room)));
   };
+  plan.is_forced = settings.bound_cost_percent == 0;
+  plan.job_nanoseconds = exhaustive.nanoseconds / count;
+  if (settings.gpu_shapes != 0)
+    plan.fewest_for_census = up_to(census_launches * costs.launch() / of_job, jobs) + 1;
+  const auto allow = [&](std::size_t& most, double wanted, std::size_t room) {
+    most = std::max(most, up_to(wanted, room));
+  };
   for (const JobRun& run : runs) {
-    Allowance& allowance = plan.of_runs.emplace_back();
+    Prices& prices = plan.of_runs.emplace_back();
     for (int level = 1; level < BOUND_LEVELS; ++level) {
       const std::size_t of_patch = block_count(level, core_size(samples, run.shape.size)) + 32;
       const double each = static_cast<double>(of_patch) * rates.block / costs.units();
-      allowance.patches.at(level) =
-          up_to(level_share * leeway * of_job / each + 16, plan.patch_room);
-      plan.most.patches.at(level) =
-          std::max(plan.most.patches.at(level), allowance.patches.at(level));
+      prices.patch.at(level) = each / plan.job_nanoseconds;
+      const double patches_in_time = leeway * of_job / each;
+      allow(plan.at_once.patches.at(level), rates.level_share * patches_in_time + 16,
+            plan.patch_room);
+      allow(plan.most.patches.at(level), patches_in_time + 16, plan.patch_room);
     }
     const double window = window_time(samples, run.shape, rates) / costs.units();
-    allowance.windows =
-        up_to(scoring_share * of_job / (window + window_nanoseconds), plan.window_room);
+    prices.window = (window + window_nanoseconds) / plan.job_nanoseconds;
+    prices.most_windows = up_to(of_job / (window + window_nanoseconds), plan.window_room);
+    const double windows = leeway * leeway * static_cast<double>(prices.most_windows);
     // The seeds' bar can be low, so more windows may be listed than will be scored.
-    plan.most.windows = std::max(
-        {plan.most.windows,
-         up_to(leeway * leeway * static_cast<double>(allowance.windows), plan.window_room),
-         up_to(0.01 * of_job / window_nanoseconds, options.top == 1 ? plan.window_room : 0)});
+    const double listed = options.top == 1 ? 0.01 * of_job / window_nanoseconds : 0;
+    const bool takes_all = settings.gpu_shapes != 0 || plan.is_forced;
+    allow(plan.at_once.windows,
+          std::max(takes_all ? windows : 0.4 * of_job / (window + window_nanoseconds), listed),
+          plan.window_room);
+    allow(plan.most.windows, std::max(windows, listed), plan.window_room);
     plan.window_cost = std::max(plan.window_cost, window / costs.launch());
   }
   return plan;

@@ -7,12 +7,22 @@
 
 namespace clpix::detail {
 
-/// What one job may cost before the exhaustive search would be the quicker.
+/// The most survivors that a job may have.
 struct Allowance {
   /// Patches that each level takes, and then windows to score.
   std::array<std::size_t, BOUND_LEVELS> patches{};
   std::size_t windows = 0;
 };
+
+/// What a survivor costs, as a share of the time of its job's exhaustive search.
+struct Prices {
+  std::array<double, BOUND_LEVELS> patch{};  ///< At each level.
+  double window = 0;
+  std::size_t most_windows = 0;  ///< With more, that search would be the quicker.
+};
+
+/// Scoring a tile whole takes about this many times its share of the map.
+constexpr double tile_overhead = 1.5;
 
 /// How the tables and the planes of losses lie, for a part of the image.
 Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows);
@@ -30,14 +40,24 @@ struct BoundPlan {
   std::size_t few_windows = 0;    ///< They cost no more to read than their count.
   std::size_t quick_windows = 0;  ///< The most for one launch, which must not run for long.
   std::size_t scored_room = 0;    ///< The slots of all jobs that are scored at once.
-  Allowance most;                 ///< For each step, the most that any job has.
-  std::vector<Allowance> of_runs;
+  Allowance at_once, most;        ///< Before a census, and after it.
+  std::size_t fewest_for_census = 1;  ///< Jobs that exceed `at_once`. Fewer are given up.
+  std::vector<Prices> of_runs;
+  double job_nanoseconds = 0;  ///< Of one job's exhaustive search.
+  bool is_forced = false;      ///< The tuning asks for bounds and areas whatever they cost.
   /// Of scoring one window of the largest template, over that of a launch.
   double window_cost = 0;
   /// The search is given up if most jobs' limits are above this share of the loss of an unrelated
   /// window.
   double loosest_limit = 1;
+  /// Limits below this share of the template's energy are tried all the same.
+  double tried_limit = 0;
 
+  /// The levels that a list of patches goes through.
+  int steps() const { return finest_level - first_level + 1; }
+  const Prices& prices_of(const Problem& problem, int job) const {
+    return of_runs[&run_of(*problem.runs, job) - problem.runs->data()];
+  }
   /// The pixels that the windows of a block reach.
   Rect part_of(Rect windows, Size image) const;
   std::size_t tiles_in(const Bounding& bounding) const;

@@ -1,16 +1,18 @@
 // Each ranking has a bar: the threshold, or better the score that `top` seeds reach. Every window
 // that may reach the bar is scored. One that does is a peak if it beats its scored neighbours,
 // since the others are below the bar. So the candidates from the bar on are the exhaustive
-// search's.
+// search's. Areas where too many windows survive are left to that search, with their candidates.
 #include "match/bounds/bounded_search.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "match/bounds/sieve.hpp"
 #include "match/bounds/window_scorer.hpp"
 #include "match/peaks/ranking.hpp"
 #include "match/peaks/suppression.hpp"
+#include "match/run/pipeline.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -31,11 +33,15 @@ bool leaves_too_many(std::size_t left, std::size_t jobs) {
   return left * 3 > jobs * 2;
 }
 
+std::size_t count_set(const Sieve::Limits& limits) {
+  return std::count_if(limits.begin(), limits.end(), [](auto limit) { return limit.has_value(); });
+}
+
 class BoundedSearch {
  public:
   BoundedSearch(Chain& chain, const Problem& problem, const TemplateSet& templates,
                 const Scene& scene, const FindOptions& options, const BoundPlan& plan,
-                const BoundTables& tables)
+                const BoundTables& tables, const Areas& areas)
       : chain_(chain),
         problem_(problem),
         templates_(templates),
@@ -50,10 +56,15 @@ class BoundedSearch {
         scorer_(chain, problem, templates.list, plan),
         bars_(options.per_template ? templates.jobs.size() : 1, options.threshold),
         limits_(templates.jobs.size(), 0.0F),
-        spent_(templates.jobs.size()) {}
+        spent_(templates.jobs.size()),
+        areas_(areas),
+        has_areas_(templates.jobs.size(), !areas.list().empty()) {}
 
   /// Whether it has bounded any block.
   bool has_worked() const { return loaded_.has_value(); }
+  bool has_paid() const {
+    return !leaves_too_many(limits_.size() - count_set(limits_), limits_.size());
+  }
 
   Sifted run(const Progress& progress) {
     const bool has_seeds = plan_.tile != Size{};
@@ -74,17 +85,14 @@ class BoundedSearch {
     // Backwards, since the last block is still there.
     for (std::size_t i = blocks_.size(); i-- > 0 && has_limits(); step()) {
       load(i);
-      score_survivors(sieve_.survivors(limits_));
+      sift_block(blocks_[i]);
     }
     return conclude();
   }
 
  private:
   std::size_t ranking_of(std::size_t job) const { return options_.per_template ? job : 0; }
-  bool has_limits() const {
-    return std::any_of(limits_.begin(), limits_.end(),
-                       [](auto limit) { return limit.has_value(); });
-  }
+  bool has_limits() const { return count_set(limits_) != 0; }
 
   /// A job with no limit is left to the exhaustive search, for good.
   void set_limit(std::size_t job, std::optional<float> bar) {
@@ -96,10 +104,13 @@ class BoundedSearch {
     if (is_loose(job, 1)) limit.reset();
   }
 
-  /// Whether a job has no limit below this share of the loss of an unrelated window.
+  /// Whether a job has no limit below this share of the loss of an unrelated window of like
+  /// texture, and none that is worth a census in case the image has little such texture.
   bool is_loose(std::size_t job, double share) const {
-    return !limits_[job] || (loss_of(method_) == LOSS_RESIDUAL &&
-                             *limits_[job] >= share * tables_.jobs[job].energies.unrelated_loss);
+    const TemplateEnergies& energies = tables_.jobs[job].energies;
+    return !limits_[job] ||
+           (loss_of(method_) == LOSS_RESIDUAL && *limits_[job] >= share * energies.unrelated_loss &&
+            *limits_[job] >= plan_.tried_limit * energies.scored);
   }
 
   void give_up_if_mostly_loose() {
@@ -160,9 +171,7 @@ class BoundedSearch {
     add_scored(windows);
   }
 
-  const Allowance& allowance_of(int job) const {
-    return plan_.of_runs[&run_of(*problem_.runs, job) - problem_.runs->data()];
-  }
+  std::size_t windows_allowed(int job) const { return plan_.prices_of(problem_, job).most_windows; }
 
   /// Scores up to `count` windows of each job, those with the least losses.
   void score_likeliest(std::vector<Window> windows, std::size_t count) {
@@ -172,7 +181,7 @@ class BoundedSearch {
     }
     for (std::vector<Window>& own : of_jobs) {
       if (own.empty()) continue;
-      const std::size_t affordable = allowance_of(own[0].job).windows / 32 / blocks_.size() + 1;
+      const std::size_t affordable = windows_allowed(own[0].job) / 32 / blocks_.size() + 1;
       const auto end =
           own.begin() + static_cast<std::ptrdiff_t>(std::min({count, affordable, own.size()}));
       std::nth_element(own.begin(), end - 1, own.end(),
@@ -211,7 +220,7 @@ class BoundedSearch {
   void spend(std::vector<std::size_t>& of_jobs) {
     for (std::size_t job = 0; job < of_jobs.size(); ++job) {
       spent_[job] += static_cast<double>(of_jobs[job]) /
-                     static_cast<double>(allowance_of(static_cast<int>(job)).windows + 1);
+                     static_cast<double>(windows_allowed(static_cast<int>(job)) + 1);
     }
     give_up_the_costly();
     for (std::size_t job = 0; job < of_jobs.size(); ++job) of_jobs[job] *= limits_[job] ? 1 : 0;
@@ -232,10 +241,12 @@ class BoundedSearch {
     std::vector<Window> windows = moved(sieve_.fetch(list));
     const auto drop_hopeless = [&] {
       const auto is_hopeless = [&](const Window& window) {
-        return !limits_[window.job] || window.value > *limits_[window.job];
+        return list.of_jobs[window.job] == 0 || !limits_[window.job] ||
+               window.value > *limits_[window.job];
       };
       windows.erase(std::remove_if(windows.begin(), windows.end(), is_hopeless), windows.end());
     };
+    drop_hopeless();
     // Where scoring costs more than a wait, the likeliest go first and may raise the bar.
     if (options_.top == 1 && list.count > 2 * limits_.size() && !costs_at_most(list, 16)) {
       score_likeliest(windows, 2);
@@ -247,6 +258,76 @@ class BoundedSearch {
     spend(of_jobs);
     drop_hopeless();
     score(std::move(windows));
+  }
+
+  /// Jobs with few survivors are settled at once. For the others, a census tells where the
+  /// survivors lie before much is spent on them.
+  void sift_block(Rect block) {
+    Sieve::Limits settled = limits_, crowded(limits_.size());
+    score_survivors(sieve_.survivors(settled, plan_.at_once));
+    for (std::size_t job = 0; job < limits_.size(); ++job) {
+      if (!settled[job]) std::swap(crowded[job], limits_[job]);
+    }
+    if (count_set(crowded) < plan_.fewest_for_census) return;
+    const std::vector<bool> skipped = choose_areas(block, crowded);
+    if (count_set(crowded) == 0) return;
+    const WindowList list = sieve_.survivors(crowded, plan_.most, has_areas_, skipped);
+    for (std::size_t job = 0; job < limits_.size(); ++job) {
+      if (crowded[job]) limits_[job] = crowded[job];
+    }
+    score_survivors(list);
+  }
+
+  /// Takes a census, and adds the tiles that are quicker to score whole to the areas. It empties
+  /// the limits of jobs for which that gains nothing. Returns which tiles the areas cover.
+  std::vector<bool> choose_areas(Rect block, Sieve::Limits& crowded) {
+    const std::vector<std::vector<double>> costs = sieve_.census(crowded);
+    const std::vector<Rect> tiles = sieve_.tiles(block);
+    // Times are shares of one job's exhaustive search.
+    const auto share_of = [&](Rect windows) {
+      return static_cast<double>(area({windows.width, windows.height})) /
+             static_cast<double>(area(plan_.map));
+    };
+    const double whole_tile = tile_overhead * share_of(tiles[0]);
+    std::vector<int> costly;
+    std::vector<double> sums(tiles.size());
+    for (std::size_t job = 0; job < crowded.size(); ++job) {
+      if (!crowded[job]) continue;
+      double least = 0;
+      for (const double cost : costs[job]) least += std::min(cost, whole_tile);
+      if (least > 0.3 + 0.55 * share_of(block) && !plan_.is_forced) crowded[job].reset();
+      if (!crowded[job] || std::accumulate(costs[job].begin(), costs[job].end(), 0.0) <
+                               (plan_.is_forced ? 0 : 0.3 * share_of(block))) {
+        continue;
+      }
+      costly.push_back(static_cast<int>(job));
+      std::transform(sums.begin(), sums.end(), costs[job].begin(), sums.begin(), std::plus<>());
+    }
+
+    const auto count = static_cast<double>(costly.size());
+    Areas wider = areas_;
+    for (std::size_t i = 0; i < tiles.size(); ++i) {
+      if (sums[i] > count * whole_tile) wider.add(tiles[i]);
+    }
+    const auto time_with = [&](const Areas& areas) {
+      Leftovers left;
+      left.add(templates_, costly, areas.list());
+      double time = left.nanoseconds(chain_.runtime(), problem_) / plan_.job_nanoseconds;
+      for (std::size_t i = 0; i < tiles.size(); ++i) time += areas.covers(tiles[i]) ? 0 : sums[i];
+      return time;
+    };
+    const double before = time_with(areas_), after = time_with(wider);
+    const bool pays =
+        plan_.is_forced ? std::isfinite(after) : std::min(before, after) < 0.9 * count;
+    if (pays && (after < before || plan_.is_forced)) areas_ = wider;
+    for (const int job : costly) {
+      has_areas_[job] = true;
+      if (!pays) crowded[job].reset();
+    }
+    std::vector<bool> skipped;
+    skipped.reserve(tiles.size());
+    for (const Rect tile : tiles) skipped.push_back(areas_.covers(tile));
+    return skipped;
   }
 
   Match match_of(const Window& window) const {
@@ -323,19 +404,26 @@ class BoundedSearch {
     for (const Window& window : scored_) {
       if (!limits_[window.job] || !reaches(window.value, bars_[ranking_of(window.job)])) continue;
       if (options_.overlap < 1 && !is_peak(window)) continue;
-      candidates.push_back(window);
+      if (!has_areas_[window.job] || !areas_.contains(window.x, window.y))
+        candidates.push_back(window);
       if (options_.per_template) of_jobs[window.job].push_back(match_of(window));
     }
-    Sifted sifted;
+    Sifted sifted{{}, {}, std::vector<std::optional<float>>(bars_.size())};
+    std::vector<int> lost, in_areas;
     for (std::size_t job = 0; job < limits_.size(); ++job) {
       // Two seeds may have been on the slopes of one hit.
-      if (options_.per_template && bars_[job] != options_.threshold &&
+      const std::optional<float> bar = bars_[ranking_of(job)];
+      if (options_.per_template && bar != options_.threshold &&
           hits_among(std::move(of_jobs[job])).size() < options_.top) {
         limits_[job].reset();
       }
-      if (!limits_[job]) sifted.left.push_back(static_cast<int>(job));
+      if (!limits_[job] || has_areas_[job])
+        (limits_[job] ? in_areas : lost).push_back(static_cast<int>(job));
+      if (limits_[job] && bar != options_.threshold)
+        sifted.bars[options_.per_template ? templates_.jobs[job].index : 0] = bar;
     }
-    if (!options_.per_template && bars_[0] != options_.threshold) sifted.bar = bars_[0];
+    sifted.left.add(templates_, lost, {Rect{}});
+    sifted.left.add(templates_, in_areas, areas_.list());
 
     const bool fits = options_.subpixel && !options_.refine;
     if (fits) score_neighbours(candidates);
@@ -370,6 +458,8 @@ class BoundedSearch {
   Sieve::Limits limits_;                    // Of each job's losses.
   std::vector<double> spent_;               // The share of each job's allowance of windows.
   std::vector<Window> scored_;              // In order.
+  Areas areas_;
+  std::vector<bool> has_areas_;  // Whether a job leaves those to the exhaustive search.
 };
 
 /// Empty unless the bounds are to be tried, and the exhaustive search would take longer than some
@@ -379,8 +469,7 @@ std::optional<BoundPlan> plan_for(Chain& chain, const Problem& problem,
                                   double launches) {
   RuntimeState& runtime = chain.runtime();
   const Settings& settings = runtime.settings;
-  const auto exhaustive = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>)
-                              .plan_for(problem, runtime.device, settings);
+  const auto exhaustive = cached_plan(runtime, problem);
   auto plan = plan_bounds(problem, options, *exhaustive, runtime.device, settings);
   if (!plan || settings.bound_cost_percent == 0) return plan;
   const double least = launches * Costs(runtime.device, settings.gpu_shapes != 0).launch();
@@ -391,25 +480,40 @@ std::optional<BoundPlan> plan_for(Chain& chain, const Problem& problem,
 
 }  // namespace
 
+bool Sifted::is_enough_for(const std::vector<Match>& hits, const FindOptions& options,
+                           Method method) const {
+  std::vector<std::size_t> counts(bars.size());
+  for (const Match& hit : hits) {
+    const std::size_t i = options.per_template ? hit.template_index : 0;
+    counts[i] += bars[i] && key_of(hit.score, method) >= key_of(*bars[i], method) ? 1 : 0;
+  }
+  for (std::size_t i = 0; i < bars.size(); ++i) {
+    if (bars[i] && counts[i] < options.top) return false;
+  }
+  return true;
+}
+
 bool repays_a_thread(Chain& chain, const Problem& problem, const TemplateSet& templates,
                      const FindOptions& options) {
   return plan_for(chain, problem, templates, options, 150).has_value();
 }
 
-std::optional<Sifted> sift(Chain& chain, const Problem& problem, const TemplateSet& templates,
-                           const Scene& scene, const FindOptions& options,
-                           const Progress& progress) {
+std::optional<Sifted> sift(Chain& chain, const Problem& whole, const TemplateSet& templates,
+                           const Scene& scene, const std::optional<CoverSplit>& split,
+                           const FindOptions& options, const Progress& progress) {
+  const Problem& problem = split ? split->problem : whole;
   const std::optional<BoundPlan> plan = plan_for(chain, problem, templates, options, 0);
   if (!plan) return {};
   const std::size_t held = chain.scratch_count();
   chain.limit_scratch(problem.budget, false);
   const auto tables = templates.bounds.tables(chain, problem.samples, templates.list,
                                               templates.jobs, problem.prepared);
-  BoundedSearch search(chain, problem, templates, scene, options, *plan, *tables);
+  BoundedSearch search(chain, problem, templates, split ? split->scene : scene, options, *plan,
+                       *tables, split ? split->areas : Areas(problem));
   Sifted sifted = search.run(progress);
   if (problem.streams) chain.wait();
   chain.return_scratch(held);
-  const bool has_paid = !leaves_too_many(sifted.left.size(), templates.jobs.size());
+  const bool has_paid = search.has_paid();
   if (search.has_worked()) templates.bounds.note_outcome(problem.image, options, has_paid);
   return has_paid ? std::optional(std::move(sifted)) : std::nullopt;
 }

@@ -1,19 +1,21 @@
 // A search that scores only the windows that a bound cannot rule out.
 #pragma once
 
-#include "match/run/source.hpp"
-#include "match/run/templates.hpp"
+#include "match/bounds/areas.hpp"
 
 namespace clpix::detail {
 
-/// What is known of some jobs, and what is left for the exhaustive search.
+/// What is known of some windows, and what is left for the exhaustive search.
 struct Sifted {
-  /// Those windows of the other jobs that may be hits, as that search would list them.
+  /// Whether each ranking with a bar has `top` hits that reach it.
+  bool is_enough_for(const std::vector<Match>& hits, const FindOptions& options,
+                     Method method) const;
+
+  /// Those windows that may be hits, as that search would list them.
   std::vector<Match> candidates;
-  std::vector<int> left;  ///< Jobs, in order.
-  /// If set, the candidates are complete only from this score on. That is enough if `top` hits
-  /// reach it. Rankings of single templates have been checked already.
-  std::optional<float> bar;
+  Leftovers left;
+  /// Of each ranking. Where one is set, its candidates are complete only from that score on.
+  std::vector<std::optional<float>> bars;
 };
 
 /// Whether sift() would try the bounds, and may gain enough to repay a thread that waits for them.
@@ -22,7 +24,7 @@ bool repays_a_thread(Chain& chain, const Problem& problem, const TemplateSet& te
 
 /// Empty if all jobs are left. It blocks, and returns its scratch memory.
 std::optional<Sifted> sift(Chain& chain, const Problem& problem, const TemplateSet& templates,
-                           const Scene& scene, const FindOptions& options,
-                           const Progress& progress);
+                           const Scene& scene, const std::optional<CoverSplit>& split,
+                           const FindOptions& options, const Progress& progress);
 
 }  // namespace clpix::detail

@@ -9,6 +9,7 @@ namespace clpix::detail {
 namespace {
 
 constexpr int longest_pause = 15;
+constexpr std::size_t most_pauses = 64;
 
 std::vector<float> fill_tables(Chain& chain, const SampleEncoding& samples, const JobList& list,
                                const std::vector<Job>& jobs, HostMemory& memory,
@@ -69,17 +70,21 @@ KeptBounds::Query KeptBounds::query_of(Size image, const FindOptions& options) {
 
 bool KeptBounds::sits_out(Size image, const FindOptions& options) {
   const std::lock_guard lock(noting_);
-  if (left_ == 0 || failed_ != query_of(image, options)) return false;
-  --left_;
+  const auto found = pauses_.find(query_of(image, options));
+  if (found == pauses_.end() || found->second.left == 0) return false;
+  --found->second.left;
   return true;
 }
 
 void KeptBounds::note_outcome(Size image, const FindOptions& options, bool has_paid) {
   const std::lock_guard lock(noting_);
-  const bool is_same = failed_ == query_of(image, options);
-  if (has_paid && !is_same) return;
-  failed_ = query_of(image, options);
-  left_ = pause_ = has_paid ? 0 : std::min(is_same ? 2 * pause_ + 1 : 1, longest_pause);
+  if (has_paid) {
+    pauses_.erase(query_of(image, options));
+    return;
+  }
+  if (pauses_.size() == most_pauses) pauses_.clear();
+  Pause& pause = pauses_[query_of(image, options)];
+  pause.left = pause.length = std::min(2 * pause.length + 1, longest_pause);
 }
 
 }  // namespace clpix::detail

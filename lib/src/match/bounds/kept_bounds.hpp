@@ -1,6 +1,7 @@
 // What a set of templates keeps for its bounded searches.
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "match/bounds/template_table.hpp"
@@ -35,8 +36,10 @@ class KeptBounds {
 
   std::mutex making_, noting_;
   std::shared_ptr<const BoundTables> tables_;
-  Query failed_;
-  int pause_ = 0, left_ = 0;  // In searches.
+  struct Pause {
+    int length, left;  // In searches.
+  };
+  std::map<Query, Pause> pauses_;
 };
 
 }  // namespace clpix::detail

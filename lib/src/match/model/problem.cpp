@@ -48,6 +48,11 @@ void extend(JobRun& run, const JobRun& next) {
   run.count += next.count;
 }
 
+bool want_the_same(const JobRun& a, const JobRun& b) {
+  const Rect p = a.wanted, q = b.wanted;
+  return p.x == q.x && p.y == q.y && p.width == q.width && p.height == q.height;
+}
+
 const JobRun& run_of(const JobRuns& runs, int job) {
   return *std::prev(std::partition_point(runs.begin(), runs.end(),
                                          [&](const JobRun& run) { return run.first <= job; }));
@@ -57,7 +62,8 @@ bool operator==(const Problem& a, const Problem& b) {
   return fields_of(a) == fields_of(b) &&
          (a.runs == b.runs || std::equal(a.runs->begin(), a.runs->end(), b.runs->begin(),
                                          b.runs->end(), [](const JobRun& x, const JobRun& y) {
-                                           return fields_of(x) == fields_of(y);
+                                           return fields_of(x) == fields_of(y) &&
+                                                  want_the_same(x, y);
                                          }));
 }
 
@@ -78,8 +84,15 @@ Frame::Frame(const Problem& problem, const JobRuns& runs)
   const auto [top, bottom] =
       padding(problem, widest.height, std::min(widest.width, image.width), all.fewest_pixels);
   origin = {-left, -top};
-  padded = {left + image.width + right, top + image.height + bottom};
-  blank = {std::min(left, right), std::min(top, bottom)};
+  Point end{image.width + right, image.height + bottom};
+  if (const Rect wanted = all.wanted; wanted.width != 0) {
+    origin = {std::max(origin.x, wanted.x - 1), std::max(origin.y, wanted.y - 1)};
+    end = {std::min(end.x - widest.width, wanted.x + wanted.width) + widest.width,
+           std::min(end.y - widest.height, wanted.y + wanted.height) + widest.height};
+  }
+  padded = {end.x - origin.x, end.y - origin.y};
+  blank = {std::max(std::min(-origin.x, end.x - image.width), 0),
+           std::max(std::min(-origin.y, end.y - image.height), 0)};
   for (const JobRun& run : runs) {
     const Size own = map_of(run.shape.size);
     map = {std::max(map.width, own.width), std::max(map.height, own.height)};

@@ -16,12 +16,16 @@ struct JobRun {
   int atlas = 0;  ///< The image that holds their templates. Those of one atlas are alike in size.
   int first = 0;
   int count = 0;
+  /// Unless it is empty, a search wants only the windows whose corners lie here.
+  Rect wanted = {};
 };
 
 using JobRuns = std::vector<JobRun>;
 
 /// Joins a job, or more, to the run that it follows.
 void extend(JobRun& run, const JobRun& next);
+
+bool want_the_same(const JobRun& a, const JobRun& b);
 
 /// The one that holds this job.
 const JobRun& run_of(const JobRuns& runs, int job);
@@ -63,7 +67,8 @@ struct Problem {
 
 bool operator==(const Problem& a, const Problem& b);
 
-/// The windows of some templates, as if the image were padded so that none overhangs.
+/// The windows of some templates, as if the image were padded so that none overhangs. If the runs
+/// want only some, it has those and their neighbours.
 struct Frame {
   Frame(const Problem& problem, const JobRuns& runs);
 

@@ -33,9 +33,10 @@ void BestList::aim(Step& step) {
 }
 
 void BestList::take(const Step& step) {
+  const Point origin = step.pass->frame.origin;
   for (int i = 0; i < step.batch.run.count; ++i) {
     slots_.push_back({jobs_[step.batch.run.first + i].index,
-                      {step.windows.x, step.windows.y},
+                      {origin.x + step.windows.x, origin.y + step.windows.y},
                       step.pass->engine_plan->bests_per_job});
     used_ += slots_.back().records;
   }

@@ -113,7 +113,7 @@ std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const Templ
 std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSet& templates,
                           const Sifted& sifted, const Scene& scene, FindOptions options,
                           const Progress& progress) {
-  if (sifted.left.empty()) {
+  if (sifted.left.jobs.empty()) {
     const Method method = problem.samples.method;
     Pacer pacer([&] { chain.checkpoint(); });
     Rankings rankings(method, templates.jobs.size(), options.per_template, unlimited);
@@ -122,24 +122,33 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
     for (std::vector<Match>& ranking : hits) suppress(ranking, templates.sizes, options, pacer);
     return merged(std::move(hits), method, pacer);
   }
-  std::vector<Job> jobs;
-  JobRuns runs;
-  for (const int number : sifted.left) {
-    const JobRun& run = run_of(*problem.runs, number);
-    append_job(runs, jobs.emplace_back(templates.jobs[number]), run.shape.masked, run.atlas);
-  }
+  const std::vector<Job>& jobs = sifted.left.jobs;
+  const Problem rest = sifted.left.problem(problem);
   const std::size_t held = chain.scratch_count();
   JobList list = templates.list;
   list.table = chain.send(jobs);
-  Problem rest = problem;
-  rest.runs = list.runs = std::make_shared<const JobRuns>(std::move(runs));
-  rest.prepared = false;
-  rest.budget -= round_up<std::size_t>(jobs.size() * sizeof(Job), 256);
-  if (sifted.bar) options.threshold = sifted.bar;
+  list.runs = rest.runs;
+  if (sifted.bars.size() == 1 && sifted.bars[0]) options.threshold = sifted.bars[0];
   std::vector<Match> hits =
       search_jobs(chain, rest, templates, jobs, list, sifted.candidates, scene, options, progress);
   chain.return_scratch(held);
   return hits;
+}
+
+/// The best hit of each ranking. The partial windows go first, and their hits set a bar for the
+/// others.
+std::vector<Match> best_by_cover(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                                 const CoverSplit& split, const Scene& scene,
+                                 const FindOptions& options, const Progress& progress) {
+  std::vector<Match> found =
+      finish(chain, problem, templates, {{}, split.in_areas, {}}, scene, options, {});
+  FindOptions above = options;
+  if (found.size() == (options.per_template ? templates.jobs.size() : 1))
+    above.threshold = found.back().score;
+  for (const Match& hit : search(chain, split.problem, templates, split.scene, above, progress)) {
+    if (!split.areas.contains(hit.x, hit.y)) found.push_back(hit);
+  }
+  return finish(chain, problem, templates, {found, {}, {}}, scene, options, {});
 }
 
 }  // namespace
@@ -153,9 +162,16 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
     if (done < 1 && progress) progress(reported = std::max(reported, done));
   };
   std::vector<Match> hits;
-  const std::optional<Sifted> sifted = sift(chain, problem, templates, scene, options, rising);
+  const std::optional<CoverSplit> split = split_by_cover(chain, problem, templates, scene);
+  if (split && options.top == 1) {
+    hits = best_by_cover(chain, problem, templates, *split, scene, options, rising);
+    if (progress) progress(1);
+    return hits;
+  }
+  const std::optional<Sifted> sifted =
+      sift(chain, problem, templates, scene, split, options, rising);
   if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising);
-  if (!sifted || (sifted->bar && hits.size() < options.top)) {
+  if (!sifted || !sifted->is_enough_for(hits, options, problem.samples.method)) {
     hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene,
                        options, rising);
   }

@@ -67,14 +67,16 @@ void ShortList::prepare_buffers() {
 Search ShortList::search_for(const Step& step) const {
   const Method method = problem_.samples.method;
   const Rect windows = step.windows;
-  const Point origin = step.pass->frame.origin;
-  return {0,
+  const Point origin{step.pass->frame.origin.x + windows.x, step.pass->frame.origin.y + windows.y};
+  Rect wanted = step.batch.run.wanted;
+  if (wanted.width == 0) wanted = {origin.x, origin.y, windows.width, windows.height};
+  return {std::max(wanted.x - origin.x, 0),
+          std::max(wanted.y - origin.y, 0),
+          std::min(wanted.x + wanted.width - origin.x, windows.width),
+          std::min(wanted.y + wanted.height - origin.y, windows.height),
           0,
-          windows.width,
-          windows.height,
-          0,
-          origin.x + windows.x,
-          origin.y + windows.y,
+          origin.x,
+          origin.y,
           windows.x != 0,
           windows.y != 0,
           lower_is_better(method),
@@ -88,8 +90,9 @@ Search ShortList::search_for(const Step& step) const {
 }
 
 void ShortList::take(const Step& step) {
-  if (searched_ == 0) prepare_buffers();
   const Portion whole{search_for(step), step.batch.run.count};
+  if (size_of(whole.search).width <= 0 || size_of(whole.search).height <= 0) return;
+  if (searched_ == 0) prepare_buffers();
   searched_ += area(size_of(whole.search)) * step.batch.count();
   stepwise_ ? step_through(step, whole) : enqueue(step, whole);
 }

@@ -46,7 +46,8 @@ class PassSplitter {
   /// The cheaper of doing these templates together and doing each half as well as it can be done.
   Outcome plan(const JobRuns& runs) const {
     // Overhanging windows start where their template's size says.
-    const bool can_share = !mixes_weights(runs) && (!problem_.overhangs() || spread_of(runs) == 1);
+    const bool can_share = end_of_area(runs) == runs.end() && !mixes_weights(runs) &&
+                           (!problem_.overhangs() || spread_of(runs) == 1);
     Outcome together = can_share ? in_one_pass(runs) : Outcome{};
     if (runs.size() == 1 || (together.fits && spread_of(runs) < 1.1)) return together;
 
@@ -85,6 +86,12 @@ class PassSplitter {
             planner.least_budget()};
   }
 
+  /// The first run that wants other windows than those before it.
+  static JobRuns::const_iterator end_of_area(const JobRuns& runs) {
+    return std::find_if_not(runs.begin(), runs.end(),
+                            [&](const JobRun& run) { return want_the_same(run, runs.front()); });
+  }
+
   /// Weighted templates come last, and have passes of their own.
   static bool mixes_weights(const JobRuns& runs) {
     return runs.front().shape.weighted != runs.back().shape.weighted;
@@ -102,9 +109,10 @@ class PassSplitter {
     return std::max(spread(&Size::width), spread(&Size::height));
   }
 
-  /// Before the first weighted template. Otherwise near the middle, and between two atlases if
-  /// there are several.
+  /// Between two areas, or before the first weighted template. Otherwise near the middle, and
+  /// between two atlases if there are several.
   static JobRuns::const_iterator split_point(const JobRuns& runs) {
+    if (end_of_area(runs) != runs.end()) return end_of_area(runs);
     if (mixes_weights(runs)) {
       return std::partition_point(runs.begin(), runs.end(),
                                   [](const JobRun& run) { return !run.shape.weighted; });

@@ -13,13 +13,17 @@ Rect Step::windows_of(Size pattern) const {
           std::min(windows.height, map.height - windows.y)};
 }
 
+std::shared_ptr<const Plan> cached_plan(RuntimeState& runtime, const Problem& problem) {
+  return runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>)
+      .plan_for(problem, runtime.device, runtime.settings);
+}
+
 Pipeline::Pipeline(Chain& chain, const Problem& problem, const JobList& jobs, const Scene& scene,
                    KeptByPlan* kept, std::size_t reserved)
     : chain_(chain), problem_(problem), jobs_(jobs), scene_(scene) {
   RuntimeState& runtime = chain.runtime();
-  auto& plans = runtime.lazy_resource<PlanCache>("plans", std::make_shared<PlanCache>);
   for (Problem trusted = problem;;) {
-    plan_ = plans.plan_for(trusted, runtime.device, runtime.settings);
+    plan_ = cached_plan(runtime, trusted);
     if (products_are_sound(runtime, problem, plan_->products)) break;
     trusted.products = static_cast<Products>(plan_->products - 1);
   }

@@ -29,6 +29,9 @@ class Sink {
   virtual void take(const Step&) {}
 };
 
+/// From the runtime's recent plans, if it is among them.
+std::shared_ptr<const Plan> cached_plan(RuntimeState& runtime, const Problem& problem);
+
 class Pipeline {
  public:
   /// Finds the plan. It holds on to all its arguments; `kept` may be null unless the problem is

@@ -16,6 +16,7 @@ struct PhotoSearch {
   std::optional<float> threshold;  ///< With one, every hit above it. Otherwise the best.
   bool has_absent = false;         ///< Every second template is from elsewhere.
   bool has_holes = false;
+  double min_cover = 1;
 };
 
 /// A photograph with noise, and templates that were cut before that was added.
@@ -65,7 +66,8 @@ struct PhotoScene {
 Verdict check_hits(const PhotoScene& scene, const PhotoSearch& wanted, Method method,
                    const Hits& hits) {
   for (std::size_t i = 0; i < scene.templates.size(); ++i) {
-    const reference::BruteForce truth{scene.image, scene.templates[i], method, {}, {scene.mask}};
+    const reference::BruteForce truth{
+        scene.image, scene.templates[i], method, {}, {scene.mask, {}, wanted.min_cover}};
     const reference::Score rival = truth.at(scene.origins[i]);
     const auto best = std::find_if(hits.begin(), hits.end(),
                                    [&](const Match& hit) { return hit.template_index == i; });
@@ -84,9 +86,11 @@ Prepare in_photograph(const PhotoSearch& wanted) {
   return [=](Fixture& fixture) -> Job {
     const Case& job = fixture.job();
     const auto scene = std::make_shared<const PhotoScene>(fixture, wanted);
+    MatchOptions options = without_transparency(job.match);
+    options.min_cover = wanted.min_cover;
     const Matcher matcher{fixture.queue(),
                           std::vector<View>(scene->templates.begin(), scene->templates.end()),
-                          job.method, without_transparency(job.match)};
+                          job.method, options};
     const Operand image = fixture.input(scene->image), mask = fixture.input(scene->mask);
     const View view =
         image.on_device() ? View{image.device, mask.device} : View{image.host, mask.host};
@@ -123,6 +127,8 @@ void describe_bounds(Description& bounds) {
       with_templates({"streamed", every, typical_size, Format::gray8, Memory::ordinary}, 20, 2));
 
   bounds.pins.push_back({0xb1c61422a041103e, {bounds.tiny.begin(), bounds.tiny.end()}});
+  bounds.tiny.push_back(with_templates(
+      {"partial windows", in_photograph({{}, false, false, 0.9}), {35, 20}, Format::gray32f}, 16));
 
   const auto add = [&](const Case& job, int side, int count, const char* summary) -> Case& {
     Case& added = bounds.benchmark("photographs", with_templates(job, side, count), summary);
