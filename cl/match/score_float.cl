@@ -54,17 +54,6 @@ INLINE floatv score_at(Windows windows, Cover cover, Job job, Scoring scoring, P
   return score_of(m, scoring.method, cover.per_pixel, product_unit) + 0.0f;  // Never -0.
 }
 
-// Whether a unit with a ceiling gives none of these windows its last score. Each is too bright for
-// it, or else rounds to nothing, and meets the template again in a finer unit.
-INLINE bool are_passed_over(Windows windows, Scoring scoring, Primes primes, int template_field) {
-  longv is_served = sum_of(windows, scoring.oversized, primes) == 0 ? (longv)-1 : (longv)0;
-  const SideSums side = scoring.of_image;
-  if (side.squares.digits != 0 && template_field <= scoring.unit.ceiling - TIER_EXPONENTS) {
-    is_served &= sum_of(windows, side.squares, primes) | sum_of(windows, side.high_squares, primes);
-  }
-  return !any(to_intv(is_served != 0 ? (longv)-1 : (longv)0));
-}
-
 // With a ceiling, it leaves the windows that a coarser unit has scored already.
 KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats) {
   const uint2 turn = jobs_in_turn();
@@ -78,8 +67,6 @@ KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats)
   for (int x = first.x; x < end.x; x += COLUMN_STEP) {
     const Windows windows = {sums + first.y * planes.pitch + x, planes,
                              totals + (first_total + number) * TOTALS, number};
-    if (!GPU_SHAPES && ceiling != 0 && are_passed_over(windows, scoring, primes, template_field))
-      continue;
     const int2 at = (int2)(x, number * batch.map_rows + first.y), room = end - (int2)(x, first.y);
     const Cover cover = cover_of(windows, scoring, job, primes);
     const floatv score = score_at(windows, cover, job, scoring, primes,
