@@ -128,7 +128,7 @@ void describe_bounds(Description& bounds) {
 
   bounds.pins.push_back({0xb1c61422a041103e, {bounds.tiny.begin(), bounds.tiny.end()}});
   bounds.tiny.push_back(with_templates(
-      {"partial windows", in_photograph({{}, false, false, 0.9}), {35, 20}, Format::gray32f}, 16));
+      {"partial windows", in_photograph({{}, false, true, 0.9}), {14, 11}, Format::gray8}, 8));
 
   const auto add = [&](const Case& job, int side, int count, const char* summary) -> Case& {
     Case& added = bounds.benchmark("photographs", with_templates(job, side, count), summary);
