@@ -285,8 +285,9 @@ ONE_COPY floatv measure_blocks(Core* core, floatv* blocks, global const ulong* t
 }
 
 // Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs, for
-// one patch on a GPU and for a row of them on a CPU.
-KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, global float* losses) {
+// one patch on a GPU and for a row of them on a CPU, which takes only one row in `row_step`.
+KERNEL(GROUP)
+bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, int row_step, global float* losses) {
   const int first_job = get_global_id(1) * together, count = min(together, job_count - first_job);
 #if GPU_SHAPES
   // Each product needs a float of the table, and local memory gives those the fastest.
@@ -298,7 +299,7 @@ KERNEL(GROUP) bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, globa
 #else
 #define BLOCK_MEANS(b) row[(ROW_BLOCKS + (b)) * 4]
 #endif
-  const uint start = get_global_id(0) * (GPU_SHAPES ? 1 : bounding.pitch);
+  const uint start = get_global_id(0) * (GPU_SHAPES ? 1 : bounding.pitch * row_step);
   if (start >= bounding.size) return;
   const int y = start / bounding.pitch;
 #pragma unroll 1
@@ -408,9 +409,10 @@ INLINE intv listed_lanes(Bounding bounding, global const float* losses, uint at,
   if (census == 0) return lanes;
   const uint name = name_of(bounding, at);
   if (!census->is_sample) return *tile_of(census, name) == 0 ? lanes : (intv)0;
-  // The sample is a slanted lattice, so that it meets every row and column.
-  const int place = (name & 0xffff) + 49 * (name >> 16);
-  return ((place + LANE_INDEX) & (CENSUS_STEP - 1)) == 0 ? lanes : (intv)0;
+  // The sample is a slanted lattice, so that it meets every column.
+  const int y = name >> 16, place = (name & 0xffff) + 5 * (y / CENSUS_ROW_STEP);
+  if (y % CENSUS_ROW_STEP != 0) return 0;
+  return ((place + LANE_INDEX) & (CENSUS_STEP / CENSUS_ROW_STEP - 1)) == 0 ? lanes : (intv)0;
 }
 
 // Lists the patches whose loss a hit can have, among LISTED_PATCHES for each group. The second axis

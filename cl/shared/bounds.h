@@ -74,9 +74,9 @@ typedef struct {
 } Tally;
 
 // One job's tiles, which are squares of patches in row order. In a sample, one patch in CENSUS_STEP
-// is listed, and each tile adds up the costs of its survivors. Otherwise the tiles that are not 0
-// are left out.
-enum { CENSUS_TILES = 256, CENSUS_STEP = 128 };
+// is listed, from one row in CENSUS_ROW_STEP, and each tile adds up the costs of its survivors.
+// Otherwise the tiles that are not 0 are left out.
+enum { CENSUS_TILES = 256, CENSUS_STEP = 128, CENSUS_ROW_STEP = 8 };
 typedef struct {
   int is_sample;
   int log_side, across;

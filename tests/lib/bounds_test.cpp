@@ -446,5 +446,16 @@ TEST_F(BoundsByCost, AreTriedOnlyWhereTheyMayPay) {
   EXPECT_EQ(launches["patch_sums"], 4);
 }
 
+TEST_F(BoundsByCost, FineTextureInOnePatch) {
+  const Pixels image = reference::copy_of(clean), fine = noise({300, 200}, Format::gray16, 24);
+  reference::paste(fine, image, {1000, 600});
+  const View pattern = fine.region({250, 20, 48, 48});
+  const Matcher bounded{on, pattern, Method::ccoeff_normed};
+  const Matcher exhaustive{on, pattern, Method::ccoeff_normed, {Engine::fft}};
+  EXPECT_EQ(compare(bounded, exhaustive, image, find_options(0, 0.25, 0.9F)).size(), 1U);
+  // Only a CPU's shapes take a census for so short a search, and then go on with the bounds.
+  EXPECT_TRUE(launches["list_patches"] == 0 || launches["bound_coarsely"] == 2);
+}
+
 }  // namespace
 }  // namespace clpix::test

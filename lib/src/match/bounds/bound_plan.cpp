@@ -204,11 +204,9 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   if (!problem.prepared)
     before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
   if (before_survivors > share * available) return {};
-  // A failure costs a CPU little more with a census. The limit is that of a score of 0.8.
-  if (settings.gpu_shapes == 0)
-    plan.tried_limit = 0.36;
-  else if (before_survivors > 0.12 * available)
-    plan.loosest_limit = 0.55;
+  if (before_survivors > 0.12 * available) plan.loosest_limit = 0.55;
+  // A census costs a CPU little. The limit is that of a score of 0.8.
+  if (settings.gpu_shapes == 0) plan.tried_limit = 0.36;
 
   const Rect first = plan.part_of(blocks[0], problem.image);
   const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);

@@ -81,7 +81,8 @@ class BoundedSearch {
       score_seeds(sieve_.seeds());
     }
     raise_bars();
-    give_up_if_mostly_loose();
+    if (is_mostly_loose(plan_.tried_limit)) limits_.assign(limits_.size(), std::nullopt);
+    if (!has_seeds && !plan_.is_forced && has_limits() && is_mostly_loose(0)) try_a_census();
     // Backwards, since the last block is still there.
     for (std::size_t i = blocks_.size(); i-- > 0 && has_limits(); step()) {
       load(i);
@@ -101,23 +102,32 @@ class BoundedSearch {
     limit = limit && bar && table.job.across != 0
                 ? most_loss(problem_.samples, templates_.jobs[job], table.energies, field_, *bar)
                 : std::nullopt;
-    if (is_loose(job, 1)) limit.reset();
+    if (is_loose(job, 1, plan_.tried_limit)) limit.reset();
   }
 
   /// Whether a job has no limit below this share of the loss of an unrelated window of like
-  /// texture, and none that is worth a census in case the image has little such texture.
-  bool is_loose(std::size_t job, double share) const {
+  /// texture, nor below the share `of_energy` of its template's energy.
+  bool is_loose(std::size_t job, double share, double of_energy) const {
     const TemplateEnergies& energies = tables_.jobs[job].energies;
-    return !limits_[job] ||
-           (loss_of(method_) == LOSS_RESIDUAL && *limits_[job] >= share * energies.unrelated_loss &&
-            *limits_[job] >= plan_.tried_limit * energies.scored);
+    return !limits_[job] || (loss_of(method_) == LOSS_RESIDUAL &&
+                             *limits_[job] >= std::max(share * energies.unrelated_loss,
+                                                       of_energy * energies.scored));
   }
 
-  void give_up_if_mostly_loose() {
+  bool is_mostly_loose(double of_energy) const {
     std::size_t loose = 0;
     for (std::size_t job = 0; job < limits_.size(); ++job)
-      loose += is_loose(job, plan_.loosest_limit) ? 1 : 0;
-    if (leaves_too_many(loose, limits_.size())) limits_.assign(limits_.size(), std::nullopt);
+      loose += is_loose(job, plan_.loosest_limit, of_energy) ? 1 : 0;
+    return leaves_too_many(loose, limits_.size());
+  }
+
+  /// Loose limits pay only if little of the image is like the templates. A census can tell that
+  /// before most windows have been bounded.
+  void try_a_census() {
+    load(blocks_.size() - 1, true);
+    choose_areas(blocks_.back(), limits_);
+    if (!has_paid()) limits_.assign(limits_.size(), std::nullopt);
+    if (has_limits()) sieve_.bound();
   }
 
   void read(std::size_t block) {
@@ -126,10 +136,11 @@ class BoundedSearch {
     part_ = reader_.read(block);
   }
 
-  void load(std::size_t block) {
+  void load(std::size_t block, bool only_for_census = false) {
     read(block);
-    if (std::exchange(loaded_, block) != block)
-      sieve_.load(part_, {blocks_[block].width, blocks_[block].height});
+    if (std::exchange(loaded_, block) == block) return;
+    sieve_.load(part_, {blocks_[block].width, blocks_[block].height});
+    sieve_.bound(only_for_census);
   }
 
   /// From the block that was read last to the image, or with -1 the other way.

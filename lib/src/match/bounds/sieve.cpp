@@ -45,12 +45,17 @@ void Sieve::load(const TermImage& part, Size windows) {
   const int strips = divide_up<int>(sums.across + 1, gpu ? GPU_SCAN_COLUMNS : CPU_SCAN_COLUMNS);
   chain_.run(columns, {columns.group_size * strips, static_cast<std::size_t>(sums.planes)}, sums,
              sums_);
+}
 
+void Sieve::bound(bool only_for_census) {
+  const bool gpu = chain_.settings().gpu_shapes != 0;
+  const cl_int row_step = only_for_census ? CENSUS_ROW_STEP : 1;
   const std::size_t turns = divide_up<std::size_t>(jobs_, gpu ? GPU_COARSE_JOBS : 128);
-  chain_.run(chain_.kernel(bounds_recipe, "bound_coarsely"),
-             {gpu ? bounding_.size : bounding_.size / bounding_.pitch, turns}, bounding_,
-             tables_.rows, tables_.row_count, sums_, static_cast<cl_int>(jobs_),
-             static_cast<cl_int>(divide_up(jobs_, turns)), losses_);
+  chain_.run(
+      chain_.kernel(bounds_recipe, "bound_coarsely"),
+      {gpu ? bounding_.size : divide_up<uint>(bounding_.size / bounding_.pitch, row_step), turns},
+      bounding_, tables_.rows, tables_.row_count, sums_, static_cast<cl_int>(jobs_),
+      static_cast<cl_int>(divide_up(jobs_, turns)), row_step, losses_);
 }
 
 void Sieve::refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem census) {

@@ -12,8 +12,10 @@ class Sieve {
   /// Takes its memory from the chain, and holds on to all its arguments.
   Sieve(Chain& chain, const Problem& problem, const BoundPlan& plan, const BoundTables& tables);
 
-  /// Bounds all windows of a block at the coarsest level. `part` is the pixels that they reach.
+  /// Makes the tables for a block of windows. `part` is the pixels that they reach.
   void load(const TermImage& part, Size windows);
+  /// Bounds them at the coarsest level. A CPU can take only the rows that a census needs.
+  void bound(bool only_for_census = false);
 
   /// For each job and tile, a window that is likely to be the best there. A list lasts until the
   /// next, and its values are least losses.
