@@ -328,8 +328,9 @@ class BoundedSearch {
       return time;
     };
     const double before = time_with(areas_), after = time_with(wider);
+    // The estimates can be a third too low.
     const bool pays =
-        plan_.is_forced ? std::isfinite(after) : std::min(before, after) < 0.9 * count;
+        plan_.is_forced ? std::isfinite(after) : std::min(before, after) < 0.7 * count;
     if (pays && (after < before || plan_.is_forced)) areas_ = wider;
     for (const int job : costly) {
       has_areas_[job] = true;
