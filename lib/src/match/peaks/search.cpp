@@ -154,6 +154,22 @@ std::vector<Match> best_by_cover(Chain& chain, const Problem& problem, const Tem
   return finish(chain, problem, templates, {found, {}, {}}, scene, options, {}, {});
 }
 
+/// With `max_difference`, the best scores may be those of windows that are dropped, so they make a
+/// poor bar. A threshold is a sound one. Without it, ccoeff_normed first tries a bar that dimmed
+/// copies and true ones all reach.
+std::optional<Sifted> sift_for(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                               const Scene& scene, const std::optional<CoverSplit>& split,
+                               FindOptions options, const Progress& progress) {
+  constexpr float score_of_a_copy = 0.9F;
+  const bool tries_copies = options.max_difference && !options.threshold && options.top != 0 &&
+                            problem.samples.method == Method::ccoeff_normed;
+  if (tries_copies) options.threshold = score_of_a_copy;
+  if (options.max_difference && (options.threshold || options.per_template)) options.top = 0;
+  std::optional<Sifted> sifted = sift(chain, problem, templates, scene, split, options, progress);
+  if (sifted && tries_copies) sifted->bars.assign(sifted->bars.size(), score_of_a_copy);
+  return sifted;
+}
+
 }  // namespace
 
 std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSet& templates,
@@ -171,12 +187,8 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
     if (progress) progress(1);
     return hits;
   }
-  // The best scores may be those of windows that differ too much, so they are a poor bar. They
-  // serve only where there is no other, and where it is checked below.
-  FindOptions bounded = options;
-  if (options.max_difference && (options.threshold || options.per_template)) bounded.top = 0;
   const std::optional<Sifted> sifted =
-      sift(chain, problem, templates, scene, split, bounded, rising);
+      sift_for(chain, problem, templates, scene, split, options, rising);
   if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising, limit);
   if (!sifted || !sifted->is_enough_for(hits, options, problem.samples.method)) {
     hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene,
