@@ -409,10 +409,10 @@ INLINE intv listed_lanes(Bounding bounding, global const float* losses, uint at,
   if (census == 0) return lanes;
   const uint name = name_of(bounding, at);
   if (!census->is_sample) return *tile_of(census, name) == 0 ? lanes : (intv)0;
-  // The sample is a slanted lattice, so that it meets every column.
-  const int y = name >> 16, place = (name & 0xffff) + 5 * (y / CENSUS_ROW_STEP);
-  if (y % CENSUS_ROW_STEP != 0) return 0;
-  return ((place + LANE_INDEX) & (CENSUS_STEP / CENSUS_ROW_STEP - 1)) == 0 ? lanes : (intv)0;
+  // The sample is a slanted lattice, so that it meets every column, and every row that it may.
+  const int y = name >> 16, step = census->row_step, place = (name & 0xffff) + 53 * (y / step);
+  if (y % step != 0) return 0;
+  return ((place + LANE_INDEX) & (CENSUS_STEP / step - 1)) == 0 ? lanes : (intv)0;
 }
 
 // Lists the patches whose loss a hit can have, among LISTED_PATCHES for each group. The second axis

@@ -74,11 +74,12 @@ typedef struct {
 } Tally;
 
 // One job's tiles, which are squares of patches in row order. In a sample, one patch in CENSUS_STEP
-// is listed, from one row in CENSUS_ROW_STEP, and each tile adds up the costs of its survivors.
+// is listed, and each tile adds up the costs of its survivors.
 // Otherwise the tiles that are not 0 are left out.
-enum { CENSUS_TILES = 256, CENSUS_STEP = 128, CENSUS_ROW_STEP = 8 };
+enum { CENSUS_TILES = 256, CENSUS_STEP = 128 };
 typedef struct {
   int is_sample;
+  int row_step;  // The sample is from one row of patches in this many, a power of two.
   int log_side, across;
   uint costs[BOUND_LEVELS];  // Of a survivor of each step.
   uint most;                 // A tile that has cost more keeps no further patch.

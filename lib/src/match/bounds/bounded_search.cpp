@@ -125,7 +125,7 @@ class BoundedSearch {
   /// before most windows have been bounded.
   void try_a_census() {
     load(blocks_.size() - 1, true);
-    choose_areas(blocks_.back(), limits_);
+    choose_areas(blocks_.back(), limits_, 0.6);
     if (!has_paid()) limits_.assign(limits_.size(), std::nullopt);
     if (has_limits()) sieve_.bound();
   }
@@ -280,7 +280,7 @@ class BoundedSearch {
       if (!settled[job]) std::swap(crowded[job], limits_[job]);
     }
     if (count_set(crowded) < plan_.fewest_for_census) return;
-    const std::vector<bool> skipped = choose_areas(block, crowded);
+    const std::vector<bool> skipped = choose_areas(block, crowded, 0.9);
     if (count_set(crowded) == 0) return;
     const WindowList list = sieve_.survivors(crowded, plan_.most, has_areas_, skipped);
     for (std::size_t job = 0; job < limits_.size(); ++job) {
@@ -290,8 +290,9 @@ class BoundedSearch {
   }
 
   /// Takes a census, and adds the tiles that are quicker to score whole to the areas. It empties
-  /// the limits of jobs for which that gains nothing. Returns which tiles the areas cover.
-  std::vector<bool> choose_areas(Rect block, Sieve::Limits& crowded) {
+  /// the limits of jobs that would still take more than this share of their exhaustive search.
+  /// Returns which tiles the areas cover.
+  std::vector<bool> choose_areas(Rect block, Sieve::Limits& crowded, double share) {
     const std::vector<std::vector<double>> costs = sieve_.census(crowded);
     const std::vector<Rect> tiles = sieve_.tiles(block);
     // Times are shares of one job's exhaustive search.
@@ -328,9 +329,8 @@ class BoundedSearch {
       return time;
     };
     const double before = time_with(areas_), after = time_with(wider);
-    // The estimates can be a third too low.
     const bool pays =
-        plan_.is_forced ? std::isfinite(after) : std::min(before, after) < 0.7 * count;
+        plan_.is_forced ? std::isfinite(after) : std::min(before, after) < share * count;
     if (pays && (after < before || plan_.is_forced)) areas_ = wider;
     for (const int job : costly) {
       has_areas_[job] = true;

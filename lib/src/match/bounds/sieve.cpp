@@ -49,13 +49,13 @@ void Sieve::load(const TermImage& part, Size windows) {
 
 void Sieve::bound(bool only_for_census) {
   const bool gpu = chain_.settings().gpu_shapes != 0;
-  const cl_int row_step = only_for_census ? CENSUS_ROW_STEP : 1;
+  row_step_ = only_for_census ? 8 : 1;
   const std::size_t turns = divide_up<std::size_t>(jobs_, gpu ? GPU_COARSE_JOBS : 128);
   chain_.run(
       chain_.kernel(bounds_recipe, "bound_coarsely"),
-      {gpu ? bounding_.size : divide_up<uint>(bounding_.size / bounding_.pitch, row_step), turns},
+      {gpu ? bounding_.size : divide_up<uint>(bounding_.size / bounding_.pitch, row_step_), turns},
       bounding_, tables_.rows, tables_.row_count, sums_, static_cast<cl_int>(jobs_),
-      static_cast<cl_int>(divide_up(jobs_, turns)), row_step, losses_);
+      static_cast<cl_int>(divide_up(jobs_, turns)), row_step_, losses_);
 }
 
 void Sieve::refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem census) {
@@ -208,6 +208,7 @@ std::vector<std::vector<double>> Sieve::census(Limits& most_losses) {
     const Prices& prices = plan_.prices_of(problem_, static_cast<int>(i));
     Census& census = censuses[i];
     census.is_sample = 1;
+    census.row_step = row_step_;
     census.most = static_cast<uint>(8 * of_tile / census_unit);
     for (int step = 0; step < plan_.steps(); ++step)
       census.costs[step] = in_units(prices.patch.at(plan_.first_level + step), 0.1);

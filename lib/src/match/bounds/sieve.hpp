@@ -59,6 +59,7 @@ class Sieve {
   cl_mem sums_, losses_, tallies_;
   std::array<cl_mem, 2> patches_;
   cl_mem censuses_ = nullptr;
+  cl_int row_step_ = 1;        // Between the rows of patches that have been bounded.
   std::vector<char> fetched_;  // The start of `tallies_`.
 };
 
