@@ -115,7 +115,7 @@ std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const Templ
 std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSet& templates,
                           const Sifted& sifted, const Scene& scene, FindOptions options,
                           const Progress& progress, const DifferenceLimit& limit) {
-  if (sifted.left.empty()) {
+  if (sifted.left.jobs.empty()) {
     const Method method = problem.samples.method;
     Pacer pacer([&] { chain.checkpoint(); });
     Rankings rankings(method, templates.jobs.size(), options.per_template, unlimited);
@@ -125,38 +125,48 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
       limit.select_hits(ranking, templates.sizes, options, pacer);
     return merged(std::move(hits), method, pacer);
   }
-  std::vector<Job> jobs;
-  JobRuns runs;
-  for (const int number : sifted.left) {
-    const JobRun& run = run_of(*problem.runs, number);
-    append_job(runs, jobs.emplace_back(templates.jobs[number]), run.shape.masked, run.atlas);
-  }
+  const std::vector<Job>& jobs = sifted.left.jobs;
+  const Problem rest = sifted.left.problem(problem);
   const std::size_t held = chain.scratch_count();
   JobList list = templates.list;
   list.table = chain.send(jobs);
-  Problem rest = problem;
-  rest.runs = list.runs = std::make_shared<const JobRuns>(std::move(runs));
-  rest.prepared = false;
-  rest.budget -= round_up<std::size_t>(jobs.size() * sizeof(Job), 256);
-  if (sifted.bar) options.threshold = sifted.bar;
+  list.runs = rest.runs;
+  if (sifted.bars.size() == 1 && sifted.bars[0]) options.threshold = sifted.bars[0];
   std::vector<Match> hits = search_jobs(chain, rest, templates, jobs, list, sifted.candidates,
                                         scene, options, progress, limit);
   chain.return_scratch(held);
   return hits;
 }
 
+/// The best hit of each ranking. The partial windows go first, and their hits set a bar for the
+/// others.
+std::vector<Match> best_by_cover(Chain& chain, const Problem& problem, const TemplateSet& templates,
+                                 const CoverSplit& split, const Scene& scene,
+                                 const FindOptions& options, const Progress& progress) {
+  std::vector<Match> found =
+      finish(chain, problem, templates, {{}, split.in_areas, {}}, scene, options, {}, {});
+  FindOptions above = options;
+  if (found.size() == (options.per_template ? templates.jobs.size() : 1))
+    above.threshold = found.back().score;
+  for (const Match& hit : search(chain, split.problem, templates, split.scene, above, progress)) {
+    if (!split.areas.contains(hit.x, hit.y)) found.push_back(hit);
+  }
+  return finish(chain, problem, templates, {found, {}, {}}, scene, options, {}, {});
+}
+
 /// With `max_difference`, the best scores may be those of windows that are dropped, so they make a
 /// poor bar. A threshold is a sound one. Without it, ccoeff_normed first tries a bar that dimmed
 /// copies and true ones all reach.
 std::optional<Sifted> sift_for(Chain& chain, const Problem& problem, const TemplateSet& templates,
-                               const Scene& scene, FindOptions options, const Progress& progress) {
+                               const Scene& scene, const std::optional<CoverSplit>& split,
+                               FindOptions options, const Progress& progress) {
   constexpr float score_of_a_copy = 0.9F;
   const bool tries_copies = options.max_difference && !options.threshold && options.top != 0 &&
                             problem.samples.method == Method::ccoeff_normed;
   if (tries_copies) options.threshold = score_of_a_copy;
   if (options.max_difference && (options.threshold || options.per_template)) options.top = 0;
-  std::optional<Sifted> sifted = sift(chain, problem, templates, scene, options, progress);
-  if (sifted && tries_copies) sifted->bar = score_of_a_copy;
+  std::optional<Sifted> sifted = sift(chain, problem, templates, scene, split, options, progress);
+  if (sifted && tries_copies) sifted->bars.assign(sifted->bars.size(), score_of_a_copy);
   return sifted;
 }
 
@@ -171,10 +181,16 @@ std::vector<Match> search(Chain& chain, const Problem& problem, const TemplateSe
     if (done < 1 && progress) progress(reported = std::max(reported, done));
   };
   std::vector<Match> hits;
-  const std::optional<Sifted> sifted = sift_for(chain, problem, templates, scene, options, rising);
+  const std::optional<CoverSplit> split = split_by_cover(chain, problem, templates, scene);
+  if (split && options.top == 1 && !options.max_difference) {
+    hits = best_by_cover(chain, problem, templates, *split, scene, options, rising);
+    if (progress) progress(1);
+    return hits;
+  }
+  const std::optional<Sifted> sifted =
+      sift_for(chain, problem, templates, scene, split, options, rising);
   if (sifted) hits = finish(chain, problem, templates, *sifted, scene, options, rising, limit);
-  const std::size_t rankings = options.per_template ? templates.jobs.size() : 1;
-  if (!sifted || (sifted->bar && hits.size() / rankings < options.top)) {
+  if (!sifted || !sifted->is_enough_for(hits, options, problem.samples.method)) {
     hits = search_jobs(chain, problem, templates, templates.jobs, templates.list, {}, scene,
                        options, rising, limit);
   }
