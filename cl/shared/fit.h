@@ -23,6 +23,8 @@ typedef struct {
   int x, y, width, height;  // The window, in the whole first image.
   int stride;               // From one run that is sampled to the next, in row order.
   float radius;             // From the window's centre to its corners.
+  // 1 over the variance, before the pixels are seen, of how far deforming moves a corner.
+  float stiffness;
   Motion motion;
 } FitStart;
 

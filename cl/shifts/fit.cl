@@ -8,10 +8,6 @@
 #include "locate/level.cl"
 #include "shared/fit.h"
 
-// The gradient's standard deviation before the pixels are seen. It matters only under heavy noise,
-// where it keeps a small window from deforming to fit that noise.
-#define PRIOR_GRADIENT 0.07f
-
 INLINE Warp warp_of(Motion motion) {
   Warp warp = 0;
 #if WARP >= WARP_AFFINE
@@ -241,8 +237,7 @@ INLINE float shift_variance(local float* fit) {
 }
 
 // Pulls the window's shape towards the one that it started with.
-INLINE void add_prior(local float* fit, Warp change, float noise, float radius) {
-  const float weight = noise / (PRIOR_GRADIENT * PRIOR_GRADIENT * radius * radius);
+INLINE void add_prior(local float* fit, Warp change, float weight, float radius) {
   const float pull = weight * fit[PAIR(T, G)] / fit[PAIR(T, T)];
   FOR_EACH_PARAMETER(i) {
     if (i <= WARP_DY) continue;
@@ -262,7 +257,7 @@ typedef struct {
 } Progress;
 
 INLINE void advance(local Progress* progress, local float* fit, Warp initial, float radius,
-                    float samples, bool has_cover) {
+                    float stiffness, float samples, bool has_cover) {
   const float correlation = correlation_of(fit), noise = noise_of(fit, samples);
   progress->correlation = correlation;
   progress->gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
@@ -271,7 +266,7 @@ INLINE void advance(local Progress* progress, local float* fit, Warp initial, fl
   StepHistory history;
   history.last_step = progress->history.last_step;
   history.step_scale = progress->history.step_scale;
-  add_prior(fit, warp - initial, noise, radius);
+  add_prior(fit, warp - initial, noise * stiffness, radius);
   const WarpLimits limits = {radius, -INFINITY, INFINITY, 0.25f, 4};
   const float to_go = take_step(fit, limits, 1.5f, &history, &warp);
   const bool is_near = distance_between(warp, initial, radius) < fit_reach(radius);
@@ -460,8 +455,8 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
       levels.s01 += progress.means;
     }
     if (leads) {
-      advance(&progress, fit, warp_of(start.motion), start.radius, progress.pixels * channels,
-              progress.pixels >= least_pixels);
+      advance(&progress, fit, warp_of(start.motion), start.radius, start.stiffness,
+              progress.pixels * channels, progress.pixels >= least_pixels);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     to_go = progress.to_go;

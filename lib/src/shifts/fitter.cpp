@@ -11,13 +11,22 @@
 namespace clpix::detail {
 namespace {
 
+constexpr int least_central_side = 8;
+/// The gradient's standard deviation before the pixels are seen. Even the free one matters under
+/// heavy noise, where it keeps a small window from deforming to fit that noise.
+constexpr float free_gradient = 0.07F, stiff_gradient = 0.005F;
+
 template <int warp>
 std::string fit_options(const Settings&) {
   return define("WARP", warp);
 }
 
-FitStart start_of(Rect window, Motion motion, bool is_central) {
-  const Point rim = is_central ? Point{window.width / 4, window.height / 4} : Point{};
+FitStart start_of(Rect window, const FitRequest& request) {
+  const auto rim_of = [&](int side) {
+    return (side - std::max(side >> request.halvings, std::min(side, least_central_side))) / 2;
+  };
+  const Point rim{rim_of(window.width), rim_of(window.height)};
+  Motion motion = request.start;
   window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x,
             window.height - 2 * rim.y};
   const int across = divide_up<int>(window.width, FIT_RUN);
@@ -29,9 +38,10 @@ FitStart start_of(Rect window, Motion motion, bool is_central) {
   constexpr float furthest = 1 << 29;
   for (float* shift : {&motion.dx, &motion.dy})
     *shift = std::abs(*shift) < furthest ? *shift : furthest;
-  return {window.x,      window.y, window.width,
-          window.height, stride,   std::sqrt(width * width + height * height) / 2,
-          motion};
+  const float radius = std::sqrt(width * width + height * height) / 2;
+  const float give = (request.is_stiff ? stiff_gradient : free_gradient) * radius;
+  return {window.x, window.y, window.width,      window.height,
+          stride,   radius,   1 / (give * give), motion};
 }
 
 }  // namespace
@@ -120,8 +130,8 @@ std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   if (requests.empty()) return {};
   std::vector<FitStart> starts;
   starts.reserve(requests.size());
-  for (const auto& [window, motion, is_central] : requests)
-    starts.push_back(start_of(input_.windows.window(window), motion, is_central));
+  for (const FitRequest& request : requests)
+    starts.push_back(start_of(input_.windows.window(request.window), request));
   const Size image = input_.first.image.size();
   const Rect all{0, 0, image.width, image.height};
   // A few windows of large images are not worth converting those whole.

@@ -25,7 +25,10 @@ struct FieldInput {
 struct FitRequest {
   std::uint32_t window;
   Motion start;
-  bool is_central = false;  ///< Only the central half of each side is fitted.
+  /// The window keeps the start's gradient, unless it fits closely with another. So it cannot smear
+  /// a crack into a shear, or stretch along an edge.
+  bool is_stiff = false;
+  int halvings = 0;  ///< Only the centre is fitted, with each side halved so many times.
 };
 
 class Fitter {

@@ -28,6 +28,13 @@ class Neighbourhood {
   /// false peaks.
   Neighbours apart(std::uint32_t window) const;
 
+  /// Calls `visit` with the windows that are near, and then with those apart. Some may be both.
+  template <class Visit>
+  void for_each_around(std::uint32_t window, const Visit& visit) const {
+    for_each_near(window, visit);
+    for (const std::uint32_t other : apart(window)) visit(other);
+  }
+
  private:
   Neighbours on_grid(std::uint32_t window, Size steps) const;
 

@@ -8,10 +8,9 @@ namespace {
 /// noisy. Most fits that end further off have followed the noise.
 constexpr float predicted_within = 0.75F, noisy_within = 1;
 /// The squared misalignment at a window's centre, in pixels, at which it is fitted again, and at
-/// which it does not hold unless that succeeds.
-constexpr float suspect_centre = 0.2F, wrong_centre = 0.4F;
-/// By this factor the misfit at a window's centre may exceed that of noise.
-constexpr float noise_margin = 3;
+/// which that has failed.
+constexpr float suspect_centre = 0.2F, wrong_centre = 0.7F;
+constexpr std::size_t most_sides = 3;
 
 bool is_contradicted(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
@@ -40,13 +39,11 @@ void drop_the_contradicted(FieldFits& field) {
 /// may be a share of the contrast or a fixed level, so the larger of the two counts.
 float noise_at(const FieldFits& field, std::uint32_t i, const Fit& fit) {
   float noise = misfit_of(fit);
-  const auto consider = [&](std::uint32_t number) {
+  field.around.for_each_around(i, [&](std::uint32_t number) {
     const WindowFit& other = field.windows[number];
     const float ratio = std::max(other.fit.contrast / fit.contrast, 1.0F);
     if (other.holds) noise = std::min(noise, misfit_of(other.fit) * ratio * ratio);
-  };
-  field.around.for_each_near(i, consider);
-  for (const std::uint32_t number : field.around.apart(i)) consider(number);
+  });
   return noise;
 }
 
@@ -68,9 +65,16 @@ Interpolator rim_of(const FieldFits& field) {
   return {std::move(places), std::move(motions)};
 }
 
-/// Faint windows have too little evidence of their own, and get a last fit from what the field
-/// predicts. It must stay there, and either be beside `least_holding` windows that hold, or meet
-/// the window's own peak. Returns whether any does.
+int count_holding_near(const FieldFits& field, std::uint32_t i) {
+  int holding = 0;
+  field.around.for_each_near(
+      i, [&](std::uint32_t other) { holding += field.windows[other].holds ? 1 : 0; });
+  return holding;
+}
+
+/// Faint windows have too little evidence of their own, and get a last, stiff fit from what the
+/// field predicts. It must stay there, and either be beside `least_holding` windows that hold, or
+/// meet the window's own peak. Returns whether any does.
 bool admit_the_predicted(FieldFits& field, int least_holding) {
   const Interpolator rim = rim_of(field);
   if (rim.is_empty()) return false;
@@ -78,19 +82,20 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
   for (const std::uint32_t i : field.with_peaks) {
     const WindowFit& own = field.windows[i];
     if (own.holds) continue;
-    int holding = 0;
-    field.around.for_each_near(
-        i, [&](std::uint32_t other) { holding += field.windows[other].holds ? 1 : 0; });
     const Motion start = rim.at({own.x, own.y});
-    if (holding >= least_holding || field.is_at_peak(i, start)) requests.push_back({i, start});
+    if (count_holding_near(field, i) >= least_holding || field.is_at_peak(i, start))
+      requests.push_back({i, start, true});
   }
   const std::vector<Fit> fits = field.fitter.fit(requests);
   bool any = false;
   for (std::size_t n = 0; n < fits.size(); ++n) {
     const Fit& fit = fits[n];
     const std::uint32_t i = requests[n].window;
+    // Away from the field, a few peaks in a hundred meet any prediction by chance.
     const bool has_evidence =
-        fit.evidence >= 1.5F || (fit.error > 0 && field.is_at_peak(i, fit.motion));
+        count_holding_near(field, i) == 0
+            ? fit.evidence >= 3
+            : fit.evidence >= 1.5F || (fit.error > 0 && field.is_at_peak(i, fit.motion));
     // A close fit with a large error has slid along an edge, and earns no allowance.
     const float allowance = fit.correlation < 0.8F ? 0.7F * fit.error : 0;
     const float allowed = std::min(predicted_within + allowance, noisy_within);
@@ -104,70 +109,88 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
 }
 
 /// Across a crack or a thin shear layer, a window can fit much of its area and still be misaligned
-/// at its centre.
-bool is_misaligned(const FieldFits& field, std::uint32_t i, float squared_pixels) {
-  const WindowFit& own = field.windows[i];
-  const float excess = own.fit.centre_misfit - squared_pixels * own.fit.centre_detail;
+/// at its centre. The misfit of a small window scatters more, since it has few features.
+bool is_misaligned(const FieldFits& field, std::uint32_t i) {
+  const Fit& fit = field.windows[i].fit;
+  const float excess = fit.centre_misfit - suspect_centre * fit.centre_detail;
   if (excess <= 0) return false;
-  // In an even field, a poor centre only means that a particle has left the light.
-  bool is_uneven = false, is_alone = true;
-  field.around.for_each_near(i, [&](std::uint32_t number) {
-    const WindowFit& other = field.windows[number];
-    if (!other.holds) return;
-    is_uneven = is_uneven || !are_within(own.fit.motion, other.at(own), 0.6F + 5 * other.fit.error);
-    is_alone = false;
-  });
-  return (is_uneven || is_alone) && excess > noise_margin * noise_at(field, i, own.fit);
+  const float noise = noise_at(field, i, fit);
+  const float scatter = 8 / std::sqrt(static_cast<float>(area(field.input.windows.size(i))));
+  return excess > (1 + scatter) * noise && misfit_of(fit) > (1 + 3 * scatter) * noise;
 }
 
-/// Whether a fit of the window's central half fits well or takes one side. A compromise between
-/// two sides is wrong for both.
-bool mends(const FieldFits& field, const BestFit& half) {
-  const WindowFit& own = field.windows[half.window];
-  const Fit& fit = half.fit;
-  if (half.is_ambiguous || !is_plausible(fit) || fit.correlation < own.fit.correlation)
-    return false;
-  if (misfit_of(fit) < 0.02F + noise_margin * noise_at(field, half.window, own.fit)) return true;
-  if (fit.centre_misfit > 2 * wrong_centre * fit.centre_detail + misfit_of(own.fit) / 4)
-    return false;
-  bool takes_a_side = false;
-  field.around.for_each_near(half.window, [&](std::uint32_t number) {
-    const WindowFit& other = field.windows[number];
-    takes_a_side |= other.holds && is_far_better(other.fit, own.fit) &&
-                    are_within(fit.motion, other.at(own), predicted_within);
+/// Stiff fits of a window from what those around it imply: one for each side of a crack, from the
+/// window that fits best there. Nothing if the field is even; a poor centre then only means that a
+/// particle has left the light.
+std::vector<FitRequest> sides_of(const FieldFits& field, std::uint32_t i) {
+  const WindowFit& own = field.windows[i];
+  std::vector<const WindowFit*> others;
+  field.around.for_each_around(i, [&](std::uint32_t number) {
+    if (field.windows[number].holds) others.push_back(&field.windows[number]);
   });
-  return takes_a_side;
+  std::stable_sort(others.begin(), others.end(), [](const WindowFit* a, const WindowFit* b) {
+    return misfit_of(a->fit) < misfit_of(b->fit);
+  });
+  std::vector<FitRequest> sides;
+  bool is_uneven = false;
+  for (const WindowFit* other : others) {
+    const Motion motion = other->at(own);
+    const auto is_alike = [&](const FitRequest& side) { return are_within(side.start, motion, 1); };
+    if (sides.size() < most_sides && std::none_of(sides.begin(), sides.end(), is_alike))
+      sides.push_back({i, motion, true});
+    // A fit that smears a crack lies half-way between its sides.
+    const float tolerance = 1 + 5 * other->fit.error;
+    is_uneven |= own.holds ? misfit_of(other->fit) < misfit_of(own.fit) &&
+                                 !are_within(motion, own.fit.motion, tolerance)
+                           : !are_within(motion, sides[0].start, 1 + tolerance);
+  }
+  if (!is_uneven) sides.clear();
+  return sides;
 }
 
-/// A misaligned window is fitted again on its central half, from its own warp and from those of its
-/// better neighbours.
+/// Measures the centres of misaligned windows again, and of those that failed between two motions.
+/// Each side's warp is fitted to the window's central half and quarter. At each size, the fit that
+/// suits the centre best wins. The two winners must bear out the window's fit, or else each other.
 void refit_centres(FieldFits& field) {
   std::vector<FitRequest> requests;
-  std::vector<std::uint32_t> wrong;
   for (const std::uint32_t i : field.with_peaks) {
     const WindowFit& own = field.windows[i];
-    if (!own.holds || !is_misaligned(field, i, suspect_centre)) continue;
-    if (is_misaligned(field, i, wrong_centre)) wrong.push_back(i);
-    requests.push_back({i, own.fit.motion, true});
-    const auto first = static_cast<std::ptrdiff_t>(requests.size());
-    field.around.for_each_near(i, [&](std::uint32_t number) {
-      const WindowFit& other = field.windows[number];
-      if (!other.holds || misfit_of(other.fit) >= misfit_of(own.fit)) return;
-      const Motion start = other.at(own);
-      const auto is_alike = [&](const FitRequest& made) {
-        return are_within(made.start, start, 1);
-      };
-      if (std::none_of(requests.begin() + first, requests.end(), is_alike))
-        requests.push_back({i, start, true});
-    });
+    if (own.holds && !is_misaligned(field, i)) continue;
+    std::vector<FitRequest> starts = sides_of(field, i);
+    if (starts.empty()) continue;
+    if (own.holds) starts.push_back({i, own.fit.motion});  // It may follow a shear layer.
+    for (const int halvings : {1, 2}) {
+      for (FitRequest& start : starts) start.halvings = halvings;
+      requests.insert(requests.end(), starts.begin(), starts.end());
+    }
   }
-  std::vector<BestFit> halves = field.best_fits(requests);
-  const auto fails = [&](const BestFit& half) { return !mends(field, half); };
-  halves.erase(std::remove_if(halves.begin(), halves.end(), fails), halves.end());
-  for (const std::uint32_t i : wrong) field.windows[i].holds = false;
-  for (const BestFit& half : halves) {
-    field.windows[half.window].fit = half.fit;
-    field.windows[half.window].holds = true;
+  const std::vector<Fit> fits = field.fitter.fit(requests);
+  std::size_t next = 0;
+  const auto take_winner = [&](int halvings) {
+    const Fit* best = nullptr;
+    for (; next < fits.size() && requests[next].halvings == halvings; ++next) {
+      const Fit& fit = fits[next];
+      if (fit.error > 0 && (best == nullptr || fit.centre_misfit < best->centre_misfit))
+        best = &fit;
+    }
+    return best;
+  };
+  while (next < fits.size()) {
+    const std::uint32_t i = requests[next].window;
+    const Fit* half = take_winner(1);
+    const Fit* quarter = take_winner(2);
+    const auto bear_out = [&](const Fit& fit, float noise) {
+      return are_within(half->motion, fit.motion, predicted_within + noise) &&
+             are_within(quarter->motion, fit.motion, predicted_within + noise) &&
+             half->centre_misfit < wrong_centre * half->centre_detail + noise;
+    };
+    WindowFit& own = field.windows[i];
+    if (half == nullptr || quarter == nullptr) {
+      own.holds = false;
+    } else if (!own.holds || !bear_out(own.fit, 1.5F * noise_at(field, i, own.fit))) {
+      own.fit = *half;
+      own.holds = bear_out(*half, 0);
+    }
   }
 }
 
