@@ -45,6 +45,8 @@ typedef struct {
   // Near the window's centre, as shares of the window's variance: half the mean squared difference
   // between the images, and what a misalignment of one pixel would add to it.
   float centre_misfit, centre_detail;
+  float
+      coherence;  // The correlation of the images' gradients: the share of them that is not noise.
 } Fit;
 
 SHARED_END

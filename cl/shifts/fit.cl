@@ -358,9 +358,7 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
 }
 
 // The root of twice the log of the likelihood ratio, for this many independent samples.
-INLINE float significance(float products, float first_squares, float second_squares,
-                          float samples) {
-  const float correlation = products * rsqrt(first_squares) * rsqrt(second_squares);
+INLINE float significance(float correlation, float samples) {
   const float unexplained = 1 - min(correlation * correlation, 0.9999f);
   return correlation > 0 && samples > 0 ? sqrt(-samples * log(unexplained)) : 0;
 }
@@ -374,11 +372,12 @@ INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
   const float energy = tt.x + tt.z;
   const float busy = min(2 * energy / sums[ENERGIES] * energy, sums[QUADS]);
   const float samples = 2 * busy * min(2 * sums[TWISTS] / energy, 1.0f);
-  result->evidence = significance(tg.x + tg.z, energy, gg.x + gg.z, samples - 2);
+  result->coherence = fmax((tg.x + tg.z) * rsqrt(energy) * rsqrt(gg.x + gg.z), 0.0f);
+  result->evidence = significance(result->coherence, samples - 2);
   const float angle = atan2(2 * tt.y, tt.x - tt.z);
   const float3 weakest = (float3)(1 - cos(angle), -2 * sin(angle), 1 + cos(angle)) / 2;
   const float weak = dot(weakest, tt);
-  result->least_evidence = significance(dot(weakest, tg), weak, dot(weakest, gg),
+  result->least_evidence = significance(dot(weakest, tg) * rsqrt(weak) * rsqrt(dot(weakest, gg)),
                                         busy * min(sums[TWISTS] / weak, 1.0f) - 1);
   result->evidence = max(result->evidence, result->least_evidence);
   const float unit = 1 / max(sums[CENTRE_WEIGHT] * variance, FLT_MIN);
@@ -477,7 +476,8 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   // Channels mostly show the same detail, so together they count as one.
   sums[QUADS] /= channels;
   sums[ENERGIES] *= channels;
-  Fit result = {motion_of(progress.warp, whole), min(progress.correlation, 1.0f), 0, 0, 0, 0, 0, 0};
+  Fit result = {
+      motion_of(progress.warp, whole), min(progress.correlation, 1.0f), 0, 0, 0, 0, 0, 0, 0};
   if (has_settled) {
     result.contrast = sqrt(progress.variance) / pair.scale.x;
     result.error = sqrt(progress.error);

@@ -31,6 +31,10 @@ Flow shear_layer(double half_width) {
   return [=](Position at) { return Position{6 * std::tanh((at.y - 108) / half_width), 0}; };
 }
 
+Flow crack(double row, double slip) {
+  return [=](Position at) { return Position{at.y > row ? slip : -slip, 0.3}; };
+}
+
 Shifts field_of(const Texture& texture, const Flow& flow, const ShiftOptions& options = {}) {
   const auto [first, second] = flow_pair(size, Format::gray8, texture, flow);
   return shifts(queue(), first, second, options);
@@ -138,10 +142,39 @@ TEST(Fields, UnrelatedOrRepeatingPicturesHaveNoVectors) {
   EXPECT_EQ(count_of(ShiftStatus::ok, shifts(queue(), dots(0), dots(3.3))), 0);
 }
 
-TEST(Fields, KeepBothSidesOfACrackOrAShearLayer) {
-  const auto crack = [](double row, double slip) -> Flow {
-    return [=](Position at) { return Position{at.y > row ? slip : -slip, 0.3}; };
+TEST(Fields, ASmallMatchAmidFailuresMustBeAlmostPerfect) {
+  const Flow still = translation(0, 0);
+  const auto count_with = [&](const Texture& object) {
+    const Pixels first = flow_pair(size, Format::gray8, speckle, still, 1).first;
+    const Pixels second = flow_pair(size, Format::gray8, speckle, still, 2).first;
+    const auto [one, other] = flow_pair({64, 64}, Format::gray8, object, still, 3);
+    reference::paste(one, first, {80, 80});
+    reference::paste(other, second, {83, 78});
+    return count_of(ShiftStatus::ok, shifts(queue(), first, second));
   };
+  EXPECT_GE(count_with(speckle), 9);
+  EXPECT_EQ(count_with({1.5, 0.06, 55, true, 1, 0.15}), 0);  // Only a like object.
+}
+
+TEST(Fields, SmoothPicturesHaveVectorsOnlyIfTheirNoiseAllows) {
+  const Flow flow = translation(2.3, -1.4);
+  EXPECT_TRUE(is_within(0.3, field_of({4, 0.02, 12, true, 2}, flow), flow));
+  EXPECT_LE(Tally(field_of({4, 0.02, 4, true, 2}, flow), flow).wrong, 0.01);
+}
+
+TEST(Fields, LargeWindowsDoNotSmearACrack) {
+  const ShiftOptions options{64, 8, 12};
+  for (const double slip : {1.6, 4.0}) {
+    // Rows of windows have their centres at 111.5 and 123.5.
+    const Flow near = crack(114, slip), between = crack(117.5, slip);
+    EXPECT_LE(Tally(field_of(speckle, near, options), near).wrong, 0.01) << slip;
+    const Tally tally(field_of(fine_particles, between, options), between);
+    EXPECT_LE(tally.wrong, 0.01) << slip;
+    EXPECT_LE(tally.lost, 0.05) << slip;
+  }
+}
+
+TEST(Fields, KeepBothSidesOfACrackOrAShearLayer) {
   for (const Flow& flow : {crack(105, 4.2), crack(118, 1.6), shear_layer(14)}) {
     for (const Texture& texture : {fine_particles, speckle}) {
       const Tally tally(field_of(texture, flow), flow);

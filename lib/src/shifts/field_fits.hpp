@@ -67,6 +67,11 @@ class FieldFits {
 
   bool deforms() const { return input.options.shape != WindowShape::translation; }
 
+  std::size_t count_holding() const {
+    const auto holds = [](const WindowFit& window) { return window.holds; };
+    return static_cast<std::size_t>(std::count_if(windows.begin(), windows.end(), holds));
+  }
+
   /// Whether the shifts differ as the mean of both gradients says. The gradients must be alike too,
   /// and more so if the test `is_strict`.
   bool agree(const WindowFit& a, const WindowFit& b, bool is_strict = false) const {
@@ -99,8 +104,8 @@ class FieldFits {
 /// Finds seeds, and grows the field from them. `queue` is the fitter's. Blocks.
 void grow_field(FieldFits& field, const Queue& queue);
 
-/// Drops the fits that their neighbours contradict, admits faint ones that they predict, and mends
-/// those that lie across a crack. Blocks.
+/// Drops the fits that their neighbours contradict, admits faint ones that they predict, drops
+/// chance matches and blurred regions, and mends windows that lie across a crack. Blocks.
 void review_field(FieldFits& field);
 
 }  // namespace clpix::detail

@@ -1,7 +1,6 @@
 // Seeds hold by themselves, or by the own peaks of windows that share no pixels with them. The
 // field then grows in rounds: a window holds if it agrees with a neighbour that does, and the
 // others are fitted again from the nearest warp that holds. Each round is one batch on the device.
-#include "input/tiles.hpp"
 #include "runtime/basics.hpp"
 #include "shifts/field_fits.hpp"
 #include "shifts/seeds.hpp"
@@ -32,10 +31,7 @@ class Growth {
   void run(const Queue& queue) {
     start_from_clear_peaks();
     start_from_other_peaks();
-    drop_islands();
-    if (10 * count_holding() >= field_.with_peaks.size()) return;
-    start_from_poses(queue);
-    drop_islands();
+    if (10 * field_.count_holding() < field_.with_peaks.size()) start_from_poses(queue);
   }
 
  private:
@@ -72,39 +68,6 @@ class Growth {
   void hold(std::uint32_t i) {
     windows_[i].holds = true;
     fresh_.push_back(i);
-  }
-
-  std::size_t count_holding() const {
-    return std::count_if(windows_.begin(), windows_.end(), std::mem_fn(&WindowFit::holds));
-  }
-
-  /// Where most windows fail, a few match by chance: a word matches another, and a coin the next.
-  /// Such a match cannot grow beyond its object. So a group of adjacent windows must then be large,
-  /// or fit almost perfectly somewhere.
-  void drop_islands() {
-    if (4 * count_holding() >= field_.with_peaks.size()) return;
-    std::vector<bool> is_seen(windows_.size());
-    for (const std::uint32_t first : field_.with_peaks) {
-      if (!windows_[first].holds || is_seen[first]) continue;
-      is_seen[first] = true;
-      std::vector<std::uint32_t> island{first};
-      Rect bounds = field_.input.windows.window(first);
-      bool is_perfect = false;
-      // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
-      for (std::size_t next = 0; next < island.size(); ++next) {
-        const Fit& fit = windows_[island[next]].fit;
-        is_perfect |= is_strong(fit) && fit.correlation >= 0.95F;
-        bounds = bounds_of(bounds, field_.input.windows.window(island[next]));
-        field_.around.for_each_near(island[next], [&](std::uint32_t i) {
-          if (!windows_[i].holds || is_seen[i]) return;
-          is_seen[i] = true;
-          island.push_back(i);
-        });
-      }
-      const std::size_t extent = area({bounds.width, bounds.height});
-      if (is_perfect || extent >= 16 * area(field_.input.windows.size(first))) continue;
-      for (const std::uint32_t i : island) windows_[i].holds = false;
-    }
   }
 
   // A peak that hardly beats its rival is often false, so its window first waits for a neighbour.
@@ -156,15 +119,15 @@ class Growth {
     grow();
   }
 
-  /// Whether a close fit may have slid along an edge, where most of the detail is noise. Noise
-  /// alone gives a squared error of about 26 over the area, and less where two edges meet.
+  /// Whether a close fit may have slid along an edge or into a corner, held there only by noise.
+  /// Its error is then larger than the share of noise in its gradients explains.
   bool may_have_slid(std::uint32_t i) const {
     const Fit& fit = windows_[i].fit;
     if (fit.correlation < 0.9F || fit.error < 0.03F || fit.evidence >= 2 * certain_evidence)
       return false;
-    const bool bends = field_.input.options.shape == WindowShape::quadratic;
-    const float limit = fit.correlation <= 0.995F ? 18.0F : bends ? 12.0F : 6.0F;
-    return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) > limit;
+    const float freedom = field_.input.options.shape == WindowShape::quadratic ? 2.0F : 1.0F;
+    return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) >
+           freedom * (5 + 150 * (1 - fit.coherence));
   }
 
   bool is_seed(std::uint32_t i) const {

@@ -1,4 +1,6 @@
 // The last tests of a field that has stopped growing. What they admit leads on to nothing else.
+#include "input/tiles.hpp"
+#include "runtime/basics.hpp"
 #include "shifts/field_fits.hpp"
 
 namespace clpix::detail {
@@ -11,6 +13,8 @@ constexpr float predicted_within = 0.75F, noisy_within = 1;
 /// which that has failed.
 constexpr float suspect_centre = 0.2F, wrong_centre = 0.7F;
 constexpr std::size_t most_sides = 3;
+/// In pixels. Beyond it, over 1% of the windows are a pixel off.
+constexpr float most_from_blur = 0.16F;
 
 bool is_contradicted(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
@@ -108,6 +112,60 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
   return any;
 }
 
+/// Where most windows fail, a few match by chance: a word matches another, and a coin the next.
+/// Such a match cannot grow beyond its object. So a group of adjacent windows must then be large,
+/// or fit almost perfectly somewhere.
+void drop_islands(FieldFits& field) {
+  if (4 * field.count_holding() >= field.with_peaks.size()) return;
+  const Windows& windows = field.input.windows;
+  std::vector<bool> is_seen(windows.count());
+  for (const std::uint32_t first : field.with_peaks) {
+    if (!field.windows[first].holds || is_seen[first]) continue;
+    is_seen[first] = true;
+    std::vector<std::uint32_t> island{first};
+    Rect bounds = windows.window(first);
+    bool is_perfect = false;
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+    for (std::size_t next = 0; next < island.size(); ++next) {
+      const Fit& fit = field.windows[island[next]].fit;
+      is_perfect |= is_strong(fit) && fit.correlation >= 0.95F;
+      bounds = bounds_of(bounds, windows.window(island[next]));
+      field.around.for_each_near(island[next], [&](std::uint32_t i) {
+        if (!field.windows[i].holds || is_seen[i]) return;
+        is_seen[i] = true;
+        island.push_back(i);
+      });
+    }
+    if (is_perfect || area({bounds.width, bounds.height}) >= 16 * area(windows.size(first)))
+      continue;
+    for (const std::uint32_t i : island) field.windows[i].holds = false;
+  }
+}
+
+/// What noise adds to a fit's error in a smooth picture, whose gradients correlate less than its
+/// values. It is capped, so that no one window decides an average.
+float error_from_blur(const Fit& fit) {
+  return std::fmin(fit.error * std::fmax(fit.correlation / fit.coherence - 1, 0.0F),
+                   2 * most_from_blur);
+}
+
+/// Drops the regions that are too smooth for their noise. Their fits agree, yet many are a pixel
+/// off. One window's estimate of that is itself noisy, so those around it have a say.
+void drop_the_blurred(FieldFits& field) {
+  std::vector<std::uint32_t> dropped;
+  for (const std::uint32_t i : field.with_peaks) {
+    if (!field.windows[i].holds || field.windows[i].fit.error < 0.1F) continue;
+    float sum = error_from_blur(field.windows[i].fit), count = 1;
+    field.around.for_each_around(i, [&](std::uint32_t other) {
+      if (!field.windows[other].holds) return;
+      sum += error_from_blur(field.windows[other].fit);
+      ++count;
+    });
+    if (sum > most_from_blur * count) dropped.push_back(i);
+  }
+  for (const std::uint32_t i : dropped) field.windows[i].holds = false;
+}
+
 /// Across a crack or a thin shear layer, a window can fit much of its area and still be misaligned
 /// at its centre. The misfit of a small window scatters more, since it has few features.
 bool is_misaligned(const FieldFits& field, std::uint32_t i) {
@@ -202,6 +260,8 @@ void review_field(FieldFits& field) {
   for (const int least_holding : {2, 4, 4}) {
     if (!admit_the_predicted(field, least_holding)) break;
   }
+  drop_islands(field);
+  drop_the_blurred(field);
   refit_centres(field);
 }
 
