@@ -183,6 +183,7 @@ bool is_misaligned(const FieldFits& field, std::uint32_t i) {
 std::vector<FitRequest> sides_of(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
   std::vector<const WindowFit*> others;
+  others.reserve(2 * Neighbours::most);
   field.around.for_each_around(i, [&](std::uint32_t number) {
     if (field.windows[number].holds) others.push_back(&field.windows[number]);
   });
