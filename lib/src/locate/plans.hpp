@@ -1,0 +1,32 @@
+// The way down the pyramid that a template's content allows, by each method.
+#pragma once
+
+#include "locate/part.hpp"
+
+namespace clpix::detail {
+
+/// The scales near 2^number.
+struct Octave {
+  int number;
+  Interval scales;
+};
+
+/// What a plan is made from.
+struct PlanInput {
+  Chain& chain;
+  const Part& part;
+  const HostLevel& finest;
+  const LocatorOptions& options;
+  const std::vector<Octave>& octaves;
+  const BufferOf& buffer_of;
+};
+
+std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format);
+/// Empty if the template has too few edges.
+std::vector<OctavePlan> plan_shape(const PlanInput& input);
+
+/// Starts a gray plan for each octave with a search by edges, if they allow a coarser level. If
+/// they do not, it returns false.
+bool start_by_edges(const PlanInput& input, std::vector<OctavePlan>& plans);
+
+}  // namespace clpix::detail

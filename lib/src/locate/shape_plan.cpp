@@ -1,0 +1,148 @@
+#include "locate/edge_model.hpp"
+#include "locate/plans.hpp"
+#include "runtime/basics.hpp"
+
+namespace clpix::detail {
+namespace {
+
+// The points of a list.
+constexpr std::size_t edges_to_search = 128, edges_to_follow = 256, edges_to_refine = 1024;
+
+/// A level with fewer edges cannot fix a pose.
+constexpr std::size_t least_edges_of_all = 8;
+// A level is searched only if it has so many edges, which tell the part from clutter, and if those
+// keep this share of their gradient.
+constexpr std::size_t least_edges_to_search = 56;
+constexpr double least_steepness = 0.42;
+
+// Each is a LevelPlan::least_share. A coarse level has other edges than the finest, and the
+// surroundings blur into them.
+constexpr double share_on_top = 0.5, share_below = 0.65;
+
+// Shrinking makes a blurred edge steeper, up to twice. If it does so by the first factor, the
+// coarser level gives the score, which is then less noisy. By the second, it gives the pose too.
+constexpr double steeper_to_score = 1.3, steeper_to_end = 1.55;
+/// A larger part is scored on a coarser level, as its edges may be off by 1% of its size.
+constexpr double largest_scored_radius = 128;
+
+class ShapePlanner {
+ public:
+  explicit ShapePlanner(const PlanInput& input) : input_(input) {
+    for (EdgeLevel level(input.finest); level.edge_count() >= least_edges_of_all;
+         level = level.shrunk())
+      levels_.push_back(level);
+  }
+
+  bool has_edges() const { return !levels_.empty(); }
+
+  OctavePlan plan_octave(const Octave& octave) {
+    const int sharpest = last_where([&](int level) { return is_steeper(level, steeper_to_end); });
+    const int last = std::max(std::min(-octave.number, deepest()), std::min(sharpest, top()));
+    const int first = std::max(top(), last);
+    const int scored =
+        std::clamp(last_where([&](int level) { return can_score(level); }), last, first);
+    OctavePlan plan = plan_start(octave, first, scored);
+    for (int level = scored; level >= last; --level) {
+      LevelPlan& step = plan.levels.emplace_back(
+          plan_level(level, octave, edges_to_refine, level == scored ? 1 : share_on_top));
+      step.is_final = level == scored || level == last;
+      step.only_refines = level != scored;
+    }
+    return plan;
+  }
+
+  /// The search on level `first`, and the way down that ends above level `end`.
+  OctavePlan plan_start(const Octave& octave, int first, int end) {
+    OctavePlan plan{octave.scales,
+                    plan_level(first, octave, edges_to_search, share_on_top),
+                    {plan_level(first, octave, edges_to_search, share_on_top)}};
+    for (int level = first - 1; level > end; --level)
+      plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
+    // On coarse levels, what lies beyond a mask blurs into the edges, and may turn them round.
+    const auto allow_for_mask = [&](LevelPlan& level) {
+      if (input_.part.shape && level.template_level > 0) level.polarity = Polarity::any;
+    };
+    allow_for_mask(plan.search);
+    std::for_each(plan.levels.begin(), plan.levels.end(), allow_for_mask);
+    return plan;
+  }
+
+  /// The level to search.
+  int top() const {
+    const int levels = input_.options.levels;
+    return levels == 0 ? last_where([&](int level) { return can_search(level); })
+                       : std::min(levels - 1, deepest());
+  }
+
+ private:
+  int deepest() const { return static_cast<int>(levels_.size()) - 1; }
+
+  /// The last level up to which all but level 0 pass a test.
+  template <class Test>
+  int last_where(const Test& test) const {
+    int level = 0;
+    while (level < deepest() && test(level + 1)) ++level;
+    return level;
+  }
+
+  bool can_search(int level) const {
+    return levels_[level].edge_count() >= least_edges_to_search &&
+           levels_[level].steepness() >= least_steepness * levels_[0].steepness();
+  }
+
+  bool can_score(int level) const {
+    return std::ldexp(input_.part.content.radius, 1 - level) > largest_scored_radius ||
+           is_steeper(level, steeper_to_score);
+  }
+
+  bool is_steeper(int level, double factor) const {
+    return levels_[level].steepness() > factor * levels_[level - 1].steepness();
+  }
+
+  /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
+  LevelPlan plan_level(int level, const Octave& octave, std::size_t most, double least_share) {
+    Points& points = lists_[{level, std::min(most, levels_[level].edge_count())}];
+    if (points.buffer == nullptr) {
+      std::vector<float> planes = levels_[level].choose_points(most);
+      points = {input_.buffer_of(planes.size() * sizeof(float)),
+                static_cast<int>(planes.size() / EDGE_PLANES)};
+      input_.chain.send(std::move(planes), points.buffer);
+    }
+    LevelPlan plan{level, std::max(level + octave.number, 0),
+                   measure_content(levels_[level].pixels()), points};
+    plan.least_share = least_share;
+    plan.polarity = input_.options.polarity;
+    return plan;
+  }
+
+  const PlanInput& input_;
+  std::vector<EdgeLevel> levels_;
+  std::map<std::pair<int, std::size_t>, Points> lists_;
+};
+
+}  // namespace
+
+std::vector<OctavePlan> plan_shape(const PlanInput& input) {
+  ShapePlanner planner(input);
+  std::vector<OctavePlan> plans;
+  for (const Octave& octave : input.octaves) {
+    if (planner.has_edges()) plans.push_back(planner.plan_octave(octave));
+  }
+  return plans;
+}
+
+bool start_by_edges(const PlanInput& input, std::vector<OctavePlan>& plans) {
+  ShapePlanner planner(input);
+  const int first = planner.top();
+  if (first <= plans.back().search.template_level) return false;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    const int end = plans[i].search.template_level;
+    if (first <= end) continue;
+    OctavePlan plan = planner.plan_start(input.octaves[i], first, end);
+    plan.levels.insert(plan.levels.end(), plans[i].levels.begin(), plans[i].levels.end());
+    plans[i] = std::move(plan);
+  }
+  return true;
+}
+
+}  // namespace clpix::detail
