@@ -23,6 +23,8 @@ typedef struct {
   int x, y, width, height;  // The window, in the whole first image.
   int stride;               // From one run that is sampled to the next, in row order.
   float radius;             // From the window's centre to its corners.
+  // 1 over the variance, before the pixels are seen, of how far deforming moves a corner.
+  float stiffness;
   Motion motion;
 } FitStart;
 
@@ -43,6 +45,8 @@ typedef struct {
   // Near the window's centre, as shares of the window's variance: half the mean squared difference
   // between the images, and what a misalignment of one pixel would add to it.
   float centre_misfit, centre_detail;
+  float
+      coherence;  // The correlation of the images' gradients: the share of them that is not noise.
 } Fit;
 
 SHARED_END

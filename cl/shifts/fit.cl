@@ -8,10 +8,6 @@
 #include "locate/level.cl"
 #include "shared/fit.h"
 
-// The gradient's standard deviation before the pixels are seen. It matters only under heavy noise,
-// where it keeps a small window from deforming to fit that noise.
-#define PRIOR_GRADIENT 0.07f
-
 INLINE Warp warp_of(Motion motion) {
   Warp warp = 0;
 #if WARP >= WARP_AFFINE
@@ -241,8 +237,7 @@ INLINE float shift_variance(local float* fit) {
 }
 
 // Pulls the window's shape towards the one that it started with.
-INLINE void add_prior(local float* fit, Warp change, float noise, float radius) {
-  const float weight = noise / (PRIOR_GRADIENT * PRIOR_GRADIENT * radius * radius);
+INLINE void add_prior(local float* fit, Warp change, float weight, float radius) {
   const float pull = weight * fit[PAIR(T, G)] / fit[PAIR(T, T)];
   FOR_EACH_PARAMETER(i) {
     if (i <= WARP_DY) continue;
@@ -262,7 +257,7 @@ typedef struct {
 } Progress;
 
 INLINE void advance(local Progress* progress, local float* fit, Warp initial, float radius,
-                    float samples, bool has_cover) {
+                    float stiffness, float samples, bool has_cover) {
   const float correlation = correlation_of(fit), noise = noise_of(fit, samples);
   progress->correlation = correlation;
   progress->gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
@@ -271,7 +266,7 @@ INLINE void advance(local Progress* progress, local float* fit, Warp initial, fl
   StepHistory history;
   history.last_step = progress->history.last_step;
   history.step_scale = progress->history.step_scale;
-  add_prior(fit, warp - initial, noise, radius);
+  add_prior(fit, warp - initial, noise * stiffness, radius);
   const WarpLimits limits = {radius, -INFINITY, INFINITY, 0.25f, 4};
   const float to_go = take_step(fit, limits, 1.5f, &history, &warp);
   const bool is_near = distance_between(warp, initial, radius) < fit_reach(radius);
@@ -363,9 +358,7 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
 }
 
 // The root of twice the log of the likelihood ratio, for this many independent samples.
-INLINE float significance(float products, float first_squares, float second_squares,
-                          float samples) {
-  const float correlation = products * rsqrt(first_squares) * rsqrt(second_squares);
+INLINE float significance(float correlation, float samples) {
   const float unexplained = 1 - min(correlation * correlation, 0.9999f);
   return correlation > 0 && samples > 0 ? sqrt(-samples * log(unexplained)) : 0;
 }
@@ -379,11 +372,12 @@ INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
   const float energy = tt.x + tt.z;
   const float busy = min(2 * energy / sums[ENERGIES] * energy, sums[QUADS]);
   const float samples = 2 * busy * min(2 * sums[TWISTS] / energy, 1.0f);
-  result->evidence = significance(tg.x + tg.z, energy, gg.x + gg.z, samples - 2);
+  result->coherence = fmax((tg.x + tg.z) * rsqrt(energy) * rsqrt(gg.x + gg.z), 0.0f);
+  result->evidence = significance(result->coherence, samples - 2);
   const float angle = atan2(2 * tt.y, tt.x - tt.z);
   const float3 weakest = (float3)(1 - cos(angle), -2 * sin(angle), 1 + cos(angle)) / 2;
   const float weak = dot(weakest, tt);
-  result->least_evidence = significance(dot(weakest, tg), weak, dot(weakest, gg),
+  result->least_evidence = significance(dot(weakest, tg) * rsqrt(weak) * rsqrt(dot(weakest, gg)),
                                         busy * min(sums[TWISTS] / weak, 1.0f) - 1);
   result->evidence = max(result->evidence, result->least_evidence);
   const float unit = 1 / max(sums[CENTRE_WEIGHT] * variance, FLT_MIN);
@@ -460,8 +454,8 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
       levels.s01 += progress.means;
     }
     if (leads) {
-      advance(&progress, fit, warp_of(start.motion), start.radius, progress.pixels * channels,
-              progress.pixels >= least_pixels);
+      advance(&progress, fit, warp_of(start.motion), start.radius, start.stiffness,
+              progress.pixels * channels, progress.pixels >= least_pixels);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     to_go = progress.to_go;
@@ -482,7 +476,8 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   // Channels mostly show the same detail, so together they count as one.
   sums[QUADS] /= channels;
   sums[ENERGIES] *= channels;
-  Fit result = {motion_of(progress.warp, whole), min(progress.correlation, 1.0f), 0, 0, 0, 0, 0, 0};
+  Fit result = {
+      motion_of(progress.warp, whole), min(progress.correlation, 1.0f), 0, 0, 0, 0, 0, 0, 0};
   if (has_settled) {
     result.contrast = sqrt(progress.variance) / pair.scale.x;
     result.error = sqrt(progress.error);

@@ -31,9 +31,7 @@ class Growth {
   void run(const Queue& queue) {
     start_from_clear_peaks();
     start_from_other_peaks();
-    const auto held =
-        std::count_if(windows_.begin(), windows_.end(), std::mem_fn(&WindowFit::holds));
-    if (10 * static_cast<std::size_t>(held) < field_.with_peaks.size()) start_from_poses(queue);
+    if (10 * field_.count_holding() < field_.with_peaks.size()) start_from_poses(queue);
   }
 
  private:
@@ -121,12 +119,15 @@ class Growth {
     grow();
   }
 
-  /// Whether a close fit may have slid along an edge, where most of the detail is noise.
+  /// Whether a close fit may have slid along an edge or into a corner, held there only by noise.
+  /// Its error is then larger than the share of noise in its gradients explains.
   bool may_have_slid(std::uint32_t i) const {
     const Fit& fit = windows_[i].fit;
-    if (fit.correlation < 0.9F || fit.error < 0.03F) return false;
-    return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) > 18 &&
-           fit.evidence < 2 * certain_evidence;
+    if (fit.correlation < 0.9F || fit.error < 0.03F || fit.evidence >= 2 * certain_evidence)
+      return false;
+    const float freedom = field_.input.options.shape == WindowShape::quadratic ? 2.0F : 1.0F;
+    return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) >
+           freedom * (5 + 150 * (1 - fit.coherence));
   }
 
   bool is_seed(std::uint32_t i) const {
