@@ -9,7 +9,6 @@ from test_locate import locate
 
 # Of each kind of part. The manual's figures come from 10.
 PARTS = int(os.environ.get("CLPIX_TEST_PARTS", "1"))
-METHOD = os.environ.get("CLPIX_TEST_METHOD", "shape")
 
 OPTIONS = {
     "hidden": [],
@@ -39,7 +38,7 @@ def test_parts_are_found_and_measured(trouble):
         make = belts.KINDS[seed % len(belts.KINDS)]
         part = belts.Part(*make(np.random.default_rng(seed)))
         picture, matrices = belts.scene_of(part, trouble, seed)
-        options = "--method", METHOD, "--threshold", 0.5, *OPTIONS[trouble]
+        options = "--method", "shape", "--threshold", 0.5, *OPTIONS[trouble]
         found = locate(picture, part.pattern, *options, mask=part.mask)
         wanted, hits = wanted + len(matrices), hits + len(found)
         for matrix in matrices:
