@@ -286,6 +286,55 @@ TEST(Locate, AThinMaskServesOnAnySurroundings) {
   }
 }
 
+TEST(Locate, AThinMaskOnShadingLosesNothingToNoiseOrOverhang) {
+  // Faint texture on a slope, which is what the gray score sees.
+  const Pixels pattern = clouds({72, 72}, Format::gray16, 1, 2, 4),
+               ring = flat({72, 72}, Format::gray8, 0);
+  for (const Point at : reference::sample_positions(pattern.size(), SIZE_MAX)) {
+    reference::set_pixel(pattern, at,
+                         9000 + 500 * at.x + std::round(reference::sample(pattern, at) / 16));
+    reference::set_pixel(ring, at, std::abs(std::hypot(at.x - 35.5, at.y - 35.5) - 30) < 4 ? 1 : 0);
+  }
+  const Pixels picture = clouds({170, 90}, Format::gray16, 2);
+  const Poses poses{{0, 45.3, 44.6, 12}, {0, 160, 45, 17}};
+  for (const Pose& pose : poses) reference::place_part(pattern, pose, picture);
+  Random random{33};
+  for (const Point at : reference::sample_positions({90, 90}, SIZE_MAX))
+    reference::set_pixel(picture, at,
+                         std::round(0.75 * reference::sample(picture, at) + 12000 * random.unit()));
+  for (const double min_cover : {0.0, 0.5}) {
+    const Poses found =
+        Locator(queue(), MaskedHostImage{pattern, ring}, within({10, 20}, {1, 1}, min_cover))
+            .locate(queue(), picture, {0.9, 0, 0});
+    for (std::size_t i = 0; i < (min_cover == 0 ? 1U : 2U); ++i) {
+      const auto is_it = [&](const Pose& pose) {
+        return std::hypot(pose.x - poses[i].x, pose.y - poses[i].y) < 2;
+      };
+      EXPECT_TRUE(std::any_of(found.begin(), found.end(), is_it))
+          << i << ", at a cover of " << min_cover;
+    }
+  }
+}
+
+TEST(Locate, ASmallPartMayHaveNoPlaceInALargeOnesTile) {
+  const std::vector patterns{clouds({160, 160}, Format::gray8, 1),
+                             clouds({24, 24}, Format::gray8, 3)};
+  const Pixels picture = clouds({1000, 200}, Format::gray8, 2);
+  const Poses poses{{0, 120, 100, 0}, {1, 970, 100, 0}};
+  for (const Pose& pose : poses)
+    reference::place_part(patterns[pose.template_index], pose, picture);
+  const Locator locator{queue(), std::vector<View>{patterns[0], patterns[1]}, within({0, 0})};
+  for (int gap = 300; gap < 600; gap += 33) {
+    const Pixels seen = flat(picture.size(), Format::gray8, 1);
+    reference::fill(seen.region({gap, 0, 940 - gap, 200}), 0);
+    double done = 0;
+    const Poses found =
+        locator.locate(queue(), {picture, seen}, {0.95}, [&](double share) { done = share; });
+    EXPECT_EQ(reference::difference(found, poses, {24, 24}, 0.1), "") << gap;
+    EXPECT_EQ(done, 1) << gap;
+  }
+}
+
 TEST(Locate, ARegionKeepsTheWholeImagesCoordinates) {
   const Parts parts{
       {190, 90}, Format::gray8, {{0, 35, 35, 20}, {0, 95.5, 52, 30}, {0, 155, 55.2, 0}}};

@@ -47,6 +47,11 @@ def test_the_python_page():
     assert names["found"][0][:2] == (200, 90) and names["likely"].get()[90, 200] == 1
 
 
+def test_the_page_on_locating():
+    pose = run_programs_of("docs/locating.md")["pose"]
+    assert (round(pose.x, 1), round(pose.y, 1)) == (334.5, 43.5) and pose.score < 0.85
+
+
 def test_the_page_on_films():
     names = run_programs_of("docs/films.md")
     assert names["track"] == [100, 97, 94, 91, 88]

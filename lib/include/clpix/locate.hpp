@@ -85,7 +85,7 @@ struct Pose {
   double y = 0;
   double angle = 0;  ///< Degrees, counter-clockwise as seen, above -180 and up to 180.
   double scale = 1;  ///< The part's size over the template's.
-  float score = 0;   ///< The method's, at this pose, over the pixels that count.
+  float score = 0;   ///< ccoeff_normed where pixels count; by shape, the share that is seen.
   float cover = 1;
   /// The outer corners of the template's top-left, top-right, bottom-right and bottom-left pixels.
   std::array<Position, 4> corners = {};

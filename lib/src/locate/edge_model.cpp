@@ -11,6 +11,8 @@ namespace {
 /// The pixels of a level's margin that are filled in.
 constexpr int continued_pixels = 3;
 constexpr int least_patch_pixels = 5;
+/// That stand for all in a level's statistics.
+constexpr std::size_t sampled_edges = 256;
 /// The share of the noise that shrinking leaves.
 constexpr float noise_after_shrinking = 0.4F;
 
@@ -55,15 +57,18 @@ float binomial_mean(const HostLevel& level, int x, int y, int channel) {
   return total > 0 ? sum / total : NAN;
 }
 
-/// Sobel's gradient, in the channel where that is steepest.
+/// Sobel's gradient, across and down.
+std::pair<float, float> sobel(const float* at, std::ptrdiff_t pitch) {
+  const float falling = at[pitch + 1] - at[-pitch - 1], rising = at[1 - pitch] - at[pitch - 1];
+  return {(falling + rising + 2 * (at[1] - at[-1])) / 8,
+          (falling - rising + 2 * (at[pitch] - at[-pitch])) / 8};
+}
+
+/// In the channel where the gradient is steepest.
 EdgePoint gradient_at(const HostLevel& level, int x, int y) {
   EdgePoint point{x, y, 0, 0, 0, 0};
-  const std::ptrdiff_t pitch = level.shape.pitch;
   for (int c = 0; c < level.shape.channels; ++c) {
-    const float* at = level.at(x, y, c);
-    const float falling = at[pitch + 1] - at[-pitch - 1], rising = at[1 - pitch] - at[pitch - 1];
-    const float across = (falling + rising + 2 * (at[1] - at[-1])) / 8;
-    const float down = (falling - rising + 2 * (at[pitch] - at[-pitch])) / 8;
+    const auto [across, down] = sobel(level.at(x, y, c), level.shape.pitch);
     const float steepness = std::sqrt(across * across + down * down);
     if (steepness > point.steepness) point = {x, y, c, across, down, steepness};
   }
@@ -243,13 +248,21 @@ std::vector<double> EdgeLevel::weights_of(const std::vector<EdgePoint>& edges) c
 }
 
 double EdgeLevel::share_on(const HostLevel& coarse, int levels_up) const {
-  const std::vector<EdgePoint> edges = thinned(256);
+  const std::vector<EdgePoint> edges = thinned(sampled_edges);
   const std::vector<double> weights = weights_of(edges);
   const auto nearest = [&](int position) { return (position + (1 << levels_up) / 2) >> levels_up; };
   double share = 0;
   for (std::size_t i = 0; i < edges.size(); ++i)
     share += std::isnan(*coarse.at(nearest(edges[i].x), nearest(edges[i].y))) ? 0 : weights[i];
   return share;
+}
+
+double EdgeLevel::mean_steepness() const {
+  const std::vector<EdgePoint> edges = thinned(sampled_edges);
+  const std::vector<double> weights = weights_of(edges);
+  double mean = 0;
+  for (std::size_t i = 0; i < edges.size(); ++i) mean += weights[i] * edges[i].steepness;
+  return mean;
 }
 
 std::vector<float> EdgeLevel::choose_points(std::size_t most) const {

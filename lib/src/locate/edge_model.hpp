@@ -27,6 +27,9 @@ class EdgeLevel {
   /// The share of the edges' weight that lies on pixels which count in `coarse`, so many levels up.
   double share_on(const HostLevel& coarse, int levels_up) const;
 
+  /// The gradient of all its edges, as they weigh in a score.
+  double mean_steepness() const;
+
   /// The planes of a list of up to `most` edge points, evenly spread, as in cl/shared/locate.h.
   std::vector<float> choose_points(std::size_t most) const;
 

@@ -134,14 +134,17 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
   std::vector<OctavePlan> plans = (whole ? *whole : inner).plans();
 
   // On coarse levels, a thin mask leaves no pixel that is free of the unknown surroundings. Those
-  // may outshine the part, but they do less harm to the directions of its edges.
-  if (part.shape && input.options.levels == 0 && part.content.roughness < fine_texture &&
-      inner.is_slow() && start_by_edges(input, std::max(inner.top(), 1), plans)) {
-    return plans;
+  // may outshine the part, but they do less harm to the directions of its edges. But edges over
+  // holes count as unseen, whereas the gray score leaves those out.
+  const double cover = input.options.min_cover;
+  if (part.shape && input.options.levels == 0 && (cover == 0 || cover == 1) &&
+      part.content.roughness < fine_texture && inner.is_slow()) {
+    start_by_edges(input, std::max(inner.top(), 1), plans);
   }
-  if (whole) {
-    const std::vector<OctavePlan> without_rim = inner.plans();
-    plans.insert(plans.begin(), without_rim.begin(), without_rim.end());
+  if (!whole) return plans;
+  std::vector<OctavePlan> without_rim = inner.plans();
+  for (std::size_t i = 0; i < without_rim.size(); ++i) {
+    if (!plans[i].search.is_by_edges()) plans.push_back(std::move(without_rim[i]));
   }
   return plans;
 }

@@ -25,8 +25,8 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format);
 /// Empty if the template has too few edges.
 std::vector<OctavePlan> plan_shape(const PlanInput& input);
 
-/// Starts the gray plan of each octave with a search by edges. Returns false, and changes nothing,
-/// unless they can be sought on `least_level`, which is above 0, or on a coarser one.
-bool start_by_edges(const PlanInput& input, int least_level, std::vector<OctavePlan>& plans);
+/// Starts the gray plan of each octave with a search by edges, if those are bold and can be sought
+/// on `least_level`, which is above 0, or on a coarser one.
+void start_by_edges(const PlanInput& input, int least_level, std::vector<OctavePlan>& plans);
 
 }  // namespace clpix::detail

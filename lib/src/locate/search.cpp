@@ -224,6 +224,7 @@ void search(Chain& chain, const SearchContext& context, Rect area,
             const std::function<void(std::vector<PoseCandidate>, double)>& take) {
   const Searcher searcher(chain, context);
   const Rect all = searcher.positions_in(area);
+  if (all.width <= 0 || all.height <= 0) return take({}, 1);
   const Size trials = searcher.trial_counts();
   const int most = static_cast<int>(searcher.most_trials());
   const int angles = std::min(trials.width, most), scales = std::min(trials.height, most / angles);

@@ -17,7 +17,7 @@ constexpr double least_steepness = 0.42;
 
 // Each is a LevelPlan::least_share. A coarse level has other edges than the finest, and the
 // surroundings blur into them.
-constexpr double share_on_top = 0.5, share_beside_rim = 0.6, share_below = 0.65;
+constexpr double share_to_search = 0.57, share_on_top = 0.5, share_below = 0.65;
 
 // Shrinking makes a blurred edge steeper, up to twice. If it does so by the first factor, the
 // coarser level gives the score, which is then less noisy. By the second, it gives the pose too.
@@ -28,6 +28,10 @@ constexpr double largest_scored_radius = 128;
 /// A level is clean if this share of the finest edges lies on pixels of it that owe little to the
 /// unknown surroundings.
 constexpr double least_clean = 0.7;
+
+/// A gradient, over the template's standard deviation. An outline on its ground has about 1, and a
+/// photograph's edges half of that.
+constexpr double bold_edge = 0.8;
 
 class ShapePlanner {
  public:
@@ -65,17 +69,22 @@ class ShapePlanner {
   OctavePlan plan_start(const Octave& octave, int first, int end) {
     const int followed = std::min(first, std::max(clean_, end));
     OctavePlan plan{octave.scales,
-                    plan_level(first, octave, edges_to_search, share_on_top),
+                    plan_level(first, octave, edges_to_search, share_to_search),
                     {plan_level(followed, octave, edges_to_search, share_on_top)}};
-    // What blurs into the edges at the rim spoils their patches and may turn them round. But it
-    // leaves them lying as they did.
-    if (followed < first) {
+    // What blurs into the edges at the rim spoils their patches. If it outshines the part, it may
+    // turn them round too, but it leaves them lying as they did.
+    if (followed < first && input_.options.method == LocateMethod::gray)
       plan.search.polarity = Polarity::any;
-      plan.search.least_share = share_beside_rim;
-    }
     for (int level = followed - 1; level > end; --level)
       plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
     return plan;
+  }
+
+  /// Whether the template's contrast lies in a level's edges. Then neither noise nor blur removes
+  /// those and leaves a high gray score.
+  bool has_bold_edges(int level) const {
+    const double variance = input_.part.content.variance() / input_.finest.shape.channels;
+    return levels_[level].mean_steepness() >= bold_edge * std::sqrt(variance);
   }
 
   /// The level to search.
@@ -144,19 +153,20 @@ std::vector<OctavePlan> plan_shape(const PlanInput& input) {
   return plans;
 }
 
-bool start_by_edges(const PlanInput& input, int least_level, std::vector<OctavePlan>& plans) {
+void start_by_edges(const PlanInput& input, int least_level, std::vector<OctavePlan>& plans) {
   ShapePlanner planner(input);
   const int first = planner.top();
-  if (first < least_level) return false;
+  if (first < least_level || !planner.has_bold_edges(first)) return;
   for (std::size_t i = 0; i < plans.size(); ++i) {
     std::vector<LevelPlan>& by_gray = plans[i].levels;
     if (first <= by_gray.back().template_level) continue;  // Small scales end on a coarse level.
     while (by_gray.front().template_level >= first) by_gray.erase(by_gray.begin());
     OctavePlan plan = planner.plan_start(input.octaves[i], first, by_gray.front().template_level);
+    // Patches on the finest level would suffer more from noise and blur than the gray score does.
+    if (plan.levels.back().template_level == 0) plan.levels.pop_back();
     plan.levels.insert(plan.levels.end(), by_gray.begin(), by_gray.end());
     plans[i] = std::move(plan);
   }
-  return true;
 }
 
 }  // namespace clpix::detail
