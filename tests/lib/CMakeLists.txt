@@ -19,6 +19,8 @@ endif()
 
 # The library has kernel shapes for CPUs and for GPUs. Any device can run both.
 add_test(NAME lib COMMAND clpix_tests --gtest_filter=-SmallDevice.*)
+# PoCL's handler would also hide a division by zero in the host's code.
+set_tests_properties(lib PROPERTIES ENVIRONMENT POCL_SIGFPE_HANDLER=0)
 add_test(NAME lib-gpu-shapes COMMAND clpix_tests --gtest_filter=-PeerFaults.MatchLarge*:SmallDevice.*)
 # The longest of all tests, so it starts first.
 set_tests_properties(lib-gpu-shapes PROPERTIES ENVIRONMENT CLPIX_TEST_TUNING=gpu_shapes=1 COST 1000)

@@ -173,8 +173,7 @@ TEST(Film, LocateEachAndRegisterEachGiveTheResultsOfALoop) {
     const std::vector<Pose> alone = locator.locate(queue(), frames.at(frame));
     ASSERT_EQ(poses.size(), alone.size());
     taken += poses.empty() ? 0 : 1;
-    for (std::size_t i = 0; i < poses.size(); ++i)
-      EXPECT_EQ(poses[i].matrix, alone[i].matrix);
+    for (std::size_t i = 0; i < poses.size(); ++i) EXPECT_EQ(poses[i].matrix, alone[i].matrix);
   });
   for (const RegisterOptions& options : {RegisterOptions{}, RegisterOptions{{1, 0}, 9, {0, 0}}}) {
     register_each(

@@ -71,9 +71,10 @@ class ShapePlanner {
     OctavePlan plan{octave.scales,
                     plan_level(first, octave, edges_to_search, share_to_search),
                     {plan_level(followed, octave, edges_to_search, share_on_top)}};
-    // What blurs into the edges at the rim spoils their patches. If it outshines the part, it may
-    // turn them round too, but it leaves them lying as they did.
-    if (followed < first && input_.options.method == LocateMethod::gray)
+    // What blurs into the edges at the rim spoils their patches. It may turn them round too, but it
+    // leaves them lying as they did. That matters where most edges lie at the rim, and to the gray
+    // method, whose parts it may far outshine.
+    if (followed < first && (clean_ == 0 || input_.options.method == LocateMethod::gray))
       plan.search.polarity = Polarity::any;
     for (int level = followed - 1; level > end; --level)
       plan.levels.push_back(plan_level(level, octave, edges_to_follow, share_below));
