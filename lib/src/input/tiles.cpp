@@ -24,6 +24,12 @@ Rect bounds_of(Rect a, Rect b) {
           std::max(a.y + a.height, b.y + b.height) - corner.y};
 }
 
+Rect common_part(Rect a, Rect b) {
+  const Point corner{std::max(a.x, b.x), std::max(a.y, b.y)};
+  return {corner.x, corner.y, std::max(std::min(a.x + a.width, b.x + b.width) - corner.x, 0),
+          std::max(std::min(a.y + a.height, b.y + b.height) - corner.y, 0)};
+}
+
 std::vector<Tile> tiles_around(const std::vector<Rect>& parts, std::size_t most_pixels,
                                std::size_t most_members) {
   std::vector<std::size_t> order(parts.size());

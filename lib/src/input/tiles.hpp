@@ -18,6 +18,8 @@ struct Tile {
 Rect widened(Rect rect, int margin, Size image);
 
 Rect bounds_of(Rect a, Rect b);
+/// A side is 0 if they do not meet.
+Rect common_part(Rect a, Rect b);
 
 /// Cores that cover the image in row order, each with a halo.
 std::vector<Tile> tiles_in_grid(Size image, Size core, int halo);

@@ -12,12 +12,6 @@ constexpr int least_core_side = 64;
 /// Reading a pixel into the pyramid takes about this share of the time that searching it does.
 constexpr double pyramid_share = 1.0 / 16;
 
-Rect common_part(Rect a, Rect b) {
-  const Point corner{std::max(a.x, b.x), std::max(a.y, b.y)};
-  return {corner.x, corner.y, std::max(std::min(a.x + a.width, b.x + b.width) - corner.x, 0),
-          std::max(std::min(a.y + a.height, b.y + b.height) - corner.y, 0)};
-}
-
 double pixels_in(Rect rect) {
   return static_cast<double>(area({rect.width, rect.height}));
 }

@@ -24,18 +24,6 @@ Rect between(Point first, Point end) {
   return {first.x, first.y, std::max(end.x - first.x, 0), std::max(end.y - first.y, 0)};
 }
 
-Rect common(Rect a, Rect b) {
-  return between(
-      {std::max(a.x, b.x), std::max(a.y, b.y)},
-      {std::min(a.x + a.width, b.x + b.width), std::min(a.y + a.height, b.y + b.height)});
-}
-
-Rect around(Rect a, Rect b) {
-  return between(
-      {std::min(a.x, b.x), std::min(a.y, b.y)},
-      {std::max(a.x + a.width, b.x + b.width), std::max(a.y + a.height, b.y + b.height)});
-}
-
 std::size_t count_in(Rect rect) {
   return area({rect.width, rect.height});
 }
@@ -87,7 +75,7 @@ Areas::Areas(const Problem& problem)
 }
 
 Rect Areas::with_neighbours(Rect windows) const {
-  return common({windows.x - 1, windows.y - 1, windows.width + 2, windows.height + 2}, inner_);
+  return common_part({windows.x - 1, windows.y - 1, windows.width + 2, windows.height + 2}, inner_);
 }
 
 void Areas::add(Rect windows) {
@@ -98,13 +86,13 @@ void Areas::add(Rect windows) {
         {rect.width + widest_.width + launch_pixels, rect.height + widest_.height + launch_pixels});
   };
   const auto joins = [&](Rect other) {
-    return count_in(common(added, other)) != 0 || within_.size() == most_areas ||
-           cost(around(added, other)) <= cost(added) + cost(other);
+    return count_in(common_part(added, other)) != 0 || within_.size() == most_areas ||
+           cost(bounds_of(added, other)) <= cost(added) + cost(other);
   };
   for (;;) {
     const auto other = std::find_if(within_.begin(), within_.end(), joins);
     if (other == within_.end()) return within_.push_back(added);
-    added = around(added, *other);
+    added = bounds_of(added, *other);
     within_.erase(other);
   }
 }
@@ -112,12 +100,12 @@ void Areas::add(Rect windows) {
 bool Areas::covers(Rect windows) const {
   const Rect needed = with_neighbours(windows);
   return count_in(needed) == 0 || std::any_of(within_.begin(), within_.end(), [&](Rect own) {
-           return count_in(common(needed, own)) == count_in(needed);
+           return count_in(common_part(needed, own)) == count_in(needed);
          });
 }
 
 bool Areas::contains(int x, int y) const {
-  const auto holds = [&](Rect own) { return count_in(common(own, {x, y, 1, 1})) != 0; };
+  const auto holds = [&](Rect own) { return count_in(common_part(own, {x, y, 1, 1})) != 0; };
   return !holds(inner_) || std::any_of(within_.begin(), within_.end(), holds);
 }
 

@@ -130,6 +130,7 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
   const std::size_t held = chain.scratch_count();
   JobList list = templates.list;
   list.table = chain.send(jobs);
+  list.grid = {};
   list.runs = rest.runs;
   if (sifted.bars.size() == 1 && sifted.bars[0]) options.threshold = sifted.bars[0];
   std::vector<Match> hits = search_jobs(chain, rest, templates, jobs, list, sifted.candidates,
