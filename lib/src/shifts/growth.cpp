@@ -120,14 +120,15 @@ class Growth {
   }
 
   /// Whether a close fit may have slid along an edge or into a corner, held there only by noise.
-  /// Its error is then larger than the share of noise in its gradients explains.
+  /// Its error is then larger than the share of noise in its gradients explains. Short of a floor,
+  /// it is left alone: small windows on bricks have such errors, and are right.
   bool may_have_slid(std::uint32_t i) const {
     const Fit& fit = windows_[i].fit;
     if (fit.correlation < 0.9F || fit.error < 0.03F || fit.evidence >= 2 * certain_evidence)
       return false;
     const float freedom = field_.input.options.shape == WindowShape::quadratic ? 2.0F : 1.0F;
     return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) >
-           freedom * (5 + 150 * (1 - fit.coherence));
+           freedom * std::max(5 + 150 * (1 - fit.coherence), 18.0F);
   }
 
   bool is_seed(std::uint32_t i) const {
