@@ -164,7 +164,7 @@ void set_score(const float* sums, std::size_t strips, const SearchContext& conte
   }
   candidate.cover = share_of(totals[POSED_N], part.content.pixels);
   candidate.seen = share_of(totals[POSED_CORE], part.core.pixels);
-  if (!context.set.is_by_shape()) candidate.score = gray_score(totals);
+  candidate.score = final_score(context.set.is_by_shape() ? candidate.score : gray_score(totals));
 }
 
 void score(Chain& chain, const SearchContext& context, std::vector<PoseCandidate>& candidates) {

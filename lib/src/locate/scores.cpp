@@ -27,7 +27,11 @@ double least_on_level(const PartSet& set, const LevelPlan& plan, double threshol
   return std::max(least, 0.25 * threshold);
 }
 
-float gray_score(const std::vector<double>& totals) {
+float final_score(double score) {
+  return score > 1 - score_error ? 1 : static_cast<float>(score);
+}
+
+double gray_score(const std::vector<double>& totals) {
   double of_template = 0, of_image = 0, of_both = 0, rounding = 0;
   for (std::size_t first = 0; first < totals.size(); first += GRAY_SUMS) {
     const double* sums = &totals[first];
@@ -38,8 +42,7 @@ float gray_score(const std::vector<double>& totals) {
     rounding += 1e-6 * sums[GRAY_TT];
   }
   const bool is_flat = of_template <= rounding || of_image <= 0;
-  const double score = is_flat ? NAN : of_both / std::sqrt(of_template * of_image);
-  return score > 1 - score_error ? 1 : static_cast<float>(score);
+  return is_flat ? NAN : of_both / std::sqrt(of_template * of_image);
 }
 
 }  // namespace clpix::detail
