@@ -17,7 +17,11 @@ enum { SCORE_TAPS = 6, FIT_TAPS = 8, MOST_TAPS = 8 };
 #if LANES == 1
 #define ANY(condition) (condition)
 #else
-#define ANY(condition) any(condition)
+// PoCL's any() branches on each lane.
+INLINE bool ANY(intv condition) {
+  const int4 four = (condition.lo | condition.hi).lo | (condition.lo | condition.hi).hi;
+  return (as_long2(four).x | as_long2(four).y) != 0;
+}
 #endif
 
 // The tap that lies `distance` pixels before the nearest one on its side has the weight
@@ -65,14 +69,29 @@ INLINE floatv gathered(global const float* plane, intv index) {
   return values;
 }
 
+// The pixels at `index`, and the next ones. A CPU pays for each load of a gather, however wide.
+INLINE void gather_pairs(global const float* plane, intv index, floatv* left, floatv* right) {
+#if LANES == 1
+  *left = plane[index];
+  *right = plane[index + 1];
+#else
+  longv pairs;
+#pragma unroll
+  for (int i = 0; i < LANES; ++i) LANE(long, pairs, i) = LOOSE(long, plane + LANE(int, index, i));
+  *left = (floatv)(as_floatv(pairs.lo).even, as_floatv(pairs.hi).even);
+  *right = (floatv)(as_floatv(pairs.lo).odd, as_floatv(pairs.hi).odd);
+#endif
+}
+
 // The four pixels around a place, in row order. The nearest stands in for those that do not count.
 typedef struct {
   floatv a, b, c, d;
 } Cell;
 
 INLINE Cell cell_at(global const float* plane, int pitch, Place at) {
-  const floatv a = gathered(plane, at.index), b = gathered(plane + 1, at.index);
-  const floatv c = gathered(plane + pitch, at.index), d = gathered(plane + pitch + 1, at.index);
+  floatv a, b, c, d;
+  gather_pairs(plane, at.index, &a, &b);
+  gather_pairs(plane + pitch, at.index, &c, &d);
   const floatv upper = at.across < 0.5f ? a : b, lower = at.across < 0.5f ? c : d;
   const floatv nearest = at.down < 0.5f ? upper : lower;
   const Cell cell = {a == a ? a : nearest, b == b ? b : nearest, c == c ? c : nearest,
@@ -150,8 +169,9 @@ INLINE floatv interpolate(int taps, global const float* plane, int pitch, Place 
 INLINE floatv interpolate_unbiased(int taps, global const float* plane, int pitch, Place at) {
   const floatv sum = interpolate_cubic(taps, plane, pitch, at);
   if (!ANY(sum != sum)) return sum;
-  const floatv a = gathered(plane, at.index), b = gathered(plane + 1, at.index);
-  const floatv c = gathered(plane + pitch, at.index), d = gathered(plane + pitch + 1, at.index);
+  floatv a, b, c, d;
+  gather_pairs(plane, at.index, &a, &b);
+  gather_pairs(plane + pitch, at.index, &c, &d);
   const floatv upper = between(a == a ? a : b - d + c, b == b ? b : a - c + d, at.across);
   const floatv lower = between(c == c ? c : a - b + d, d == d ? d : b - a + c, at.across);
   return sum == sum ? sum : between(upper, lower, at.down);

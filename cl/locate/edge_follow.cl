@@ -108,11 +108,13 @@ INLINE void fill_fit(float* fit, const float* sums) {
 }
 
 KERNEL(TEAM)
-follow(LEVEL(image), global const float* points, RefineParams params,
+follow(LEVEL(image), global const float* points, global const RefineParams* jobs,
        global Candidate* candidates) {
   local float shared[TEAM_FLOATS(EDGE_SUMS)];
-  IN_VECTOR_REGISTERS(params);
   global Candidate* mine = candidates + get_group_id(0);
+  RefineParams params = jobs[mine->job];
+  points += params.first_float;
+  IN_VECTOR_REGISTERS(params);
   const int2 origin = (int2)(mine->x, mine->y);
   Warp pose = warp_of(mine);
   StepHistory history;

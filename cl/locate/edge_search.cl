@@ -43,14 +43,14 @@ typedef float4 Tap;
 
 // Taps lie by trial.
 KERNEL(GROUP)
-make_taps(global const float* points, int count, global const Trial* trials, LevelShape shape,
-          int polarity, global Tap* taps) {
+make_taps(int polarity, global const float* points, int first, int count,
+          global const Trial* trials, LevelShape shape, global Tap* taps) {
   const float cosine = trials[get_global_id(1)].cosine, sine = trials[get_global_id(1)].sine;
   const float unit = rsqrt(cosine * cosine + sine * sine);
   taps += get_global_id(1) * count;
   FOR_EACH_PLACE(i, row, count) {
     if (row != 0) return;
-    global const float* own = points + i;
+    global const float* own = points + first + i;
     const floatv u = FLOATS_AT(own + POINT_X * count), v = FLOATS_AT(own + POINT_Y * count);
     const intv offset = to_intv(FLOATS_AT(own + EDGE_CHANNEL * count)) * shape.size +
                         to_intv(floor(cosine * v - sine * u + 0.5f)) * shape.pitch +

@@ -20,11 +20,13 @@ INLINE float score_tolerance(Warp pose, Warp best, float best_score, RefineParam
 
 // A candidate with too little cover scores 0.
 KERNEL(TEAM)
-follow(LEVEL(image), global const float* points, RefineParams params,
+follow(LEVEL(image), global const float* points, global const RefineParams* jobs,
        global Candidate* candidates) {
   local float shared[TEAM_FLOATS(PAIRS)];
-  IN_VECTOR_REGISTERS(params);
   global Candidate* mine = candidates + get_group_id(0);
+  RefineParams params = jobs[mine->job];
+  points += params.first_float;
+  IN_VECTOR_REGISTERS(params);
   const int2 origin = (int2)(mine->x, mine->y);
   Warp pose = warp_of(mine), best = pose, settled = pose;
   float score = 0, best_score = 0, settled_score = 0, gain = 0;
@@ -48,6 +50,8 @@ follow(LEVEL(image), global const float* points, RefineParams params,
     if (round == 0 && found.is_imprecise) continue;
 
     score = found.score;
+    // Most candidates are false. One that rises too slowly to reach the level's least score ends.
+    if (round >= 1 && max(best_score, score + 3 * (score - best_score)) < params.hopeless) break;
     if (score > best_score) {
       best = pose;
       best_score = score;

@@ -11,11 +11,11 @@
 // which meets few rows of the image at any angle.
 KERNEL(TEAM)
 score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, float range,
-            global const int2* core_rows, global const Candidate* candidates,
-            global float* results) {
+            global const int2* core_rows, global const Candidate* candidates, uint first,
+            global float* results, uint first_result) {
   local float shared[TEAM_FLOATS(POSE_SUMS)];
   const int id = get_local_id(0), channel = get_global_id(1);
-  global const Candidate* mine = candidates + get_global_id(2);
+  global const Candidate* mine = candidates + first + get_global_id(2);
   const int2 origin = (int2)(mine->x, mine->y);
   const Warp pose = warp_of(mine);
   const float2 rotation = rotation_of(pose);
@@ -41,7 +41,7 @@ score_poses(LEVEL(image), LEVEL(pattern), float4 pattern_means, float range,
   ADD_ACROSS_TEAM(lanes, sums, POSE_SUMS, shared);
   if (id != 0) return;
   const size_t row = get_global_id(2) * image_shape.channels + channel;
-  results += (row * get_num_groups(0) + get_group_id(0)) * POSE_SUMS;
+  results += first_result + (row * get_num_groups(0) + get_group_id(0)) * POSE_SUMS;
 #pragma unroll
   for (int i = 0; i < POSE_SUMS; ++i) results[i] = sums[i];
 }

@@ -9,6 +9,7 @@ enum {
   LEVEL_MARGIN = 16,  // The least around a level. Pitches and lists of points are multiples of it.
   GPU_SEARCH_ROWS = 4,  // Of positions, for each work-item of `search`.
   CPU_SEARCH_ROWS = 2,
+  LISTED_RUN = 8,           // Of scores, which `list_peaks` skips together if all are 0.
   SCORED_ROWS = 8,          // Of the template, for each group of `score_poses`.
   MOST_STRAIN_PERCENT = 8,  // Of an affine fit: in scale beyond its range, in stretch and in shear.
 };
@@ -49,6 +50,23 @@ SHARED_FUNCTION int steps_along(int i) {
   return i < 5 ? 0 : 4 * i - 22;
 }
 
+// A search by signs compares patches of 6x6 pixels without their corners. Its list always has room
+// for MOST_SIGN_PATCHES, and the search takes the first few, a multiple of SIGN_TAPS.
+enum { SIGN_PIXELS = 32, SIGN_TAPS = 4, MOST_SIGN_PATCHES = 96 };
+// A pixel whose magnitude is up to SIGN_FAINT has no sign.
+enum { SIGN_CHANNEL = POINT_Y + 1, SIGN_FAINT, SIGN_PLANES };
+
+// Where pixel `i` of such a patch lies, from -3 to 2.
+SHARED_FUNCTION int sign_cell(int i) {
+  return i + (i < 4 ? 1 : i < 28 ? 2 : 3);
+}
+SHARED_FUNCTION int sign_x(int i) {
+  return sign_cell(i) % 6 - 3;
+}
+SHARED_FUNCTION int sign_y(int i) {
+  return sign_cell(i) / 6 - 3;
+}
+
 enum { POLARITY_SAME, POLARITY_EITHER, POLARITY_ANY };
 
 // An angle and a scale that the search tries.
@@ -66,6 +84,7 @@ typedef struct {
 
 // A pose in the pixels of one level. Its warp counts from (x, y).
 typedef struct {
+  int job;  // The index of its RefineParams.
   int x, y;
   float warp[WARP_QUADRATIC];  // A kernel reads and writes only the parameters of its own WARP.
   float score;
@@ -76,7 +95,7 @@ typedef struct {
 
 // How `follow` improves the candidates on one level.
 typedef struct {
-  int points;
+  int first_float, points;  // Of its list in the buffer of points.
   WarpLimits limits;
   float range;  // Of the template's values.
   float least_weight;
@@ -84,10 +103,9 @@ typedef struct {
   int climbs;    // In the end it also tries the image's gradients, if they lead to a clearly better
                  // score.
   int steps;     // At most.
-  float tolerance;  // A step below this is the last.
-  // These serve the shape method.
-  int polarity, is_affine;
-  float hopeless;  // A candidate that scores less after its first steps gets no more.
+  float tolerance;          // A step below this is the last.
+  float hopeless;           // A candidate that scores less after its first steps gets no more.
+  int polarity, is_affine;  // For edges.
 } RefineParams;
 
 // The sums that `score_poses` writes start with two counts: of the pixels, and of those among them

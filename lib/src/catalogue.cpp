@@ -22,7 +22,7 @@ std::vector<ProgramVariant> Runtime::variants() const {
   recipes.insert(recipes.end(), {&lbp_unit_circle_recipe, &histogram_small_recipe});
   for (const Recipe* recipe : match_recipes(state_->settings)) recipes.push_back(recipe);
   recipes.insert(recipes.end(), {&derive_recipe, &shifts_recipe, &import_recipe, &search_recipe,
-                                 &edge_search_recipe, &edge_follow_recipe});
+                                 &edge_search_recipe, &edge_follow_recipe, &sign_search_recipe});
   for (const Recipe& recipe : follow_recipes) recipes.push_back(&recipe);
   for (const Recipe& recipe : fit_recipes) recipes.push_back(&recipe);
   recipes.insert(recipes.end(),

@@ -100,9 +100,10 @@ Candidate followed(int parameters, const Warp& truth, Candidate candidate) {
   constexpr int pitch = image_side + 2 * LEVEL_MARGIN;
   const LevelShape shape{image_side, image_side, 1, LEVEL_MARGIN, pitch, pitch * pitch};
   const WarpLimits limits{static_cast<float>(std::hypot(half, half)), -4, 4, 0.5F, 2};
-  const RefineParams params{
-      template_side * template_side, limits, 100, 1, 1, 0, 16, 1e-3F, 0, 0, 0};
+  const RefineParams params{0, template_side * template_side, limits, 100, 1, 1, 0, 16, 1e-3F, 0, 0,
+                            0};
   const auto image = on_device(level_of(shape)), points = on_device(points_of(truth));
+  const auto jobs = on_device(std::vector{params});
   const auto result = on_device(std::vector{candidate});
   cl_uint index = 0;
   const auto pass = [&](const auto& value) {
@@ -112,7 +113,7 @@ Candidate followed(int parameters, const Warp& truth, Candidate candidate) {
   pass(image.get());
   pass(shape);
   pass(points.get());
-  pass(params);
+  pass(jobs.get());
   pass(result.get());
   std::array<std::size_t, 3> group{};
   clGetKernelWorkGroupInfo(kernel.get(), nullptr, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof group,

@@ -146,6 +146,16 @@ class Scene:
     threshold: float
 
 
+def random_pose(random, pattern, scales):
+    """Within a scene. Also gives the pixels that the template's rectangle covers."""
+    scale = random.uniform(*scales)
+    reach = np.hypot(*pattern.shape) * scale / 2 + 1
+    y, x = (random.uniform(reach, n - 1 - reach) for n in SIZE)
+    pose = (x, y, random.uniform(-180, 180), scale)
+    shape = cv2.warpAffine(np.ones(pattern.shape), matrix_of(pattern, pose), SIZE[::-1])
+    return pose, shape > 0
+
+
 def scene_of(seed):
     """Some have a mask, several scales, uneven light, heavy noise or parts that touch."""
     random = np.random.default_rng(seed)
@@ -170,14 +180,7 @@ def scene_of(seed):
 
     taken, poses = np.zeros(SIZE, bool), []
     for _ in range(40 if random.random() < 0.3 else 6):
-        scale = random.uniform(*scales)
-        reach = np.hypot(*pattern.shape) * scale / 2 + 1
-        y, x = (random.uniform(reach, n - 1 - reach) for n in SIZE)
-        pose = (x, y, random.uniform(-180, 180), scale)
-        shape = (
-            cv2.warpAffine(np.ones(pattern.shape), matrix_of(pattern, pose), SIZE[::-1])
-            > 0
-        )
+        pose, shape = random_pose(random, pattern, scales)
         if (shape & taken).sum() < 0.05 * shape.sum():
             taken |= place(picture, part, pose, part_mask)
             poses.append(pose)
@@ -194,3 +197,69 @@ def scene_of(seed):
     return Scene(
         kind, as_bytes(picture), as_bytes(pattern), mask, poses, scales, threshold
     )
+
+
+def dot_code(random, height, width):
+    cell = int(random.integers(1, 4))
+    cells = random.integers(0, 2, (height, width))
+    return 50 + 150.0 * np.kron(cells, np.ones((cell, cell)))[:height, :width]
+
+
+def small_print(random, height, width):
+    page = np.full((height, width), 215, "u1")
+    for y in range(8, height + 6, 9):
+        line = "".join(random.choice(list("abcdefghknoprstuvwxyz 123"), 30))
+        cv2.putText(page, line, (0, y), 0, 0.33, 40, 1, cv2.LINE_AA)
+    return page
+
+
+def distant_ground(random, height, width):
+    ground = photographs()[random.integers(7, 9)]
+    ground = cv2.resize(ground, None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA)
+    y, x = random.integers(0, 70, 2)
+    return ground[y : y + height, x : x + width]
+
+
+TEXTURES = [fine_texture, dot_code, small_print, distant_ground]
+FLAWS = ["noise", "light", "reflection", "plain cover", "clutter", "blur"]
+
+
+def flawed(random, pattern, flaw, score):
+    """The part with a flaw that leaves it about this score. Blur leaves what it may."""
+
+    def scaled(pixels, deviation):
+        return (pixels - pixels.mean()) * deviation / pixels.std()
+
+    if flaw == "blur":
+        return ndimage.gaussian_filter(pattern, random.uniform(0.4, 1))
+    other = photo_crop(random, *pattern.shape)
+    if flaw in ("noise", "light"):
+        other = random.standard_normal(pattern.shape)
+        other = ndimage.gaussian_filter(other, 8 if flaw == "light" else 0)
+    if flaw not in ("plain cover", "clutter"):
+        return pattern + scaled(other, pattern.std() * np.sqrt(1 / score**2 - 1))
+    way = np.tensordot(random.standard_normal(2), np.indices(pattern.shape), 1)
+    if flaw == "clutter":
+        cover = pattern.mean() + scaled(other, pattern.std())
+        return np.where(way > np.quantile(way, score), cover, pattern)
+    return np.where(way > np.quantile(way, score**2), pattern.mean(), pattern)
+
+
+def texture_scene_of(seed):
+    """Finely textured parts, with a flaw that brings them near the threshold."""
+    random = np.random.default_rng(seed)
+    flaw = FLAWS[seed % len(FLAWS)]
+    scales = [(1, 1), (1, 1), (0.8, 1.25), (1.5, 1.9)][random.integers(4)]
+    size = map(int, random.integers(26, random.choice([50, 110 / scales[1]]), 2))
+    pattern = as_bytes(TEXTURES[random.integers(len(TEXTURES))](random, *size))
+    picture = (photo_crop if random.random() < 0.7 else fine_texture)(random, *SIZE)
+    threshold = random.choice([0.6, 0.7, 0.8, 0.9])
+    taken, poses = np.zeros(SIZE, bool), []
+    for _ in range(40):
+        pose, shape = random_pose(random, pattern, scales)
+        if not (shape & taken).any():
+            score = min(threshold + random.uniform(0.06, 0.15), 0.995)
+            taken |= place(picture, flawed(random, 1.0 * pattern, flaw, score), pose)
+            poses.append(pose)
+    picture = as_bytes(0.7 * picture + 38 + random.standard_normal(SIZE))
+    return Scene(flaw, picture, pattern, None, poses, scales, threshold)

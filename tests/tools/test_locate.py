@@ -41,10 +41,18 @@ def is_outscored(scene, pose, score, found):
     return any(p["score"] > score and overlap(p) > 0.25 for p in found)
 
 
-def test_it_finds_what_scores_above_the_threshold_and_each_once():
+@pytest.mark.parametrize(
+    "scene_of, count, kinds",
+    [
+        (parts.scene_of, SCENES, parts.KINDS),
+        (parts.texture_scene_of, SCENES // 3, parts.FLAWS),
+    ],
+    ids=["parts", "textures"],
+)
+def test_it_finds_what_scores_above_the_threshold_and_each_once(scene_of, count, kinds):
     wanted, lost = Counter(), []
-    for seed in range(SCENES):
-        scene = parts.scene_of(seed)
+    for seed in range(count):
+        scene = scene_of(seed)
         options = [
             "--threshold",
             scene.threshold,
@@ -64,7 +72,7 @@ def test_it_finds_what_scores_above_the_threshold_and_each_once():
             if len(own) != 1 or own[0]["score"] < score - 0.02:
                 lost.append((seed, scene.kind, np.round([*pose, score], 2), len(own)))
     print(f"{len(lost)} of {wanted.total()} lost: {wanted}", *lost, sep="\n")
-    assert len(wanted) == len(parts.KINDS) and len(lost) <= 0.005 * wanted.total()
+    assert len(wanted) == len(kinds) and len(lost) <= 0.005 * wanted.total()
 
 
 def test_poses_on_noisy_photographs_are_accurate():

@@ -1,9 +1,9 @@
 #include "locate/follow.hpp"
 
 #include <cfloat>
+#include <utility>
 
 #include "locate/scores.hpp"
-#include "locate/trials.hpp"
 #include "match/peaks/suppression.hpp"
 #include "match/plan/costs.hpp"
 #include "runtime/basics.hpp"
@@ -15,14 +15,15 @@ constexpr double full_turn = 360 * radians_per_degree;
 /// Up to this many pixels, what lies around a part can weigh in its score.
 constexpr std::size_t small_template = 2500;
 
-/// Of a level's least score. A candidate that is below it after a step by edges will not reach it.
-constexpr double hopeless_share = 0.7;
+/// Of a level's least score. A candidate that is below it after a step will not reach it.
+constexpr double hopeless_by_edges = 0.7, hopeless_by_gray = 0.9;
 
 /// On the image's `level`, for a template that has `ratio` of its pixels at scale 1.
-Candidate to_device(const PoseCandidate& candidate, int level, double ratio) {
+Candidate to_device(const PoseCandidate& candidate, int level, double ratio, int job) {
   const double unit = 1.0 / (1 << level), x = candidate.x * unit, y = candidate.y * unit;
   const int left = static_cast<int>(x), top = static_cast<int>(y);
-  return {left,
+  return {job,
+          left,
           top,
           {static_cast<float>(x - left), static_cast<float>(y - top),
            static_cast<float>(candidate.angle), static_cast<float>(candidate.scale * ratio),
@@ -59,90 +60,127 @@ double distance_between(const PoseCandidate& a, const PoseCandidate& b, double r
   return std::hypot(a.x - b.x, a.y - b.y) + radius * std::hypot(rotation, a.scale - b.scale);
 }
 
-/// Calls `work(buffer, index of the first, count)` for as many candidates at a time as the budget
-/// and a display's watchdog allow.
-template <class Work>
-void in_batches(Chain& chain, const SearchContext& context,
-                const std::vector<PoseCandidate>& candidates, int level, double ratio,
-                std::size_t samples_each, std::size_t bytes_each, const Work& work) {
+/// What one search's candidates ask of a kernel.
+struct Task {
+  Candidates& candidates;
+  const LevelPlan& plan;
+  int job;                     ///< As in a Candidate.
+  std::size_t samples, bytes;  ///< For each candidate.
+};
+
+/// Some of a task's candidates.
+struct Run {
+  std::size_t task, first, count;
+};
+
+/// Calls `work(buffer, its runs, their candidates' number)` for as many candidates at a time as the
+/// budget and a display's watchdog allow. `convert(task, candidate)` gives the buffer's elements.
+template <class Convert, class Work>
+void in_batches(Chain& chain, const SearchContext& context, const std::vector<Task>& tasks,
+                const Convert& convert, const Work& work) {
   const std::size_t most_samples = Costs(chain.runtime().device, true).most_products() / 16;
-  const std::size_t most = std::clamp<std::size_t>(
-      std::min(most_samples / samples_each, context.budget / 2 / bytes_each), 1, 65535);
-  const std::size_t held = chain.scratch_count();
-  for (std::size_t first = 0; first < candidates.size(); first += most) {
-    std::vector<Candidate> batch(std::min(most, candidates.size() - first));
-    const std::size_t count = batch.size();
-    for (std::size_t i = 0; i < count; ++i)
-      batch[i] = to_device(candidates[first + i], level, ratio);
-    work(chain.send(std::move(batch)), first, count);
+  std::vector<Candidate> batch;
+  std::vector<Run> runs;
+  double filled = 0;
+  const auto launch = [&] {
+    const std::size_t held = chain.scratch_count(), count = batch.size();
+    work(chain.send(std::exchange(batch, {})), std::exchange(runs, {}), count);
     chain.return_scratch(held);
+    filled = 0;
+  };
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    const Task& task = tasks[i];
+    const std::vector<PoseCandidate>& poses = task.candidates.poses;
+    const std::size_t most = std::clamp<std::size_t>(
+        std::min(most_samples / task.samples, context.budget / 2 / task.bytes), 1, 65535);
+    for (std::size_t first = 0; first < poses.size(); first += most) {
+      const std::size_t count = std::min(most, poses.size() - first);
+      const double share = static_cast<double>(count) / static_cast<double>(most);
+      if (filled + share > 1) launch();
+      for (std::size_t j = 0; j < count; ++j) batch.push_back(convert(task, poses[first + j]));
+      runs.push_back({i, first, count});
+      filled += share;
+    }
   }
+  if (!batch.empty()) launch();
 }
 
-RefineParams refine_params(const SearchContext& context, const LevelPlan& plan) {
-  const LocatorOptions& options = context.set.options;
+RefineParams refine_params(const PartSet& set, const Search& search, const LevelPlan& plan) {
+  const LocatorOptions& options = set.options;
   const auto angle = [&](double degrees, float if_free) {
-    return is_full_turn(context.angles) ? if_free
-                                        : static_cast<float>(degrees * radians_per_degree);
+    return is_full_turn(search.angles) ? if_free : static_cast<float>(degrees * radians_per_degree);
   };
-  const WarpLimits limits{static_cast<float>(plan.content.radius), angle(context.angles.low, -1e6F),
-                          angle(context.angles.high, 1e6F),
+  const WarpLimits limits{static_cast<float>(plan.content.radius), angle(search.angles.low, -1e6F),
+                          angle(search.angles.high, 1e6F),
                           static_cast<float>(options.scales.low * plan.ratio()),
                           static_cast<float>(options.scales.high * plan.ratio())};
-  return {
-      plan.points.count,
-      limits,
-      static_cast<float>(context.part.content.range),
-      static_cast<float>(context.part.least_rough_cover() *
-                         static_cast<double>(plan.content.pixels)),
-      plan.is_final ? 1 : 0,
-      plan.is_final && plan.content.pixels <= small_template ? 1 : 0,
-      plan.is_final ? 16 : 6,
-      plan.is_final ? 1e-3F : 0.08F,
-      static_cast<int>(plan.polarity),
-      options.affine ? 1 : 0,
-      static_cast<float>(hopeless_share * least_on_level(context.set, plan, context.threshold))};
+  const double hopeless = plan.is_by_edges() ? hopeless_by_edges
+                          : plan.is_final    ? 0
+                                             : hopeless_by_gray;
+  return {plan.points.first,
+          plan.points.count,
+          limits,
+          static_cast<float>(search.part.content.range),
+          static_cast<float>(search.part.least_rough_cover() *
+                             static_cast<double>(plan.content.pixels)),
+          plan.is_final ? 1 : 0,
+          plan.is_final && plan.content.pixels <= small_template ? 1 : 0,
+          plan.is_final ? 16 : 6,
+          plan.is_final ? 1e-3F : 0.08F,
+          static_cast<float>(hopeless * least_on_level(set, plan, search.threshold)),
+          static_cast<int>(plan.polarity),
+          options.affine ? 1 : 0};
 }
 
-/// Improves the candidates on one level, and keeps one of each group that has met there.
-std::vector<PoseCandidate> step_down(Chain& chain, const SearchContext& context,
-                                     const LevelPlan& plan,
-                                     const std::vector<PoseCandidate>& candidates) {
-  const Level& level = context.image[plan.image_level];
-  const RefineParams params = refine_params(context, plan);
-  const double least = least_on_level(context.set, plan, context.threshold);
-  Kernel& kernel = chain.kernel(follow_recipe_of(context.set, plan), "follow");
-  std::vector<PoseCandidate> kept;
-  const auto work = [&](cl_mem batch, std::size_t first, std::size_t count) {
-    chain.run(kernel, {count * kernel.group_size}, level.arguments(), plan.points.buffer, params,
-              batch);
-    for (const Candidate& found : chain.fetch<Candidate>(batch, count)) {
-      const PoseCandidate& before = candidates[first++];
-      if (found.score > 0 && found.score >= least &&
-          std::isfinite(found.warp[WARP_DX] + found.warp[WARP_DY])) {
-        kept.push_back(from_device(found, plan.image_level, plan.ratio()));
-        if (plan.only_refines) kept.back().score = before.score;
-      } else if (plan.only_refines) {
-        kept.push_back(before);
+/// Keeps the best of each group of poses that have met on the image's `level`.
+void merge(std::vector<PoseCandidate>& poses, const Part& part, int level) {
+  std::stable_sort(poses.begin(), poses.end(), [](const PoseCandidate& a, const PoseCandidate& b) {
+    return a.score > b.score;
+  });
+  const double near = std::ldexp(0.5, level);
+  const auto box_of = [&](const PoseCandidate& one) { return box_around(one.x, one.y, near / 2); };
+  const auto have_met = [&](const PoseCandidate& a, const PoseCandidate& b) {
+    return distance_between(a, b, part.radius()) < near;
+  };
+  Pacer pacer;
+  suppress(poses, 0, 0, box_of, have_met, pacer);
+}
+
+/// Improves the candidates of tasks that have the same level of the image, kernel and buffer of
+/// points. `jobs` holds their RefineParams.
+void step_down(Chain& chain, const SearchContext& context, const std::vector<Task>& tasks,
+               cl_mem jobs) {
+  const int level = tasks[0].plan.image_level;
+  Kernel& kernel = chain.kernel(follow_recipe_of(context.set, tasks[0].plan), "follow");
+  std::vector<std::vector<PoseCandidate>> kept(tasks.size());
+  const auto convert = [&](const Task& task, const PoseCandidate& pose) {
+    return to_device(pose, level, task.plan.ratio(), task.job);
+  };
+  const auto work = [&](cl_mem batch, const std::vector<Run>& runs, std::size_t count) {
+    chain.run(kernel, {count * kernel.group_size}, context.image[level].arguments(),
+              tasks[0].candidates.search->part.points, jobs, batch);
+    const std::vector<Candidate> results = chain.fetch<Candidate>(batch, count);
+    const Candidate* found = results.data();
+    for (const Run& run : runs) {
+      const LevelPlan& plan = tasks[run.task].plan;
+      const Candidates& own = tasks[run.task].candidates;
+      const double least = least_on_level(context.set, plan, own.search->threshold);
+      for (std::size_t i = run.first; i < run.first + run.count; ++i, ++found) {
+        if (found->score > 0 && found->score >= least &&
+            std::isfinite(found->warp[WARP_DX] + found->warp[WARP_DY])) {
+          kept[run.task].push_back(from_device(*found, level, plan.ratio()));
+          if (plan.only_refines) kept[run.task].back().score = own.poses[i].score;
+        } else if (plan.only_refines) {
+          kept[run.task].push_back(own.poses[i]);
+        }
       }
     }
   };
-  in_batches(chain, context, candidates, plan.image_level, plan.ratio(),
-             area({params.points,
-                   params.steps * (plan.is_by_edges() ? PATCH_PIXELS : level.shape.channels)}),
-             sizeof(Candidate), work);
-
-  std::stable_sort(kept.begin(), kept.end(), [](const PoseCandidate& a, const PoseCandidate& b) {
-    return a.score > b.score;
-  });
-  const double near = std::ldexp(0.5, plan.image_level);
-  const auto box_of = [&](const PoseCandidate& one) { return box_around(one.x, one.y, near / 2); };
-  const auto have_met = [&](const PoseCandidate& a, const PoseCandidate& b) {
-    return distance_between(a, b, context.part.radius()) < near;
-  };
-  Pacer pacer;
-  suppress(kept, 0, 0, box_of, have_met, pacer);
-  return kept;
+  in_batches(chain, context, tasks, convert, work);
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    merge(kept[i], tasks[i].candidates.search->part, level);
+    tasks[i].candidates.poses = std::move(kept[i]);
+  }
 }
 
 /// 1 only if it is all.
@@ -152,9 +190,8 @@ float share_of(double count, std::size_t all) {
 }
 
 /// From the sums of one candidate's strips.
-void set_score(const float* sums, std::size_t strips, const SearchContext& context,
+void set_score(const float* sums, std::size_t strips, const PartSet& set, const Part& part,
                PoseCandidate& candidate) {
-  const Part& part = context.part;
   const std::size_t count = GRAY_SUMS;
   std::vector<double> totals(count * part.levels[0].shape.channels);
   for (std::size_t first = 0; first < totals.size(); first += count) {
@@ -164,47 +201,92 @@ void set_score(const float* sums, std::size_t strips, const SearchContext& conte
   }
   candidate.cover = share_of(totals[POSED_N], part.content.pixels);
   candidate.seen = share_of(totals[POSED_CORE], part.core.pixels);
-  candidate.score = final_score(context.set.is_by_shape() ? candidate.score : gray_score(totals));
+  candidate.score = final_score(set.is_by_shape() ? candidate.score : gray_score(totals));
 }
 
-void score(Chain& chain, const SearchContext& context, std::vector<PoseCandidate>& candidates) {
-  const Part& part = context.part;
-  const int channels = part.levels[0].shape.channels;
-  const std::size_t strips = divide_up<int>(part.size.height, SCORED_ROWS);
-  const std::size_t each = strips * channels * GRAY_SUMS;
-  Kernel& kernel =
-      chain.kernel(follow_recipe_of(context.set, context.octave.levels.back()), "score_poses");
-  const auto work = [&](cl_mem batch, std::size_t first, std::size_t count) {
-    cl_mem results = chain.scratch(count * each * sizeof(float));
-    chain.run(kernel, {strips * kernel.group_size, static_cast<std::size_t>(channels), count},
-              context.image[0].arguments(), part.levels[0].arguments(),
-              as_float4(part.content.means), static_cast<float>(part.content.range), part.core.rows,
-              batch, results);
-    const std::vector<float> sums = chain.fetch<float>(results, count * each);
-    for (std::size_t i = 0; i < count; ++i) {
-      set_score(&sums[i * each], strips, context, candidates[first + i]);
+std::size_t strips_of(const Part& part) {
+  return divide_up<int>(part.size.height, SCORED_ROWS);
+}
+
+/// Of one candidate.
+std::size_t sums_of(const Part& part) {
+  return strips_of(part) * part.levels[0].shape.channels * GRAY_SUMS;
+}
+
+void score(Chain& chain, const SearchContext& context, std::vector<Candidates>& all) {
+  const std::size_t channels = context.image[0].shape.channels;
+  std::vector<Task> tasks;
+  for (Candidates& own : all) {
+    const Part& part = own.search->part;
+    tasks.push_back({own, own.search->octave.levels.back(), 0, area(part.size) * channels,
+                     sizeof(Candidate) + sums_of(part) * sizeof(float)});
+  }
+  const auto part_of = [&](const Run& run) -> const Part& { return all[run.task].search->part; };
+  const auto convert = [](const Task&, const PoseCandidate& pose) {
+    return to_device(pose, 0, 1, 0);
+  };
+  const auto work = [&](cl_mem batch, const std::vector<Run>& runs, std::size_t) {
+    std::size_t floats = 0;
+    for (const Run& run : runs) floats += run.count * sums_of(part_of(run));
+    cl_mem results = chain.scratch(floats * sizeof(float));
+    std::size_t first = 0, first_sum = 0;
+    for (const Run& run : runs) {
+      const Part& part = part_of(run);
+      Kernel& kernel =
+          chain.kernel(follow_recipe_of(context.set, tasks[run.task].plan), "score_poses");
+      chain.run(kernel, {strips_of(part) * kernel.group_size, channels, run.count},
+                context.image[0].arguments(), part.levels[0].arguments(),
+                as_float4(part.content.means), static_cast<float>(part.content.range),
+                part.core.rows, batch, static_cast<uint>(first), results,
+                static_cast<uint>(first_sum));
+      first += run.count;
+      first_sum += run.count * sums_of(part);
+    }
+    const std::vector<float> sums = chain.fetch<float>(results, floats);
+    const float* next = sums.data();
+    for (const Run& run : runs) {
+      const Part& part = part_of(run);
+      for (std::size_t i = run.first; i < run.first + run.count; ++i, next += sums_of(part))
+        set_score(next, strips_of(part), context.set, part, all[run.task].poses[i]);
     }
   };
-  in_batches(chain, context, candidates, 0, 1, area(part.size) * channels,
-             sizeof(Candidate) + each * sizeof(float), work);
+  in_batches(chain, context, tasks, convert, work);
 }
 
 }  // namespace
 
-std::vector<PoseCandidate> follow(Chain& chain, const SearchContext& context,
-                                  std::vector<PoseCandidate> candidates) {
-  for (const LevelPlan& plan : context.octave.levels) {
-    candidates = step_down(chain, context, plan, candidates);
+void follow(Chain& chain, const SearchContext& context, std::vector<Candidates>& all) {
+  if (all.empty()) return;
+  // By the steps that remain after them, since all ways down end on level 0, and then by launch.
+  std::map<std::tuple<std::size_t, int, Measure, cl_mem>, std::vector<Task>, std::greater<>> steps;
+  std::vector<RefineParams> jobs;
+  for (Candidates& own : all) {
+    const Search& search = *own.search;
+    std::size_t remaining = search.octave.levels.size();
+    for (const LevelPlan& plan : search.octave.levels) {
+      const RefineParams params = refine_params(context.set, search, plan);
+      const int pixels = plan.is_by_edges() ? PATCH_PIXELS : context.image[0].shape.channels;
+      steps[{--remaining, plan.image_level, plan.measure, search.part.points}].push_back(
+          {own, plan, static_cast<int>(jobs.size()), area({params.points, params.steps * pixels}),
+           sizeof(Candidate)});
+      jobs.push_back(params);
+    }
   }
-  score(chain, context, candidates);
-  const auto falls_short = [&](const PoseCandidate& candidate) {
-    return !(candidate.score >= static_cast<float>(context.threshold) &&
-             candidate.cover >= static_cast<float>(context.part.core.least_cover) &&
-             candidate.seen >= static_cast<float>(context.part.core.least_seen));
-  };
-  candidates.erase(std::remove_if(candidates.begin(), candidates.end(), falls_short),
-                   candidates.end());
-  return candidates;
+  const std::size_t held = chain.scratch_count();
+  cl_mem table = chain.send(std::move(jobs));
+  for (const auto& [key, tasks] : steps) step_down(chain, context, tasks, table);
+  chain.return_scratch(held);
+
+  score(chain, context, all);
+  for (auto& [search, poses] : all) {
+    const auto falls_short = [threshold = search->threshold,
+                              &core = search->part.core](const PoseCandidate& pose) {
+      return !(pose.score >= static_cast<float>(threshold) &&
+               pose.cover >= static_cast<float>(core.least_cover) &&
+               pose.seen >= static_cast<float>(core.least_seen));
+    };
+    poses.erase(std::remove_if(poses.begin(), poses.end(), falls_short), poses.end());
+  }
 }
 
 }  // namespace clpix::detail

@@ -5,9 +5,8 @@
 
 namespace clpix::detail {
 
-/// Takes the candidates down the levels, all at once on each. Returns those that reach the
-/// threshold and the least cover at full resolution. Blocks.
-std::vector<PoseCandidate> follow(Chain& chain, const SearchContext& context,
-                                  std::vector<PoseCandidate> candidates);
+/// Takes the candidates down the levels, all at once on each. Leaves those that reach the threshold
+/// and the least cover at full resolution. Blocks.
+void follow(Chain& chain, const SearchContext& context, std::vector<Candidates>& all);
 
 }  // namespace clpix::detail

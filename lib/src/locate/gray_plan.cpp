@@ -10,7 +10,7 @@ constexpr std::size_t to_search = 384, to_follow = 1024, to_refine = 8192;
 // A level is searched only if it has this many pixels, and keeps these shares of the energy: in
 // all, and for each pixel.
 constexpr std::size_t least_pixels = 80, least_pixels_if_forced = 9;
-constexpr double least_kept = 0.15, least_density = 0.3;
+constexpr double least_kept = 0.15, least_density = 0.3, least_kept_by_signs = 0.05;
 
 /// A template that is rougher than this has edges that coarse levels lose.
 constexpr double fine_texture = 0.5;
@@ -54,8 +54,25 @@ class GrayPlanner {
 
   std::vector<OctavePlan> plans() {
     std::vector<OctavePlan> all;
-    for (const Octave& octave : input_.octaves)
-      all.push_back(plan_octave(octave.number, octave.scales));
+    for (const Octave& octave : input_.octaves) all.push_back(plan_octave(octave, top()));
+    return all;
+  }
+
+  /// Signs ignore uneven light, so they can search one level beyond the top.
+  std::vector<OctavePlan> shortcuts() {
+    std::vector<OctavePlan> all;
+    for (int level = std::min(top() + 1, deepest(true)); level >= top(); --level) {
+      if (kept(level) < least_kept_by_signs) continue;
+      const std::optional<LevelPlan> search = plan_signs(input_, level, contents_[level]);
+      for (const Octave& octave : input_.octaves) {
+        if (!search || level + octave.number < 0) continue;
+        OctavePlan& plan = all.emplace_back(plan_octave(octave, level));
+        if (level == top()) plan.confirmation = plan.search;
+        plan.search = *search;
+        plan.search.image_level += octave.number;
+        plan.search = blurred(plan.search);
+      }
+    }
     return all;
   }
 
@@ -73,11 +90,11 @@ class GrayPlanner {
 
  private:
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
-  OctavePlan plan_octave(int octave, Interval scales) {
-    const int last = std::min(std::max(-octave, 0), deepest(true));
-    const int first = std::max(last, top());
-    const auto on = [&](int level) { return std::max(level + octave, 0); };
-    OctavePlan plan{scales, plan_level(first, on(first), to_search), {}};
+  OctavePlan plan_octave(const Octave& octave, int searched) {
+    const int last = std::min(std::max(-octave.number, 0), deepest(true));
+    const int first = std::max(last, searched);
+    const auto on = [&](int level) { return std::max(level + octave.number, 0); };
+    OctavePlan plan{octave.scales, plan_level(first, on(first), to_search), {}};
     plan.levels.push_back(plan_level(first, on(first), to_search));
     for (int level = first - 1; level >= last; --level) {
       plan.levels.push_back(plan_level(level, on(level), to_follow));
@@ -103,15 +120,22 @@ class GrayPlanner {
   LevelPlan plan_level(int level, int image_level, std::size_t most) {
     const Content& content = contents_[level];
     Points& points = lists_[{level, std::min(most, content.pixels)}];
-    if (points.buffer == nullptr) {
-      std::vector<float> planes = choose_points(levels_[level], content, most);
-      points.count = static_cast<int>(planes.size()) / (3 * (1 + levels_[0].shape.channels));
+    if (points.count == 0) {
+      const std::vector<float> planes = choose_points(levels_[level], content, most);
+      points = input_.add_points(planes, planes.size() / 3 / (1 + levels_[0].shape.channels));
       points.error = content.pixels > most ? 1.5 / std::sqrt(points.count) : 0;
-      points.buffer = input_.buffer_of(planes.size() * sizeof(float));
-      input_.chain.send(std::move(planes), points.buffer);
     }
     // Interpolation and a blur that differs with the scale cost as much as this misfit.
-    return {level, image_level, content, points, kept(level), 0.3};
+    return blurred({level, image_level, content, points, kept(level), 0.3});
+  }
+
+  /// Parts that are larger than their template meet its level 0 on a level that shrinking has
+  /// blurred. That takes some of their finest detail, and changes the rest.
+  static LevelPlan blurred(LevelPlan plan) {
+    if (plan.template_level > 0 || plan.image_level == 0) return plan;
+    plan.kept *= std::exp(-1.5 * plan.content.roughness);
+    plan.misfit += 0.2;
+    return plan;
   }
 
   const PlanInput& input_;
@@ -123,7 +147,8 @@ class GrayPlanner {
 
 }  // namespace
 
-std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
+std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format,
+                                  std::vector<OctavePlan>& shortcuts) {
   const Part& part = input.part;
   const int rim = rim_for(format, part.content);
   GrayPlanner inner(input, rim);
@@ -141,6 +166,7 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
       part.content.roughness < fine_texture && inner.is_slow()) {
     start_by_edges(input, std::max(inner.top(), 1), plans);
   }
+  if (input.options.levels == 0 && !plans[0].search.is_by_edges()) shortcuts = inner.shortcuts();
   if (!whole) return plans;
   std::vector<OctavePlan> without_rim = inner.plans();
   for (std::size_t i = 0; i < without_rim.size(); ++i) {

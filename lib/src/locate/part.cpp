@@ -1,5 +1,7 @@
 #include "locate/part.hpp"
 
+#include <utility>
+
 #include "locate/plans.hpp"
 #include "locate/trials.hpp"
 #include "runtime/basics.hpp"
@@ -9,6 +11,9 @@ namespace {
 
 /// A template's coarse pixel must owe little to what lies beyond its edge, which is unknown.
 constexpr float least_template_weight = 0.9F;
+
+/// A buffer of points takes no further part once it has this many.
+constexpr std::size_t floats_of_points = 4 * mib;
 
 /// With no `min_cover`.
 constexpr double least_seen_of_part = 0.98, least_cover_with_blank = 0.5;
@@ -76,8 +81,15 @@ PartSet::PartSet(Chain& chain, const std::vector<PartTemplate>& templates, Forma
   const double slack = options.affine ? 1 - MOST_STRAIN_PERCENT / 100.0 : 1;
   options.scales = {options.scales.low * slack, options.scales.high / slack};
   if (element_of(format) == Element::f32) gain = gain_for(chain, templates);
+  std::vector<float> points;
   for (const PartTemplate& given : templates) {
-    parts.push_back(prepare(chain, given));
+    parts.push_back(prepare(chain, given, points));
+    if (points.size() >= floats_of_points || parts.size() == templates.size()) {
+      cl_mem buffer = keep(chain, points.size() * sizeof(float));
+      chain.send(std::exchange(points, {}), buffer);
+      for (auto part = parts.rbegin(); part != parts.rend() && part->points == nullptr; ++part)
+        part->points = buffer;
+    }
     chain.wait();
     chain.return_scratch(0);
   }
@@ -117,12 +129,12 @@ Core PartSet::core_of(Chain& chain, const Part& part, const HostLevel& level) {
   return core;
 }
 
-Part PartSet::prepare(Chain& chain, const PartTemplate& given) {
+Part PartSet::prepare(Chain& chain, const PartTemplate& given, std::vector<float>& points) {
   const std::string& name = given.name;
   Part part;
   part.size = given.size;
   part.angles = given.angles;
-  const BufferOf buffer_of = [&](std::size_t bytes) { return keep(chain, bytes); };
+  const auto buffer_of = [&](std::size_t bytes) { return keep(chain, bytes); };
   const int depth = std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
   part.levels = build_pyramid(chain, read_template(chain, given),
                               {std::vector<int>(depth), gain, least_template_weight}, buffer_of);
@@ -135,8 +147,8 @@ Part PartSet::prepare(Chain& chain, const PartTemplate& given) {
   part.core = core_of(chain, part, finest);
 
   const std::vector<Octave> octaves = octaves_of(options.scales);
-  const PlanInput input{chain, part, finest, options, octaves, buffer_of};
-  part.octaves = is_by_shape() ? plan_shape(input) : plan_gray(input, format);
+  const PlanInput input{chain, part, finest, options, octaves, buffer_of, points};
+  part.octaves = is_by_shape() ? plan_shape(input) : plan_gray(input, format, part.shortcuts);
   if (part.octaves.empty())
     reject(name +
            " has too few edges for the shape method; widen its mask, or use the gray method");

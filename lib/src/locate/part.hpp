@@ -9,10 +9,13 @@ namespace clpix::detail {
 
 /// A list of a template's points on the device.
 struct Points {
-  cl_mem buffer = nullptr;
+  int first = 0;  ///< Of its floats, in the Part's buffer of points.
   int count = 0;
   double error = 0;  ///< By which a score on them may fall short of that on every pixel.
 };
+
+/// What a step compares.
+enum class Measure { gray, edges, signs };
 
 /// A level of the template, laid on one of the image.
 struct LevelPlan {
@@ -24,13 +27,14 @@ struct LevelPlan {
   /// The mean square of the distance, in the template level's pixels, by which it may lie off.
   double misfit = 0;
   bool is_final = false;  ///< The steps on this level give the pose.
-  /// Given if the points are edges: the share of what is seen of a part that it scores here at
-  /// least.
-  std::optional<double> least_share = {};
+  Measure measure = Measure::gray;
+  /// For edges and signs: of what is seen of a part, the share that it scores here at least.
+  double least_share = 1;
+  Level detail = {};  ///< For signs: the template's level, high-passed.
   Polarity polarity = Polarity::same;
   bool only_refines = false;  ///< A coarser level has given the final score.
 
-  bool is_by_edges() const { return least_share.has_value(); }
+  bool is_by_edges() const { return measure == Measure::edges; }
   /// The image level's pixels for each of the template level's, at scale 1.
   double ratio() const { return std::ldexp(1, template_level - image_level); }
 };
@@ -40,6 +44,8 @@ struct OctavePlan {
   Interval scales;
   LevelPlan search;
   std::vector<LevelPlan> levels;  ///< The way down, to the final one.
+  /// Where a search by signs leaves many false peaks, this gray score of its level weeds them out.
+  std::optional<LevelPlan> confirmation = {};
 };
 
 /// The pixels of a template that must be seen: all, or those within the convex hull of its edges.
@@ -61,6 +67,11 @@ struct Part {
   Core core;
   Interval angles;  ///< In degrees.
   std::vector<OctavePlan> octaves;
+  /// Plans that search by signs, the quickest first. Where the threshold is high enough for one, it
+  /// replaces all others of its octave.
+  std::vector<OctavePlan> shortcuts;
+  cl_mem points =
+      nullptr;  ///< Many parts share this buffer, so that one launch can serve them all.
 
   Position centre(int level) const {
     return {std::ldexp(size.width - 1, -level - 1), std::ldexp(size.height - 1, -level - 1)};
@@ -98,13 +109,10 @@ class PartSet {
  private:
   cl_mem keep(Chain& chain, std::size_t bytes);
   Core core_of(Chain& chain, const Part& part, const HostLevel& level);
-  Part prepare(Chain& chain, const PartTemplate& given);
+  Part prepare(Chain& chain, const PartTemplate& given, std::vector<float>& points);
 
   std::vector<cl::Buffer> buffers_;
 };
-
-/// Gives device memory that lives as long as the PartSet.
-using BufferOf = std::function<cl_mem(std::size_t bytes)>;
 
 HostLevel fetch_level(Chain& chain, const Level& level, Position centre = {});
 

@@ -17,6 +17,12 @@ Size padded(Size size, int margin) {
   return {round_up<int>(size.width, LEVEL_MARGIN) + 2 * margin, size.height + 2 * margin};
 }
 
+/// For the kernels that write a float in the place of each of a level's.
+Grid grid_over(const Chain& chain, const LevelShape& shape) {
+  return {items_for(chain, shape.pitch, shape.size / shape.pitch),
+          static_cast<std::size_t>(shape.channels)};
+}
+
 std::string affine_options(const Settings& /*settings*/) {
   return define("WARP", WARP_AFFINE);
 }
@@ -33,6 +39,8 @@ const std::array<Recipe, 2> follow_recipes{{
     {"locate-follow-affine", "locate", "locate/follow.cl", Elements::none, 1, affine_options},
 }};
 const Recipe edge_search_recipe{"locate-edge-search", "locate", "locate/edge_search.cl",
+                                Elements::none, 1};
+const Recipe sign_search_recipe{"locate-sign-search", "locate", "locate/sign_search.cl",
                                 Elements::none, 1};
 const Recipe edge_follow_recipe{"locate-edge-follow", "locate", "locate/edge_follow.cl",
                                 Elements::none,       1,        affine_options};
@@ -76,13 +84,27 @@ Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions
 }
 
 Level directions_of(Chain& chain, const Level& level, Polarity polarity) {
-  const LevelShape& shape = level.shape;
-  const Level directions{chain.scratch(level.floats() * sizeof(float)), shape};
-  chain.run(chain.kernel(edge_search_recipe, "find_directions"),
-            {items_for(chain, shape.pitch, shape.size / shape.pitch),
-             static_cast<std::size_t>(shape.channels)},
+  const Level directions{chain.scratch(level.floats() * sizeof(float)), level.shape};
+  chain.run(chain.kernel(edge_search_recipe, "find_directions"), grid_over(chain, level.shape),
             level.arguments(), static_cast<cl_int>(polarity), directions.buffer);
   return directions;
+}
+
+Level high_pass(Chain& chain, const Level& level, float least, cl_mem buffer) {
+  chain.run(chain.kernel(sign_search_recipe, "high_pass"), grid_over(chain, level.shape),
+            level.arguments(), least, buffer);
+  return {buffer, level.shape};
+}
+
+Level signs_of(Chain& chain, const Level& level) {
+  const std::size_t bytes = level.floats() * sizeof(float);
+  const Level signs{chain.scratch(bytes), level.shape};
+  const std::size_t held = chain.scratch_count();
+  const Level detail = high_pass(chain, level, 1, chain.scratch(bytes));
+  chain.run(chain.kernel(sign_search_recipe, "pack_signs"), grid_over(chain, level.shape),
+            detail.arguments(), signs.buffer);
+  chain.return_scratch(held);
+  return signs;
 }
 
 }  // namespace clpix::detail

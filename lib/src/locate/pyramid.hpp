@@ -13,7 +13,8 @@
 
 namespace clpix::detail {
 
-extern const Recipe import_recipe, search_recipe, edge_search_recipe, edge_follow_recipe;
+extern const Recipe import_recipe, search_recipe, edge_search_recipe, edge_follow_recipe,
+    sign_search_recipe;
 /// For a similarity, and for an affine warp.
 extern const std::array<Recipe, 2> follow_recipes;
 
@@ -46,6 +47,11 @@ Pyramid build_pyramid(Chain& chain, const TermImage& image, const PyramidOptions
 
 /// The directions of a level's gradients, as cl/locate/edge_search.cl packs them.
 Level directions_of(Chain& chain, const Level& level, Polarity polarity);
+
+/// Each pixel less the mean around it, if `least` of the 25 there count. It goes to `buffer`.
+Level high_pass(Chain& chain, const Level& level, float least, cl_mem buffer);
+/// The signs of that, as cl/locate/sign_search.cl packs them.
+Level signs_of(Chain& chain, const Level& level);
 
 /// The work-items of FOR_EACH_PLACE in cl/locate/level_layout.cl.
 std::size_t items_for(const Chain& chain, int pitch, int rows);

@@ -1,7 +1,8 @@
 #include "locate/search.hpp"
 
+#include <utility>
+
 #include "locate/scores.hpp"
-#include "locate/trials.hpp"
 #include "match/plan/costs.hpp"
 #include "runtime/basics.hpp"
 
@@ -13,43 +14,149 @@ constexpr float peak_tolerance = 0.02F;
 /// The peaks that one transfer brings with their number.
 constexpr std::size_t usual_peaks = 16383;
 
+/// Of a search by signs. Fewer would only be found on a pattern that repeats.
+constexpr std::size_t positions_per_peak = 16;
+/// Peaks are handed over once there are this many, which bounds the host's memory.
+constexpr std::size_t enough_peaks = 65536;
+
 /// Some of an octave's trials.
 struct TrialRange {
   int first_angle, angles, first_scale, scales;
-
-  std::size_t count() const { return area({angles, scales}); }
 };
 
+/// The positions and trials of one launch.
+struct ScanBlock {
+  std::size_t search;
+  TrialRange range;
+  SearchBlock shape;
+  std::vector<Trial> trials;
+
+  std::size_t scores() const { return trials.size() * area({shape.pitch, shape.height}); }
+  std::size_t most_peaks() const {
+    return trials.size() * area({shape.pitch / 2, divide_up(shape.height, 2)});
+  }
+};
+
+/// The products of a score and a tap that a display's watchdog allows in one launch.
+std::size_t most_products(const Chain& chain) {
+  return 4 * Costs(chain.runtime().device, true).most_products();
+}
+
+const Recipe& search_recipe_of(const LevelPlan& plan) {
+  if (plan.measure == Measure::signs) return sign_search_recipe;
+  return plan.is_by_edges() ? edge_search_recipe : search_recipe;
+}
+
+/// As in cl/locate/search.cl, with room for `most` entries.
+cl_mem empty_list(Chain& chain, std::size_t most) {
+  cl_mem list = chain.scratch((1 + most) * sizeof(uint));
+  chain.clear(list, sizeof(uint));
+  return list;
+}
+
+/// Cuts one search into blocks, and enqueues them.
 class Searcher {
  public:
-  Searcher(Chain& chain, const SearchContext& context)
+  Searcher(Chain& chain, const SearchContext& context, std::size_t index)
       : chain_(chain),
         context_(context),
-        trials_(plan_trials(context.octave, context.angles, context.set.options)),
-        plan_(context.octave.search),
-        level_(context.searched),
-        taps_each_(area({plan_.points.count, plan_.is_by_edges() ? 1 : level_.shape.channels})) {
-    plan_.misfit += trials_.misfit;
+        index_(index),
+        search_(context.searches[index]),
+        plan_(search_.octave.search),
+        confirmation_(search_.octave.confirmation),
+        level_(context.features.at(features_of(plan_))) {}
+
+  /// For each trial.
+  std::size_t taps(const LevelPlan& plan) const {
+    return area({plan.points.count, plan.measure == Measure::gray ? level_.shape.channels : 1});
+  }
+  /// The taps that a score may take.
+  std::size_t work() const {
+    return taps(plan_) + (confirmation_ ? taps(*confirmation_) / positions_per_peak : 0);
   }
 
-  /// The angles, and the scales.
-  Size trial_counts() const {
-    return {static_cast<int>(trials_.angles.size()), static_cast<int>(trials_.scales.size())};
+  /// Calls `take(block, share of the search that it completes)`. Blocks do not overlap. A position
+  /// at a block's edge meets fewer rivals, which can only add peaks.
+  template <class Take>
+  void for_each_block(Rect centres, const Take& take) const {
+    const Rect all = positions_in(centres);
+    if (all.width <= 0 || all.height <= 0) return;
+    const Size trials{static_cast<int>(search_.trials.angles.size()),
+                      static_cast<int>(search_.trials.scales.size())};
+    const int most = static_cast<int>(std::clamp<std::size_t>(
+        context_.budget / 4 / (taps(confirmation_.value_or(plan_)) * sizeof(cl_float4)), 1, 4096));
+    const int angles = std::min(trials.width, most),
+              scales = std::min(trials.height, most / angles);
+    // A score takes up to four bytes, with the lists of peaks.
+    const std::size_t most_scores =
+        std::min({context_.budget / 8, most_products(chain_) / work(), 32 * mib});
+    const int positions = static_cast<int>(most_scores) / (angles * scales);
+    const int width =
+        std::min(round_up<int>(all.width, LEVEL_MARGIN),
+                 std::max(positions / std::min(all.height, 32) / LEVEL_MARGIN, 1) * LEVEL_MARGIN);
+    const int height = std::max(positions / width, 1);
+
+    std::size_t done = 0;
+    const auto work = static_cast<double>(area(trials) * area({all.width, all.height}));
+    for (int s = 0; s < trials.height; s += scales) {
+      for (int a = 0; a < trials.width; a += angles) {
+        const TrialRange range{a, std::min(angles, trials.width - a), s,
+                               std::min(scales, trials.height - s)};
+        for (int y = 0; y < all.height; y += height) {
+          for (int x = 0; x < all.width; x += width) {
+            const Size size{std::min(width, all.width - x), std::min(height, all.height - y)};
+            done += area({range.angles, range.scales}) * area(size);
+            ScanBlock block = block_of(range, {all.x + x, all.y + y, size.width, size.height});
+            if (block.shape.width > 0 && block.shape.height > 0)
+              take(std::move(block), static_cast<double>(done) / work);
+          }
+        }
+      }
+    }
   }
 
-  std::size_t most_trials() const {
-    return std::clamp<std::size_t>(context_.budget / 4 / (taps_each_ * sizeof(cl_float4)), 1, 4096);
+  /// Adds the block's peaks to a `list` that has room for `most`. Its scores count from `first`.
+  void enqueue(const ScanBlock& block, std::size_t first, cl_mem list, std::size_t most) const {
+    const std::size_t held = chain_.scratch_count(), count = block.trials.size();
+    const SearchBlock& shape = block.shape;
+    cl_mem trials = chain_.send(block.trials);
+    cl_mem scores = chain_.scratch(block.scores() * sizeof(cl_ushort));
+    const auto scoring = [&](const LevelPlan& plan) {
+      return std::tuple(make_taps(plan, trials, count), plan.points.count,
+                        static_cast<float>(least_on_level(context_.set, plan, search_.threshold)),
+                        static_cast<float>(search_.part.least_rough_cover()));
+    };
+    const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
+    chain_.run(chain_.kernel(search_recipe_of(plan_), "search"),
+               {items_for(chain_, shape.pitch, divide_up(shape.height, rows)), count},
+               level_.arguments(), shape, trials, scoring(plan_), scores);
+
+    const auto list_peaks = [&](float tolerance, const auto& into) {
+      chain_.run(chain_.kernel(search_recipe, "list_peaks"),
+                 {items_for(chain_, shape.pitch / LISTED_RUN, shape.height), count}, shape, scores,
+                 tolerance, into);
+    };
+    const auto result = std::tuple(static_cast<uint>(first), static_cast<uint>(most), list);
+    if (confirmation_) {
+      cl_mem found = empty_list(chain_, block.most_peaks());
+      // Most of these peaks are chance, which could hide a part in a neighbouring trial.
+      list_peaks(1, std::tuple(0U, static_cast<uint>(block.most_peaks()), found));
+      Kernel& kernel = chain_.kernel(search_recipe, "confirm_peaks");
+      chain_.run(
+          kernel,
+          {std::min(block.most_peaks(), kernel.group_size * chain_.runtime().reduction_groups())},
+          context_.image[plan_.image_level].arguments(), shape, scoring(*confirmation_), found,
+          result);
+    } else {
+      list_peaks(peak_tolerance, result);
+    }
+    chain_.return_scratch(held);
   }
 
-  /// The scores and the list of their peaks take three bytes each.
-  std::size_t most_scores() const {
-    const std::size_t products = Costs(chain_.runtime().device, true).most_products();
-    return std::min({context_.budget / 8, products * 4 / taps_each_, 32 * mib});
-  }
-
+ private:
   /// The positions of `area` at which a part can have any cover.
   Rect positions_in(Rect area) const {
-    const int reach = search_reach(context_.part, context_.octave);
+    const int reach = search_reach(search_.part, search_.octave);
     const auto along = [&](int start, int length, int whole) {
       const int first = static_cast<int>(std::floor(std::ldexp(start, -plan_.image_level)));
       const int last = static_cast<int>(std::ceil(std::ldexp(start + length, -plan_.image_level)));
@@ -60,35 +167,16 @@ class Searcher {
     return {left, top, right - left, bottom - top};
   }
 
-  std::vector<PoseCandidate> run(TrialRange range, Rect positions) const {
+  ScanBlock block_of(TrialRange range, Rect positions) const {
     std::vector<Trial> trials = list_trials(range, positions);
     const Rect used = crop(trials, positions);
-    if (used.width <= 0 || used.height <= 0) return {};
-    const SearchBlock block{used.x,
-                            used.y,
-                            used.width,
-                            used.height,
-                            round_up<int>(used.width, LEVEL_MARGIN),
-                            range.angles,
-                            range.scales,
-                            static_cast<int>(plan_.polarity)};
-    const std::size_t held = chain_.scratch_count();
-    const std::vector<uint> peaks = find_peaks(block, std::move(trials));
-    chain_.return_scratch(held);
-
-    std::vector<PoseCandidate> candidates(peaks.size());
-    for (std::size_t i = 0; i < peaks.size(); ++i) {
-      const int index = static_cast<int>(peaks[i]), row = index / block.pitch;
-      const int trial = row / block.height;
-      candidates[i] = {std::ldexp(block.x + index % block.pitch, plan_.image_level),
-                       std::ldexp(block.y + row % block.height, plan_.image_level),
-                       trials_.angles[range.first_angle + trial % range.angles],
-                       trials_.scales[range.first_scale + trial / range.angles]};
-    }
-    return candidates;
+    return {index_,
+            range,
+            {used.x, used.y, used.width, used.height, round_up<int>(used.width, LEVEL_MARGIN),
+             range.angles, range.scales, static_cast<int>(plan_.polarity)},
+            std::move(trials)};
   }
 
- private:
   /// The least and greatest corner of a posed outline's bounds, each moved inwards by `doubt`.
   std::pair<Position, Position> bounds_of(const Outline& outline, double angle, double scale,
                                           double doubt) const {
@@ -105,7 +193,7 @@ class Searcher {
   /// a coarse pose can tell. Positions at the edge are slow to score, and the core is already drawn
   /// tightly, so it gets less benefit of the doubt.
   std::pair<Position, Position> clearance(double angle, double scale) const {
-    const Part& part = context_.part;
+    const Part& part = search_.part;
     if (context_.set.overhangs()) {
       const auto [low, high] = bounds_of(part.core.outline, angle, scale, 0);
       return {high, low};
@@ -127,8 +215,8 @@ class Searcher {
     std::vector<Trial> trials;
     for (int s = 0; s < range.scales; ++s) {
       for (int a = 0; a < range.angles; ++a) {
-        const double angle = trials_.angles[range.first_angle + a];
-        const double scale = trials_.scales[range.first_scale + s];
+        const double angle = search_.trials.angles[range.first_angle + a];
+        const double scale = search_.trials.scales[range.first_scale + s];
         const auto [low, high] = clearance(angle, scale);
         trials.push_back({static_cast<float>(scale * plan_.ratio() * std::cos(angle)),
                           static_cast<float>(scale * plan_.ratio() * std::sin(angle)),
@@ -159,58 +247,72 @@ class Searcher {
     return {first.x, first.y, end.x - first.x, end.y - first.y};
   }
 
-  void make_taps(cl_mem trials, std::size_t count, int polarity, cl_mem taps) const {
-    const int points = plan_.points.count;
-    const Grid grid{items_for(chain_, points, 1), count, taps_each_ / points};
-    if (plan_.is_by_edges()) {
-      return chain_.run(chain_.kernel(edge_search_recipe, "make_taps"), grid, plan_.points.buffer,
-                        points, trials, level_.shape, polarity, taps);
+  cl_mem make_taps(const LevelPlan& plan, cl_mem trials, std::size_t count) const {
+    const Part& part = search_.part;
+    const Points points = plan.points;
+    cl_mem table = chain_.scratch(count * taps(plan) * sizeof(cl_float4));
+    const auto run = [&](const auto&... own) {
+      chain_.run(chain_.kernel(search_recipe_of(plan), "make_taps"),
+                 {items_for(chain_, points.count, 1), count, taps(plan) / points.count}, own...,
+                 part.points, points.first, points.count, trials, level_.shape, table);
+    };
+    const auto [x, y] = part.centre(plan.template_level);
+    const cl_float2 centre{{static_cast<float>(x), static_cast<float>(y)}};
+    if (plan.measure == Measure::edges) {
+      run(static_cast<int>(plan.polarity));
+    } else if (plan.measure == Measure::signs) {
+      run(plan.detail.arguments(), centre);
+    } else {
+      run(part.levels[plan.template_level].arguments(), centre, as_float4(plan.content.means));
     }
-    const Position centre = context_.part.centre(plan_.template_level);
-    chain_.run(chain_.kernel(search_recipe, "make_taps"), grid,
-               context_.part.levels[plan_.template_level].arguments(),
-               cl_float2{{static_cast<float>(centre.x), static_cast<float>(centre.y)}},
-               as_float4(plan_.content.means), plan_.points.buffer, points, trials,
-               level_.shape.pitch, taps);
-  }
-
-  /// Their indices among the block's scores, in order.
-  std::vector<uint> find_peaks(const SearchBlock& block, std::vector<Trial> trials) const {
-    const std::size_t count = trials.size();
-    const std::size_t most = count * area({block.pitch / 2, divide_up(block.height, 2)});
-    cl_mem table = chain_.send(std::move(trials));
-    cl_mem taps = chain_.scratch(count * taps_each_ * sizeof(cl_float4));
-    cl_mem scores = chain_.scratch(count * area({block.pitch, block.height}) * sizeof(cl_ushort));
-    cl_mem list = chain_.scratch((1 + most) * sizeof(uint));
-    chain_.clear(list, sizeof(uint));
-
-    make_taps(table, count, block.polarity, taps);
-    const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
-    chain_.run(chain_.kernel(plan_.is_by_edges() ? edge_search_recipe : search_recipe, "search"),
-               {items_for(chain_, block.pitch, divide_up(block.height, rows)), count},
-               level_.arguments(), block, table, taps, plan_.points.count,
-               static_cast<float>(least_on_level(context_.set, plan_, context_.threshold)),
-               static_cast<float>(context_.part.least_rough_cover()), scores);
-    chain_.run(chain_.kernel(search_recipe, "list_peaks"),
-               {items_for(chain_, block.pitch, block.height), count}, block, scores, peak_tolerance,
-               list);
-
-    std::vector<uint> peaks = chain_.fetch<uint>(list, 1 + std::min(most, usual_peaks));
-    const std::size_t found = std::min<std::size_t>(peaks[0], most);
-    if (found > usual_peaks) peaks = chain_.fetch<uint>(list, 1 + found);
-    peaks.erase(peaks.begin());
-    peaks.resize(found);
-    std::sort(peaks.begin(), peaks.end());
-    return peaks;
+    return table;
   }
 
   Chain& chain_;
   const SearchContext& context_;
-  Trials trials_;
-  LevelPlan plan_;
+  std::size_t index_;
+  const Search& search_;
+  const LevelPlan& plan_;
+  const std::optional<LevelPlan>& confirmation_;
   const Level& level_;
-  std::size_t taps_each_;
 };
+
+/// The peaks' indices among the scores of all the blocks, in order. One wait serves them all.
+std::vector<uint> find_peaks(Chain& chain, const SearchContext& context, const ScanBlock* blocks,
+                             std::size_t count, std::size_t first) {
+  std::size_t most = 0;
+  for (std::size_t i = 0; i < count; ++i) most = std::max(most, blocks[i].most_peaks());
+  const std::size_t held = chain.scratch_count();
+  cl_mem list = empty_list(chain, most);
+  std::vector<std::size_t> firsts{first};
+  for (std::size_t i = 0; i < count; ++i) {
+    Searcher(chain, context, blocks[i].search).enqueue(blocks[i], firsts[i], list, most);
+    firsts.push_back(firsts[i] + blocks[i].scores());
+  }
+  std::vector<uint> peaks = chain.fetch<uint>(list, 1 + std::min(most, usual_peaks));
+  const std::size_t found = std::min<std::size_t>(peaks[0], most);
+  const bool is_whole = found == peaks[0] || count == 1;
+  if (is_whole && found > usual_peaks) peaks = chain.fetch<uint>(list, 1 + found);
+  chain.return_scratch(held);
+  peaks.erase(peaks.begin());
+  peaks.resize(is_whole ? found : 0);
+  std::sort(peaks.begin(), peaks.end());
+  for (std::size_t i = 0; !is_whole && i < count; ++i) {
+    const std::vector<uint> own = find_peaks(chain, context, blocks + i, 1, firsts[i]);
+    peaks.insert(peaks.end(), own.begin(), own.end());
+  }
+  return peaks;
+}
+
+/// The pose of a block's score number `index`.
+PoseCandidate candidate_at(const Search& search, const ScanBlock& block, int index) {
+  const SearchBlock& shape = block.shape;
+  const int row = index / shape.pitch, trial = row / shape.height;
+  const double unit = 1 << search.octave.search.image_level;
+  return {(shape.x + index % shape.pitch) * unit, (shape.y + row % shape.height) * unit,
+          search.trials.angles[block.range.first_angle + trial % shape.angles],
+          search.trials.scales[block.range.first_scale + trial / shape.angles]};
+}
 
 }  // namespace
 
@@ -219,38 +321,52 @@ int search_reach(const Part& part, const OctavePlan& octave) {
                  std::ldexp(part.radius() * octave.scales.high, -octave.search.image_level));
 }
 
-// Blocks do not overlap. A position at a block's edge meets fewer rivals, which can only add peaks.
 void search(Chain& chain, const SearchContext& context, Rect area,
-            const std::function<void(std::vector<PoseCandidate>, double)>& take) {
-  const Searcher searcher(chain, context);
-  const Rect all = searcher.positions_in(area);
-  if (all.width <= 0 || all.height <= 0) return take({}, 1);
-  const Size trials = searcher.trial_counts();
-  const int most = static_cast<int>(searcher.most_trials());
-  const int angles = std::min(trials.width, most), scales = std::min(trials.height, most / angles);
-  const int positions = static_cast<int>(searcher.most_scores()) / (angles * scales);
-  const int width =
-      std::min(round_up<int>(all.width, LEVEL_MARGIN),
-               std::max(positions / std::min(all.height, 32) / LEVEL_MARGIN, 1) * LEVEL_MARGIN);
-  const int height = std::max(positions / width, 1);
-
-  std::size_t done = 0;
-  const auto work =
-      static_cast<double>(detail::area(trials) * detail::area({all.width, all.height}));
-  for (int s = 0; s < trials.height; s += scales) {
-    for (int a = 0; a < trials.width; a += angles) {
-      const TrialRange range{a, std::min(angles, trials.width - a), s,
-                             std::min(scales, trials.height - s)};
-      for (int y = 0; y < all.height; y += height) {
-        for (int x = 0; x < all.width; x += width) {
-          const Size size{std::min(width, all.width - x), std::min(height, all.height - y)};
-          done += range.count() * detail::area(size);
-          take(searcher.run(range, {all.x + x, all.y + y, size.width, size.height}),
-               static_cast<double>(done) / work);
-        }
+            const std::function<void(std::vector<Candidates>, double)>& take) {
+  // Blocks gather until they have the work of one full launch.
+  std::vector<ScanBlock> blocks;
+  std::size_t scores = 0, products = 0, trials = 0;
+  double done = 0;
+  const auto finish_blocks = [&] {
+    std::vector<uint> peaks;
+    if (!blocks.empty()) peaks = find_peaks(chain, context, blocks.data(), blocks.size(), 0);
+    std::vector<Candidates> found;
+    std::size_t first = 0, next = 0, taken = 0;
+    for (const ScanBlock& block : blocks) {
+      if (next - taken >= enough_peaks) {
+        take(std::exchange(found, {}), done);
+        taken = next;
       }
+      const Search& own = context.searches[block.search];
+      for (; next < peaks.size() && peaks[next] < first + block.scores(); ++next) {
+        if (found.empty() || found.back().search != &own) found.push_back({&own, {}});
+        found.back().poses.push_back(
+            candidate_at(own, block, static_cast<int>(peaks[next] - first)));
+      }
+      first += block.scores();
     }
+    take(std::move(found), done);
+    blocks.clear();
+    scores = products = trials = 0;
+  };
+  const std::size_t count = context.searches.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Searcher searcher(chain, context, i);
+    searcher.for_each_block(area, [&](ScanBlock block, double share) {
+      const std::size_t own = block.scores() * searcher.work();
+      if (!blocks.empty() && (products + own > most_products(chain) ||
+                              scores + block.scores() > UINT32_MAX || trials > mib)) {
+        finish_blocks();
+      }
+      products += own;
+      scores += block.scores();
+      trials += block.trials.size();
+      blocks.push_back(std::move(block));
+      done = (static_cast<double>(i) + share) / static_cast<double>(count);
+    });
   }
+  done = 1;
+  finish_blocks();
 }
 
 }  // namespace clpix::detail

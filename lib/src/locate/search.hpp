@@ -1,7 +1,9 @@
-// The coarse search of one octave: the host's side of cl/locate/search.cl.
+// The coarse searches of a tile: the host's side of cl/locate/scan.cl.
 #pragma once
 
-#include "locate/part.hpp"
+#include <map>
+
+#include "locate/trials.hpp"
 
 namespace clpix::detail {
 
@@ -20,24 +22,42 @@ struct PoseCandidate {
   double shear = 0;
 };
 
-/// The search of one octave in one tile.
+/// What a call asks of one octave of one part.
+struct Search {
+  const Part& part;
+  OctavePlan octave;  ///< The misfit of its search includes that of the trials.
+  Interval angles;    ///< In degrees.
+  Trials trials;
+  double threshold;
+};
+
+struct Candidates {
+  const Search* search;
+  std::vector<PoseCandidate> poses;
+};
+
+/// What a search reads of the image: a level, or something that is derived from it.
+using Features = std::tuple<int, Measure, Polarity>;
+
+inline Features features_of(const LevelPlan& plan) {
+  return {plan.image_level, plan.measure, plan.polarity};
+}
+
+/// The searches in one tile. They go through each step together, so that they share their waits.
 struct SearchContext {
   const PartSet& set;
-  const Part& part;
-  const OctavePlan& octave;
+  const std::vector<Search>& searches;
   const Pyramid& image;
-  const Level& searched;  ///< The search's level of it, or that level's directions.
-  Interval angles;        ///< In degrees.
-  double threshold;
-  std::size_t budget;  ///< What the pyramid leaves.
+  const std::map<Features, Level>& features;
+  std::size_t budget;  ///< What those leave.
 };
 
 /// How far, in the search level's pixels, a part's pixels may lie from its centre.
 int search_reach(const Part& part, const OctavePlan& octave);
 
-/// Searches the centres in `area`, which is in level 0's pixels. After each block it hands over the
-/// peaks, and the share of the search that is done. Blocks.
+/// Searches the centres in `area`, which is in level 0's pixels. Now and then it hands over some
+/// peaks, and the share of the work that is done. Blocks.
 void search(Chain& chain, const SearchContext& context, Rect area,
-            const std::function<void(std::vector<PoseCandidate>, double done)>& take);
+            const std::function<void(std::vector<Candidates>, double done)>& take);
 
 }  // namespace clpix::detail

@@ -124,14 +124,13 @@ class ShapePlanner {
   /// Parts of scales near 2^octave look on image level n + octave as the template does on level n.
   LevelPlan plan_level(int level, const Octave& octave, std::size_t most, double least_share) {
     Points& points = lists_[{level, std::min(most, levels_[level].edge_count())}];
-    if (points.buffer == nullptr) {
-      std::vector<float> planes = levels_[level].choose_points(most);
-      points = {input_.buffer_of(planes.size() * sizeof(float)),
-                static_cast<int>(planes.size() / EDGE_PLANES)};
-      input_.chain.send(std::move(planes), points.buffer);
+    if (points.count == 0) {
+      const std::vector<float> planes = levels_[level].choose_points(most);
+      points = input_.add_points(planes, planes.size() / EDGE_PLANES);
     }
     LevelPlan plan{level, std::max(level + octave.number, 0),
                    measure_content(levels_[level].pixels()), points};
+    plan.measure = Measure::edges;
     plan.least_share = least_share;
     plan.polarity = input_.options.polarity;
     return plan;

@@ -1,11 +1,11 @@
 #include "locate/tiles.hpp"
 
-#include <map>
 #include <numeric>
+#include <set>
 
 #include "locate/follow.hpp"
 #include "locate/masked_tiles.hpp"
-#include "locate/trials.hpp"
+#include "locate/scores.hpp"
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
 
@@ -35,20 +35,38 @@ double least_area_of(const PartSet& set) {
   return least * set.options.scales.low * set.options.scales.low;
 }
 
+/// Adds one part's searches through one range of angles.
+void add_searches(std::vector<Search>& searches, const PartSet& set, const Part& part,
+                  Interval angles, double threshold) {
+  const auto search_by = [&](OctavePlan octave) {
+    Trials trials = plan_trials(octave, angles, set.options);
+    octave.search.misfit += trials.misfit;
+    if (octave.confirmation) octave.confirmation->misfit += trials.misfit;
+    return Search{part, std::move(octave), angles, std::move(trials), threshold};
+  };
+  std::set<double> cut_short;  // The octaves' least scales.
+  for (const OctavePlan& octave : part.shortcuts) {
+    Search search = search_by(octave);
+    if (choose_patches(search.octave, threshold) && cut_short.insert(octave.scales.low).second)
+      searches.push_back(std::move(search));
+  }
+  for (const OctavePlan& octave : part.octaves) {
+    if (cut_short.count(octave.scales.low) == 0) searches.push_back(search_by(octave));
+  }
+}
+
 /// Of the levels of the image's pyramid, for parts that may hang over its edge.
-std::vector<int> margins_for(const PartSet& set) {
+std::vector<int> margins_for(const PartSet& set, const std::vector<Search>& searches) {
   std::vector<int> margins;
-  for (const Part& part : set.parts) {
-    for (const OctavePlan& octave : part.octaves) {
-      const std::size_t level = octave.search.image_level;
-      margins.resize(std::max(margins.size(), level + 1));
-      // Half of the least margin is to spare.
-      const double blank =
-          std::ldexp(part.core.margin * octave.scales.high, -static_cast<int>(level));
-      margins[level] =
-          std::max(margins[level], set.overhangs() ? 2 * search_reach(part, octave)
-                                                   : static_cast<int>(blank) - LEVEL_MARGIN / 2);
-    }
+  for (const Search& search : searches) {
+    const std::size_t level = search.octave.search.image_level;
+    margins.resize(std::max(margins.size(), level + 1));
+    // Half of the least margin is to spare.
+    const double blank =
+        std::ldexp(search.part.core.margin * search.octave.scales.high, -static_cast<int>(level));
+    margins[level] =
+        std::max(margins[level], set.overhangs() ? 2 * search_reach(search.part, search.octave)
+                                                 : static_cast<int>(blank) - LEVEL_MARGIN / 2);
   }
   return margins;
 }
@@ -62,13 +80,14 @@ double degrees_of(double angle, Interval allowed) {
 }
 
 /// The candidate's positions count from `corner`.
-Pose pose_of(const SearchContext& context, const PoseCandidate& candidate, Point corner) {
-  const Part& part = context.part;
-  const Interval scales = context.set.options.scales;
-  Pose pose{static_cast<std::size_t>(&part - context.set.parts.data()),
+Pose pose_of(const PartSet& set, const Search& search, const PoseCandidate& candidate,
+             Point corner) {
+  const Part& part = search.part;
+  const Interval scales = set.options.scales;
+  Pose pose{static_cast<std::size_t>(&part - set.parts.data()),
             corner.x + candidate.x,
             corner.y + candidate.y,
-            degrees_of(candidate.angle, context.angles),
+            degrees_of(candidate.angle, search.angles),
             std::clamp(candidate.scale, scales.low, scales.high),
             candidate.score,
             candidate.cover};
@@ -111,7 +130,13 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
                              const std::vector<PartQuery>& queries, const Scene& scene, Rect region,
                              const Progress& progress, HostMemory& memory) {
   const Size size{region.width, region.height};
-  const PyramidOptions levels{margins_for(set), set.gain,
+  std::vector<Search> searches;
+  for (std::size_t i = 0; i < set.parts.size(); ++i) {
+    for (const Interval angles : queries[i].angles)
+      add_searches(searches, set, set.parts[i], angles, queries[i].threshold);
+  }
+  if (searches.empty()) return {};
+  const PyramidOptions levels{margins_for(set, searches), set.gain,
                               static_cast<float>((set.overhangs() ? set.options.min_cover : 1) / 3),
                               largest_pixel};
   // Tiles start at multiples of the unit, so their coarse pixels are the image's. Each searches the
@@ -119,21 +144,17 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
   const int reach = reach_of(set), unit = 1 << (levels.margins.size() - 1);
   const int halo = round_up(reach, unit) + (most_drift + blur_reach) * unit;
   const std::size_t upload = is_given(scene.host_pixels) ? 2 * (pixel_bytes(set.format) + 1) : 0;
-  std::map<std::pair<int, Polarity>, Level> directions;  // Of the levels that edges are sought in.
-  std::size_t searches = 0;
-  for (std::size_t i = 0; i < set.parts.size(); ++i) {
-    for (const OctavePlan& octave : set.parts[i].octaves) {
-      if (octave.search.is_by_edges())
-        directions[{octave.search.image_level, octave.search.polarity}];
-      searches += queries[i].angles.size();
-    }
-  }
+  std::map<Features, Level> features;
+  for (const Search& search : searches) features[features_of(search.octave.search)];
   std::size_t bytes = 0;
   std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
     const auto floats = level_floats(tile, channels_of(set.format), levels.margins);
     bytes = std::accumulate(floats.begin(), floats.end(), std::size_t{0}) * sizeof(float) +
             area(tile) * upload;
-    for (const auto& [key, level] : directions) bytes += floats[key.first] * sizeof(float);
+    for (const auto& [key, level] : features) {
+      if (std::get<Measure>(key) != Measure::gray)
+        bytes += floats[std::get<int>(key)] * sizeof(float);
+    }
     return bytes <= set.budget / 2 &&
            *std::max_element(floats.begin(), floats.end()) <= set.most_floats;
   });
@@ -151,8 +172,6 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     if (tiles.empty() && progress) progress(1);
     if (tiles.empty()) return {};
   }
-  searches *= tiles.size();
-  std::size_t done = 0;
   chain.limit_scratch(set.budget, true);
   SceneReader reader(chain, scene, parts_of(tiles),
                      Reader::gains_by_reading_ahead(chain, scene.host_pixels,
@@ -165,31 +184,23 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     const std::size_t held = chain.scratch_count();
     const Pyramid pyramid = build_pyramid(
         chain, pixels, levels, [&](std::size_t wanted) { return chain.scratch(wanted); });
-    for (auto& [key, level] : directions)
-      level = directions_of(chain, pyramid[key.first], key.second);
-    const auto seek = [&](const SearchContext& context) {
-      search(chain, context, centres, [&](std::vector<PoseCandidate> candidates, double share) {
-        for (const PoseCandidate& candidate : follow(chain, context, std::move(candidates))) {
+    for (auto& [key, level] : features) {
+      const auto [index, measure, polarity] = key;
+      level = pyramid[index];
+      if (measure == Measure::edges) level = directions_of(chain, level, polarity);
+      if (measure == Measure::signs) level = signs_of(chain, level);
+    }
+    const SearchContext context{set, searches, pyramid, features, set.budget - bytes};
+    search(chain, context, centres, [&](std::vector<Candidates> found, double share) {
+      follow(chain, context, found);
+      for (const auto& [own, candidates] : found) {
+        for (const PoseCandidate& candidate : candidates) {
           if (is_near(candidate, centres, most_drift * unit))
-            poses.push_back(pose_of(context, candidate, {region.x + tile.x, region.y + tile.y}));
-        }
-        if (progress) progress((static_cast<double>(done) + share) / static_cast<double>(searches));
-      });
-      ++done;
-    };
-    for (std::size_t index = 0; index < set.parts.size(); ++index) {
-      const Part& part = set.parts[index];
-      for (const OctavePlan& octave : part.octaves) {
-        const LevelPlan& plan = octave.search;
-        const Level& searched = plan.is_by_edges()
-                                    ? directions.at({plan.image_level, plan.polarity})
-                                    : pyramid[plan.image_level];
-        for (const Interval angles : queries[index].angles) {
-          seek({set, part, octave, pyramid, searched, angles, queries[index].threshold,
-                set.budget - bytes});
+            poses.push_back(pose_of(set, *own, candidate, {region.x + tile.x, region.y + tile.y}));
         }
       }
-    }
+      if (progress) progress((static_cast<double>(i) + share) / static_cast<double>(tiles.size()));
+    });
     chain.wait();
     chain.return_scratch(held);
   }

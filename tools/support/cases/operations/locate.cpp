@@ -66,6 +66,7 @@ Poses lay_out(Size image, Size pattern, int count, const LocatorOptions& options
 enum class Trouble {
   none,
   hidden,     ///< The template has a round mask, and other clouds hide a third of each part.
+  grain,      ///< The template has only the finest detail.
   many_fine,  ///< Each part has a template of its own, with only fine detail.
 };
 
@@ -86,7 +87,8 @@ std::vector<Pixels> draw_parts(Poses& poses, Size size, const Pixels& mask, Trou
     if (trouble == Trouble::many_fine) {
       patterns.push_back(reference::clouds(size, picture.format(), 3 + patterns.size(), 2, 4));
     } else if (patterns.empty()) {
-      patterns.push_back(reference::clouds(size, picture.format(), 1));
+      patterns.push_back(trouble == Trouble::grain ? reference::noise(size, picture.format(), 1)
+                                                   : reference::clouds(size, picture.format(), 1));
     }
     pose.template_index = patterns.size() - 1;
     const Pixels seen = reference::copy_of(patterns.back());
@@ -145,8 +147,9 @@ Job locate(Fixture& fixture, Size size, int count, const LocatorOptions& options
   return {run, check, 0, text};
 }
 
-Prepare one_part(Size size, const LocatorOptions& options, double threshold = 0.95) {
-  return [=](Fixture& fixture) { return locate(fixture, size, 1, options, threshold); };
+Prepare one_part(Size size, const LocatorOptions& options, double threshold = 0.95,
+                 Trouble trouble = Trouble::none) {
+  return [=](Fixture& fixture) { return locate(fixture, size, 1, options, threshold, trouble); };
 }
 
 /// Poses differ between devices in their last bits, so only two decimals are pinned.
@@ -191,7 +194,10 @@ void describe_locate(Description& locate) {
   locate.tiny.emplace_back("by shape", one_part({16, 16}, by_shape, 0.9), Size{42, 24},
                            Format::gray8);
   locate.tiny.emplace_back("affine", one_part({16, 16}, affine), Size{42, 24}, Format::gray16);
+  const Prepare by_signs = one_part({24, 24}, {narrow.angles}, 0.8, Trouble::grain);
+  locate.tiny.emplace_back("by signs", by_signs, Size{34, 34}, Format::gray8);
 
+  locate.typical.emplace_back("by signs", by_signs, typical_size, Format::gray8);
   locate.typical.emplace_back("by shape", one_part({16, 16}, by_shape, 0.9), typical_size,
                               Format::bgr8);
   locate.typical.emplace_back("on the device", one_part({16, 16}, narrow), typical_size,
@@ -227,6 +233,16 @@ void describe_locate(Description& locate) {
       "each its own fine texture, at any angle, to the host");
   many.pattern = {64, 64};
   many.pattern_count = 50;
+  locate.vary("locate-scale", "locate", "locate-noise", "of white noise, at any angle, to the host")
+      .prepare = timed({1, 1}, Trouble::grain);
+  locate
+      .vary("locate-scale", "locate", "locate-small",
+            "at any angle and scales 0.8 to 1.25, to the host")
+      .pattern = {24, 24};
+  Case& small_noise =
+      locate.vary("locate-small", "locate", "locate-small-noise",
+                  "of white noise, at any angle and scales 0.8 to 1.25, to the host");
+  small_noise.prepare = timed({0.8, 1.25}, Trouble::grain);
 }
 
 }  // namespace clpix::cases
