@@ -23,13 +23,19 @@ KERNEL(TEAM)
 follow(LEVEL(image), global const float* points, global const RefineParams* jobs,
        global Candidate* candidates) {
   local float shared[TEAM_FLOATS(PAIRS)];
+  // An affine fit has no registers for these. A round either writes `best` or reads it.
+  local RefineParams params;
+  local Warp best;
+  local float gain;
   global Candidate* mine = candidates + get_group_id(0);
-  RefineParams params = jobs[mine->job];
+  if (get_local_id(0) == 0) params = jobs[mine->job];
+  barrier(CLK_LOCAL_MEM_FENCE);
   points += params.first_float;
-  IN_VECTOR_REGISTERS(params);
+  IN_VECTOR_REGISTERS(image_shape);
   const int2 origin = (int2)(mine->x, mine->y);
-  Warp pose = warp_of(mine), best = pose, settled = pose;
-  float score = 0, best_score = 0, settled_score = 0, gain = 0;
+  Warp pose = warp_of(mine), settled = pose;
+  float score = 0, best_score = 0, settled_score = 0;
+  if (get_local_id(0) == 0) gain = 0;
   Lighting lighting = lighting_of(mine, params.range);
   StepHistory history;
   forget_steps(&history);
@@ -37,7 +43,7 @@ follow(LEVEL(image), global const float* points, global const RefineParams* jobs
   for (int round = 0, rounds = params.steps; !is_done || (MAY_SWAP && params.climbs && !by_image);
        ++round) {
     if (MAY_SWAP && is_done) {
-      settled = best = pose;
+      settled = pose;
       settled_score = score;
       best_score = 0;
       rounds = round + params.steps;
@@ -51,13 +57,17 @@ follow(LEVEL(image), global const float* points, global const RefineParams* jobs
 
     score = found.score;
     // Most candidates are false. One that rises too slowly to reach the level's least score ends.
-    if (round >= 1 && max(best_score, score + 3 * (score - best_score)) < params.hopeless) break;
+    if (round >= 1 && max(best_score, score + 3 * (score - best_score)) < params.hopeless)
+      score = best_score = 0;
     if (score > best_score) {
-      best = pose;
+      if (get_local_id(0) == 0) {
+        best = pose;
+        gain = found.gain;
+      }
       best_score = score;
-      gain = found.gain;
-    }
-    if (score < best_score - (by_image ? 1e-6f : score_tolerance(pose, best, best_score, params))) {
+    } else if (score < best_score &&
+               score < best_score -
+                           (by_image ? 1e-6f : score_tolerance(pose, best, best_score, params))) {
       if (!MAY_SWAP) {
         pose = best;
         score = best_score;
