@@ -129,6 +129,11 @@ void describe_bounds(Description& bounds) {
   bounds.pins.push_back({0xb1c61422a041103e, {bounds.tiny.begin(), bounds.tiny.end()}});
   bounds.tiny.push_back(with_templates(
       {"partial windows", in_photograph({{}, false, true, 0.9}), {14, 11}, Format::gray8}, 8));
+  // Every window reaches the threshold, and the budget has no room to list so many.
+  Case& crowded = bounds.tiny.emplace_back(
+      with_templates({"a census", in_photograph({1e9F}), {40, 26}, Format::gray8}, 16));
+  crowded.method = Method::sqdiff;
+  crowded.match.scratch_budget = 120'000;
 
   const auto add = [&](const Case& job, int side, int count, const char* summary) -> Case& {
     Case& added = bounds.benchmark("photographs", with_templates(job, side, count), summary);
