@@ -44,8 +44,24 @@ INLINE TermImage template_piece(TermImage image, Job job, int4 piece) {
 }
 
 #if LANES > 1
-// Lane by lane, for the ends of a row and for one channel of several.
+#ifdef SAMPLE_F32
+typedef intv rawv;
+#else
+typedef VECTOR(SAMPLE) rawv;
+#endif
+
+// For the ends of a row, and for one channel of several.
 ONE_COPY intv fetch_each(global const raw* row, int x, int width, int step, int blank) {
+#if !GPU_SHAPES
+  if (step > 2 && x >= 0 && x <= width - LANES) {
+    // The last vector ends with the last sample that is wanted, which may end the buffer.
+    row += x * step;
+    const rawv a = LOOSE(rawv, row), b = LOOSE(rawv, row + 16);
+    const rawv last = LOOSE(rawv, row + 15 * step - 15);
+    if (step == 3) return to_intv((rawv)(a.s0369, a.scf, b.s25, b.s8be, last.s3, last.s69cf));
+    return to_intv((rawv)(a.s048c, b.s048c, LOOSE(rawv, row + 32).s048c, last.s37bf));
+  }
+#endif
   intv lanes = blank;
   for (int i = max(-x, 0); i < min(LANES, width - x); ++i)
     LANE(int, lanes, i) = row[(x + i) * step];
@@ -69,13 +85,7 @@ INLINE intv fetch(TermImage image, int x, int y) {
   return (uint)x < (uint)width ? row[x * step] : blank;
 #else
   if (x >= width) return blank;
-  if (step == 1 && x >= 0 && x <= width - LANES) {
-#ifdef SAMPLE_F32
-    return LOOSE(intv, row + x);
-#else
-    return to_intv(LOOSE(VECTOR(SAMPLE), row + x));
-#endif
-  }
+  if (step == 1 && x >= 0 && x <= width - LANES) return to_intv(LOOSE(rawv, row + x));
   return fetch_each(row, x, width, step, blank);
 #endif
 }
