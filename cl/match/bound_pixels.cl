@@ -3,12 +3,6 @@
 #include "match/terms.cl"
 #include "shared/bounds.h"
 
-#ifdef SAMPLE_F32
-#define RAW int
-#else
-#define RAW SAMPLE
-#endif
-
 // A lane sums at most 2^15 products, which for bytes fit an int.
 #ifdef SAMPLE_U8
 #define PATCH_SUM int
@@ -28,15 +22,19 @@ INLINE void add_square(PatchSum value, PatchSum* squares, PatchSum* high_squares
 #endif
 }
 
+INLINE void add_sample(TermImage image, intv fetched, PatchSum* values, PatchSum* squares,
+                       PatchSum* high_squares) {
+  const PatchSum value = to_patch_sum(term_of(image, fetched, TERM_VALUE));
+  *values += value;
+  add_square(value, squares, high_squares);
+}
+
 // Sums the samples at `x` down a row of patches.
 INLINE void add_column(TermImage image, int x, int y, PatchSum* values, PatchSum* squares,
                        PatchSum* high_squares) {
 #pragma unroll
-  for (int i = 0; i < PATCH; ++i) {
-    const PatchSum value = to_patch_sum(term_of(image, fetch(image, x, y + i), TERM_VALUE));
-    *values += value;
-    add_square(value, squares, high_squares);
-  }
+  for (int i = 0; i < PATCH; ++i)
+    add_sample(image, fetch(image, x, y + i), values, squares, high_squares);
 }
 
 // A group takes a row of the tables, and sums the patches above it from the left. The image comes
@@ -90,45 +88,85 @@ KERNEL(PATCH_GROUP) patch_sums(TERM_IMAGE, PatchSums sums, global ulong* tables)
 #else
 typedef JOIN(PATCH_SUM, 4) FourSums;
 
+INLINE intv raw_samples(global const sample* from) {
+  return to_intv(LOOSE(rawv, from));
+}
+
 INLINE FourSums in_fours(PatchSum lanes) {
   return (lanes.even + lanes.odd).even + (lanes.even + lanes.odd).odd;
+}
+
+// Writes the running sums of `vectors` vectors after the table's place `at`, and returns the last.
+INLINE ulong put_running(global ulong* tables, bool is_narrow, uint at, const PatchSum* parts,
+                         int vectors, ulong before) {
+#pragma unroll 1
+  for (int i = 0; i < vectors; ++i, at += LANES) {
+    PatchSum sums = parts[i];
+    sums += (PatchSum)((PATCH_SUM)0, sums.lo, sums.s89ab, sums.scde);
+    sums += (PatchSum)((JOIN(PATCH_SUM, 2))0, sums.lo, sums.s89ab, sums.scd);
+    sums += (PatchSum)((FourSums)0, sums.lo, sums.s89ab);
+    sums += (PatchSum)((JOIN(PATCH_SUM, 8))0, sums.lo);
+    if (is_narrow) {
+      LOOSE(uintv, (global uint*)tables + at + 1) = to_uintv(sums) + (uint)before;
+    } else {
+      LOOSE(ulongv, tables + at + 1) = as_ulongv(to_longv(sums)) + before;
+    }
+    before += sums.sf;
+  }
+  return before;
 }
 
 ONE_COPY void sum_patches(TermImage image, PatchSums sums, global ulong* tables, int row) {
   enum { RUN = 64 };  // Patches.
   PatchSum values[RUN];
-  FourSums fours[3][RUN];  // Of four samples each: their values, squares and high squares.
-  const int channels = sums.channels, y = (row - 1) * PATCH;
-  tables += row * sums.pitch;
-  for (int p = 0; p < sums.planes; ++p) tables[p * sums.size] = 0;
+  PatchSum fours[3][RUN / 4];  // Of four samples each: their values, squares and high squares.
+  const int channels = sums.channels, y = (row - 1) * PATCH, samples = PATCH * channels;
+  // Vectors that start before this sample lie inside the image.
+  const int inside = y >= 0 && y + PATCH <= image.params.height ? image.params.width - LANES : 0;
+  ulong totals[6];
+  for (int p = 0; p < sums.planes; ++p) {
+    const uint at = p * sums.size + row * sums.pitch;
+    totals[p] = 0;
+    if (sums.is_narrow) {
+      ((global uint*)tables)[at] = 0;
+    } else {
+      tables[at] = 0;
+    }
+  }
   for (int first = 0; first < sums.across; first += RUN) {
-    const int count = min((int)RUN, sums.across - first), samples = PATCH * channels;
-    for (int i = 0; i * LANES < count * samples; ++i) {
+    const int vectors = (min((int)RUN, sums.across - first) + LANES - 1) / LANES;
+    for (int i = 0; i < vectors * samples; ++i) {
       PatchSum sum = 0, low = 0, high = 0;
-      add_column(image, first * samples + i * LANES, y, &sum, &low, &high);
+      const int x = first * samples + i * LANES;
+      if (x < inside) {
+#pragma unroll
+        for (int j = 0; j < PATCH; ++j)
+          add_sample(image, raw_samples(row_of(image.pixels, y + j) + x), &sum, &low, &high);
+      } else {
+        add_column(image, x, y, &sum, &low, &high);
+      }
       values[i] = sum;
-      fours[0][i] = in_fours(sum);
-      fours[1][i] = in_fours(low);
-      if (sizeof(sample) == sizeof(float)) fours[2][i] = in_fours(high);
+      ((FourSums*)fours[0])[i] = in_fours(sum);
+      ((FourSums*)fours[1])[i] = in_fours(low);
+      if (sizeof(sample) == sizeof(float)) ((FourSums*)fours[2])[i] = in_fours(high);
     }
 #pragma unroll 1
     for (int p = 0; p < sums.planes; ++p) {
-      global ulong* to = tables + p * sums.size + first;
-      ulong total = *to;
+      PatchSum* parts = fours[max(p + 1 - channels, 0)];
+      PATCH_SUM* to = (PATCH_SUM*)parts;
       if (p > 0 && p < channels) {
         const PATCH_SUM* from = (const PATCH_SUM*)values + p;
 #pragma unroll 1
-        for (int i = 1; i <= count; ++i, from += samples)
-          to[i] = total += from[0] + from[channels] + from[2 * channels] + from[3 * channels];
-        continue;
-      }
-      const PATCH_SUM* from = (const PATCH_SUM*)fours[max(p + 1 - channels, 0)];
+        for (int i = 0; i < vectors * LANES; ++i, from += samples)
+          to[i] = from[0] + from[channels] + from[2 * channels] + from[3 * channels];
+      } else if (channels > 1) {
+        const PATCH_SUM* from = to;
 #pragma unroll 1
-      for (int i = 1; i <= count; ++i) {
-#pragma unroll 1
-        for (int c = 1; c < channels; ++c) total += *from++;
-        to[i] = total += *from++;
+        for (int i = 0; i < vectors * LANES; ++i, from += channels)
+          to[i] = from[0] + from[1] + from[2] + (channels > 3 ? from[3] : 0);
       }
+      totals[p] = put_running(tables, sums.is_narrow, p * sums.size + row * sums.pitch + first,
+                              parts, vectors, totals[p]);
     }
   }
 }
@@ -239,10 +277,6 @@ ONE_COPY void add_pixels(Moments* sums, long* values, TermImage image, TermImage
 }
 
 #if !GPU_SHAPES
-INLINE intv raw_samples(global const sample* from) {
-  return to_intv(LOOSE(VECTOR(RAW), from));
-}
-
 // The lanes of 16 pixels, for the samples of their vector number `part`.
 INLINE char16 for_samples(char16 pixels, int channels, int part) {
   if (channels == 1) return pixels;

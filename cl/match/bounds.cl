@@ -45,18 +45,28 @@ INLINE float error_of(int across, int down) {
 typedef struct {
   global const ulong* tables;
   uintv at;
-  bool are_adjacent;
+  bool are_adjacent, are_narrow;
 } Cores;
 
+// Of narrow tables, only the low words of the corners' sums and differences are right.
 INLINE ulongv corner(Cores cores, uint offset) {
   global const ulong* from = cores.tables + offset;
 #if LANES == 1
   return from[cores.at];
 #else
-  if (cores.are_adjacent) return LOOSE(ulongv, from + cores.at.s0);
+  global const uint* words = (global const uint*)cores.tables + offset;
+  if (cores.are_adjacent) {
+    return cores.are_narrow ? to_ulongv(LOOSE(uintv, words + cores.at.s0))
+                            : LOOSE(ulongv, from + cores.at.s0);
+  }
   ulongv lanes;
+  if (cores.are_narrow) {
 #pragma unroll
-  for (int i = 0; i < LANES; ++i) lanes[i] = from[cores.at[i]];
+    for (int i = 0; i < LANES; ++i) lanes[i] = words[cores.at[i]];
+  } else {
+#pragma unroll
+    for (int i = 0; i < LANES; ++i) lanes[i] = from[cores.at[i]];
+  }
   return lanes;
 #endif
 }
@@ -88,6 +98,10 @@ INLINE longv core_sum(Cores cores, PatchSums sums, int plane, int across, int do
                   corner(cores, top + across) + corner(cores, top));
 }
 
+INLINE intv nearest(floatv value) {
+  return to_intv(value + (value < 0 ? (floatv)-0.5f : (floatv)0.5f));
+}
+
 INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across, int down) {
   const PatchSums sums = bounding.sums;
   const int pixels = across * down * PHASES, low_bits = (1 << SPLIT) - 1;
@@ -96,6 +110,7 @@ INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across,
   if (sums.planes > sums.channels + 1)
     high = core_sum(cores, sums, sums.channels + 1, across, down);
   longv others = core_sum(cores, sums, 0, across, down);
+  uintv narrow_energy = to_uintv(low);
   floatv of_fractions = 0, of_means = 0;
   core->offset = 0;
 #pragma unroll
@@ -104,14 +119,21 @@ INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across,
   for (int c = sums.channels - 1; c >= 0; --c) {
     const longv total = c > 0 ? core_sum(cores, sums, c, across, down) : others;
     others -= total;
-    intv whole = to_intv(float_of(total) * per_pixel);
-    const floatv more = float_of(total - times(whole, pixels)) * per_pixel;
-    whole += to_intv(more + (more < 0 ? (floatv)-0.5f : (floatv)0.5f));
     // sum((sample - whole)^2) = sum(sample^2) - whole * (sum(sample) + excess)
-    const longv excess = total - times(whole, pixels), both = total + excess;
-    low -= times(whole, to_intv(both) & low_bits);
-    high -= times(whole, to_intv(as_ulongv(both) >> SPLIT));
-    const floatv fraction = to_floatv(to_intv(excess)) * per_pixel;
+    intv whole, excess;
+    if (cores.are_narrow) {
+      whole = nearest(to_floatv(to_intv(total)) * per_pixel);
+      excess = to_intv(total) - whole * pixels;
+      narrow_energy -= as_uintv(whole) * as_uintv(to_intv(total) + excess);
+    } else {
+      whole = to_intv(float_of(total) * per_pixel);
+      whole += nearest(float_of(total - times(whole, pixels)) * per_pixel);
+      const longv left = total - times(whole, pixels), both = total + left;
+      low -= times(whole, to_intv(both) & low_bits);
+      high -= times(whole, to_intv(as_ulongv(both) >> SPLIT));
+      excess = to_intv(left);
+    }
+    const floatv fraction = to_floatv(excess) * per_pixel;
     const floatv mean = to_floatv(whole) + fraction;
     core->offset += to_longv(whole);
     of_fractions += fraction * fraction;
@@ -120,8 +142,9 @@ INLINE void measure_core(Core* core, Cores cores, Bounding bounding, int across,
     for (int i = 3; i > 0; --i) core->means[i] = core->means[i - 1];
     core->means[0] = mean;
   }
-  core->energy =
-      float_of(high + (low >> SPLIT)) * (1 << SPLIT) + to_floatv(to_intv(low) & low_bits);
+  core->energy = cores.are_narrow ? to_floatv(as_intv(narrow_energy))
+                                  : float_of(high + (low >> SPLIT)) * (1 << SPLIT) +
+                                        to_floatv(to_intv(low) & low_bits);
   core->narrow_offset = to_uintv(core->offset);
   core->pixels = pixels;
   core->factor = core->energy - of_fractions * core->pixels;
@@ -245,11 +268,16 @@ KERNEL(PATCH_GROUP) sum_columns(PatchSums sums, global ulong* tables) {
 KERNEL(1) sum_columns(PatchSums sums, global ulong* tables) {
   const int first = get_group_id(0) * CPU_SCAN_COLUMNS;
   const int end = min(first + CPU_SCAN_COLUMNS, sums.across + 1);
-  tables += get_group_id(1) * sums.size;
-  for (int y = 0; y < sums.down; ++y, tables += sums.pitch) {
+  global uint* words = (global uint*)tables;
+  for (uint y = 0, row = get_group_id(1) * sums.size; y < sums.down; ++y, row += sums.pitch) {
 #pragma unroll 1
-    for (int x = first; x < end; x += LANES)
-      LOOSE(ulongv, tables + sums.pitch + x) += LOOSE(ulongv, tables + x);
+    for (uint at = row + first; at < row + end; at += LANES) {
+      if (sums.is_narrow) {
+        LOOSE(uintv, words + at + sums.pitch) += LOOSE(uintv, words + at);
+      } else {
+        LOOSE(ulongv, tables + at + sums.pitch) += LOOSE(ulongv, tables + at);
+      }
+    }
   }
 }
 #endif
@@ -259,29 +287,62 @@ KERNEL(1) sum_columns(PatchSums sums, global ulong* tables) {
   Bounding bounding, global const float4 *rows, uint row_count, global const ulong *tables
 #define JOBS ((global const BoundJob*)(rows + row_count * 4))
 
-// The image's side of the coarsest level, for adjacent cores from `at` on. Returns the rest.
-ONE_COPY floatv measure_blocks(Core* core, floatv* blocks, global const ulong* tables, uint at,
-                               Bounding bounding, int across, int down) {
-  const Cores cores = {tables, at, true};
-  measure_core(core, cores, bounding, across, down);
+// The image's side of the coarsest level.
+typedef struct {
+  Core core;
+  floatv blocks[16], rest;
+} Coarse;
+
+// A CPU measures this many vectors of cores at once, step by step, as each step is a long chain.
+#define COARSE_RUN (GPU_SHAPES ? 1 : 4)
+
+// For the adjacent cores of this size from the patch `first` on, as far as the tables go.
+INLINE void measure_run(Coarse* run, global const ulong* tables, Bounding bounding, int2 first,
+                        int2 size, bool is_narrow) {
+  const int across = size.x, down = size.y;
+  const int count =
+      GPU_SHAPES ? 1 : min((bounding.sums.across - across - first.x) / LANES + 1, COARSE_RUN);
+  const uint at = first.y * bounding.sums.pitch + first.x;
+  if (is_narrow) bounding.narrow_patches = INT_MAX;
+  UNROLL_ON_GPU
+  for (int v = 0; v < count; ++v) {
+    const Cores cores = {tables, at + v * LANES, true, is_narrow};
+    measure_core(&run[v].core, cores, bounding, across, down);
+    run[v].rest = 0;  // At first, what the blocks explain.
+  }
   const BlockSizes sizes = block_sizes(bounding, (int2)(across, down) / 4);
-  floatv explained = 0;
   UNROLL_ON_GPU
   for (int j = 0; j < 4; ++j) {
     const int upper = block_edge(j, down, 2), lower = block_edge(j + 1, down, 2);
     const uint top = upper * bounding.sums.pitch, bottom = lower * bounding.sums.pitch;
-    ulongv before = corner(cores, bottom) - corner(cores, top);
+    UNROLL_ON_GPU
+    for (int v = 0; v < count; ++v) {
+      const Cores cores = {tables, at + v * LANES, true, is_narrow};
+      floatv explained = run[v].rest;
+      ulongv before = corner(cores, bottom) - corner(cores, top);
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const int right = block_edge(i + 1, across, 2);
-      const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
-      blocks[4 * j + i] =
-          centred_block(core, bounding, sizes, strip - before, right - block_edge(i, across, 2),
-                        lower - upper, &explained);
-      before = strip;
+      for (int i = 0; i < 4; ++i) {
+        const int right = block_edge(i + 1, across, 2);
+        const ulongv strip = corner(cores, bottom + right) - corner(cores, top + right);
+        run[v].blocks[4 * j + i] =
+            centred_block(&run[v].core, bounding, sizes, strip - before,
+                          right - block_edge(i, across, 2), lower - upper, &explained);
+        before = strip;
+      }
+      run[v].rest = explained;
     }
   }
-  return rest_of(core, explained, error_of(4, 4));
+  UNROLL_ON_GPU
+  for (int v = 0; v < count; ++v) run[v].rest = rest_of(&run[v].core, run[v].rest, error_of(4, 4));
+}
+
+ONE_COPY void measure_coarsely(Coarse* run, global const ulong* tables, Bounding bounding,
+                               int2 first, int2 size) {
+  if (!GPU_SHAPES && bounding.sums.is_narrow) {
+    measure_run(run, tables, bounding, first, size, true);
+  } else {
+    measure_run(run, tables, bounding, first, size, false);
+  }
 }
 
 // Fills each job's plane of `losses`, from 4 by 4 blocks. A work-item takes `together` jobs, for
@@ -303,43 +364,47 @@ bound_coarsely(BOUND_ARGUMENTS, int job_count, int together, int row_step, globa
   if (start >= bounding.size) return;
   const int y = start / bounding.pitch;
 #pragma unroll 1
-  for (int x = start % bounding.pitch; x < bounding.pitch; x += GPU_SHAPES ? 1 << 30 : LANES) {
+  for (int first = start % bounding.pitch; first < bounding.pitch;
+       first += GPU_SHAPES ? 1 << 30 : COARSE_RUN * LANES) {
     int4 measured = 0;
-    Core core;
-    floatv blocks[16], rest;
+    Coarse run[COARSE_RUN];
 #pragma unroll 1
     for (int number = first_job; number < first_job + count; ++number) {
       IN_VECTOR_REGISTERS(bounding);
       global const BoundJob* job = JOBS + number;
       const int4 own = (int4)(job->left, job->top, job->across, job->down);
       const int2 map = map_of(bounding, job);
-      floatv least = INFINITY;
-      if (x * PATCH < map.x && y * PATCH < map.y) {
-        if (own.x != measured.x || own.y != measured.y || own.z != measured.z ||
-            own.w != measured.w) {
-          measured = own;
-          const uint at = (y + own.y) * bounding.sums.pitch + x + own.x;
-          rest = measure_blocks(&core, blocks, tables, at, bounding, own.z, own.w);
-        }
-        const float scale = scale_of(bounding, job);
-        global const float4* row = rows + job->tables[0] * 4;
-#pragma unroll 1
-        for (int quarter = 0; quarter < 4; ++quarter, ++row) {
-          const float4 rests = row[ROW_REST * 4], energies = row[ROW_ENERGY * 4];
-          floatv four[4];
-          FOUR_PHASES four[p] = 0;
-#pragma unroll(GPU_SHAPES ? 16 : 4)
-          for (int b = 0; b < 16; ++b) {
-            const float4 means = BLOCK_MEANS(b);
-            FOUR_PHASES four[p] += blocks[b] * COMPONENT(float, means, p);
+      UNROLL_ON_GPU
+      for (int v = 0; v < COARSE_RUN; ++v) {
+        const int x = first + v * LANES;
+        if (x >= bounding.pitch) break;
+        floatv least = INFINITY;
+        if (x * PATCH < map.x && y * PATCH < map.y) {
+          if (own.x != measured.x || own.y != measured.y || own.z != measured.z ||
+              own.w != measured.w) {
+            measured = own;
+            measure_coarsely(run, tables, bounding, (int2)(first, y) + own.xy, own.zw);
           }
-          FOUR_PHASES four[p] += rest * COMPONENT(float, rests, p);
-          to_losses(four, &core, bounding, energies, row, scale, error_of(4, 4));
-          FOUR_PHASES least = four[p] < least ? four[p] : least;
+          const float scale = scale_of(bounding, job);
+          global const float4* row = rows + job->tables[0] * 4;
+#pragma unroll 1
+          for (int quarter = 0; quarter < 4; ++quarter, ++row) {
+            const float4 rests = row[ROW_REST * 4], energies = row[ROW_ENERGY * 4];
+            floatv four[4];
+            FOUR_PHASES four[p] = 0;
+#pragma unroll(GPU_SHAPES ? 16 : 4)
+            for (int b = 0; b < 16; ++b) {
+              const float4 means = BLOCK_MEANS(b);
+              FOUR_PHASES four[p] += run[v].blocks[b] * COMPONENT(float, means, p);
+            }
+            FOUR_PHASES four[p] += run[v].rest * COMPONENT(float, rests, p);
+            to_losses(four, &run[v].core, bounding, energies, row, scale, error_of(4, 4));
+            FOUR_PHASES least = four[p] < least ? four[p] : least;
+          }
+          least = (x + LANE_INDEX) * PATCH < map.x ? least : INFINITY;
         }
-        least = (x + LANE_INDEX) * PATCH < map.x ? least : INFINITY;
+        *(global floatv*)(losses + number * bounding.size + y * bounding.pitch + x) = least;
       }
-      *(global floatv*)(losses + number * bounding.size + y * bounding.pitch + x) = least;
     }
   }
 }
@@ -476,7 +541,8 @@ ONE_COPY void bound_patches(BOUND_ARGUMENTS, Refining refining, global const uin
   for (int i = 0; i < LANES; ++i)
     LANE(uint, places, i) = patches[number * refining.room + min(first + i, count - 1)];
   const uintv y = places >> 16, x = places & 0xffff;
-  const Cores cores = {tables, (y + job->top) * bounding.sums.pitch + x + job->left, false};
+  const Cores cores = {tables, (y + job->top) * bounding.sums.pitch + x + job->left, false,
+                       !GPU_SHAPES && bounding.sums.is_narrow};
   Core core;
   measure_core(&core, cores, bounding, across, down);
 

@@ -10,20 +10,21 @@ namespace {
 
 /// In nanoseconds on one compute unit: an H100's, or a core's with PoCL and AVX2.
 struct Rates {
-  double sample;  ///< Of the image, for its tables.
-  double core;    ///< For each patch and size of template,
-  double patch;   ///< and each patch and job, at the coarsest level.
-  double block;   ///< For each block of a listed patch.
-  double window;  ///< For each window that is scored,
-  double scored;  ///< each of its bytes,
-  double term;    ///< and each sample of a sum that takes a pass of its own.
-  double launches;
+  double sample;    ///< Of the image, for its tables.
+  double core;      ///< For each patch and size of template,
+  double patch;     ///< and each patch and job, at the coarsest level.
+  double block;     ///< For each block of a listed patch.
+  double window;    ///< For each window that is scored,
+  double scored;    ///< each of its bytes,
+  double term;      ///< and each sample of a sum that takes a pass of its own.
+  double launches;  ///< For each block.
+  double wait;      ///< See BoundPlan::wait_cost.
   /// The most that a level may take before a census, as a share of the exhaustive search's time.
   /// The census adds a wait, which matters more on a GPU.
   double level_share;
 };
-constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14, 0.5};
-constexpr Rates cpu_rates{0.25, 10, 7, 1, 250, 0.12, 1.5, 14, 0.015};
+constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14, 4, 0.5};
+constexpr Rates cpu_rates{0.25, 10, 7, 1, 250, 0.12, 1.5, 14, 0.3, 0.015};
 /// On the host: for each window that is scored, and each sample of a template that is not prepared.
 constexpr double window_nanoseconds = 10, table_nanoseconds = 10;
 
@@ -100,7 +101,8 @@ Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows) 
                  0,
                  0,
                  samples.channels,
-                 samples.channels + (samples.is_float ? 2 : 1)};
+                 samples.channels + (samples.is_float ? 2 : 1),
+                 0};
   sums.pitch = round_up(sums.across + 1, 16) + 16;
   sums.size = sums.pitch * (sums.down + 1);
   const uint pitch = round_up(divide_up<int>(windows.width, PATCH), 16);
@@ -211,6 +213,10 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   const Rect first = plan.part_of(blocks[0], problem.image);
   const Bounding bounding = lay_out_bounds(samples, {first.width, first.height}, plan.block);
   plan.is_sparse = settings.gpu_shapes != 0 && options.top == 1 && jobs == 1;
+  // Taking a whole number near the mean off the samples adds less than 1 to their mean square.
+  plan.is_narrow = settings.gpu_shapes == 0 &&
+                   area({plan.widest.width + 2 * PATCH, plan.widest.height + 2 * PATCH}) <=
+                       INT32_MAX / (samples.bound * samples.bound + 1) / samples.channels;
   if (plan.is_sparse) plan.first_level = std::min(plan.finest_level, 2);
   if (has_seeds) plan.tile = tile_for(bounding, plan.widest, options.top, jobs);
   plan.patch_room = std::min<std::size_t>(bounding.size, eighth / (2 * jobs * sizeof(uint)));
@@ -235,6 +241,7 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
     return static_cast<std::size_t>(std::min(wanted, static_cast<double>(room)));
   };
   plan.is_forced = settings.bound_cost_percent == 0;
+  plan.wait_cost = rates.wait;
   plan.job_nanoseconds = exhaustive.nanoseconds / count;
   if (settings.gpu_shapes != 0)
     plan.fewest_for_census = up_to(census_launches * costs.launch() / of_job, jobs) + 1;

@@ -34,6 +34,7 @@ struct BoundPlan {
   int first_level = 1, finest_level = 1;  ///< After the coarsest.
   /// So few patches are expected on a GPU that a level costs only its launch and its longest chain.
   bool is_sparse = false;
+  bool is_narrow = false;         ///< See PatchSums.
   Size tile;                      ///< In patches. Each gives each job a seed. Empty for no seeds.
   std::size_t patch_room = 0;     ///< In each job's two lists.
   std::size_t window_room = 0;    ///< In the list of all jobs.
@@ -47,6 +48,7 @@ struct BoundPlan {
   bool is_forced = false;      ///< The tuning asks for bounds and areas whatever they cost.
   /// Of scoring one window of the largest template, over that of a launch.
   double window_cost = 0;
+  double wait_cost = 0;  ///< Of fetching a list and sending a shorter one, likewise.
   /// The search is given up if most jobs' limits are above this share of the loss of an unrelated
   /// window.
   double loosest_limit = 1;

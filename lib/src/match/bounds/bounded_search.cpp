@@ -222,7 +222,7 @@ class BoundedSearch {
   }
 
   void score_seeds(const WindowList& seeds) {
-    if (seeds.count <= plan_.few_windows && costs_at_most(seeds, 4))
+    if (seeds.count <= plan_.few_windows && costs_at_most(seeds, plan_.wait_cost))
       return add_scored(new_among(moved(sieve_.checked(scorer_.score_all(part_, seeds)))));
     score_likeliest(moved(sieve_.fetch(seeds)), options_.top == 1 ? 3 : 3 * options_.top);
   }

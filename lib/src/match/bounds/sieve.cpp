@@ -37,6 +37,7 @@ Sieve::Sieve(Chain& chain, const Problem& problem, const BoundPlan& plan, const 
 void Sieve::load(const TermImage& part, Size windows) {
   bounding_ = lay_out_bounds(problem_.samples, part.pixels.size(), windows);
   bounding_.field = part.unit.field;
+  bounding_.sums.is_narrow = plan_.is_narrow ? 1 : 0;
   const PatchSums& sums = bounding_.sums;
   const bool gpu = chain_.settings().gpu_shapes != 0;
   Kernel& rows = chain_.kernel({bound_pixels_recipe, part.element()}, "patch_sums");
