@@ -68,6 +68,9 @@ KERNEL(GROUP) score_float(SCORE_ARGUMENTS, global const ImageStats* image_stats)
     const Windows windows = {sums + first.y * planes.pitch + x, planes,
                              totals + (first_total + number) * TOTALS, number};
     const int2 at = (int2)(x, number * batch.map_rows + first.y), room = end - (int2)(x, first.y);
+#if !GPU_SHAPES
+    if (ceiling != 0 && all(to_intv(sum_of(windows, scoring.oversized, primes)) != 0)) continue;
+#endif
     const Cover cover = cover_of(windows, scoring, job, primes);
     const floatv score = score_at(windows, cover, job, scoring, primes,
                                   exponent_of_unit(image_field), exponent_of_unit(template_field));

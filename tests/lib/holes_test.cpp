@@ -193,6 +193,38 @@ TEST(Holes, ADistantOutlierChangesNothing) {
   }
 }
 
+// Their units are used only around them. They lie in corners of the survey's cells and of the
+// image.
+TEST(Holes, OutliersInALargeImage) {
+  HoledCase job{noise({700, 500}, Format::gray32f, 1), {}, noise({7, 5}, Format::gray32f, 2), {}};
+  const std::array<Point, 4> outliers{{{0, 0}, {320, 159}, {127, 416}, {699, 499}}};
+  for (const Extent extent : {Extent::valid, Extent::full}) {
+    job.options = {Engine::automatic, 0, extent == Extent::full ? 0.01 : 1, {}, extent};
+    for (const Point at : outliers) reference::set_pixel(job.image, at, 1);
+    const Pixels expected = map_in_one_call(job);
+    for (const Point at : outliers) reference::set_pixel(job.image, at, std::exp2(20 + at.y / 8));
+    const GuardedHost streamed{job.map(), Format::gray32f};
+    job.matcher().match(queue(), job.image, {streamed});
+    const Pixels map = map_in_one_call(job);
+    EXPECT_TRUE(same(streamed.read(), map));
+
+    const Point origin = reference::origin_of(extent, job.pattern.size());
+    std::vector<Point> near;
+    for (int y = 0; y < map.height(); ++y) {
+      for (int x = 0; x < map.width(); ++x) {
+        const auto meets = [&](Point at) {
+          const Point in{at.x - x - origin.x, at.y - y - origin.y};
+          return in.x >= 0 && in.x < 7 && in.y >= 0 && in.y < 5;
+        };
+        if (std::any_of(outliers.begin(), outliers.end(), meets)) near.push_back({x, y});
+      }
+    }
+    EXPECT_EQ(job.truth().check(map, near, origin), "");
+    for (const Point at : near) reference::set_pixel(expected, at, reference::sample(map, at));
+    EXPECT_TRUE(same(map, expected));
+  }
+}
+
 TEST(Holes, EveryMagnitudeInOneImageAndAmongTheTemplates) {
   const Pixels image{{12 * 9, 10}, Format::gray32f};
   TemplateList templates;

@@ -40,6 +40,20 @@ FindOptions best_of_each() {
   return options;
 }
 
+TEST(Work, AUnitOfFloatsIsUsedOnlyWhereItIsNeeded) {
+  int passes = 0;
+  const Queue on =
+      traced_queue([&](const std::string& kernel) { passes += kernel == "score_float"; });
+  const Pixels image = noise({600, 400}, Format::gray32f, 1);
+  reference::set_pixel(image, {599, 399}, 1e20);
+  const Matcher matcher{
+      on, image.region({9, 7, 6, 6}), Method::sqdiff, {Engine::direct, 1'000'000}};
+  int blocks = 0;
+  matcher.match(on, image, {Pixels{{595, 395}, Format::gray32f}}, [&](double) { ++blocks; });
+  EXPECT_GT(blocks, 8);
+  EXPECT_LE(passes, blocks + 4);
+}
+
 TEST(Work, ManyTemplatesTakeNoLaunchOrWaitEach) {
   for (const Format format : {Format::gray8, Format::gray32f}) {
     const Guarded image{noise({70, 20}, format, 1)};

@@ -198,7 +198,9 @@ class Tiler {
     const Costs& costs = planner_.costs;
     const Tiling& tiling = engine_plan_.tiling;
     const auto [x, y] = planner_.count(engine_plan_.blocking, tiling.step);
-    const double blocks = x.blocks * y.blocks, tiles = x.steps * y.steps;
+    // Further units of floats take small parts of the image, each at the price of a whole tile.
+    const double of_parts = planner_.problem.samples.tiered && !is_clfft() ? 12 : 0;
+    const double blocks = x.blocks * y.blocks, tiles = x.steps * y.steps + of_parts;
     const double products = counts_.products * pieces_;
     const double forward = engine_plan_.shares_spectra ? counts_.image_spectra : products;
     const double of_templates = engine_plan_.memory.kept != 0 ? 0

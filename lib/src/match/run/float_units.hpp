@@ -2,7 +2,7 @@
 //
 // One unit, from the image's largest magnitude, serves every window whose own pixels or template
 // come within 2^10 of that. Other windows are scored again, in a finer unit for each tier of
-// magnitudes that occurs.
+// magnitudes that occurs. A unit that no template needs is used only around the floats of its tier.
 #pragma once
 
 #include "match/run/source.hpp"
@@ -20,7 +20,7 @@ ImageStats fetch_stats(Chain& chain, const Scene& scene);
 void set_units(const ImageStats& image, const FaintTemplates& faint, Problem& problem,
                Scene& scene);
 
-/// Both, if the image is of floats.
+/// Both, if the image is of floats. It also finds where each unit is needed.
 void choose_units(Chain& chain, const FaintTemplates& faint, Problem& problem, Scene& scene);
 
 /// Does `work` on any image on the device, without blocking. A float image is taken to need one

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "match/engines/fused_engine.hpp"
+#include "match/run/parts.hpp"
 
 namespace clpix::detail {
 
@@ -11,6 +12,12 @@ Rect Step::windows_of(Size pattern) const {
   const Size map = pass->frame.map_of(pattern);
   return {windows.x, windows.y, std::min(windows.width, map.width - windows.x),
           std::min(windows.height, map.height - windows.y)};
+}
+
+bool Step::has_windows() const {
+  const Rect own = windows_of(batch.run.shape.size);
+  return (batch.run.count > 1 && pass->engine_plan->mixes_sizes) ||
+         (own.width > 0 && own.height > 0);
 }
 
 std::shared_ptr<const Plan> cached_plan(RuntimeState& runtime, const Problem& problem) {
@@ -64,6 +71,17 @@ Step Pipeline::step_for(const Pass& pass, const Block& block, const JobRun& run)
   return step;
 }
 
+std::vector<std::vector<Rect>> Pipeline::parts_of_units(const Pass& pass, Rect block) const {
+  if (scene_.finer_units.empty()) return {};
+  std::vector<std::vector<Rect>> parts(scene_.finer_units.size() + 1, {block});
+  const Costs costs(chain_.runtime().device, chain_.settings().gpu_shapes != 0);
+  // Only the image's own unit writes covers.
+  const bool has_covers = problem_.samples.partial && problem_.goal != Goal::maps;
+  for (std::size_t unit = has_covers ? 1 : 0; unit < scene_.unit_places.size(); ++unit)
+    parts[unit] = parts_around(scene_.unit_places[unit], pass, block, costs);
+  return parts;
+}
+
 void Pipeline::run_pass(const Pass& pass, Sink& sink, const Progress& progress) {
   const EnginePlan& engine_plan = *pass.engine_plan;
   const IoBuffers io(problem_, pass.frame, engine_plan, chain_.settings());
@@ -80,20 +98,23 @@ void Pipeline::run_pass(const Pass& pass, Sink& sink, const Progress& progress) 
   for (std::size_t index = 0; index < source.count(); ++index) {
     Block block = source.block(index);
     block.serial = ++serial;
+    const std::vector<std::vector<Rect>> parts = parts_of_units(pass, block.windows);
     for (const JobRun& run : pass.batches) {
       Step step = step_for(pass, block, run);
-      const Rect own = step.windows_of(run.shape.size);
-      if ((run.count == 1 || !engine_plan.mixes_sizes) && (own.width <= 0 || own.height <= 0))
-        continue;
+      if (!step.has_windows()) continue;
       const Size all{block.windows.width, block.windows.height * run.count};
       step.target = {{scores, all, Format::gray32f}, {covers, all, Format::gray32f}};
       sink.aim(step);
-      engine->score(block, step.batch, step.target);
-      for (const FloatUnit unit : scene_.finer_units) {
-        Block finer = block;
-        finer.image.unit = unit;
-        finer.serial = ++serial;
-        engine->score(finer, step.batch, step.target);
+      if (parts.empty()) engine->score(block, step.batch, step.target);
+      for (std::size_t unit = 0; unit < parts.size(); ++unit) {
+        for (const Rect windows : parts[unit]) {
+          const Step own = part_of(step, windows);
+          if (!own.has_windows()) continue;
+          Block part = scene_.unit_places.empty() ? block : part_of(block, pass.frame, windows);
+          if (unit != 0) part.image.unit = scene_.finer_units[unit - 1];
+          part.serial = ++serial;
+          engine->score(part, own.batch, own.target);
+        }
       }
       sink.take(step);
     }

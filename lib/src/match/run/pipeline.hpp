@@ -16,6 +16,8 @@ struct Step {
 
   /// The windows of a template of this size, which may be none.
   Rect windows_of(Size pattern) const;
+  /// False if the batch surely has none.
+  bool has_windows() const;
 };
 
 /// Where scores go.
@@ -47,6 +49,8 @@ class Pipeline {
 
  private:
   void run_pass(const Pass& pass, Sink& sink, const Progress& progress);
+  /// For each unit, the parts of a block that it scores. Empty if there is only one unit.
+  std::vector<std::vector<Rect>> parts_of_units(const Pass& pass, Rect block) const;
   Step step_for(const Pass& pass, const Block& block, const JobRun& run) const;
 
   Chain& chain_;

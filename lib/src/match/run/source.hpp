@@ -15,6 +15,9 @@ struct Scene {
   ConstHostView host_mask = {};
   /// For windows whose floats are all far below the image's largest.
   std::vector<FloatUnit> finer_units = {};
+  /// For the image's unit and then each finer one, if that is known: every window that needs the
+  /// unit meets one of these rectangles of pixels.
+  std::vector<std::vector<Rect>> unit_places = {};
 };
 
 /// Parts of a scene as kernels read them, on the terms of a Reader.
