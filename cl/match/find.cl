@@ -93,7 +93,7 @@ INLINE void deal(global uint* buckets, Search search, Job job, uint key, uint pa
   atomic_max(buckets + first_bucket(search, job) + dealt % search.buckets, key);
 }
 
-// Many buckets get the best of each work-item of a GPU, and of each row on a CPU.
+// Records the cell's best candidate. On a CPU, many buckets get the best of each row.
 INLINE void offer_candidates(Map map, Search search, Job job, int4 cell, global uint* buckets,
                              local uint* group_best) {
   uint best = search.floor - 1, most = 0;
@@ -106,10 +106,8 @@ INLINE void offer_candidates(Map map, Search search, Job job, int4 cell, global 
       if (key > best && is_candidate(map, search, job.index, x, y, key)) best = key;
     }
     most = max(most, best);
-    if (!has_many_buckets(search) || best < search.floor || (GPU_SHAPES && y + 1 < cell.w))
-      continue;
-    deal(buckets, search, job, best, GPU_SHAPES ? get_local_id(0) : y - cell.y,
-         GPU_SHAPES ? BEST_GROUP : CELL_HEIGHT);
+    if (GPU_SHAPES || !has_many_buckets(search) || best < search.floor) continue;
+    deal(buckets, search, job, best, y - cell.y, CELL_HEIGHT);
     best = search.floor - 1;
   }
   if (most >= search.floor) atomic_max(group_best, most);
@@ -127,19 +125,22 @@ find_best(BATCH_OF_JOBS, IMAGE(scores), Search search, global uint* cells, globa
   IN_VECTOR_REGISTERS(cell);
 #if GPU_SHAPES
   // Testing a window makes its neighbours wait, so the group first tests only the likeliest. That
-  // fails where a ridge rises out of the cell.
+  // fails where a ridge rises out of the cell. For many buckets each work-item tests its own, and
+  // the cell keeps a key that no candidate beats.
   const Best own = likeliest(map, search, cell);
   atomic_max(&most, own.key);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (own.key == most && own.key >= search.floor &&
+  const bool is_many = has_many_buckets(search);
+  if ((own.key == most || is_many) && own.key >= search.floor &&
       is_candidate(map, search, job.index, own.x, own.y, own.key)) {
+    if (is_many) deal(buckets, search, job, own.key, get_local_id(0), BEST_GROUP);
     atomic_max(&confirmed, own.key);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
+  if (is_many && get_local_id(0) == 0) group_best = most;
+  if (!is_many && most >= search.floor && confirmed == 0)
 #endif
-  if (!GPU_SHAPES || (most >= search.floor && (confirmed == 0 || has_many_buckets(search)))) {
     offer_candidates(map, search, job, cell, buckets, &group_best);
-  }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) != 0) return;
   const uint best = max(group_best, confirmed);

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "input/region.hpp"
-#include "match/peaks/suppression.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -53,7 +52,8 @@ DifferenceLimit DifferenceLimit::within(Rect part) const {
   return limit;
 }
 
-bool DifferenceLimit::allows(const Match& hit, double most, Pacer& pacer) const {
+bool DifferenceLimit::allows(const Match& hit, Pacer& pacer) const {
+  if (!most_) return true;
   const Appearance& pattern = (*templates_)[hit.template_index];
   const Surface& pixels = pattern.view.image;
   // The window may overhang, and a device that is at fault may put it anywhere.
@@ -71,7 +71,7 @@ bool DifferenceLimit::allows(const Match& hit, double most, Pacer& pacer) const 
     nodata.emplace(nodata_,
                    make_format(element_of(image_.image.format()), layout_of(pixels.format())));
 
-  const double per_pixel = most * most * static_cast<double>(channels);
+  const double per_pixel = *most_ * *most_ * static_cast<double>(channels);
   const double hopeless = per_pixel * static_cast<double>(area(pixels.size()));
   std::vector<double> expected((right - first.x) * channels);
   DifferenceSums sums;
@@ -88,25 +88,6 @@ bool DifferenceLimit::allows(const Match& hit, double most, Pacer& pacer) const 
     });
   }
   return sums.squares <= per_pixel * sums.weights;
-}
-
-void DifferenceLimit::select_hits(std::vector<Match>& sorted, const std::vector<Size>& sizes,
-                                  const FindOptions& options, Pacer& pacer) const {
-  if (!most_) {
-    suppress(sorted, sizes, options, pacer);
-    return;
-  }
-  // Measuring is the costly part, so candidates are taken in growing batches until enough are kept.
-  const std::size_t top = options.top != 0 ? std::size_t{options.top} : SIZE_MAX;
-  std::vector<Match> hits;
-  for (std::size_t next = 0; next < sorted.size() && hits.size() < top;) {
-    const std::size_t end = next + std::min(std::max(top, next), sorted.size() - next);
-    for (; next < end; ++next) {
-      if (allows(sorted[next], *most_, pacer)) hits.push_back(sorted[next]);
-    }
-    suppress(hits, sizes, options, pacer);
-  }
-  sorted = std::move(hits);
 }
 
 }  // namespace clpix::detail

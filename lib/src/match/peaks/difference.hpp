@@ -20,14 +20,9 @@ class DifferenceLimit {
   /// The same for a part of the image.
   DifferenceLimit within(Rect part) const;
 
-  /// Reduces candidates, which are sorted best first, to the hits. One that differs too much takes
-  /// no place among the `top`, and hides no other.
-  void select_hits(std::vector<Match>& sorted, const std::vector<Size>& sizes,
-                   const FindOptions& options, Pacer& pacer) const;
+  bool allows(const Match& hit, Pacer& pacer) const;
 
  private:
-  bool allows(const Match& hit, double most, Pacer& pacer) const;
-
   View image_;
   const std::vector<Appearance>* templates_ = nullptr;
   std::optional<double> nodata_, most_;

@@ -4,7 +4,8 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <tuple>
+
+#include "match/peaks/suppression.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -42,11 +43,6 @@ uint key_of(float score, Method method) {
 
 uint floor_of(const FindOptions& options, Method method) {
   return options.threshold ? key_of(*options.threshold, method) : 1;
-}
-
-bool Better::operator()(const Match& a, const Match& b) const {
-  if (a.score != b.score) return (a.score < b.score) == lower_is_better(method);
-  return std::tie(a.template_index, a.y, a.x) < std::tie(b.template_index, b.y, b.x);
 }
 
 Match to_match(const Record& record, Method method, bool subpixel) {
@@ -95,13 +91,51 @@ const Match* Rankings::worst_kept(std::size_t template_index) {
   return ranking.is_trimmed ? &ranking.candidates.back() : nullptr;
 }
 
-std::vector<std::vector<Match>> Rankings::take(Pacer& pacer) {
-  std::vector<std::vector<Match>> all;
-  for (Ranking& ranking : rankings_) {
-    trim(ranking);
-    std::sort(ranking.candidates.begin(), ranking.candidates.end(), pacer.paced(better_));
-    all.push_back(std::move(ranking.candidates));
+// Few of the candidates are usually needed, so they are sorted and measured in growing batches.
+std::vector<Match> Rankings::hits_among(std::vector<Match> candidates, const DifferenceLimit& limit,
+                                        const std::vector<Size>& sizes, const FindOptions& options,
+                                        Pacer& pacer) const {
+  const std::size_t count = std::min(candidates.size(), wanted_);
+  const std::size_t top = options.top != 0 ? std::min<std::size_t>(options.top, count) : count;
+  const auto at = [&](std::size_t i) {
+    return candidates.begin() + static_cast<std::ptrdiff_t>(i);
+  };
+  const auto differs = [&](const Match& hit) { return !limit.allows(hit, pacer); };
+  std::vector<Match> hits;
+  for (std::size_t next = 0, end = 0; next < count && hits.size() < top; next = end) {
+    end = std::min(std::max(top + top / 2, 3 * next), count);
+    std::nth_element(at(next), at(end), candidates.end(), pacer.paced(better_));
+    std::sort(at(next), at(end), pacer.paced(better_));
+    const auto allowed = std::remove_if(at(next), at(end), differs);
+    if (next == 0 && end == count) {  // A long list is not copied.
+      candidates.erase(allowed, candidates.end());
+      hits.swap(candidates);
+    } else {
+      hits.insert(hits.end(), at(next), allowed);
+    }
+    suppress(hits, sizes, options, pacer);
   }
+  return hits;
+}
+
+std::optional<std::vector<Match>> Rankings::take_hits(const DifferenceLimit& limit,
+                                                      const std::vector<Size>& sizes,
+                                                      const FindOptions& options, Pacer& pacer) {
+  std::size_t count = 0;
+  for (Ranking& ranking : rankings_) {
+    const bool has_all = ranking.candidates.size() < wanted_;
+    ranking.candidates = hits_among(std::move(ranking.candidates), limit, sizes, options, pacer);
+    if (!has_all && ranking.candidates.size() != options.top) return {};
+    count += ranking.candidates.size();
+  }
+  if (rankings_.size() == 1) return std::move(rankings_[0].candidates);
+  std::vector<Match> all;
+  all.reserve(count);
+  for (Ranking& ranking : rankings_) {
+    all.insert(all.end(), ranking.candidates.begin(), ranking.candidates.end());
+    ranking = {};
+  }
+  std::sort(all.begin(), all.end(), pacer.paced(better_));
   return all;
 }
 

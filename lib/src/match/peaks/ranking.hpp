@@ -1,10 +1,11 @@
 // The order of windows, and the best of them so far. Nothing here needs a device.
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "clpix/match.hpp"
-#include "runtime/basics.hpp"
+#include "match/peaks/difference.hpp"
 #include "shared/search.h"
 
 namespace clpix::detail {
@@ -16,7 +17,10 @@ uint floor_of(const FindOptions& options, Method method);
 /// The one order of all windows: by score, then by template, then in row order.
 struct Better {
   Method method;
-  bool operator()(const Match& a, const Match& b) const;
+  bool operator()(const Match& a, const Match& b) const {
+    if (a.score != b.score) return (a.score < b.score) == lower_is_better(method);
+    return std::tie(a.template_index, a.y, a.x) < std::tie(b.template_index, b.y, b.x);
+  }
 };
 
 Match to_match(const Record& record, Method method, bool subpixel);
@@ -34,8 +38,11 @@ class Rankings {
   void add(const Match& candidate);
   /// The window that a candidate of this template must beat, if its ranking is full.
   const Match* worst_kept(std::size_t template_index);
-  /// Each is sorted, best first.
-  std::vector<std::vector<Match>> take(Pacer& pacer);
+  /// The hits of all rankings, best first. Empty if one would need more than `wanted` candidates.
+  /// A candidate that differs too much takes no place among the `top`, and hides no other.
+  std::optional<std::vector<Match>> take_hits(const DifferenceLimit& limit,
+                                              const std::vector<Size>& sizes,
+                                              const FindOptions& options, Pacer& pacer);
 
  private:
   struct Ranking {
@@ -45,6 +52,9 @@ class Rankings {
 
   Ranking& ranking_of(std::size_t index) { return rankings_[rankings_.size() > 1 ? index : 0]; }
   void trim(Ranking& ranking) const;
+  std::vector<Match> hits_among(std::vector<Match> candidates, const DifferenceLimit& limit,
+                                const std::vector<Size>& sizes, const FindOptions& options,
+                                Pacer& pacer) const;
 
   Better better_;
   std::size_t wanted_;

@@ -62,20 +62,6 @@ class Replay : Sink {
   std::size_t steps_ = 0;
 };
 
-std::vector<Match> merged(std::vector<std::vector<Match>> rankings, Method method, Pacer& pacer) {
-  if (rankings.size() == 1) return std::move(rankings[0]);
-  std::size_t count = 0;
-  for (const std::vector<Match>& hits : rankings) count += hits.size();
-  std::vector<Match> all;
-  all.reserve(count);
-  for (std::vector<Match>& hits : rankings) {
-    all.insert(all.end(), hits.begin(), hits.end());
-    hits = std::vector<Match>{};
-  }
-  std::sort(all.begin(), all.end(), pacer.paced(Better{method}));
-  return all;
-}
-
 /// Scores every window of `jobs`. The candidates of the other templates are `known`.
 std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const TemplateSet& templates,
                                const std::vector<Job>& jobs, const JobList& job_list,
@@ -99,14 +85,8 @@ std::vector<Match> search_jobs(Chain& chain, const Problem& problem, const Templ
       stepwise = true;
       continue;
     }
-    std::vector<std::vector<Match>> hits = rankings.take(pacer);
-    bool enough = true;
-    for (std::vector<Match>& ranking : hits) {
-      const bool has_all_candidates = ranking.size() < wanted;
-      limit.select_hits(ranking, templates.sizes, options, pacer);
-      enough = enough && (ranking.size() == options.top || has_all_candidates);
-    }
-    if (enough) return merged(std::move(hits), method, pacer);
+    if (auto hits = rankings.take_hits(limit, templates.sizes, options, pacer))
+      return std::move(*hits);
     wanted = times_up_to_unlimited(wanted, options.max_difference ? 128 : 16);
   }
 }
@@ -120,10 +100,7 @@ std::vector<Match> finish(Chain& chain, const Problem& problem, const TemplateSe
     Pacer pacer([&] { chain.checkpoint(); });
     Rankings rankings(method, templates.jobs.size(), options.per_template, unlimited);
     for (const Match& candidate : sifted.candidates) rankings.add(candidate);
-    std::vector<std::vector<Match>> hits = rankings.take(pacer);
-    for (std::vector<Match>& ranking : hits)
-      limit.select_hits(ranking, templates.sizes, options, pacer);
-    return merged(std::move(hits), method, pacer);
+    return rankings.take_hits(limit, templates.sizes, options, pacer).value();
   }
   const std::vector<Job>& jobs = sifted.left.jobs;
   const Problem rest = sifted.left.problem(problem);

@@ -85,7 +85,7 @@ int candidates_wanted(const FindOptions& options) {
 }
 
 /// As search() ends, for one frame's candidates. Nothing if they are too few to be sure.
-std::optional<std::vector<Match>> hits_among(std::vector<Match> candidates,
+std::optional<std::vector<Match>> hits_among(const std::vector<Match>& candidates,
                                              const TemplateSet& templates,
                                              const FindOptions& options,
                                              const DifferenceLimit& limit, std::size_t wanted,
@@ -94,15 +94,7 @@ std::optional<std::vector<Match>> hits_among(std::vector<Match> candidates,
   Rankings rankings(method, templates.sizes.size(), options.per_template,
                     wanted != 0 ? wanted : SIZE_MAX);
   for (const Match& candidate : candidates) rankings.add(candidate);
-  candidates.clear();
-  for (std::vector<Match>& ranking : rankings.take(pacer)) {
-    const bool has_all = ranking.size() < rankings.wanted();
-    limit.select_hits(ranking, templates.sizes, options, pacer);
-    if (ranking.size() != options.top && !has_all) return {};
-    candidates.insert(candidates.end(), ranking.begin(), ranking.end());
-  }
-  std::sort(candidates.begin(), candidates.end(), Better{method});
-  return candidates;
+  return rankings.take_hits(limit, templates.sizes, options, pacer);
 }
 
 /// Refining reads around a window. Hits that would so see another frame get a launch of their own.
@@ -200,7 +192,7 @@ Hits search_stack(Chain& chain, Problem problem, const TemplateSet& templates, c
   Pacer pacer([&] { chain.checkpoint(); });
   for (int i = 0; i < frames; ++i) {
     const DifferenceLimit own = limit.within({0, i * frame.height, frame.width, frame.height});
-    hits[i] = hits_among(std::move(candidates[i]), templates, options, own, wanted, pacer);
+    hits[i] = hits_among(candidates[i], templates, options, own, wanted, pacer);
   }
   if (options.refine) refine(chain, templates, scene.image, frame, hits);
   return hits;
