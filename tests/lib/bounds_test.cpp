@@ -263,6 +263,21 @@ TEST_F(Bounds, LargeTemplatesGoThroughEveryLevel) {
   expect_settled(0.5);
 }
 
+// A CPU's tables hold words for the first size of each pair, and black and white nearly fill those.
+TEST_F(Bounds, TheLargestTemplatesOfNarrowTables) {
+  for (const auto& [method, side] :
+       {std::pair{Method::sqdiff, 354}, std::pair{Method::sqdiff, 380},
+        std::pair{Method::ccorr, 173}, std::pair{Method::ccorr, 190}}) {
+    const Pixels source = noise({side + 20, side + 9}, Format::gray8, side);
+    const Pixels image = changed(source, [&](Point at, int) {
+      return reference::sample(source, at) < (method == Method::sqdiff ? 128 : 4) ? 0 : 255;
+    });
+    const View pattern = image.region({13, 6, side, side});
+    compare({on, pattern, method}, {on, pattern, method, {Engine::fft}}, image, find_options(1));
+  }
+  expect_settled(1);
+}
+
 TEST_F(Bounds, BlocksKeepToASmallBudget) {
   Random random{7};
   const Pixels clean = photograph({700, 500}, Format::gray8, 9);

@@ -196,8 +196,13 @@ TEST(Holes, ADistantOutlierChangesNothing) {
 // Their units are used only around them. They lie in corners of the survey's cells and of the
 // image.
 TEST(Holes, OutliersInALargeImage) {
-  HoledCase job{noise({700, 500}, Format::gray32f, 1), {}, noise({7, 5}, Format::gray32f, 2), {}};
-  const std::array<Point, 4> outliers{{{0, 0}, {320, 159}, {127, 416}, {699, 499}}};
+  HoledCase job{noise({500, 340}, Format::gray32f, 1), {}, noise({7, 5}, Format::gray32f, 2), {}};
+  // No unit rounds these.
+  for (int y = 0; y < 340; ++y) {
+    float* const row = reference::row<float>(job.image, y);
+    std::transform(row, row + 500, row, [](float value) { return std::round(value * 256) / 256; });
+  }
+  const std::array<Point, 4> outliers{{{0, 0}, {320, 159}, {127, 256}, {499, 339}}};
   for (const Extent extent : {Extent::valid, Extent::full}) {
     job.options = {Engine::automatic, 0, extent == Extent::full ? 0.01 : 1, {}, extent};
     for (const Point at : outliers) reference::set_pixel(job.image, at, 1);
