@@ -53,8 +53,8 @@ typedef struct {
   int across, down;  // Patches. A table has one more row and column.
   uint pitch, size;  // Of a row and of a plane.
   int channels, planes;
-  int is_narrow;  // Only with CPU shapes: every core's energy fits an int, and the tables hold
-                  // words.
+  // Only with CPU shapes: every core's energy fits an int, and the planes are of words.
+  int is_narrow;
 } PatchSums;
 
 typedef struct {

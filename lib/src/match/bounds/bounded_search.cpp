@@ -105,13 +105,16 @@ class BoundedSearch {
     if (is_loose(job, 1, plan_.tried_limit)) limit.reset();
   }
 
-  /// Whether a job has no limit below this share of the loss of an unrelated window of like
-  /// texture, nor below the share `of_energy` of its template's energy.
-  bool is_loose(std::size_t job, double share, double of_energy) const {
+  /// Whether a loss reaches this share of that of an unrelated window of like texture, and the
+  /// share `of_energy` of the template's energy.
+  bool is_high(float loss, std::size_t job, double share, double of_energy) const {
     const TemplateEnergies& energies = tables_.jobs[job].energies;
-    return !limits_[job] || (loss_of(method_) == LOSS_RESIDUAL &&
-                             *limits_[job] >= std::max(share * energies.unrelated_loss,
-                                                       of_energy * energies.scored));
+    return loss_of(method_) == LOSS_RESIDUAL &&
+           loss >= std::max(share * energies.unrelated_loss, of_energy * energies.scored);
+  }
+
+  bool is_loose(std::size_t job, double share, double of_energy) const {
+    return !limits_[job] || is_high(*limits_[job], job, share, of_energy);
   }
 
   bool is_mostly_loose(double of_energy) const {
@@ -224,7 +227,13 @@ class BoundedSearch {
   void score_seeds(const WindowList& seeds) {
     if (seeds.count <= plan_.few_windows && costs_at_most(seeds, plan_.wait_cost))
       return add_scored(new_among(moved(sieve_.checked(scorer_.score_all(part_, seeds)))));
-    score_likeliest(moved(sieve_.fetch(seeds)), options_.top == 1 ? 3 : 3 * options_.top);
+    const std::vector<Window> windows = moved(sieve_.fetch(seeds));
+    const auto is_poor = [&](const Window& seed) {
+      return is_high(seed.value, seed.job, plan_.loosest_limit, plan_.tried_limit);
+    };
+    // Such seeds could only set a bar at which the search is given up.
+    if (!plan_.is_forced && std::all_of(windows.begin(), windows.end(), is_poor)) return;
+    score_likeliest(windows, options_.top == 1 ? 3 : 3 * options_.top);
   }
 
   /// Counts survivors against their jobs' allowances, and takes those of lost jobs off the counts.

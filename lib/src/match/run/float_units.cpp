@@ -88,7 +88,8 @@ std::vector<Job> survey_cells(Chain& chain, const Problem& problem, const Scene&
   const std::size_t most = std::clamp<std::size_t>(problem.budget / 4 / sizeof(Job), 1, most_cells);
   const Size image = problem.image;
   int side = 32;
-  while (area({divide_up(image.width, side), divide_up(image.height, side)}) > most)
+  while (side < 1 << 30 &&
+         area({divide_up(image.width, side), divide_up(image.height, side)}) > most)
     side += side / 2;
   if (problem.streams) chain.wait_for_queue();  // Earlier commands may still be writing the image.
   std::vector<Job> cells;
