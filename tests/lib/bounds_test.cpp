@@ -269,8 +269,9 @@ TEST_F(Bounds, TheLargestTemplatesOfNarrowTables) {
        {std::pair{Method::sqdiff, 354}, std::pair{Method::sqdiff, 380},
         std::pair{Method::ccorr, 173}, std::pair{Method::ccorr, 190}}) {
     const Pixels source = noise({side + 20, side + 9}, Format::gray8, side);
+    const int least_white = method == Method::sqdiff ? 128 : 4;
     const Pixels image = changed(source, [&](Point at, int) {
-      return reference::sample(source, at) < (method == Method::sqdiff ? 128 : 4) ? 0 : 255;
+      return reference::sample(source, at) < least_white ? 0 : 255;
     });
     const View pattern = image.region({13, 6, side, side});
     compare({on, pattern, method}, {on, pattern, method, {Engine::fft}}, image, find_options(1));
