@@ -133,7 +133,6 @@ Part PartSet::prepare(Chain& chain, const PartTemplate& given, std::vector<float
   const std::string& name = given.name;
   Part part;
   part.size = given.size;
-  part.angles = given.angles;
   const auto buffer_of = [&](std::size_t bytes) { return keep(chain, bytes); };
   const int depth = std::max(log2_up(std::min(part.size.width, part.size.height)) - 1, 1);
   part.levels = build_pyramid(chain, read_template(chain, given),
@@ -152,7 +151,7 @@ Part PartSet::prepare(Chain& chain, const PartTemplate& given, std::vector<float
   if (part.octaves.empty())
     reject(name +
            " has too few edges for the shape method; widen its mask, or use the gray method");
-  for (const OctavePlan& octave : part.octaves) plan_trials(octave, part.angles, options);
+  for (const OctavePlan& octave : part.octaves) plan_trials(octave, given.angles, options);
   return part;
 }
 

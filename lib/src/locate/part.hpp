@@ -65,7 +65,6 @@ struct Part {
   Outline outline;
   std::shared_ptr<const Shape> shape;  ///< As in a Pose.
   Core core;
-  Interval angles;  ///< In degrees.
   std::vector<OctavePlan> octaves;
   /// Plans that search by signs, the quickest first. Where the threshold is high enough for one, it
   /// replaces all others of its octave.

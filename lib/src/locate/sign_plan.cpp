@@ -1,4 +1,4 @@
-// The patches of a search by signs. cl/locate/sign_search.cl has its kernels.
+// Chooses the patches of a search by signs, whose kernels are in cl/locate/sign_search.cl.
 #include <climits>
 #include <numeric>
 
