@@ -181,8 +181,8 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
                            : ROW(uint, covers, number * batch.map_rows + peak.y)[peak.x];
 }
 
-// Writes a byte for each square of `side` pixels, in rows of `across`: whether it holds a pixel
-// that does not count.
+// Writes a byte for each square of `side` pixels, in rows of `across`: how many of its pixels do
+// not count, up to 255.
 KERNEL(GROUP) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks) {
   const TermImage image = {VIEW(pixels), VIEW(mask), params};
   const int cell = get_global_id(0), left = cell % across * side, top = cell / across * side;
@@ -190,9 +190,11 @@ KERNEL(GROUP) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks) 
   intv missing = 0;
   for (int y = top; y < min(top + side, params.height); ++y) {
     for (int x = left; x < left + side; x += LANES)
-      missing |= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
+      missing -= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
   }
-  marks[cell] = largest_of(as_uintv(missing)) != 0;
+  int count = 0;
+  for (int i = 0; i < LANES; ++i) count += LANE(int, missing, i);
+  marks[cell] = min(count, 255);
 }
 
 // Writes a grid's jobs out, so that each has room for what a survey finds.

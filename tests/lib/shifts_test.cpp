@@ -129,6 +129,33 @@ TEST(Shifts, WindowsFarFromAHoleScoreAsIfThereWereNone) {
   }
 }
 
+// On a CPU, shifts() corrects its sums for a few holes, and shifts_into() correlates the masks.
+TEST(Shifts, ScatteredHolesGiveTheSameBitsInEveryForm) {
+  for (std::uint64_t seed = 0; seed < 14; ++seed) {
+    Random random{seed};
+    const bool is_largest = seed >= 12;  // Its squares reach 2^30, and take two primes.
+    const Size size = is_largest ? Size{270, 264} : Size{120, 110};
+    const Pixels first = noise(size, Format::gray8, seed), second = noise(size, Format::gray8, 99);
+    const Pixels a_mask = flat(size, Format::gray8, 1), b_mask = flat(size, Format::gray8, 1);
+    ShiftOptions options{random.between(5, 50), random.between(1, 20), 23,
+                         static_cast<Method>(seed % 6), false};
+    options.window_y = random.between(5, 50);
+    if (is_largest) {
+      options = {256, 4, 3, seed == 12 ? Method::sqdiff : Method::ccoeff_normed, false};
+      reference::fill(first.region({0, 0, 270, 262}), 0);
+    }
+    if (seed % 4 == 3) options.nodata = 5;
+    for (int i = 0; i < 60; ++i) {
+      reference::set_pixel(b_mask, random.point_in(size), 0);
+      if (seed != 12) reference::set_pixel(a_mask, random.point_in(size), 0);
+    }
+    options.min_cover = 0.5;
+    options.engine = Engine::fft;
+    SCOPED_TRACE(seed);
+    in_every_form({first, second, seed % 5 == 0 ? Pixels{} : a_mask, b_mask}, options);
+  }
+}
+
 // A GPU transforms rows of 32 to 128 points, and columns of over 256, in ways of their own.
 TEST(Shifts, TransformsOfEveryShapeGiveTheSameBits) {
   const Pixels first = noise({300, 300}, Format::gray16, 1),

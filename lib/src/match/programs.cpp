@@ -34,6 +34,10 @@ constexpr FusedRecipes fused_with{
     {"match-fused-batch", "match", "match/fused_batch.cl", Elements::none, 1, fused_options<products, false>}};
 // clang-format on
 
+std::string of_bytes(const Settings&) {
+  return define("SAMPLE_U8", 1);
+}
+
 std::string define_word(const char* name, std::size_t bytes) {
   return define(name, bytes / sizeof(uint));
 }
@@ -75,6 +79,7 @@ const Recipe box_scores_recipe{"match-box-scores", "match", "match/box_scores.cl
 const Recipe ntt_recipe{"match-ntt", "match", "match/ntt.cl", Elements::none, 1};
 const Recipe direct_recipe{"match-direct", "match", "match/direct.cl", Elements::none, 1};
 const Recipe regions_recipe{"match-regions", "match", "match/regions.cl", Elements::none, 1};
+const Recipe few_holes_recipe{"match-few-holes", "match", "match/few_holes.cl", Elements::none, 1, of_bytes};
 const Recipe clfft_recipe{"match-clfft", nullptr, "match/clfft_glue.cl", Elements::none, 1};
 const Recipe find_recipe{"match-find", "match", "match/find.cl", Elements::none, 1};
 const Recipe pick_recipe{"match-pick", "match", "match/pick.cl", Elements::none, 1, define_results};
@@ -131,6 +136,8 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
   if (settings.gpu_shapes != 0) {
     recipes.insert(recipes.end(),
                    {&box_rows_recipe, &box_rows_holes_recipe, &box_scores_recipe, &fused.usual});
+  } else {
+    recipes.push_back(&few_holes_recipe);
   }
   return recipes;
 }

@@ -9,6 +9,7 @@ extern const Recipe gather_recipe, survey_recipe, totals_recipe, unpack_recipe;
 extern const Recipe box_rows_recipe, box_rows_holes_recipe, box_scores_recipe;  // GPU shapes only.
 extern const Recipe load_recipe, load_holes_recipe, ntt_recipe, direct_recipe, clfft_recipe;
 extern const Recipe regions_recipe;
+extern const Recipe few_holes_recipe;
 extern const Recipe score_recipe, score_wide_recipe, score_partial_recipe;
 extern const Recipe score_float_recipe, score_float_partial_recipe, score_weighted_recipe;
 extern const Recipe find_recipe, pick_recipe, refine_recipe;

@@ -1,5 +1,7 @@
 #include "shifts/holes.hpp"
 
+#include <cmath>
+
 #include "input/tiles.hpp"
 #include "runtime/basics.hpp"
 #include "shifts/field.hpp"
@@ -32,17 +34,19 @@ class HoleMap {
     }
   }
 
-  /// False also if `rect` leaves the part.
-  bool is_clear(Rect rect) const {
+  /// The share of holes in the cells that `rect` meets. It is 1 if `rect` leaves the part.
+  double share_in(Rect rect) const {
     const Point corner{rect.x - part_.x, rect.y - part_.y};
     const Point end{corner.x + rect.width, corner.y + rect.height};
-    if (corner.x < 0 || corner.y < 0 || end.x > part_.width || end.y > part_.height) return false;
-    if (totals_.empty()) return true;
+    if (corner.x < 0 || corner.y < 0 || end.x > part_.width || end.y > part_.height) return 1;
+    if (totals_.empty()) return 0;
+    const Point first{corner.x / cell_side, corner.y / cell_side};
+    const Point last{divide_up(end.x, cell_side), divide_up(end.y, cell_side)};
     const auto in_row = [&](std::size_t row) {
-      return totals_[row * pitch_ + divide_up(end.x, cell_side)] -
-             totals_[row * pitch_ + corner.x / cell_side];
+      return totals_[row * pitch_ + last.x] - totals_[row * pitch_ + first.x];
     };
-    return in_row(divide_up(end.y, cell_side)) == in_row(corner.y / cell_side);
+    const std::size_t cells = area({last.x - first.x, last.y - first.y});
+    return (in_row(last.y) - in_row(first.y)) / static_cast<double>(cells * cell_side * cell_side);
   }
 
  private:
@@ -53,9 +57,8 @@ class HoleMap {
 
 }  // namespace
 
-std::optional<std::vector<Job>> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
-                                                const TermImage& first, const TermImage& second,
-                                                std::size_t most) {
+NearHoles jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search, const TermImage& first,
+                          const TermImage& second, std::size_t most) {
   const auto window_of = [](const Job& job) { return Rect{job.x, job.y, job.width, job.height}; };
   Rect windows = window_of(jobs.job(0));
   for (const Job& job : jobs.table) windows = bounds_of(windows, window_of(job));
@@ -65,15 +68,21 @@ std::optional<std::vector<Job>> jobs_near_holes(Chain& chain, const WindowJobs& 
   }
   const HoleMap of_first(chain, first, windows), of_second(chain, second, jobs.reach);
   std::vector<int> numbers;
-  for (int i = 0; i < jobs.count(); ++i) {
+  double shares = 0;
+  for (int i = 0; i < jobs.count() && numbers.size() <= most; ++i) {
     const Job job = jobs.job(i);
-    if (!of_first.is_clear(window_of(job)) || !of_second.is_clear(region_of(job, search)))
-      numbers.push_back(i);
-    if (numbers.size() > most) return {};
+    const double share =
+        of_first.share_in(window_of(job)) + of_second.share_in(region_of(job, search));
+    if (share > 0) numbers.push_back(i);
+    shares += share / 2;
   }
-  std::vector<Job> near;
-  near.reserve(numbers.size());
-  for (const int number : numbers) near.push_back(jobs.job(number));
+  NearHoles near;
+  // A power of two lets like pictures share a plan.
+  if (!numbers.empty())
+    near.share = std::exp2(std::round(std::log2(shares / static_cast<double>(numbers.size()))));
+  if (numbers.size() > most) return near;
+  near.jobs.emplace().reserve(numbers.size());
+  for (const int number : numbers) near.jobs->push_back(jobs.job(number));
   return near;
 }
 

@@ -6,10 +6,14 @@
 
 namespace clpix::detail {
 
-/// The jobs whose window or search may meet a hole or the image's edge, in their order. Nothing if
-/// there are more than `most`. Blocks.
-std::optional<std::vector<Job>> jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search,
-                                                const TermImage& first, const TermImage& second,
-                                                std::size_t most);
+struct NearHoles {
+  /// The jobs whose window or search may meet a hole or the image's edge, in their order.
+  std::optional<std::vector<Job>> jobs;
+  double share = 1;  ///< Roughly, of their pixels that do not count.
+};
+
+/// Lists no jobs if there are more than `most`. Blocks.
+NearHoles jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search, const TermImage& first,
+                          const TermImage& second, std::size_t most);
 
 }  // namespace clpix::detail

@@ -139,10 +139,12 @@ void fetch_shifts(Chain& chain, const Call& call, const Portion& portion, const 
                   bool marks_rivals, std::vector<Shift>& out) {
   const auto count = static_cast<std::size_t>(portion.jobs.count());
   cl_mem buffer = chain.scratch(count * sizeof(Shift));
+  NearHoles near;
   const auto search = [&](const WindowJobs& windows, bool heeds_holes) {
     Problem problem = call.problem;
     problem.runs = windows.runs;
     problem.own_reach = windows.reach;
+    if (heeds_holes) problem.hole_share = near.share;
     TermImage first = portion.first_image;
     Scene second = portion.second;
     if (!heeds_holes) {
@@ -169,15 +171,14 @@ void fetch_shifts(Chain& chain, const Call& call, const Portion& portion, const 
   };
 
   // Unless many windows are near holes, all are searched as if there were none, and those again.
-  std::optional<std::vector<Job>> near;
   if (call.problem.samples.has_holes) {
     near = jobs_near_holes(chain, portion.jobs, call.windows.search(), portion.first_image,
                            portion.second.image,
                            call.problem.samples.partial ? count * 2 / 3 : count / 3);
   }
-  search(portion.jobs, !near);
-  if (near && !near->empty())
-    search(listed(std::move(*near), call.windows.search(), call.windows_have_holes), true);
+  search(portion.jobs, !near.jobs);
+  if (near.jobs && !near.jobs->empty())
+    search(listed(std::move(*near.jobs), call.windows.search(), call.windows_have_holes), true);
   std::vector<Shift> found = chain.fetch<Shift>(buffer, count);
   if (out.empty()) return out.swap(found);
   out.insert(out.end(), found.begin(), found.end());

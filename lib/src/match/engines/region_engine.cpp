@@ -6,6 +6,7 @@
 
 #include "match/engines/box_sums.hpp"
 #include "match/engines/transform.hpp"
+#include "match/model/primes.hpp"
 #include "match/programs.hpp"
 #include "runtime/basics.hpp"
 
@@ -21,6 +22,12 @@ int count_box_planes(const std::vector<Sum>& sums) {
   return planes;
 }
 
+/// The sums of a template with no holes. The image's are then boxes.
+std::vector<Sum> sums_unmasked(const SampleEncoding& samples, TemplateShape shape) {
+  shape.masked = false;
+  return list_sums(samples, shape, Engine::fft);
+}
+
 struct RegionEnginePlan : SumEnginePlan {
   std::unique_ptr<Scorer> start(const ScorerSetup& setup) const override;
 
@@ -28,6 +35,10 @@ struct RegionEnginePlan : SumEnginePlan {
   BoxWorkspace boxes;
   /// Each spectrum serves several sums, and so is kept until the next prime.
   bool shares_spectra = false;
+  /// Unless 0, only the products are correlated, and each job has this many cl_int2 for
+  /// cl/match/few_holes.cl, which makes the other sums.
+  std::size_t holes_room = 0;
+  std::size_t holes_bytes = 0;
   std::size_t tiles_bytes = 0;  ///< A tile for each job of a batch.
   std::size_t image_bytes = 0;
   std::size_t boxes_bytes = 0;
@@ -63,26 +74,53 @@ class RegionScorer : public SumScorer {
     chain_.run(chain_.kernel(regions_recipe, "list_regions"), {batch.count()}, batch.jobs(),
                batch.run.count, cl_int2{{reach_.x, reach_.y}},
                samples_.is_float ? image_.unit.field : 1, image_.stats, regions_);
-    enqueue_boxes(batch, to);
+    const bool has_few_holes = plan_.holes_room != 0;
+    has_few_holes ? sum_beside_holes(batch, to) : copy_boxes(batch, to);
     for (int prime = 0; prime < static_cast<int>(primes.size()); ++prime) {
       of_image_.ready.clear();
       of_templates_.ready.clear();
       for (const Sum& sum : to.sums) {
-        if (!sum.is_box && prime < sum.planes.digits) correlate(block, batch, sum, prime, to);
+        if ((has_few_holes ? sum.is_product() : !sum.is_box) && prime < sum.planes.digits)
+          correlate(block, batch, sum, prime, to);
       }
     }
   }
 
-  void enqueue_boxes(const JobBatch& batch, const SumTarget& to) {
-    const int count = count_box_planes(to.sums);
-    if (count == 0) return;
-    const Size size = batch.run.shape.size;
+  /// Makes `boxes_` hold those of `sums`, for every window of the image.
+  Planes make_boxes(Size size, const std::vector<Sum>& sums) {
     const Planes planes = planes_for(map_size(image_.pixels.size(), size));
     if (std::exchange(boxed_, size) != size)
-      box_sums_.enqueue(image_, size, {to.sums, boxes_, planes});
+      box_sums_.enqueue(image_, size, {sums, boxes_, planes});
+    return planes;
+  }
+
+  void copy_boxes(const JobBatch& batch, const SumTarget& to) {
+    const int count = count_box_planes(to.sums);
+    if (count == 0) return;
+    const Planes planes = make_boxes(batch.run.shape.size, to.sums);
     chain_.run(chain_.kernel(regions_recipe, "copy_boxes"),
                plane_grid(chain_, to.planes, UNPACKED_ROWS, batch.count()), regions_, boxes_,
                planes, count, to.buffer, to.planes, to.sums.back().planes.per_job);
+  }
+
+  void sum_beside_holes(const JobBatch& batch, const SumTarget& to) {
+    const auto planes_of = [&](Term of_image, Term of_template) {
+      const auto sum = std::find_if(to.sums.begin(), to.sums.end(), [&](const Sum& one) {
+        return one.image_term == of_image && one.template_term == of_template;
+      });
+      return sum != to.sums.end() ? sum->planes : SumPlanes{};
+    };
+    const Planes planes =
+        make_boxes(batch.run.shape.size, sums_unmasked(samples_, batch.run.shape));
+    if (holes_ == nullptr) holes_ = chain_.scratch(plan_.holes_bytes);
+    chain_.run(
+        chain_.kernel(few_holes_recipe, "sum_beside_holes"), {batch.count()},
+        batch.templates.term(0, TERM_VALUE), batch.jobs(), regions_, copy_, reach_.width, boxes_,
+        planes, holes_, static_cast<cl_int>(plan_.holes_room),
+        planes_of(TERM_PRESENT, TERM_PRESENT),
+        SideSums{planes_of(TERM_VALUE, TERM_PRESENT), planes_of(TERM_SQUARE, TERM_PRESENT), {}},
+        SideSums{planes_of(TERM_PRESENT, TERM_VALUE), planes_of(TERM_PRESENT, TERM_SQUARE), {}},
+        cl_uint2{{primes[0], primes[1]}}, to.buffer, to.planes);
   }
 
   /// The buffer for a spectrum, and whether the spectrum has yet to be made.
@@ -144,7 +182,7 @@ class RegionScorer : public SumScorer {
   const RegionEnginePlan& plan_;
   Rect reach_;
   BoxSums box_sums_;
-  cl_mem copy_, boxes_, regions_, work_, unpacked_ = nullptr;
+  cl_mem copy_, boxes_, regions_, work_, unpacked_ = nullptr, holes_ = nullptr;
   Spectra of_image_, of_templates_;
   int serial_ = -1;
   TermImage image_;  // In `copy_`: the pixels of all regions, with their holes blanked.
@@ -195,9 +233,7 @@ struct RegionWork {
   int buffers = 0;   ///< and those of one prime.
 };
 
-}  // namespace
-
-void plan_regions(Planner& planner) {
+void consider(Planner& planner, const TemplateShape& shape, bool has_few_holes) {
   const SampleEncoding& samples = planner.problem.samples;
   const Size reach{planner.problem.own_reach.width, planner.problem.own_reach.height};
   RegionEnginePlan plan;
@@ -208,28 +244,36 @@ void plan_regions(Planner& planner) {
       std::max(reach.width, reach.height) > longest_reach) {
     return;
   }
-  JobRun all = planner.runs.front();
-  for (const JobRun& run : planner.runs) extend(all, run);
-  const std::vector<Sum> sums = list_sums(samples, all.shape, Engine::fft);
-  const RegionWork work(samples, sums);
+  const std::vector<Sum> sums = list_sums(samples, shape, Engine::fft);
+  const std::vector<Sum> boxes = has_few_holes ? sums_unmasked(samples, shape) : sums;
+  const RegionWork work(samples, has_few_holes ? std::vector{sums.back()} : sums);
   plan.shares_spectra = work.spectra < 2 * work.products;
-  plan.boxes.include(sums, all.shape.size);
+  plan.boxes.include(boxes, shape.size);
+  if (has_few_holes) {
+    const auto padded = [](Size size) {
+      return area({round_up(size.width, 16) + 32, size.height});
+    };
+    plan.holes_room =
+        2 * area(planner.frame.padded) + (padded(planner.frame.padded) + padded(shape.size)) / 2;
+  }
 
   const Size tile = tiling.tile();
   const std::size_t tile_bytes =
       area({tile.width + (planner.gpu_shapes() ? 0 : SPARE_COLUMNS), tile.height}) * sizeof(uint);
-  const int box_planes = count_box_planes(sums);
+  const int box_planes = count_box_planes(boxes);
   const auto workspace = [&] {
     Footprint& memory = plan.memory;
     const int jobs = plan.blocking.jobs;
     plan.add_sum_buffers({sums});
     plan.boxes.add_buffers(memory, planner, reach, reach);
-    plan.image_bytes = memory.add(area(reach) * samples.channels * sizeof(uint));
-    plan.boxes_bytes = memory.add(plane_bytes(reach, box_planes) + 64);  // A vector may overshoot.
+    constexpr std::size_t overshoot = 64;  // Of the last vector.
+    plan.image_bytes = memory.add(area(reach) * samples.channels * sizeof(uint) + overshoot);
+    plan.boxes_bytes = memory.add(plane_bytes(reach, box_planes) + overshoot);
     plan.regions_bytes = memory.add(jobs * sizeof(Job));
     plan.tiles_bytes =
         memory.add(tile_bytes * round_up(jobs, 2), 1 + (plan.shares_spectra ? work.buffers : 2));
-    plan.unpacked_bytes = memory.add(samples.partial ? plane_bytes(all.shape.size, jobs) : 0);
+    plan.unpacked_bytes = memory.add(samples.partial ? plane_bytes(shape.size, jobs) : 0);
+    plan.holes_bytes = memory.add(plan.holes_room * jobs * sizeof(cl_int2));
   };
   // A CPU's batch should stay in its cache, but give each core a few jobs.
   const std::size_t most_points =
@@ -242,11 +286,14 @@ void plan_regions(Planner& planner) {
 
   const Costs& costs = planner.costs;
   const auto sizes = static_cast<double>(planner.runs.size());
+  const double holes =
+      has_few_holes ? 2 * planner.problem.hole_share * static_cast<double>(area(shape.size)) : 0;
   const double for_each =
       static_cast<double>(area(tile)) *
           ((work.spectra + work.outputs) * costs.transform(tiling.log_width, tiling.log_height) +
            work.products * costs.pass() / 2) +
-      static_cast<double>(area(planner.frame.map)) * box_planes * costs.pass();
+      static_cast<double>(area(planner.frame.map)) *
+          (box_planes * costs.pass() + holes * costs.product(3));
   const double for_all = static_cast<double>(area(reach)) * samples.channels *
                          (1 + 2 * sizes * plan.boxes.terms) * costs.pass();
   const double launches =
@@ -254,6 +301,19 @@ void plan_regions(Planner& planner) {
   plan.nanoseconds = for_each * planner.job_count() + for_all + launches * costs.launch() +
                      plan.scoring_time(planner, plane_count(sums, 1));
   planner.submit(plan);
+}
+
+}  // namespace
+
+void plan_regions(Planner& planner) {
+  const SampleEncoding& samples = planner.problem.samples;
+  JobRun all = planner.runs.front();
+  for (const JobRun& run : planner.runs) extend(all, run);
+  consider(planner, all.shape, false);
+  if (!planner.gpu_shapes() && samples.partial && samples.format == Format::gray8 &&
+      area(all.shape.size) * samples.bound * samples.bound <= std::uint64_t{1} << 30) {
+    consider(planner, all.shape, true);
+  }
 }
 
 }  // namespace clpix::detail

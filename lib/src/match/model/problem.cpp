@@ -19,7 +19,7 @@ auto fields_of(const Problem& p) {
   return std::tie(p.image, s.format, s.method, s.has_holes, s.partial, s.tiered, p.engine, p.budget,
                   p.goal, p.prepared, p.streams, p.streams_mask, p.extent, p.min_cover,
                   p.own_windows, p.own_reach.x, p.own_reach.y, p.own_reach.width,
-                  p.own_reach.height, p.products);
+                  p.own_reach.height, p.hole_share, p.products);
 }
 
 /// The padding before and after the image on one axis. `across` is the most pixels that a window

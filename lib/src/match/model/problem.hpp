@@ -55,7 +55,8 @@ struct Problem {
   double min_cover = 1;
   /// Unless empty, each job has this many windows, at a place of its own.
   Size own_windows = {};
-  Rect own_reach = {};  ///< The pixels of all those windows. It may pass the image's edges.
+  Rect own_reach = {};    ///< The pixels of all those windows. It may pass the image's edges.
+  double hole_share = 1;  ///< Roughly, of those pixels and the templates'. It only guides the plan.
   Products products = PRODUCTS_MATRIX;  ///< The fastest that have not failed their check.
 
   bool searches() const { return goal == Goal::search || goal == Goal::best; }

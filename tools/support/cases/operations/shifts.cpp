@@ -179,6 +179,10 @@ void describe_shifts(Description& shifts) {
   ShiftOptions transformed = whole, refined = grid_of(14, 3, 9, true);
   transformed.engine = Engine::fft;
   shifts.tiny.emplace_back("transformed", with(transformed), Size{15, 11}, Format::gray8);
+  ShiftOptions corrected = transformed;
+  corrected.min_cover = 0.5;
+  shifts.tiny.emplace_back("few holes", with(corrected), Size{15, 11}, Format::gray8).is_masked =
+      true;
   shifts.tiny.emplace_back("affine", with(refined), Size{20, 20}, Format::gray16);
   refined.shape = WindowShape::translation;
   shifts.tiny.emplace_back("translation", with(refined), Size{20, 20}, Format::gray16);
