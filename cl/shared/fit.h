@@ -25,6 +25,7 @@ typedef struct {
   float radius;             // From the window's centre to its corners.
   // 1 over the variance, before the pixels are seen, of how far deforming moves a corner.
   float stiffness;
+  float side_x, side_y;  // Unless both are 0, only the half that lies this way is fitted.
   Motion motion;
 } FitStart;
 
@@ -42,11 +43,12 @@ typedef struct {
   // By how many standard deviations the images' gradients correlate better than unrelated ones
   // would: all together, and along the direction in which the window has the least detail.
   float evidence, least_evidence;
-  // Near the window's centre, as shares of the window's variance: half the mean squared difference
-  // between the images, and what a misalignment of one pixel would add to it.
-  float centre_misfit, centre_detail;
-  float
-      coherence;  // The correlation of the images' gradients: the share of them that is not noise.
+  // The correlation of the images' gradients, which is the share of them that is not noise: in all,
+  // and along the change of the warp that the window resists least. The latter is at least 0.01.
+  float coherence, loose_coherence;
+  // How many times the shift's variance exceeds that of a rigid window whose gradients are as
+  // strong but point every way. It is large along an outline.
+  float looseness;
 } Fit;
 
 SHARED_END

@@ -43,11 +43,17 @@ typedef struct {
   int2 origin;  // The window's corner in the second plane, moved by the whole pixels of its shift.
   int2 size;
   int stride;
+  float2 side;
   float2 scale, level;
 } Pair;
 
 INLINE float2 centre_of(Pair pair) {
   return convert_float2(pair.size - 1) / 2;
+}
+
+// At least 0 for the pixels of the half that is fitted, or for all if the whole window is.
+INLINE floatv depth_in_half(Pair pair, floatv u, floatv v) {
+  return u * pair.side.x + v * pair.side.y;
 }
 
 INLINE Place warped_place(Pair pair, Warp warp, float2 rotation, intv x, intv y) {
@@ -133,9 +139,11 @@ INLINE void terms_at(floatv* terms, Pair pair, Warp warp, float2 rotation, float
   const floatv g = in_second(pair, warped_place(pair, warp, rotation, x, (intv)at.y));
   global const float* pixel = pair.first + at.y * pair.first_pitch + at.x;
   const floatv t = FLOATS_AT(pixel) * pair.scale.x - pair.level.x;
-  list_terms(terms, x < pair.size.x ? t : (floatv)NAN, gradient(pixel, 1, -pair.scale.x),
-             gradient(pixel, pair.first_pitch, -pair.scale.x), g,
-             (to_floatv(x) - centre.x) * per_radius, (at.y - centre.y) * per_radius);
+  const floatv u = (to_floatv(x) - centre.x) * per_radius, v = (at.y - centre.y) * per_radius;
+  const floatv inside = x < pair.size.x ? t : (floatv)NAN;
+  list_terms(terms, depth_in_half(pair, u, v) >= 0 ? inside : (floatv)NAN,
+             gradient(pixel, 1, -pair.scale.x), gradient(pixel, pair.first_pitch, -pair.scale.x), g,
+             u, v);
 }
 
 // The terms i and j of PAIR(i, j).
@@ -236,6 +244,39 @@ INLINE float shift_variance(local float* fit) {
   return variance;
 }
 
+// The change of the warp that moves the centre furthest for the least misfit: along an edge, round
+// an arc, or into a corner. It is found from what shift_variance() left, and replaces that.
+#define LOOSEST(k) fit[PAIR(k, G)]
+INLINE void find_loosest_change(local float* fit) {
+  float2 spread = 0;
+  UNROLL_FIT
+  for (int k = X; k < G + UNKNOWN_ZERO; ++k) {
+    const float x = fit[PAIR(T, k)], y = fit[PAIR(k, G)];
+    spread += (float2)(x * x - y * y, 2 * x * y) * fit[PAIR(k, k)];
+  }
+  const float angle = atan2(spread.y, spread.x) / 2;
+  const float2 way = (float2)(cos(angle), sin(angle)) * (fit[PAIR(X, X)] + fit[PAIR(Y, Y)]);
+  UNROLL_FIT
+  for (int k = G - 1; k >= X + UNKNOWN_ZERO; --k) {
+    float rest = 0;
+    UNROLL_FIT
+    for (int j = X; j < G; ++j) {
+      if (j > k) rest += fit[PAIR(k, j)] * LOOSEST(j);
+    }
+    LOOSEST(k) = way.x * fit[PAIR(T, k)] + way.y * fit[PAIR(k, G)] - rest / fit[PAIR(k, k)];
+  }
+}
+
+// How fast a pixel with this gradient changes along the loosest change.
+INLINE floatv along_loosest(local const float* fit, floatv across, floatv down, floatv u,
+                            floatv v) {
+  floatv terms[TERMS], sum = 0;
+  list_terms(terms, 0, across, down, 0, u, v);
+#pragma unroll
+  for (int k = X; k < G; ++k) sum += terms[k] * LOOSEST(k);
+  return sum;
+}
+
 // Pulls the window's shape towards the one that it started with.
 INLINE void add_prior(local float* fit, Warp change, float weight, float radius) {
   const float pull = weight * fit[PAIR(T, G)] / fit[PAIR(T, T)];
@@ -253,7 +294,7 @@ typedef struct {
   float2 means;
   float pixels;
   float to_go;  // Squared, as the error is. It is below 0 after a failure.
-  float correlation, error, gain, variance;
+  float correlation, error, gain, variance, looseness;
 } Progress;
 
 INLINE void advance(local Progress* progress, local float* fit, Warp initial, float radius,
@@ -262,6 +303,7 @@ INLINE void advance(local Progress* progress, local float* fit, Warp initial, fl
   progress->correlation = correlation;
   progress->gain = sqrt(fit[PAIR(T, T)] / fit[PAIR(G, G)]);
   progress->variance = fit[PAIR(T, T)] / samples;
+  const float detail = (fit[PAIR(X, X)] + fit[PAIR(Y, Y)]) / 4;
   Warp warp = progress->warp;
   StepHistory history;
   history.last_step = progress->history.last_step;
@@ -274,7 +316,9 @@ INLINE void advance(local Progress* progress, local float* fit, Warp initial, fl
   progress->warp = warp;
   progress->history.last_step = history.last_step;
   progress->history.step_scale = history.step_scale;
-  progress->error = max(noise * shift_variance(fit), 1e-12f);
+  const float spread = shift_variance(fit);
+  progress->error = max(noise * spread, 1e-12f);
+  progress->looseness = detail * spread;
 }
 
 // Evidence comes from quads: four pixels, two apart. Their differences along x and y are blind to
@@ -289,12 +333,12 @@ enum {
   TG_XX,
   TG_XY,
   TG_YY,
+  LOOSE_TT,  // These three are along the loosest change.
+  LOOSE_GG,
+  LOOSE_TG,
   TWISTS,    // The squared differences along both axes at once.
   ENERGIES,  // The squares of the squared gradients.
   QUADS,
-  CENTRE_WEIGHT,
-  CENTRE_MISFIT,
-  CENTRE_DETAIL,
   EVIDENCE_SUMS
 };
 
@@ -303,17 +347,17 @@ INLINE intv quad_start(intv number, int stride) {
   return (number >> 1) * 4 * stride + (number & 1);
 }
 
-INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
+INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain, local const float* fit,
+                      float per_radius) {
   const float2 rotation = rotation_of(warp), centre = centre_of(pair);
   const int stride = (int)sqrt((float)pair.stride);
   const int2 quads = (pair.size + 4 * stride - 1) / (4 * stride) * 2;
-  const float2 per_width = 4.5f / convert_float2(max(pair.size, (int2)18));
 #pragma unroll 1
   for (int i = get_local_id(0); i * LANES < quads.x * quads.y; i += TEAM) {
     const intv number = i * LANES + LANE_INDEX;
     const intv row = to_intv((to_floatv(number) + 0.5f) / quads.x);
     const intv left = quad_start(number - row * quads.x, stride), top = quad_start(row, stride);
-    floatv tx = 0, ty = 0, twist = 0, gx = 0, gy = 0, misfit = 0;
+    floatv tx = 0, ty = 0, twist = 0, gx = 0, gy = 0;
 #pragma unroll 1
     for (int corner = 0; corner < 4; ++corner) {
       const intv x = left + (corner & 1) * 2, y = top + (corner & 2);
@@ -328,9 +372,11 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
       twist += 4 * across * down * t;
       gx += across * g;
       gy += down * g;
-      misfit += (t - g) * (t - g) / 8;
     }
-    const floatv one = misfit < INFINITY ? (floatv)1 : (floatv)0;
+    const floatv u = (to_floatv(left + 1) - centre.x) * per_radius;
+    const floatv v = (to_floatv(top + 1) - centre.y) * per_radius;
+    const floatv size = depth_in_half(pair, u, v) >= 0 ? fabs(tx + gx) : (floatv)NAN;
+    const floatv one = size < INFINITY ? (floatv)1 : (floatv)0;
     tx = one != 0 ? tx : one;
     ty = one != 0 ? ty : one;
     gx = one != 0 ? gx : one;
@@ -348,12 +394,10 @@ INLINE void add_quads(floatv* sums, Pair pair, Warp warp, float gain) {
     sums[TWISTS] += one != 0 ? twist * twist : one;
     sums[ENERGIES] += energy * energy;
     sums[QUADS] += one;
-    const floatv u = (to_floatv(left + 1) - centre.x) * per_width.x;
-    const floatv v = (to_floatv(top + 1) - centre.y) * per_width.y;
-    const floatv bell = max(1 - u * u - v * v, (floatv)0), weight = bell * bell * one;
-    sums[CENTRE_WEIGHT] += weight;
-    sums[CENTRE_MISFIT] += one != 0 ? weight * misfit : one;
-    sums[CENTRE_DETAIL] += weight * energy / 4;
+    const floatv lt = along_loosest(fit, tx, ty, u, v), lg = along_loosest(fit, gx, gy, u, v);
+    sums[LOOSE_TT] += lt * lt;
+    sums[LOOSE_GG] += lg * lg;
+    sums[LOOSE_TG] += lt * lg;
   }
 }
 
@@ -363,7 +407,7 @@ INLINE float significance(float correlation, float samples) {
   return correlation > 0 && samples > 0 ? sqrt(-samples * log(unexplained)) : 0;
 }
 
-INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
+INLINE void weigh_evidence(const float* sums, Fit* result) {
   const float3 tt = (float3)(sums[TT_XX], sums[TT_XY], sums[TT_YY]);
   const float3 gg = (float3)(sums[GG_XX], sums[GG_XY], sums[GG_YY]);
   const float3 tg = (float3)(sums[TG_XX], sums[TG_XY], sums[TG_YY]);
@@ -380,9 +424,8 @@ INLINE void weigh_evidence(const float* sums, float variance, Fit* result) {
   result->least_evidence = significance(dot(weakest, tg) * rsqrt(weak) * rsqrt(dot(weakest, gg)),
                                         busy * min(sums[TWISTS] / weak, 1.0f) - 1);
   result->evidence = max(result->evidence, result->least_evidence);
-  const float unit = 1 / max(sums[CENTRE_WEIGHT] * variance, FLT_MIN);
-  result->centre_misfit = sums[CENTRE_MISFIT] * unit;
-  result->centre_detail = sums[CENTRE_DETAIL] * unit;
+  result->loose_coherence =
+      fmax(sums[LOOSE_TG] * rsqrt(sums[LOOSE_TT]) * rsqrt(sums[LOOSE_GG]), 0.01f);
 }
 
 // The planes hold the parts of the images from `corners` on: the first's, then the second's. A fit
@@ -408,6 +451,7 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   pair.origin = (int2)(start.x, start.y) + convert_int2(whole) - corners.zw;
   pair.size = (int2)(start.width, start.height);
   pair.stride = start.stride;
+  pair.side = (float2)(start.side_x, start.side_y);
   first += (start.y - corners.y) * first_shape.pitch + start.x - corners.x;
 
   // `levels` holds a pair of means for each channel. Rotating it puts the current pair first.
@@ -432,6 +476,7 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   pair.scale = as_float2(clamp(254 - (as_int2(sizes) >> 23), (int2)1, (int2)254) << 23);
   levels *= pair.scale.xyxyxyxy;
 
+  if (start.side_x != 0 || start.side_y != 0) least_cover /= 2;
   const float least_pixels = max(least_cover * start.width * start.height / start.stride, 9.0f);
   if (leads) {
     progress.warp = warp_of(start.motion);
@@ -464,11 +509,13 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   }
 
   const bool has_settled = to_go >= 0 && to_go < 0.04f * 0.04f + 0.25f * tolerance;
+  if (leads) find_loosest_change(fit);
+  barrier(CLK_LOCAL_MEM_FENCE);
   floatv mine[EVIDENCE_SUMS];
 #pragma unroll
   for (int i = 0; i < EVIDENCE_SUMS; ++i) mine[i] = 0;
   FOR_EACH_CHANNEL(c) {
-    if (has_settled) add_quads(mine, pair, progress.warp, progress.gain);
+    if (has_settled) add_quads(mine, pair, progress.warp, progress.gain, fit, 1 / start.radius);
   }
   float sums[EVIDENCE_SUMS];
   ADD_ACROSS_TEAM(mine, sums, EVIDENCE_SUMS, shared);
@@ -481,7 +528,8 @@ fit_windows(LEVEL(first), LEVEL(second), int4 corners, float least_cover,
   if (has_settled) {
     result.contrast = sqrt(progress.variance) / pair.scale.x;
     result.error = sqrt(progress.error);
-    weigh_evidence(sums, progress.variance, &result);
+    result.looseness = progress.looseness;
+    weigh_evidence(sums, &result);
   }
   fits[get_group_id(0)] = result;
 }

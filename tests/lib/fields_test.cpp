@@ -144,16 +144,18 @@ TEST(Fields, UnrelatedOrRepeatingPicturesHaveNoVectors) {
 
 TEST(Fields, ASmallMatchAmidFailuresMustBeAlmostPerfect) {
   const Flow still = translation(0, 0);
-  const auto count_with = [&](const Texture& object) {
+  const auto count_with = [&](const Texture& object, Size extent) {
     const Pixels first = flow_pair(size, Format::gray8, speckle, still, 1).first;
     const Pixels second = flow_pair(size, Format::gray8, speckle, still, 2).first;
-    const auto [one, other] = flow_pair({64, 64}, Format::gray8, object, still, 3);
-    reference::paste(one, first, {80, 80});
-    reference::paste(other, second, {83, 78});
+    const auto [one, other] = flow_pair(extent, Format::gray8, object, still, 3);
+    reference::paste(one, first, {16, 80});
+    reference::paste(other, second, {19, 78});
     return count_of(ShiftStatus::ok, shifts(queue(), first, second));
   };
-  EXPECT_GE(count_with(speckle), 9);
-  EXPECT_EQ(count_with({1.5, 0.06, 55, true, 1, 0.15}), 0);  // Only a like object.
+  EXPECT_GE(count_with(speckle, {64, 64}), 9);
+  constexpr Texture alike{1.5, 0.06, 55, true, 1, 0.15};
+  EXPECT_EQ(count_with(alike, {64, 64}), 0);
+  EXPECT_EQ(count_with(alike, {200, 28}), 0);
 }
 
 TEST(Fields, SmoothPicturesHaveVectorsOnlyIfTheirNoiseAllows) {
@@ -172,6 +174,40 @@ TEST(Fields, LargeWindowsDoNotSmearACrack) {
     EXPECT_LE(tally.wrong, 0.01) << slip;
     EXPECT_LE(tally.lost, 0.05) << slip;
   }
+}
+
+TEST(Fields, ANarrowSlipIsNotTakenForAShear) {
+  constexpr Texture coarse{2.5, 0.02, 55, true, 6}, noisy{1.5, 0.06, 55, true, 10};
+  for (const Texture& texture : {coarse, noisy, reference::noisy_particles}) {
+    // A row of windows has its centres at 111.5.
+    const Flow flow = crack(114, 1.5);
+    const Tally tally(field_of(texture, flow), flow);
+    EXPECT_LE(tally.wrong, 0.01) << texture.sigma;
+    EXPECT_LE(tally.lost, 0.08) << texture.sigma;
+  }
+}
+
+TEST(Fields, WindowsDoNotSlideAlongOutlines) {
+  const Flow flow = reference::rotation(size, 3);
+  Random random{3};
+  const auto discs = [&](bool is_first) {
+    Pixels picture{size, Format::gray8};
+    for (const Point at : reference::sample_positions(size, reference::area(size))) {
+      const Position way = is_first ? flow({1.0 * at.x, 1.0 * at.y}) : Position{};
+      double level = 90 + random.between(-3, 3);
+      for (const Rect disc : {Rect{60, 70, 45, 90}, {130, 120, 60, -50}, {170, 50, 30, 60}}) {
+        const double outside =
+            std::hypot(at.x + way.x - disc.x, at.y + way.y - disc.y) - disc.width;
+        level += disc.height / (1 + std::exp(2 * outside));
+      }
+      reference::set_pixel(picture, at, std::round(level));
+    }
+    return picture;
+  };
+  const Pixels first = discs(true), second = discs(false);
+  const Tally tally(shifts(queue(), first, second, {64, 12, 12}), flow);
+  EXPECT_LE(tally.wrong, 0.01);
+  EXPECT_LE(tally.lost, 0.5);
 }
 
 TEST(Fields, KeepBothSidesOfACrackOrAShearLayer) {

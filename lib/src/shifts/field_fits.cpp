@@ -1,5 +1,7 @@
 #include "shifts/field_fits.hpp"
 
+#include "runtime/basics.hpp"
+
 namespace clpix::detail {
 
 FieldFits::FieldFits(Chain& chain, const FieldInput& its_input, const std::vector<Shift>& its_peaks)
@@ -11,6 +13,29 @@ FieldFits::FieldFits(Chain& chain, const FieldInput& its_input, const std::vecto
     if (has_peak) with_peaks.push_back(static_cast<std::uint32_t>(windows.size()));
     windows.push_back({{}, peak.x, peak.y, has_peak, false});
   }
+}
+
+bool FieldFits::may_have_slid(std::uint32_t window, const Fit& fit) const {
+  // With no noise, an outline shows only in the normal equations. Any strain slides a rigid window.
+  const float freedom = input.options.shape == WindowShape::quadratic ? 2.0F : 1.0F;
+  if (fit.looseness > (deforms() ? 100 * freedom : 12)) return true;
+  // Noise stiffens those equations, but does not correlate between the images.
+  const float spread = fit.error * std::sqrt(static_cast<float>(area(input.windows.size(window))));
+  if (spread * (fit.coherence / fit.loose_coherence - 1) > 6.5F * freedom * freedom) return true;
+  // A close fit's error must not be larger than the share of noise in its gradients explains. Short
+  // of a floor, it is left alone: small windows on bricks have such errors, and are right.
+  return fit.correlation >= 0.9F && fit.error >= 0.03F && fit.evidence < 2 * certain_evidence &&
+         spread * spread > freedom * std::max(5 + 150 * (1 - fit.coherence), 18.0F);
+}
+
+float FieldFits::noise_at(std::uint32_t window, const Fit& fit) const {
+  float noise = misfit_of(fit);
+  around.for_each_around(window, [&](std::uint32_t number) {
+    const WindowFit& other = windows[number];
+    const float ratio = std::max(other.fit.contrast / fit.contrast, 1.0F);
+    if (other.holds) noise = std::min(noise, misfit_of(other.fit) * ratio * ratio);
+  });
+  return noise;
 }
 
 std::vector<BestFit> FieldFits::best_fits(const std::vector<FitRequest>& requests) {

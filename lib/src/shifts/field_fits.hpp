@@ -90,6 +90,14 @@ class FieldFits {
     return are_within(motion, {peaks[window].dx, peaks[window].dy, 0, 0, 0, 0}, 1.5F);
   }
 
+  /// Whether a fit may have slid along an outline or into a corner, held there only by noise or by
+  /// the steps of the pixels.
+  bool may_have_slid(std::uint32_t window, const Fit& fit) const;
+
+  /// The misfit that noise alone would leave in a window, going by the best of its neighbours.
+  /// Noise may be a share of the contrast or a fixed level, so the larger of the two counts.
+  float noise_at(std::uint32_t window, const Fit& fit) const;
+
   /// The requests for one window must be consecutive. Blocks.
   std::vector<BestFit> best_fits(const std::vector<FitRequest>& requests);
 
@@ -105,7 +113,11 @@ class FieldFits {
 void grow_field(FieldFits& field, const Queue& queue);
 
 /// Drops the fits that their neighbours contradict, admits faint ones that they predict, drops
-/// chance matches and blurred regions, and mends windows that lie across a crack. Blocks.
+/// chance matches and blurred regions, and ends with check_halves(). Blocks.
 void review_field(FieldFits& field);
+
+/// Where the field is uneven, confirms, mends or drops each window by the fits of its halves.
+/// Blocks.
+void check_halves(FieldFits& field);
 
 }  // namespace clpix::detail

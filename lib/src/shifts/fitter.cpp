@@ -11,7 +11,8 @@
 namespace clpix::detail {
 namespace {
 
-constexpr int least_central_side = 8;
+/// A larger window's halves are cut from its middle, where the field bends less.
+constexpr int widest_halved = 48;
 /// The gradient's standard deviation before the pixels are seen. Even the free one matters under
 /// heavy noise, where it keeps a small window from deforming to fit that noise.
 constexpr float free_gradient = 0.07F, stiff_gradient = 0.005F;
@@ -22,13 +23,15 @@ std::string fit_options(const Settings&) {
 }
 
 FitStart start_of(Rect window, const FitRequest& request) {
-  const auto rim_of = [&](int side) {
-    return (side - std::max(side >> request.halvings, std::min(side, least_central_side))) / 2;
-  };
-  const Point rim{rim_of(window.width), rim_of(window.height)};
+  if (request.side.x != 0 || request.side.y != 0) {
+    const auto rim_of = [](int side) {
+      return std::clamp((side - widest_halved) / 2, 0, side / 4);
+    };
+    const Point rim{rim_of(window.width), rim_of(window.height)};
+    window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x,
+              window.height - 2 * rim.y};
+  }
   Motion motion = request.start;
-  window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x,
-            window.height - 2 * rim.y};
   const int across = divide_up<int>(window.width, FIT_RUN);
   auto stride = static_cast<int>(divide_up<std::size_t>(area({across, window.height}), FIT_RUNS));
   while (stride > 1 && std::gcd(stride, across) != 1)
@@ -40,8 +43,16 @@ FitStart start_of(Rect window, const FitRequest& request) {
     *shift = std::abs(*shift) < furthest ? *shift : furthest;
   const float radius = std::sqrt(width * width + height * height) / 2;
   const float give = (request.is_stiff ? stiff_gradient : free_gradient) * radius;
-  return {window.x, window.y, window.width,      window.height,
-          stride,   radius,   1 / (give * give), motion};
+  return {window.x,
+          window.y,
+          window.width,
+          window.height,
+          stride,
+          radius,
+          1 / (give * give),
+          static_cast<float>(request.side.x),
+          static_cast<float>(request.side.y),
+          motion};
 }
 
 }  // namespace

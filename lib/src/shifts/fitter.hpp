@@ -28,7 +28,7 @@ struct FitRequest {
   /// The window keeps the start's gradient, unless it fits closely with another. So it cannot smear
   /// a crack into a shear, or stretch along an edge.
   bool is_stiff = false;
-  int halvings = 0;  ///< Only the centre is fitted, with each side halved so many times.
+  Position side = {};  ///< Unless it is 0, only the half that lies this way is fitted.
 };
 
 class Fitter {

@@ -31,7 +31,16 @@ class Growth {
   void run(const Queue& queue) {
     start_from_clear_peaks();
     start_from_other_peaks();
-    if (10 * field_.count_holding() < field_.with_peaks.size()) start_from_poses(queue);
+    // The few that hold may have matched like parts, such as the next bay of a lattice.
+    const auto is_flawless = [](const WindowFit& window) {
+      return window.holds && is_strong(window.fit) && window.fit.correlation >= 0.995F;
+    };
+    const auto is_under_one_in = [&, holding = field_.count_holding()](std::size_t parts) {
+      return parts * holding < field_.with_peaks.size();
+    };
+    if (is_under_one_in(10) ||
+        (is_under_one_in(4) && std::none_of(windows_.begin(), windows_.end(), is_flawless)))
+      start_from_poses(queue);
   }
 
  private:
@@ -95,14 +104,18 @@ class Growth {
   }
 
   void start_from_poses(const Queue& queue) {
-    std::vector<std::uint32_t> candidates;
+    std::vector<std::uint32_t> candidates, detailed;
     for (const std::uint32_t i : field_.with_peaks) {
       // A pattern that repeats within the search would only repeat further out too.
       const bool repeats = histories_[i].is_ambiguous && windows_[i].fit.correlation > 0.9F;
-      if (!windows_[i].holds && !repeats && field_.peaks[i].cover == 1) candidates.push_back(i);
+      if (windows_[i].holds || repeats || field_.peaks[i].cover != 1) continue;
+      candidates.push_back(i);
+      // Even a false match has some evidence if its window shows an object, and not a blank sky.
+      if (windows_[i].fit.evidence >= 4) detailed.push_back(i);
     }
     field_.fitter.release();
-    start_from(locate_seeds(queue, field_.input, candidates), false);
+    start_from(locate_seeds(queue, field_.input, detailed.size() >= 5 ? detailed : candidates),
+               false);
   }
 
   void start_from(const std::vector<FitRequest>& requests, bool are_peaks) {
@@ -119,21 +132,11 @@ class Growth {
     grow();
   }
 
-  /// Whether a close fit may have slid along an edge or into a corner, held there only by noise.
-  /// Its error is then larger than the share of noise in its gradients explains. Short of a floor,
-  /// it is left alone: small windows on bricks have such errors, and are right.
-  bool may_have_slid(std::uint32_t i) const {
-    const Fit& fit = windows_[i].fit;
-    if (fit.correlation < 0.9F || fit.error < 0.03F || fit.evidence >= 2 * certain_evidence)
-      return false;
-    const float freedom = field_.input.options.shape == WindowShape::quadratic ? 2.0F : 1.0F;
-    return fit.error * fit.error * static_cast<float>(area(field_.input.windows.size(i))) >
-           freedom * std::max(5 + 150 * (1 - fit.coherence), 18.0F);
-  }
-
   bool is_seed(std::uint32_t i) const {
     const WindowFit& own = windows_[i];
-    if (!is_plausible(own.fit) || histories_[i].is_ambiguous || may_have_slid(i)) return false;
+    if (!is_plausible(own.fit) || histories_[i].is_ambiguous ||
+        field_.may_have_slid(i, windows_[i].fit))
+      return false;
     // Lines of text and the like give any match some evidence, but their rivals score as well.
     const float fit_lead = is_comparable() ? own.fit.correlation - field_.peaks[i].rival : lead(i);
     const bool stands_out =
@@ -162,7 +165,7 @@ class Growth {
   /// was led to a mere bump in the scores may not, or false fields would spread.
   bool can_join(std::uint32_t i) const {
     const Fit& fit = windows_[i].fit;
-    if (!is_plausible(fit) || may_have_slid(i)) return false;
+    if (!is_plausible(fit) || field_.may_have_slid(i, windows_[i].fit)) return false;
     const float peak_misfit = is_comparable() ? 1.01F - field_.peaks[i].score : 0.4F;
     return field_.is_at_peak(i, fit.motion) ||
            (fit.evidence >= 5 && misfit_of(fit) < 0.8F * peak_misfit);
