@@ -144,18 +144,18 @@ TEST(Fields, UnrelatedOrRepeatingPicturesHaveNoVectors) {
 
 TEST(Fields, ASmallMatchAmidFailuresMustBeAlmostPerfect) {
   const Flow still = translation(0, 0);
-  const auto count_with = [&](const Texture& object, Size extent) {
+  const auto count_with = [&](const Texture& object, Size extent, int window = 32) {
     const Pixels first = flow_pair(size, Format::gray8, speckle, still, 1).first;
     const Pixels second = flow_pair(size, Format::gray8, speckle, still, 2).first;
     const auto [one, other] = flow_pair(extent, Format::gray8, object, still, 3);
     reference::paste(one, first, {16, 80});
     reference::paste(other, second, {19, 78});
-    return count_of(ShiftStatus::ok, shifts(queue(), first, second));
+    return count_of(ShiftStatus::ok, shifts(queue(), first, second, {window}));
   };
   EXPECT_GE(count_with(speckle, {64, 64}), 9);
   constexpr Texture alike{1.5, 0.06, 55, true, 1, 0.15};
   EXPECT_EQ(count_with(alike, {64, 64}), 0);
-  EXPECT_EQ(count_with(alike, {200, 28}), 0);
+  EXPECT_EQ(count_with({0.7, 0.08, 160, false, 1, 0.15}, {200, 32}, 16), 0);  // A row of them.
 }
 
 TEST(Fields, SmoothPicturesHaveVectorsOnlyIfTheirNoiseAllows) {
@@ -188,14 +188,15 @@ TEST(Fields, ANarrowSlipIsNotTakenForAShear) {
 }
 
 TEST(Fields, WindowsDoNotSlideAlongOutlines) {
-  const Flow flow = reference::rotation(size, 3);
+  const Flow flow = reference::rotation(size, 4);
   Random random{3};
   const auto discs = [&](bool is_first) {
     Pixels picture{size, Format::gray8};
     for (const Point at : reference::sample_positions(size, reference::area(size))) {
       const Position way = is_first ? flow({1.0 * at.x, 1.0 * at.y}) : Position{};
-      double level = 90 + random.between(-3, 3);
-      for (const Rect disc : {Rect{60, 70, 45, 90}, {130, 120, 60, -50}, {170, 50, 30, 60}}) {
+      double level = 90 + random.between(-5, 5);
+      for (const Rect disc :
+           {Rect{50, 60, 25, 90}, {70, 80, 30, -50}, {90, 50, 15, 60}, {40, 30, 150, -30}}) {
         const double outside =
             std::hypot(at.x + way.x - disc.x, at.y + way.y - disc.y) - disc.width;
         level += disc.height / (1 + std::exp(2 * outside));
@@ -207,7 +208,7 @@ TEST(Fields, WindowsDoNotSlideAlongOutlines) {
   const Pixels first = discs(true), second = discs(false);
   const Tally tally(shifts(queue(), first, second, {64, 12, 12}), flow);
   EXPECT_LE(tally.wrong, 0.01);
-  EXPECT_LE(tally.lost, 0.5);
+  EXPECT_LE(tally.lost, 0.75);  // Much of the picture is blank.
 }
 
 TEST(Fields, KeepBothSidesOfACrackOrAShearLayer) {
