@@ -56,7 +56,7 @@ follow(LEVEL(image), global const float* points, global const RefineParams* jobs
     if (round == 0 && found.is_imprecise) continue;
 
     score = found.score;
-    // Most candidates are false. One that rises too slowly to reach the level's least score ends.
+    // A candidate that rises too slowly to reach the level's least score ends.
     if (round >= 1 && max(best_score, score + 3 * (score - best_score)) < params.hopeless)
       score = best_score = 0;
     if (score > best_score) {

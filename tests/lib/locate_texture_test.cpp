@@ -65,6 +65,23 @@ TEST_F(LocateTexture, APartMayBeMaskedHiddenOrOverTheEdge) {
   expect_found({pattern, mask}, picture, truth, {{-180, 180}, {1, 1}, 0.7}, 0.7);
 }
 
+TEST_F(LocateTexture, ASaturatedChannelOrALostBoldHalfHidesNoPart) {
+  const Pixels pattern = noise({48, 48}, Format::bgr8, 1, {60, 190}),
+               picture{{48, 48}, Format::bgr8};
+  for (const Point at : reference::sample_positions({48, 48}, SIZE_MAX)) {
+    reference::set_sample(pattern, at, 2, 1.2 * reference::sample(pattern, at, 2));
+    for (int c = 0; c < 3; ++c)
+      reference::set_sample(picture, at, c, c == 2 ? 255 : reference::sample(pattern, at, c));
+  }
+  expect_found(pattern, picture, {{0, 23.5, 23.5}}, {{-5, 5}}, 0.7);
+
+  const Pixels uneven = noise({80, 80}, Format::gray8, 2, {110, 146});
+  reference::paste(noise({36, 80}, Format::gray8, 3), uneven, {});
+  const Poses found = Locator(on, uneven, {{-5, 5}, {1, 1}, 0.55})
+                          .locate(on, uneven.region({32, 0, 48, 80}), {0.9});
+  EXPECT_EQ(reference::difference(found, {{0, 7.5, 39.5}}, {80, 80}, 0.1), "");
+}
+
 // Shrinking the image blurs such a part, and so raises the share of whatever lies over it.
 TEST_F(LocateTexture, ALargerPartUnderAReflectionIsFound) {
   const Pixels pattern = noise({40, 36}, Format::gray32f, 3, {0, 1});

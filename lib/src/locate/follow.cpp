@@ -114,9 +114,9 @@ RefineParams refine_params(const PartSet& set, const Search& search, const Level
                           angle(search.angles.high, 1e6F),
                           static_cast<float>(options.scales.low * plan.ratio()),
                           static_cast<float>(options.scales.high * plan.ratio())};
-  const double hopeless = plan.is_by_edges() ? hopeless_by_edges
-                          : plan.is_final    ? 0
-                                             : hopeless_by_gray;
+  const double hopeless = plan.is_by_edges()    ? hopeless_by_edges
+                          : plan.gives_up_early ? hopeless_by_gray
+                                                : 0;
   return {plan.points.first,
           plan.points.count,
           limits,

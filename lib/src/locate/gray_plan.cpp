@@ -29,7 +29,8 @@ int rim_for(Format format, const Content& content) {
 /// Plans the search of each octave for one template.
 class GrayPlanner {
  public:
-  GrayPlanner(const PlanInput& input, int rim) : input_(input), whole_(input.part.content) {
+  GrayPlanner(const PlanInput& input, int rim, bool has_rim = false)
+      : input_(input), has_rim_(has_rim), whole_(input.part.content) {
     const Part& part = input.part;
     HostLevel finest = input.finest;
     // A template whose contrast lies at its rim must keep that.
@@ -59,21 +60,23 @@ class GrayPlanner {
   }
 
   /// Signs ignore uneven light, so they can search one level beyond the top.
-  std::vector<OctavePlan> shortcuts() {
-    std::vector<OctavePlan> all;
+  void add_shortcuts(std::vector<OctavePlan>& plans) {
+    if (input_.options.levels != 0 || plans[0].search.is_by_edges()) return;
     for (int level = std::min(top() + 1, deepest(true)); level >= top(); --level) {
       if (kept(level) < least_kept_by_signs) continue;
       const std::optional<LevelPlan> search = plan_signs(input_, level, contents_[level]);
-      for (const Octave& octave : input_.octaves) {
-        if (!search || level + octave.number < 0) continue;
-        OctavePlan& plan = all.emplace_back(plan_octave(octave, level));
+      for (std::size_t i = 0; search && i < plans.size(); ++i) {
+        const Octave& octave = input_.octaves[i];
+        if (level + octave.number < 0) continue;
+        OctavePlan& plan = plans[i].shortcuts.emplace_back(plan_octave(octave, level));
         if (level == top()) plan.confirmation = plan.search;
+        // Where the surroundings may outshine a rim, its score can leap at any step.
+        plan.levels[0].gives_up_early = !has_rim_;
         plan.search = *search;
         plan.search.image_level += octave.number;
         plan.search = blurred(plan.search);
       }
     }
-    return all;
   }
 
   double kept(int level) const {
@@ -139,6 +142,7 @@ class GrayPlanner {
   }
 
   const PlanInput& input_;
+  bool has_rim_;
   Content whole_;
   std::vector<HostLevel> levels_;
   std::vector<Content> contents_;
@@ -147,15 +151,14 @@ class GrayPlanner {
 
 }  // namespace
 
-std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format,
-                                  std::vector<OctavePlan>& shortcuts) {
+std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
   const Part& part = input.part;
   const int rim = rim_for(format, part.content);
   GrayPlanner inner(input, rim);
   // Where the rim holds some of the energy it may be what tells the pose, so a second search has
   // it.
   std::optional<GrayPlanner> whole;
-  if (inner.kept(0) <= 0.97) whole.emplace(input, 0);
+  if (inner.kept(0) <= 0.97) whole.emplace(input, 0, true);
   std::vector<OctavePlan> plans = (whole ? *whole : inner).plans();
 
   // On coarse levels, a thin mask leaves no pixel that is free of the unknown surroundings. Those
@@ -166,9 +169,10 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format,
       part.content.roughness < fine_texture && inner.is_slow()) {
     start_by_edges(input, std::max(inner.top(), 1), plans);
   }
-  if (input.options.levels == 0 && !plans[0].search.is_by_edges()) shortcuts = inner.shortcuts();
+  (whole ? *whole : inner).add_shortcuts(plans);
   if (!whole) return plans;
   std::vector<OctavePlan> without_rim = inner.plans();
+  inner.add_shortcuts(without_rim);
   for (std::size_t i = 0; i < without_rim.size(); ++i) {
     if (!plans[i].search.is_by_edges()) plans.push_back(std::move(without_rim[i]));
   }

@@ -147,7 +147,7 @@ Part PartSet::prepare(Chain& chain, const PartTemplate& given, std::vector<float
 
   const std::vector<Octave> octaves = octaves_of(options.scales);
   const PlanInput input{chain, part, finest, options, octaves, buffer_of, points};
-  part.octaves = is_by_shape() ? plan_shape(input) : plan_gray(input, format, part.shortcuts);
+  part.octaves = is_by_shape() ? plan_shape(input) : plan_gray(input, format);
   if (part.octaves.empty())
     reject(name +
            " has too few edges for the shape method; widen its mask, or use the gray method");

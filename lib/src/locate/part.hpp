@@ -32,6 +32,8 @@ struct LevelPlan {
   double least_share = 1;
   Level detail = {};  ///< For signs: the template's level, high-passed.
   Polarity polarity = Polarity::same;
+  /// Nearly all its candidates are chance, and a true one rises at once.
+  bool gives_up_early = false;
   bool only_refines = false;  ///< A coarser level has given the final score.
 
   bool is_by_edges() const { return measure == Measure::edges; }
@@ -46,6 +48,8 @@ struct OctavePlan {
   std::vector<LevelPlan> levels;  ///< The way down, to the final one.
   /// Where a search by signs leaves many false peaks, this gray score of its level weeds them out.
   std::optional<LevelPlan> confirmation = {};
+  /// Plans that search by signs, the quickest first. One serves instead if the threshold allows.
+  std::vector<OctavePlan> shortcuts = {};
 };
 
 /// The pixels of a template that must be seen: all, or those within the convex hull of its edges.
@@ -66,9 +70,6 @@ struct Part {
   std::shared_ptr<const Shape> shape;  ///< As in a Pose.
   Core core;
   std::vector<OctavePlan> octaves;
-  /// Plans that search by signs, the quickest first. Where the threshold is high enough for one, it
-  /// replaces all others of its octave.
-  std::vector<OctavePlan> shortcuts;
   cl_mem points =
       nullptr;  ///< Many parts share this buffer, so that one launch can serve them all.
 

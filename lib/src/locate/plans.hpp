@@ -29,8 +29,7 @@ struct PlanInput {
   }
 };
 
-std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format,
-                                  std::vector<OctavePlan>& shortcuts);
+std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format);
 /// Empty if the template has too few edges.
 std::vector<OctavePlan> plan_shape(const PlanInput& input);
 

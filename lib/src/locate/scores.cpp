@@ -54,6 +54,7 @@ bool choose_patches(OctavePlan& plan, double threshold) {
                                 score_in_band(plan.levels[0].kept, threshold) >= least_gray_score;
   if (!serves) return false;
   if (deviations >= wanted_deviations) plan.confirmation.reset();
+  if (plan.confirmation) plan.levels[0].gives_up_early = false;
   const int wanted = static_cast<int>(std::ceil(std::pow(wanted_deviations / each, 2)));
   points.count = std::min(points.count, round_up<int>(std::max(wanted, fewest_patches), SIGN_TAPS));
   points.error = deviation / std::sqrt(points.count);

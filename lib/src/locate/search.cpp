@@ -326,7 +326,7 @@ void search(Chain& chain, const SearchContext& context, Rect area,
   // Blocks gather until they have the work of one full launch.
   std::vector<ScanBlock> blocks;
   std::size_t scores = 0, products = 0, trials = 0;
-  double done = 0;
+  double reported = 0, done = 0;
   const auto finish_blocks = [&] {
     std::vector<uint> peaks;
     if (!blocks.empty()) peaks = find_peaks(chain, context, blocks.data(), blocks.size(), 0);
@@ -334,7 +334,8 @@ void search(Chain& chain, const SearchContext& context, Rect area,
     std::size_t first = 0, next = 0, taken = 0;
     for (const ScanBlock& block : blocks) {
       if (next - taken >= enough_peaks) {
-        take(std::exchange(found, {}), done);
+        const double share = static_cast<double>(next) / static_cast<double>(peaks.size() + 1);
+        take(std::exchange(found, {}), reported + share * (done - reported));
         taken = next;
       }
       const Search& own = context.searches[block.search];
@@ -346,6 +347,7 @@ void search(Chain& chain, const SearchContext& context, Rect area,
       first += block.scores();
     }
     take(std::move(found), done);
+    reported = done;
     blocks.clear();
     scores = products = trials = 0;
   };

@@ -23,14 +23,13 @@ constexpr double blank_patch = 0.2;
 constexpr double least_texture = 0.3;
 
 struct Patch {
-  int x, y, channel;
-  double variance;
-  bool is_balanced;
+  int x, y;
+  std::array<double, 4> variances = {};  ///< By channel. 0 for one that lacks either sign.
+  double variance = 0;                   ///< Their sum.
 };
 
-/// Its channel is the one with the most contrast. The variance is 0 if too few pixels count.
 Patch patch_at(const HostLevel& detail, int x, int y) {
-  Patch best{x, y, 0, 0, false};
+  Patch patch{x, y};
   for (int c = 0; c < detail.shape.channels; ++c) {
     std::vector<double> values;
     for (int i = 0; i < SIGN_PIXELS; ++i) {
@@ -40,16 +39,28 @@ Patch patch_at(const HostLevel& detail, int x, int y) {
     if (values.size() < least_counted) break;
     const double variance = std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
                             static_cast<double>(values.size());
-    if (variance <= best.variance) continue;
     const double faint = faint_pixel * std::sqrt(variance);
     int bright = 0, dark = 0;
     for (const double value : values) {
       bright += value > faint ? 1 : 0;
       dark += value < -faint ? 1 : 0;
     }
-    best = {x, y, c, variance, std::min(bright, dark) >= least_of_a_sign};
+    if (std::min(bright, dark) < least_of_a_sign) continue;
+    patch.variances.at(c) = variance;
+    patch.variance += variance;
   }
-  return best;
+  return patch;
+}
+
+/// Each channel gets its share of the patches, as it has of the gray score. `owed` keeps count.
+std::size_t next_channel(const Patch& patch, std::array<double, 4>& owed) {
+  std::optional<std::size_t> best;
+  for (std::size_t c = 0; c < owed.size(); ++c) {
+    owed.at(c) += patch.variances.at(c) / patch.variance;
+    if (patch.variances.at(c) > 0 && (!best || owed.at(c) > owed.at(*best))) best = c;
+  }
+  owed.at(*best) -= 1;
+  return *best;
 }
 
 /// Those of a grid over the level that are not blank, and have both signs.
@@ -72,7 +83,7 @@ std::vector<Patch> textured_patches(const HostLevel& detail) {
     }
   }
   const double least = blank_patch * sum / static_cast<double>(patches.size());
-  const auto is_poor = [&](const Patch& one) { return one.variance < least || !one.is_balanced; };
+  const auto is_poor = [&](const Patch& one) { return one.variance < least; };
   patches.erase(std::remove_if(patches.begin(), patches.end(), is_poor), patches.end());
   return patches;
 }
@@ -110,7 +121,7 @@ std::optional<LevelPlan> plan_signs(const PlanInput& input, int level, const Con
   double deviation = 0;
   for (const Patch& patch : patches) deviation += std::sqrt(patch.variance);
   const auto count = static_cast<double>(patches.size());
-  const double variance = std::pow(deviation / count, 2) * pixels.shape.channels;
+  const double variance = std::pow(deviation / count, 2);
   const double covered =
       std::min(count * patch_side * patch_side / static_cast<double>(content.pixels), 1.0);
   if (variance * covered < least_texture * content.variance()) return {};
@@ -119,21 +130,24 @@ std::optional<LevelPlan> plan_signs(const PlanInput& input, int level, const Con
   std::vector<float> planes(std::size_t{SIGN_PLANES} * MOST_SIGN_PATCHES);
   // A patch that only fills up the list has no signs.
   std::fill(planes.end() - MOST_SIGN_PATCHES, planes.end(), HUGE_VALF);
+  std::array<double, 4> owed = {};
   for (std::size_t i = 0; i < patches.size(); ++i) {
     const auto set = [&](std::size_t plane, double value) {
       planes[plane * MOST_SIGN_PATCHES + i] = static_cast<float>(value);
     };
     set(POINT_X, patches[i].x - 0.5 - detail.centre.x);
     set(POINT_Y, patches[i].y - 0.5 - detail.centre.y);
-    set(SIGN_CHANNEL, patches[i].channel);
-    set(SIGN_FAINT, faint_pixel * std::sqrt(patches[i].variance));
+    const std::size_t channel = next_channel(patches[i], owed);
+    set(SIGN_CHANNEL, static_cast<double>(channel));
+    set(SIGN_FAINT, faint_pixel * std::sqrt(patches[i].variances.at(channel)));
   }
   LevelPlan plan{level, level, content,
                  input.add_points(planes, round_up<std::size_t>(patches.size(), SIGN_TAPS)),
                  std::min(variance / part.content.variance(), 1.0)};
   plan.content.roughness = measure_content(detail).roughness;
   plan.measure = Measure::signs;
-  plan.least_share = part.core.least_seen;
+  // All that overhangs may be patches.
+  plan.least_share = 1 - (1 - part.core.least_seen) / covered;
   plan.detail = kept;
   return plan;
 }

@@ -1,7 +1,6 @@
 #include "locate/tiles.hpp"
 
 #include <numeric>
-#include <set>
 
 #include "locate/follow.hpp"
 #include "locate/masked_tiles.hpp"
@@ -35,24 +34,20 @@ double least_area_of(const PartSet& set) {
   return least * set.options.scales.low * set.options.scales.low;
 }
 
-/// Adds one part's searches through one range of angles.
-void add_searches(std::vector<Search>& searches, const PartSet& set, const Part& part,
-                  Interval angles, double threshold) {
-  const auto search_by = [&](OctavePlan octave) {
-    Trials trials = plan_trials(octave, angles, set.options);
-    octave.search.misfit += trials.misfit;
-    if (octave.confirmation) octave.confirmation->misfit += trials.misfit;
-    return Search{part, std::move(octave), angles, std::move(trials), threshold};
+/// By the quickest plan for the octave that serves this threshold.
+Search search_for(const PartSet& set, const Part& part, const OctavePlan& octave, Interval angles,
+                  double threshold) {
+  const auto search_by = [&](OctavePlan plan) {
+    Trials trials = plan_trials(plan, angles, set.options);
+    plan.search.misfit += trials.misfit;
+    if (plan.confirmation) plan.confirmation->misfit += trials.misfit;
+    return Search{part, std::move(plan), angles, std::move(trials), threshold};
   };
-  std::set<double> cut_short;  // The octaves' least scales.
-  for (const OctavePlan& octave : part.shortcuts) {
-    Search search = search_by(octave);
-    if (choose_patches(search.octave, threshold) && cut_short.insert(octave.scales.low).second)
-      searches.push_back(std::move(search));
+  for (const OctavePlan& shortcut : octave.shortcuts) {
+    Search search = search_by(shortcut);
+    if (choose_patches(search.octave, threshold)) return search;
   }
-  for (const OctavePlan& octave : part.octaves) {
-    if (cut_short.count(octave.scales.low) == 0) searches.push_back(search_by(octave));
-  }
+  return search_by(octave);
 }
 
 /// Of the levels of the image's pyramid, for parts that may hang over its edge.
@@ -132,8 +127,10 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
   const Size size{region.width, region.height};
   std::vector<Search> searches;
   for (std::size_t i = 0; i < set.parts.size(); ++i) {
-    for (const Interval angles : queries[i].angles)
-      add_searches(searches, set, set.parts[i], angles, queries[i].threshold);
+    for (const Interval angles : queries[i].angles) {
+      for (const OctavePlan& octave : set.parts[i].octaves)
+        searches.push_back(search_for(set, set.parts[i], octave, angles, queries[i].threshold));
+    }
   }
   if (searches.empty()) return {};
   const PyramidOptions levels{margins_for(set, searches), set.gain,
