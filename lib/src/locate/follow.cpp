@@ -69,7 +69,7 @@ struct Task {
 };
 
 /// Some of a task's candidates.
-struct Run {
+struct TaskRun {
   std::size_t task, first, count;
 };
 
@@ -80,7 +80,7 @@ void in_batches(Chain& chain, const SearchContext& context, const std::vector<Ta
                 const Convert& convert, const Work& work) {
   const std::size_t most_samples = Costs(chain.runtime().device, true).most_products() / 16;
   std::vector<Candidate> batch;
-  std::vector<Run> runs;
+  std::vector<TaskRun> runs;
   double filled = 0;
   const auto launch = [&] {
     const std::size_t held = chain.scratch_count(), count = batch.size();
@@ -105,7 +105,7 @@ void in_batches(Chain& chain, const SearchContext& context, const std::vector<Ta
   if (!batch.empty()) launch();
 }
 
-RefineParams refine_params(const PartSet& set, const Search& search, const LevelPlan& plan) {
+RefineParams refine_params(const PartSet& set, const OctaveSearch& search, const LevelPlan& plan) {
   const LocatorOptions& options = set.options;
   const auto angle = [&](double degrees, float if_free) {
     return is_full_turn(search.angles) ? if_free : static_cast<float>(degrees * radians_per_degree);
@@ -156,12 +156,12 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
   const auto convert = [&](const Task& task, const PoseCandidate& pose) {
     return to_device(pose, level, task.plan.ratio(), task.job);
   };
-  const auto work = [&](cl_mem batch, const std::vector<Run>& runs, std::size_t count) {
+  const auto work = [&](cl_mem batch, const std::vector<TaskRun>& runs, std::size_t count) {
     chain.run(kernel, {count * kernel.group_size}, context.image[level].arguments(),
               tasks[0].candidates.search->part.points, jobs, batch);
     const std::vector<Candidate> results = chain.fetch<Candidate>(batch, count);
     const Candidate* found = results.data();
-    for (const Run& run : runs) {
+    for (const TaskRun& run : runs) {
       const LevelPlan& plan = tasks[run.task].plan;
       const Candidates& own = tasks[run.task].candidates;
       const double least = least_on_level(context.set, plan, own.search->threshold);
@@ -221,16 +221,18 @@ void score(Chain& chain, const SearchContext& context, std::vector<Candidates>& 
     tasks.push_back({own, own.search->octave.levels.back(), 0, area(part.size) * channels,
                      sizeof(Candidate) + sums_of(part) * sizeof(float)});
   }
-  const auto part_of = [&](const Run& run) -> const Part& { return all[run.task].search->part; };
+  const auto part_of = [&](const TaskRun& run) -> const Part& {
+    return all[run.task].search->part;
+  };
   const auto convert = [](const Task&, const PoseCandidate& pose) {
     return to_device(pose, 0, 1, 0);
   };
-  const auto work = [&](cl_mem batch, const std::vector<Run>& runs, std::size_t) {
+  const auto work = [&](cl_mem batch, const std::vector<TaskRun>& runs, std::size_t) {
     std::size_t floats = 0;
-    for (const Run& run : runs) floats += run.count * sums_of(part_of(run));
+    for (const TaskRun& run : runs) floats += run.count * sums_of(part_of(run));
     cl_mem results = chain.scratch(floats * sizeof(float));
     std::size_t first = 0, first_sum = 0;
-    for (const Run& run : runs) {
+    for (const TaskRun& run : runs) {
       const Part& part = part_of(run);
       Kernel& kernel =
           chain.kernel(follow_recipe_of(context.set, tasks[run.task].plan), "score_poses");
@@ -244,7 +246,7 @@ void score(Chain& chain, const SearchContext& context, std::vector<Candidates>& 
     }
     const std::vector<float> sums = chain.fetch<float>(results, floats);
     const float* next = sums.data();
-    for (const Run& run : runs) {
+    for (const TaskRun& run : runs) {
       const Part& part = part_of(run);
       for (std::size_t i = run.first; i < run.first + run.count; ++i, next += sums_of(part))
         set_score(next, strips_of(part), context.set, part, all[run.task].poses[i]);
@@ -261,7 +263,7 @@ void follow(Chain& chain, const SearchContext& context, std::vector<Candidates>&
   std::map<std::tuple<std::size_t, int, Measure, cl_mem>, std::vector<Task>, std::greater<>> steps;
   std::vector<RefineParams> jobs;
   for (Candidates& own : all) {
-    const Search& search = *own.search;
+    const OctaveSearch& search = *own.search;
     std::size_t remaining = search.octave.levels.size();
     for (const LevelPlan& plan : search.octave.levels) {
       const RefineParams params = refine_params(context.set, search, plan);

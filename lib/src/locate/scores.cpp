@@ -14,7 +14,7 @@ constexpr double least_noise_ratio = 0.78;
 /// The others make them too many to follow, and to confirm.
 constexpr double wanted_deviations = 5, least_to_follow = 4, least_to_confirm = 2.8;
 /// Fewer could all be hidden.
-constexpr int fewest_patches = 16;
+constexpr int fewest_searched_patches = 16;
 /// Below this, the gray steps could not follow a part from the level that its signs were found on.
 constexpr double least_gray_score = 0.25;
 
@@ -56,7 +56,8 @@ bool choose_patches(OctavePlan& plan, double threshold) {
   if (deviations >= wanted_deviations) plan.confirmation.reset();
   if (plan.confirmation) plan.levels[0].gives_up_early = false;
   const int wanted = static_cast<int>(std::ceil(std::pow(wanted_deviations / each, 2)));
-  points.count = std::min(points.count, round_up<int>(std::max(wanted, fewest_patches), SIGN_TAPS));
+  points.count =
+      std::min(points.count, round_up<int>(std::max(wanted, fewest_searched_patches), SIGN_TAPS));
   points.error = deviation / std::sqrt(points.count);
   return true;
 }

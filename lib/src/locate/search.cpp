@@ -271,7 +271,7 @@ class Searcher {
   Chain& chain_;
   const SearchContext& context_;
   std::size_t index_;
-  const Search& search_;
+  const OctaveSearch& search_;
   const LevelPlan& plan_;
   const std::optional<LevelPlan>& confirmation_;
   const Level& level_;
@@ -305,7 +305,7 @@ std::vector<uint> find_peaks(Chain& chain, const SearchContext& context, const S
 }
 
 /// The pose of a block's score number `index`.
-PoseCandidate candidate_at(const Search& search, const ScanBlock& block, int index) {
+PoseCandidate candidate_at(const OctaveSearch& search, const ScanBlock& block, int index) {
   const SearchBlock& shape = block.shape;
   const int row = index / shape.pitch, trial = row / shape.height;
   const double unit = 1 << search.octave.search.image_level;
@@ -338,7 +338,7 @@ void search(Chain& chain, const SearchContext& context, Rect area,
         take(std::exchange(found, {}), reported + share * (done - reported));
         taken = next;
       }
-      const Search& own = context.searches[block.search];
+      const OctaveSearch& own = context.searches[block.search];
       for (; next < peaks.size() && peaks[next] < first + block.scores(); ++next) {
         if (found.empty() || found.back().search != &own) found.push_back({&own, {}});
         found.back().poses.push_back(

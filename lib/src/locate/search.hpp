@@ -23,7 +23,7 @@ struct PoseCandidate {
 };
 
 /// What a call asks of one octave of one part.
-struct Search {
+struct OctaveSearch {
   const Part& part;
   OctavePlan octave;  ///< The misfit of its search includes that of the trials.
   Interval angles;    ///< In degrees.
@@ -32,7 +32,7 @@ struct Search {
 };
 
 struct Candidates {
-  const Search* search;
+  const OctaveSearch* search;
   std::vector<PoseCandidate> poses;
 };
 
@@ -46,7 +46,7 @@ inline Features features_of(const LevelPlan& plan) {
 /// The searches in one tile. They go through each step together, so that they share their waits.
 struct SearchContext {
   const PartSet& set;
-  const std::vector<Search>& searches;
+  const std::vector<OctaveSearch>& searches;
   const Pyramid& image;
   const std::map<Features, Level>& features;
   std::size_t budget;  ///< What those leave.

@@ -22,14 +22,14 @@ constexpr double blank_patch = 0.2;
 /// The least share of a level's energy that its patches must stand for.
 constexpr double least_texture = 0.3;
 
-struct Patch {
+struct SignPatch {
   int x, y;
   std::array<double, 4> variances = {};  ///< By channel. 0 for one that lacks either sign.
   double variance = 0;                   ///< Their sum.
 };
 
-Patch patch_at(const HostLevel& detail, int x, int y) {
-  Patch patch{x, y};
+SignPatch patch_at(const HostLevel& detail, int x, int y) {
+  SignPatch patch{x, y};
   for (int c = 0; c < detail.shape.channels; ++c) {
     std::vector<double> values;
     for (int i = 0; i < SIGN_PIXELS; ++i) {
@@ -53,7 +53,7 @@ Patch patch_at(const HostLevel& detail, int x, int y) {
 }
 
 /// Each channel gets its share of the patches, as it has of the gray score. `owed` keeps count.
-std::size_t next_channel(const Patch& patch, std::array<double, 4>& owed) {
+std::size_t next_channel(const SignPatch& patch, std::array<double, 4>& owed) {
   std::optional<std::size_t> best;
   for (std::size_t c = 0; c < owed.size(); ++c) {
     owed.at(c) += patch.variances.at(c) / patch.variance;
@@ -64,7 +64,7 @@ std::size_t next_channel(const Patch& patch, std::array<double, 4>& owed) {
 }
 
 /// Those of a grid over the level that are not blank, and have both signs.
-std::vector<Patch> textured_patches(const HostLevel& detail) {
+std::vector<SignPatch> textured_patches(const HostLevel& detail) {
   Point low{INT_MAX, INT_MAX}, high{-1, -1};
   for_each_pixel(detail, [&](int x, int y) {
     low = {std::min(low.x, x), std::min(low.y, y)};
@@ -73,24 +73,24 @@ std::vector<Patch> textured_patches(const HostLevel& detail) {
   if (high.x < 0) return {};
   // The grid may overhang by a pixel on each side.
   const auto first = [](int from, int to) { return from + 2 + (to - from + 3) % patch_side / 2; };
-  std::vector<Patch> patches;
+  std::vector<SignPatch> patches;
   double sum = 0;
   for (int y = first(low.y, high.y); y < high.y; y += patch_side) {
     for (int x = first(low.x, high.x); x < high.x; x += patch_side) {
-      const Patch patch = patch_at(detail, x, y);
+      const SignPatch patch = patch_at(detail, x, y);
       if (patch.variance > 0) patches.push_back(patch);
       sum += patch.variance;
     }
   }
   const double least = blank_patch * sum / static_cast<double>(patches.size());
-  const auto is_poor = [&](const Patch& one) { return one.variance < least; };
+  const auto is_poor = [&](const SignPatch& one) { return one.variance < least; };
   patches.erase(std::remove_if(patches.begin(), patches.end(), is_poor), patches.end());
   return patches;
 }
 
 /// Keeps up to MOST_SIGN_PATCHES, in an order in which any first few are spread evenly. Each is the
 /// farthest from those before it.
-void spread(std::vector<Patch>& patches) {
+void spread(std::vector<SignPatch>& patches) {
   const std::size_t all = patches.size(), count = std::min<std::size_t>(all, MOST_SIGN_PATCHES);
   std::vector<double> room(all, HUGE_VAL);
   for (std::size_t i = 0; i < count; ++i) {
@@ -114,12 +114,12 @@ std::optional<LevelPlan> plan_signs(const PlanInput& input, int level, const Con
   const Level kept =
       high_pass(input.chain, pixels, least_neighbours, input.keep(pixels.floats() * sizeof(float)));
   const HostLevel detail = fetch_level(input.chain, kept, part.centre(level));
-  std::vector<Patch> patches = textured_patches(detail);
+  std::vector<SignPatch> patches = textured_patches(detail);
   if (patches.size() < least_patches) return {};
 
   // Each patch has one vote, so a few bold ones count for less here than in the gray score.
   double deviation = 0;
-  for (const Patch& patch : patches) deviation += std::sqrt(patch.variance);
+  for (const SignPatch& patch : patches) deviation += std::sqrt(patch.variance);
   const auto count = static_cast<double>(patches.size());
   const double variance = std::pow(deviation / count, 2);
   const double covered =

@@ -35,25 +35,25 @@ double least_area_of(const PartSet& set) {
 }
 
 /// By the quickest plan for the octave that serves this threshold.
-Search search_for(const PartSet& set, const Part& part, const OctavePlan& octave, Interval angles,
-                  double threshold) {
+OctaveSearch search_for(const PartSet& set, const Part& part, const OctavePlan& octave,
+                        Interval angles, double threshold) {
   const auto search_by = [&](OctavePlan plan) {
     Trials trials = plan_trials(plan, angles, set.options);
     plan.search.misfit += trials.misfit;
     if (plan.confirmation) plan.confirmation->misfit += trials.misfit;
-    return Search{part, std::move(plan), angles, std::move(trials), threshold};
+    return OctaveSearch{part, std::move(plan), angles, std::move(trials), threshold};
   };
   for (const OctavePlan& shortcut : octave.shortcuts) {
-    Search search = search_by(shortcut);
+    OctaveSearch search = search_by(shortcut);
     if (choose_patches(search.octave, threshold)) return search;
   }
   return search_by(octave);
 }
 
 /// Of the levels of the image's pyramid, for parts that may hang over its edge.
-std::vector<int> margins_for(const PartSet& set, const std::vector<Search>& searches) {
+std::vector<int> margins_for(const PartSet& set, const std::vector<OctaveSearch>& searches) {
   std::vector<int> margins;
-  for (const Search& search : searches) {
+  for (const OctaveSearch& search : searches) {
     const std::size_t level = search.octave.search.image_level;
     margins.resize(std::max(margins.size(), level + 1));
     // Half of the least margin is to spare.
@@ -75,7 +75,7 @@ double degrees_of(double angle, Interval allowed) {
 }
 
 /// The candidate's positions count from `corner`.
-Pose pose_of(const PartSet& set, const Search& search, const PoseCandidate& candidate,
+Pose pose_of(const PartSet& set, const OctaveSearch& search, const PoseCandidate& candidate,
              Point corner) {
   const Part& part = search.part;
   const Interval scales = set.options.scales;
@@ -125,7 +125,7 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
                              const std::vector<PartQuery>& queries, const Scene& scene, Rect region,
                              const Progress& progress, HostMemory& memory) {
   const Size size{region.width, region.height};
-  std::vector<Search> searches;
+  std::vector<OctaveSearch> searches;
   for (std::size_t i = 0; i < set.parts.size(); ++i) {
     for (const Interval angles : queries[i].angles) {
       for (const OctavePlan& octave : set.parts[i].octaves)
@@ -142,7 +142,7 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
   const int halo = round_up(reach, unit) + (most_drift + blur_reach) * unit;
   const std::size_t upload = is_given(scene.host_pixels) ? 2 * (pixel_bytes(set.format) + 1) : 0;
   std::map<Features, Level> features;
-  for (const Search& search : searches) features[features_of(search.octave.search)];
+  for (const OctaveSearch& search : searches) features[features_of(search.octave.search)];
   std::size_t bytes = 0;
   std::vector<Tile> tiles = tiles_that_fit(size, halo, unit, [&](Size tile) {
     const auto floats = level_floats(tile, channels_of(set.format), levels.margins);

@@ -11,13 +11,13 @@ namespace clpix::detail {
 namespace {
 
 /// In pixels, and just under two for the sake of noise.
-constexpr float widest_gap = 1.9F;
+constexpr float most_between_halves = 1.9F;
 /// Errors in pixels: of a fit that no crack can lie in, of a half that may stand for its window,
 /// and of one that has no say.
 constexpr float flawless = 0.02F, precise = 0.2F, vague = 0.6F;
 constexpr std::size_t most_neighbours_starts = 2;
 
-using WindowList = std::vector<const WindowFit*>;
+using FitList = std::vector<const WindowFit*>;
 
 /// Whether the windows around this one imply different shifts for it. If it holds, only those that
 /// fit better are heard, and compared with it.
@@ -36,8 +36,8 @@ bool is_uneven(const FieldFits& field, std::uint32_t i) {
 }
 
 /// The best fit comes first.
-WindowList holding_around(const FieldFits& field, std::uint32_t i) {
-  WindowList others;
+FitList holding_around(const FieldFits& field, std::uint32_t i) {
+  FitList others;
   field.around.for_each_around(i, [&](std::uint32_t number) {
     if (field.windows[number].holds) others.push_back(&field.windows[number]);
   });
@@ -49,7 +49,7 @@ WindowList holding_around(const FieldFits& field, std::uint32_t i) {
 
 /// The direction across the crack: that in which the windows' shifts depart fastest from what the
 /// first implies, by least squares. Vectors are complex, so that squaring one forgets its sign.
-Position steepest_way(const WindowList& windows) {
+Position steepest_way(const FitList& windows) {
   using Vector = std::complex<double>;
   Vector middle, with_dx, with_dy, skew;
   for (const WindowFit* window : windows)
@@ -72,7 +72,7 @@ Position steepest_way(const WindowList& windows) {
 }
 
 /// A half starts from the best windows on its side, and from the whole window's own fit.
-void request_half(const FieldFits& field, std::uint32_t i, const WindowList& others, Position side,
+void request_half(const FieldFits& field, std::uint32_t i, const FitList& others, Position side,
                   std::vector<FitRequest>& requests) {
   const WindowFit& own = field.windows[i];
   std::vector<Motion> starts;
@@ -144,7 +144,7 @@ void judge(FieldFits& field, std::uint32_t i, const Fit& a, const Fit& b) {
   if (confirms_whole(a, b) || confirms_whole(b, a)) return;
   if (held && (gain_nothing || (allows_whole(a) && allows_whole(b)))) return;
   own.holds = false;
-  if (have_settled && are_within(a.motion, b.motion, widest_gap)) {
+  if (have_settled && are_within(a.motion, b.motion, most_between_halves)) {
     own.holds = (held || (is_sound(a, 2) && is_sound(b, 2))) && !(is_torn(a) && is_torn(b));
     own.fit = mean_of(a, b);
   } else if (is_cleaner(a, b) || is_cleaner(b, a)) {
@@ -164,7 +164,7 @@ void check_halves(FieldFits& field) {
   std::vector<std::size_t> ends;  // Of each half's requests.
   for (const std::uint32_t i : field.with_peaks) {
     if (!is_uneven(field, i)) continue;
-    const WindowList others = holding_around(field, i);
+    const FitList others = holding_around(field, i);
     const Position way = steepest_way(others);
     for (const Position side : {way, Position{-way.x, -way.y}}) {
       request_half(field, i, others, side, requests);
