@@ -45,7 +45,7 @@ def is_outscored(scene, pose, score, found):
     "scene_of, count, kinds",
     [
         (parts.scene_of, SCENES, parts.KINDS),
-        (parts.texture_scene_of, SCENES // 3, parts.FLAWS),
+        (parts.texture_scene_of, max(SCENES // 3, 2 * len(parts.FLAWS)), parts.FLAWS),
     ],
     ids=["parts", "textures"],
 )
