@@ -259,7 +259,7 @@ void score(Chain& chain, const SearchContext& context, std::vector<Candidates>& 
 
 void follow(Chain& chain, const SearchContext& context, std::vector<Candidates>& all) {
   if (all.empty()) return;
-  // By the steps that remain after them, since all ways down end on level 0, and then by launch.
+  // By the steps that remain after them, since most ways down end alike, and then by launch.
   std::map<std::tuple<std::size_t, int, Measure, cl_mem>, std::vector<Task>, std::greater<>> steps;
   std::vector<RefineParams> jobs;
   for (Candidates& own : all) {

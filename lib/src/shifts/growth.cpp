@@ -134,8 +134,7 @@ class Growth {
 
   bool is_seed(std::uint32_t i) const {
     const WindowFit& own = windows_[i];
-    if (!is_plausible(own.fit) || histories_[i].is_ambiguous ||
-        field_.may_have_slid(i, windows_[i].fit))
+    if (!is_plausible(own.fit) || histories_[i].is_ambiguous || field_.may_have_slid(i, own.fit))
       return false;
     // Lines of text and the like give any match some evidence, but their rivals score as well.
     const float fit_lead = is_comparable() ? own.fit.correlation - field_.peaks[i].rival : lead(i);
@@ -165,7 +164,7 @@ class Growth {
   /// was led to a mere bump in the scores may not, or false fields would spread.
   bool can_join(std::uint32_t i) const {
     const Fit& fit = windows_[i].fit;
-    if (!is_plausible(fit) || field_.may_have_slid(i, windows_[i].fit)) return false;
+    if (!is_plausible(fit) || field_.may_have_slid(i, fit)) return false;
     const float peak_misfit = is_comparable() ? 1.01F - field_.peaks[i].score : 0.4F;
     return field_.is_at_peak(i, fit.motion) ||
            (fit.evidence >= 5 && misfit_of(fit) < 0.8F * peak_misfit);
