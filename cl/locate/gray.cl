@@ -39,32 +39,51 @@ INLINE floatv correlation(Spreads all) {
   return all.gg <= all.flat ? (floatv)0 : all.tg / (sqrt(all.tt) * sqrt(all.gg));
 }
 
+// One channel's sums over the taps whose pixels count, and the weight of all the taps.
+enum { TAPS_N, TAPS_T, TAPS_TT, TAPS_G, TAPS_GG, TAPS_TG, TAPS_WHOLE, TAPS_SUMS };
+
+// Of every `step`th tap. The image counts from `level`, which is its first pixel if it was NaN.
+INLINE void sum_taps(floatv* sums, floatv* level, global const float* at, global const Tap* taps,
+                     int count, int step) {
+#pragma unroll
+  for (int i = 0; i < TAPS_SUMS; ++i) sums[i] = 0;
+  for (int i = 0; i < count; i += step) {
+    const Tap tap = taps[i];
+    const floatv value = FLOATS_AT(at + as_int(tap.w));
+    *level = *level == *level ? *level : value;
+    const floatv counted = value == value ? (floatv)1 : (floatv)0;
+    const floatv change = value == value ? value - *level : (floatv)0;
+    sums[TAPS_N] += tap.x * counted;
+    sums[TAPS_T] += tap.y * counted;
+    sums[TAPS_TT] += tap.z * counted;
+    sums[TAPS_G] += tap.x * change;
+    sums[TAPS_GG] += tap.x * change * change;
+    sums[TAPS_TG] += tap.y * change;
+    sums[TAPS_WHOLE] += tap.x;
+  }
+}
+
+INLINE Spreads with_taps(Spreads all, const floatv* sums, floatv level) {
+  return with_channel(all, sums[TAPS_N], sums[TAPS_T], sums[TAPS_TT], sums[TAPS_G], sums[TAPS_GG],
+                      sums[TAPS_TG], level);
+}
+
+// `sums` are those of any channel.
+INLINE floatv score_if_covered(Spreads all, const floatv* sums, float least_cover) {
+  return sums[TAPS_N] / sums[TAPS_WHOLE] >= least_cover ? correlation(all) : (floatv)0;
+}
+
 // For positions that meet pixels which do not count.
 INLINE floatv score_over_holes(global const float* at, LevelShape shape, global const Tap* taps,
                                int count, float least_cover) {
   Spreads all = {0, 0, 0, 0};
-  floatv cover = 0;
-  for (int c = 0; c < shape.channels; ++c, at += shape.size, taps += count) {
-    floatv n = 0, t = 0, tt = 0, g = 0, gg = 0, tg = 0, level = NAN;
-    float whole = 0;
-    for (int i = 0; i < count; ++i) {
-      const Tap tap = taps[i];
-      const floatv value = FLOATS_AT(at + as_int(tap.w));
-      level = level == level ? level : value;
-      const floatv counted = value == value ? (floatv)1 : (floatv)0;
-      const floatv change = value == value ? value - level : (floatv)0;
-      whole += tap.x;
-      n += tap.x * counted;
-      t += tap.y * counted;
-      tt += tap.z * counted;
-      g += tap.x * change;
-      gg += tap.x * change * change;
-      tg += tap.y * change;
-    }
-    all = with_channel(all, n, t, tt, g, gg, tg, level);
-    cover = n / whole;
+  floatv sums[TAPS_SUMS];
+  for (int c = 0; c < shape.channels; ++c) {
+    floatv level = NAN;
+    sum_taps(sums, &level, at + c * shape.size, taps + c * count, count, 1);
+    all = with_taps(all, sums, level);
   }
-  return cover >= least_cover ? correlation(all) : (floatv)0;
+  return score_if_covered(all, sums, least_cover);
 }
 
 // SEARCH_ROWS rows of positions. A score is NaN if its position meets a pixel that does not count.

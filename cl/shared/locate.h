@@ -10,6 +10,7 @@ enum {
   GPU_SEARCH_ROWS = 4,  // Of positions, for each work-item of `search`.
   CPU_SEARCH_ROWS = 2,
   LISTED_RUN = 8,           // Of scores, which `list_peaks` skips together if all are 0.
+  LISTED_STRIP = 8,         // The width, in runs, of the strips that it goes down on a GPU.
   SCORED_ROWS = 8,          // Of the template, for each group of `score_poses`.
   MOST_STRAIN_PERCENT = 8,  // Of an affine fit: in scale beyond its range, in stretch and in shear.
 };

@@ -9,6 +9,9 @@
 namespace clpix::detail {
 namespace {
 
+/// A list of points runs along strips of this many rows.
+constexpr int listed_rows = 5;
+
 struct Pixel {
   int x, y;
   float contrast, steepness;
@@ -159,6 +162,10 @@ HostLevel without_rim(const HostLevel& level) {
 std::vector<float> choose_points(const HostLevel& level, const Content& content, std::size_t most) {
   std::vector<Pixel> pixels = list_pixels(level, content);
   if (pixels.size() > most) pixels = draw(pixels, most);
+  // Neighbours in the list then meet few rows of the image, at any angle.
+  std::stable_sort(pixels.begin(), pixels.end(), [](const Pixel& a, const Pixel& b) {
+    return std::pair(a.y / listed_rows, a.x) < std::pair(b.y / listed_rows, b.x);
+  });
   Pixel padding = pixels.back();
   padding.weight = 0;
   const std::size_t count = round_up<std::size_t>(pixels.size(), LEVEL_MARGIN);

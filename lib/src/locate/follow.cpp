@@ -73,36 +73,52 @@ struct TaskRun {
   std::size_t task, first, count;
 };
 
-/// Calls `work(buffer, its runs, their candidates' number)` for as many candidates at a time as the
-/// budget and a display's watchdog allow. `convert(task, candidate)` gives the buffer's elements.
+/// The candidates of one launch.
+struct CandidateBatch {
+  std::vector<TaskRun> runs;
+  std::size_t count = 0;
+  ImageView on_device;
+  HostView on_host;  ///< Pinned.
+};
+
+/// Calls `work(batch)`, which must block, for as many candidates at a time as the budget and a
+/// display's watchdog allow. `convert(task, pose)` gives each Candidate.
 template <class Convert, class Work>
 void in_batches(Chain& chain, const SearchContext& context, const std::vector<Task>& tasks,
                 const Convert& convert, const Work& work) {
   const std::size_t most_samples = Costs(chain.runtime().device, true).most_products() / 16;
-  std::vector<Candidate> batch;
-  std::vector<TaskRun> runs;
+  CandidateBatch batch;
   double filled = 0;
   const auto launch = [&] {
-    const std::size_t held = chain.scratch_count(), count = batch.size();
-    work(chain.send(std::exchange(batch, {})), std::exchange(runs, {}), count);
+    const std::size_t held = chain.scratch_count(), bytes = batch.count * sizeof(Candidate);
+    const auto pinned = chain.pinned(bytes);
+    batch.on_host = {pinned->data(), {static_cast<int>(bytes), 1}, Format::gray8};
+    auto* next = static_cast<Candidate*>(batch.on_host.data());
+    for (const auto [task, first, count] : batch.runs) {
+      for (std::size_t i = first; i < first + count; ++i)
+        *next++ = convert(tasks[task], tasks[task].candidates[i]);
+    }
+    batch.on_device = chain.scratch_image(batch.on_host.size(), Format::gray8);
+    chain.write(batch.on_host, batch.on_device);
+    work(std::exchange(batch, {}));
     chain.return_scratch(held);
     filled = 0;
   };
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     const Task& task = tasks[i];
-    const std::vector<PoseCandidate>& poses = task.candidates.poses;
+    const std::size_t all = task.candidates.size();
     const std::size_t most = std::clamp<std::size_t>(
         std::min(most_samples / task.samples, context.budget / 2 / task.bytes), 1, 65535);
-    for (std::size_t first = 0; first < poses.size(); first += most) {
-      const std::size_t count = std::min(most, poses.size() - first);
+    for (std::size_t first = 0; first < all; first += most) {
+      const std::size_t count = std::min(most, all - first);
       const double share = static_cast<double>(count) / static_cast<double>(most);
       if (filled + share > 1) launch();
-      for (std::size_t j = 0; j < count; ++j) batch.push_back(convert(task, poses[first + j]));
-      runs.push_back({i, first, count});
+      batch.runs.push_back({i, first, count});
+      batch.count += count;
       filled += share;
     }
   }
-  if (!batch.empty()) launch();
+  if (batch.count != 0) launch();
 }
 
 RefineParams refine_params(const PartSet& set, const OctaveSearch& search, const LevelPlan& plan) {
@@ -134,9 +150,11 @@ RefineParams refine_params(const PartSet& set, const OctaveSearch& search, const
 
 /// Keeps the best of each group of poses that have met on the image's `level`.
 void merge(std::vector<PoseCandidate>& poses, const Part& part, int level) {
-  std::stable_sort(poses.begin(), poses.end(), [](const PoseCandidate& a, const PoseCandidate& b) {
-    return a.score > b.score;
-  });
+  const auto rank = [](const PoseCandidate& pose) {
+    return std::tuple(-pose.score, pose.scale, pose.angle, pose.y, pose.x);
+  };
+  std::sort(poses.begin(), poses.end(),
+            [&](const PoseCandidate& a, const PoseCandidate& b) { return rank(a) < rank(b); });
   const double near = std::ldexp(0.5, level);
   const auto box_of = [&](const PoseCandidate& one) { return box_around(one.x, one.y, near / 2); };
   const auto have_met = [&](const PoseCandidate& a, const PoseCandidate& b) {
@@ -156,12 +174,13 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
   const auto convert = [&](const Task& task, const PoseCandidate& pose) {
     return to_device(pose, level, task.plan.ratio(), task.job);
   };
-  const auto work = [&](cl_mem batch, const std::vector<TaskRun>& runs, std::size_t count) {
-    chain.run(kernel, {count * kernel.group_size}, context.image[level].arguments(),
-              tasks[0].candidates.search->part.points, jobs, batch);
-    const std::vector<Candidate> results = chain.fetch<Candidate>(batch, count);
-    const Candidate* found = results.data();
-    for (const TaskRun& run : runs) {
+  const auto work = [&](const CandidateBatch& batch) {
+    chain.run(kernel, {batch.count * kernel.group_size}, context.image[level].arguments(),
+              tasks[0].candidates.search->part.points, jobs, batch.on_device.buffer());
+    chain.read(batch.on_device, batch.on_host);
+    chain.wait();
+    const auto* found = static_cast<const Candidate*>(batch.on_host.data());
+    for (const TaskRun& run : batch.runs) {
       const LevelPlan& plan = tasks[run.task].plan;
       const Candidates& own = tasks[run.task].candidates;
       const double least = least_on_level(context.set, plan, own.search->threshold);
@@ -169,9 +188,9 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
         if (found->score > 0 && found->score >= least &&
             std::isfinite(found->warp[WARP_DX] + found->warp[WARP_DY])) {
           kept[run.task].push_back(from_device(*found, level, plan.ratio()));
-          if (plan.only_refines) kept[run.task].back().score = own.poses[i].score;
+          if (plan.only_refines) kept[run.task].back().score = own[i].score;
         } else if (plan.only_refines) {
-          kept[run.task].push_back(own.poses[i]);
+          kept[run.task].push_back(own[i]);
         }
       }
     }
@@ -179,6 +198,7 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
   in_batches(chain, context, tasks, convert, work);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     merge(kept[i], tasks[i].candidates.search->part, level);
+    tasks[i].candidates.peaks = 0;
     tasks[i].candidates.poses = std::move(kept[i]);
   }
 }
@@ -227,7 +247,8 @@ void score(Chain& chain, const SearchContext& context, std::vector<Candidates>& 
   const auto convert = [](const Task&, const PoseCandidate& pose) {
     return to_device(pose, 0, 1, 0);
   };
-  const auto work = [&](cl_mem batch, const std::vector<TaskRun>& runs, std::size_t) {
+  const auto work = [&](const CandidateBatch& batch) {
+    const std::vector<TaskRun>& runs = batch.runs;
     std::size_t floats = 0;
     for (const TaskRun& run : runs) floats += run.count * sums_of(part_of(run));
     cl_mem results = chain.scratch(floats * sizeof(float));
@@ -239,7 +260,7 @@ void score(Chain& chain, const SearchContext& context, std::vector<Candidates>& 
       chain.run(kernel, {strips_of(part) * kernel.group_size, channels, run.count},
                 context.image[0].arguments(), part.levels[0].arguments(),
                 as_float4(part.content.means), static_cast<float>(part.content.range),
-                part.core.rows, batch, static_cast<uint>(first), results,
+                part.core.rows, batch.on_device.buffer(), static_cast<uint>(first), results,
                 static_cast<uint>(first_sum));
       first += run.count;
       first_sum += run.count * sums_of(part);
@@ -280,14 +301,15 @@ void follow(Chain& chain, const SearchContext& context, std::vector<Candidates>&
   chain.return_scratch(held);
 
   score(chain, context, all);
-  for (auto& [search, poses] : all) {
-    const auto falls_short = [threshold = search->threshold,
-                              &core = search->part.core](const PoseCandidate& pose) {
-      return !(pose.score >= static_cast<float>(threshold) &&
+  for (Candidates& own : all) {
+    const Core& core = own.search->part.core;
+    const auto falls_short = [&](const PoseCandidate& pose) {
+      return !(pose.score >= static_cast<float>(own.search->threshold) &&
                pose.cover >= static_cast<float>(core.least_cover) &&
                pose.seen >= static_cast<float>(core.least_seen));
     };
-    poses.erase(std::remove_if(poses.begin(), poses.end(), falls_short), poses.end());
+    own.poses.erase(std::remove_if(own.poses.begin(), own.poses.end(), falls_short),
+                    own.poses.end());
   }
 }
 

@@ -17,7 +17,7 @@ constexpr std::size_t usual_peaks = 16383;
 /// Of a search by signs. Fewer would only be found on a pattern that repeats.
 constexpr std::size_t positions_per_peak = 16;
 /// Peaks are handed over once there are this many, which bounds the host's memory.
-constexpr std::size_t enough_peaks = 65536;
+constexpr std::ptrdiff_t enough_peaks = 1 << 18;
 
 /// Some of an octave's trials.
 struct TrialRange {
@@ -30,6 +30,7 @@ struct ScanBlock {
   TrialRange range;
   SearchBlock shape;
   std::vector<Trial> trials;
+  std::size_t first_score = 0;  ///< Among those of the blocks that share a list of peaks.
 
   std::size_t scores() const { return trials.size() * area({shape.pitch, shape.height}); }
   std::size_t most_peaks() const {
@@ -47,7 +48,7 @@ const Recipe& search_recipe_of(const LevelPlan& plan) {
   return plan.is_by_edges() ? edge_search_recipe : search_recipe;
 }
 
-/// As in cl/locate/search.cl, with room for `most` entries.
+/// As in cl/locate/peaks.cl, with room for `most` entries.
 cl_mem empty_list(Chain& chain, std::size_t most) {
   cl_mem list = chain.scratch((1 + most) * sizeof(uint));
   chain.clear(list, sizeof(uint));
@@ -115,8 +116,8 @@ class Searcher {
     }
   }
 
-  /// Adds the block's peaks to a `list` that has room for `most`. Its scores count from `first`.
-  void enqueue(const ScanBlock& block, std::size_t first, cl_mem list, std::size_t most) const {
+  /// Adds the block's peaks to a `list` that has room for `most`.
+  void enqueue(const ScanBlock& block, cl_mem list, std::size_t most) const {
     const std::size_t held = chain_.scratch_count(), count = block.trials.size();
     const SearchBlock& shape = block.shape;
     cl_mem trials = chain_.send(block.trials);
@@ -132,11 +133,14 @@ class Searcher {
                level_.arguments(), shape, trials, scoring(plan_), scores);
 
     const auto list_peaks = [&](float tolerance, const auto& into) {
-      chain_.run(chain_.kernel(search_recipe, "list_peaks"),
-                 {items_for(chain_, shape.pitch / LISTED_RUN, shape.height), count}, shape, scores,
-                 tolerance, into);
+      chain_.run(
+          chain_.kernel(search_recipe, "list_peaks"),
+          {items_for(chain_, round_up<int>(shape.pitch / LISTED_RUN, LISTED_STRIP), shape.height),
+           count},
+          shape, scores, tolerance, into);
     };
-    const auto result = std::tuple(static_cast<uint>(first), static_cast<uint>(most), list);
+    const auto result =
+        std::tuple(static_cast<uint>(block.first_score), static_cast<uint>(most), list);
     if (confirmation_) {
       cl_mem found = empty_list(chain_, block.most_peaks());
       // Most of these peaks are chance, which could hide a part in a neighbouring trial.
@@ -277,18 +281,15 @@ class Searcher {
   const Level& level_;
 };
 
-/// The peaks' indices among the scores of all the blocks, in order. One wait serves them all.
+/// The peaks' indices among the scores of all the blocks, block by block. One wait serves them all.
 std::vector<uint> find_peaks(Chain& chain, const SearchContext& context, const ScanBlock* blocks,
-                             std::size_t count, std::size_t first) {
+                             std::size_t count) {
   std::size_t most = 0;
   for (std::size_t i = 0; i < count; ++i) most = std::max(most, blocks[i].most_peaks());
   const std::size_t held = chain.scratch_count();
   cl_mem list = empty_list(chain, most);
-  std::vector<std::size_t> firsts{first};
-  for (std::size_t i = 0; i < count; ++i) {
-    Searcher(chain, context, blocks[i].search).enqueue(blocks[i], firsts[i], list, most);
-    firsts.push_back(firsts[i] + blocks[i].scores());
-  }
+  for (std::size_t i = 0; i < count; ++i)
+    Searcher(chain, context, blocks[i].search).enqueue(blocks[i], list, most);
   std::vector<uint> peaks = chain.fetch<uint>(list, 1 + std::min(most, usual_peaks));
   const std::size_t found = std::min<std::size_t>(peaks[0], most);
   const bool is_whole = found == peaks[0] || count == 1;
@@ -296,22 +297,25 @@ std::vector<uint> find_peaks(Chain& chain, const SearchContext& context, const S
   chain.return_scratch(held);
   peaks.erase(peaks.begin());
   peaks.resize(is_whole ? found : 0);
-  std::sort(peaks.begin(), peaks.end());
   for (std::size_t i = 0; !is_whole && i < count; ++i) {
-    const std::vector<uint> own = find_peaks(chain, context, blocks + i, 1, firsts[i]);
+    const std::vector<uint> own = find_peaks(chain, context, blocks + i, 1);
     peaks.insert(peaks.end(), own.begin(), own.end());
   }
   return peaks;
 }
 
-/// The pose of a block's score number `index`.
-PoseCandidate candidate_at(const OctaveSearch& search, const ScanBlock& block, int index) {
-  const SearchBlock& shape = block.shape;
+/// The pose of a peak of `search`, which lies in one of the `blocks`.
+PoseCandidate candidate_at(const OctaveSearch& search, const std::vector<ScanBlock>& blocks,
+                           uint peak) {
+  const auto starts_by_peak = [&](const ScanBlock& one) { return one.first_score <= peak; };
+  const auto block = std::partition_point(blocks.begin(), blocks.end(), starts_by_peak) - 1;
+  const SearchBlock& shape = block->shape;
+  const int index = static_cast<int>(peak - block->first_score);
   const int row = index / shape.pitch, trial = row / shape.height;
   const double unit = 1 << search.octave.search.image_level;
   return {(shape.x + index % shape.pitch) * unit, (shape.y + row % shape.height) * unit,
-          search.trials.angles[block.range.first_angle + trial % shape.angles],
-          search.trials.scales[block.range.first_scale + trial / shape.angles]};
+          search.trials.angles[block->range.first_angle + trial % shape.angles],
+          search.trials.scales[block->range.first_scale + trial / shape.angles]};
 }
 
 }  // namespace
@@ -329,22 +333,27 @@ void search(Chain& chain, const SearchContext& context, Rect area,
   double reported = 0, done = 0;
   const auto finish_blocks = [&] {
     std::vector<uint> peaks;
-    if (!blocks.empty()) peaks = find_peaks(chain, context, blocks.data(), blocks.size(), 0);
+    if (!blocks.empty()) peaks = find_peaks(chain, context, blocks.data(), blocks.size());
     std::vector<Candidates> found;
-    std::size_t first = 0, next = 0, taken = 0;
+    auto next = peaks.cbegin(), taken = next;
     for (const ScanBlock& block : blocks) {
       if (next - taken >= enough_peaks) {
-        const double share = static_cast<double>(next) / static_cast<double>(peaks.size() + 1);
+        const double share =
+            static_cast<double>(next - peaks.cbegin()) / static_cast<double>(peaks.size() + 1);
         take(std::exchange(found, {}), reported + share * (done - reported));
         taken = next;
       }
+      const auto end = std::partition_point(
+          next, peaks.cend(), [&](uint peak) { return peak < block.first_score + block.scores(); });
+      if (end == next) continue;
       const OctaveSearch& own = context.searches[block.search];
-      for (; next < peaks.size() && peaks[next] < first + block.scores(); ++next) {
-        if (found.empty() || found.back().search != &own) found.push_back({&own, {}});
-        found.back().poses.push_back(
-            candidate_at(own, block, static_cast<int>(peaks[next] - first)));
+      if (found.empty() || found.back().search != &own) {
+        found.push_back({&own, 0, [&own, &blocks, next](std::size_t i) {
+                           return candidate_at(own, blocks, next[i]);
+                         }});
       }
-      first += block.scores();
+      found.back().peaks += end - next;
+      next = end;
     }
     take(std::move(found), done);
     reported = done;
@@ -361,6 +370,7 @@ void search(Chain& chain, const SearchContext& context, Rect area,
         finish_blocks();
       }
       products += own;
+      block.first_score = scores;
       scores += block.scores();
       trials += block.trials.size();
       blocks.push_back(std::move(block));

@@ -31,9 +31,17 @@ struct OctaveSearch {
   double threshold;
 };
 
+/// What one search has found: its peaks at first, and the poses that each step leaves of them.
 struct Candidates {
   const OctaveSearch* search;
-  std::vector<PoseCandidate> poses;
+  /// There may be very many peaks, so each becomes a pose only when it is asked for. They come in
+  /// no fixed order.
+  std::size_t peaks;
+  std::function<PoseCandidate(std::size_t)> peak;
+  std::vector<PoseCandidate> poses = {};
+
+  std::size_t size() const { return peaks + poses.size(); }
+  PoseCandidate operator[](std::size_t i) const { return peaks != 0 ? peak(i) : poses[i]; }
 };
 
 /// What a search reads of the image: a level, or something that is derived from it.

@@ -190,10 +190,11 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
     const SearchContext context{set, searches, pyramid, features, set.budget - bytes};
     search(chain, context, centres, [&](std::vector<Candidates> found, double share) {
       follow(chain, context, found);
-      for (const auto& [own, candidates] : found) {
-        for (const PoseCandidate& candidate : candidates) {
+      for (const Candidates& own : found) {
+        for (const PoseCandidate& candidate : own.poses) {
           if (is_near(candidate, centres, most_drift * unit))
-            poses.push_back(pose_of(set, *own, candidate, {region.x + tile.x, region.y + tile.y}));
+            poses.push_back(
+                pose_of(set, *own.search, candidate, {region.x + tile.x, region.y + tile.y}));
         }
       }
       if (progress) progress((static_cast<double>(i) + share) / static_cast<double>(tiles.size()));

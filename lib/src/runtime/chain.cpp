@@ -206,7 +206,7 @@ void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
     if (block->buffer() == buffer) landing = block->data();
   }
   if (landing == nullptr) {
-    landing = settings().zero_copy == 0 && bytes <= mib ? pinned(bytes) : to;
+    landing = settings().zero_copy == 0 && bytes <= mib ? pinned(bytes)->data() : to;
     note_host_use();
     // Not a blocking read: see quirks.hpp.
     enqueue("reading a result", [&](auto... events) {
@@ -218,8 +218,8 @@ void Chain::fetch_bytes(cl_mem buffer, void* to, std::size_t bytes) {
   pinned_.clear();
 }
 
-void* Chain::pinned(std::size_t bytes) {
-  return pinned_.emplace_back(runtime_.borrow_pinned(bytes))->data();
+std::shared_ptr<PinnedBlock> Chain::pinned(std::size_t bytes) {
+  return pinned_.emplace_back(runtime_.borrow_pinned(bytes));
 }
 
 const PinnedBlock* Chain::host_visible(std::size_t bytes) {

@@ -98,8 +98,8 @@ class Chain {
 
   /// Says that commands of this chain reach into host memory.
   void note_host_use() { uses_host_memory_ = true; }
-  /// Pinned memory that is this chain's until its next wait(), which must come.
-  void* pinned(std::size_t bytes);
+  /// Pinned memory that this chain holds until its next wait(), which must come.
+  std::shared_ptr<PinnedBlock> pinned(std::size_t bytes);
   /// The same, but kernels can use its buffer, and fetch() reads it with no transfer. Null where
   /// the device has no such memory, or beyond 1 MiB.
   const PinnedBlock* host_visible(std::size_t bytes);

@@ -65,7 +65,7 @@ void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
   if (!is_ordinary(chain.runtime(), from)) return chain.write(from, to);
   chain.wait_for_queue();
   if (needs_staging(chain.runtime(), from)) return staged_upload(chain.runtime(), from, to)();
-  const HostView pinned{chain.pinned(packed_bytes(from)), from.size(), from.format()};
+  const HostView pinned{chain.pinned(packed_bytes(from))->data(), from.size(), from.format()};
   copy_rows(from, pinned);
   chain.write(pinned, to);
 }
