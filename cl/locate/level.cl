@@ -3,7 +3,9 @@
 #include "common/sampler.cl"
 #include "locate/level_layout.cl"
 
+#ifndef SEARCH_ROWS
 #define SEARCH_ROWS (GPU_SHAPES ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS)
+#endif
 
 // Rounding leaves a flat region uneven by about this share of its value.
 #define FLAT 1e-6f

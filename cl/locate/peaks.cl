@@ -33,7 +33,8 @@ INLINE uint peaks_in_run(SearchBlock block, global const ushort* scores, int tri
   global const ushort* row = scores + trial * plane + y * block.pitch;
   const uint4 pairs = *(global const uint4*)(row + first);
   if ((pairs.x | pairs.y | pairs.z | pairs.w) == 0) return 0;
-  const uint4 bits = (min(pairs & 0xffff, 1U) | min(pairs >> 16, 1U) << 1) << (uint4)(0, 2, 4, 6);
+  const uint4 bits = (min(pairs & 0xffff, (uint4)1) | min(pairs >> 16, (uint4)1) << 1)
+                     << (uint4)(0, 2, 4, 6);
   const int angle = trial % block.angles, scale = trial / block.angles;
   uint peaks = 0;
   for (uint left = bits.x | bits.y | bits.z | bits.w; left != 0; left &= left - 1) {
@@ -60,14 +61,14 @@ INLINE void write_peaks(global uint* list, uint most, uint place, uint first, ui
 KERNEL(GROUP)
 list_peaks(SearchBlock block, global const ushort* scores, float tolerance, uint first_index,
            uint most, global uint* peaks) {
-  const int trial = get_global_id(1), id = get_global_id(0);
+  const int trial = get_global_id(1);
   first_index += trial * block.height * block.pitch;
 #if GPU_SHAPES
   local uint count, start;
   if (get_local_id(0) == 0) count = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  const int strip = id / LISTED_STRIP / block.height, y = id / LISTED_STRIP % block.height;
-  const int x = (strip * LISTED_STRIP + id % LISTED_STRIP) * LISTED_RUN;
+  const int2 run = place_in_strips(LISTED_STRIP, block.height);
+  const int x = run.x * LISTED_RUN, y = run.y;
   const uint bits = x < block.pitch ? peaks_in_run(block, scores, trial, x, y, tolerance) : 0;
   const uint place = bits != 0 ? atomic_add(&count, popcount(bits)) : 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -75,10 +76,11 @@ list_peaks(SearchBlock block, global const ushort* scores, float tolerance, uint
   barrier(CLK_LOCAL_MEM_FENCE);
   write_peaks(peaks, most, start + place, first_index + y * block.pitch + x, bits);
 #else
+  const int y = get_global_id(0);
   for (int x = 0; x < block.pitch; x += LISTED_RUN) {
-    const uint bits = peaks_in_run(block, scores, trial, x, id, tolerance);
+    const uint bits = peaks_in_run(block, scores, trial, x, y, tolerance);
     if (bits == 0) continue;
-    write_peaks(peaks, most, atomic_add(peaks, popcount(bits)), first_index + id * block.pitch + x,
+    write_peaks(peaks, most, atomic_add(peaks, popcount(bits)), first_index + y * block.pitch + x,
                 bits);
   }
 #endif
@@ -86,10 +88,7 @@ list_peaks(SearchBlock block, global const ushort* scores, float tolerance, uint
 
 // The work-items that share one peak's taps. Each on its own would read a line of memory for
 // every tap.
-#ifndef XT
-#define XT 16
-#endif
-#define PEAK_TEAM (GPU_SHAPES ? XT : 1)
+#define PEAK_TEAM (GPU_SHAPES ? 8 : 1)
 
 // The gray score at one position. Only the first of a team gets it.
 INLINE float score_peak(global const float* at, LevelShape shape, global const Tap* taps, int count,

@@ -2,6 +2,8 @@
 // bit, which tells whether it is brighter than its surroundings. A word holds the bits of a round
 // patch, so a tap compares 32 pixels where the gray score's compares one.
 
+#define SEARCH_ROWS (GPU_SHAPES ? GPU_SIGN_ROWS : CPU_SEARCH_ROWS)
+
 #include "locate/level.cl"
 
 // Each pixel less the mean of the 5x5 around it. NaN unless `least` of those count.

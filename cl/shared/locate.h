@@ -8,9 +8,11 @@ SHARED_BEGIN
 enum {
   LEVEL_MARGIN = 16,  // The least around a level. Pitches and lists of points are multiples of it.
   GPU_SEARCH_ROWS = 4,  // Of positions, for each work-item of `search`.
+  GPU_SIGN_ROWS = 8,
   CPU_SEARCH_ROWS = 2,
   LISTED_RUN = 8,           // Of scores, which `list_peaks` skips together if all are 0.
-  LISTED_STRIP = 8,         // The width, in runs, of the strips that it goes down on a GPU.
+  SEARCHED_STRIP = 32,      // On a GPU, `search` goes down strips that are this many scores wide,
+  LISTED_STRIP = 8,         // and `list_peaks` down strips of this many runs.
   SCORED_ROWS = 8,          // Of the template, for each group of `score_poses`.
   MOST_STRAIN_PERCENT = 8,  // Of an affine fit: in scale beyond its range, in stretch and in shear.
 };

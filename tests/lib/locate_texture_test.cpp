@@ -119,8 +119,9 @@ TEST_F(LocateTexture, ManyTemplatesGoDownTheLevelsTogether) {
 }
 
 TEST_F(LocateTexture, PeaksThatOverflowTheirSharedListAreAllFollowed) {
-  const Pixels picture = noise({48, 40}, Format::gray8, 1);
-  const LocatorOptions upright{{0, 0}};
+  const Pixels picture = noise({96, 80}, Format::gray8, 1);
+  LocatorOptions upright{{0, 0}};
+  upright.scratch_budget = 200000;
   const LocateOptions everything{0, 0, 1};
   std::vector<Pixels> patterns;
   Poses wanted;

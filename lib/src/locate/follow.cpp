@@ -66,6 +66,7 @@ struct Task {
   const LevelPlan& plan;
   int job;                     ///< As in a Candidate.
   std::size_t samples, bytes;  ///< For each candidate.
+  double ratio = plan.ratio();
 };
 
 /// Some of a task's candidates.
@@ -172,7 +173,7 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
   Kernel& kernel = chain.kernel(follow_recipe_of(context.set, tasks[0].plan), "follow");
   std::vector<std::vector<PoseCandidate>> kept(tasks.size());
   const auto convert = [&](const Task& task, const PoseCandidate& pose) {
-    return to_device(pose, level, task.plan.ratio(), task.job);
+    return to_device(pose, level, task.ratio, task.job);
   };
   const auto work = [&](const CandidateBatch& batch) {
     chain.run(kernel, {batch.count * kernel.group_size}, context.image[level].arguments(),
@@ -187,7 +188,7 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
       for (std::size_t i = run.first; i < run.first + run.count; ++i, ++found) {
         if (found->score > 0 && found->score >= least &&
             std::isfinite(found->warp[WARP_DX] + found->warp[WARP_DY])) {
-          kept[run.task].push_back(from_device(*found, level, plan.ratio()));
+          kept[run.task].push_back(from_device(*found, level, tasks[run.task].ratio));
           if (plan.only_refines) kept[run.task].back().score = own[i].score;
         } else if (plan.only_refines) {
           kept[run.task].push_back(own[i]);

@@ -13,6 +13,9 @@ namespace {
 constexpr float peak_tolerance = 0.02F;
 /// The peaks that one transfer brings with their number.
 constexpr std::size_t usual_peaks = 16383;
+/// The room of a list that blocks share. If they have more peaks, each is searched again on its
+/// own.
+constexpr std::size_t most_shared_peaks = (1 << 20) - 1;
 
 /// Of a search by signs. Fewer would only be found on a pattern that repeats.
 constexpr std::size_t positions_per_peak = 16;
@@ -127,17 +130,20 @@ class Searcher {
                         static_cast<float>(least_on_level(context_.set, plan, search_.threshold)),
                         static_cast<float>(search_.part.least_rough_cover()));
     };
-    const int rows = chain_.settings().gpu_shapes != 0 ? GPU_SEARCH_ROWS : CPU_SEARCH_ROWS;
+    const int rows = chain_.settings().gpu_shapes == 0 ? CPU_SEARCH_ROWS
+                     : plan_.measure == Measure::signs ? GPU_SIGN_ROWS
+                                                       : GPU_SEARCH_ROWS;
+    const auto items = [&](int width, int strip, int height) {
+      return Grid{items_for(chain_, round_up<int>(width, strip), height), count};
+    };
     chain_.run(chain_.kernel(search_recipe_of(plan_), "search"),
-               {items_for(chain_, shape.pitch, divide_up(shape.height, rows)), count},
+               items(shape.pitch, SEARCHED_STRIP, divide_up(shape.height, rows)),
                level_.arguments(), shape, trials, scoring(plan_), scores);
 
     const auto list_peaks = [&](float tolerance, const auto& into) {
-      chain_.run(
-          chain_.kernel(search_recipe, "list_peaks"),
-          {items_for(chain_, round_up<int>(shape.pitch / LISTED_RUN, LISTED_STRIP), shape.height),
-           count},
-          shape, scores, tolerance, into);
+      chain_.run(chain_.kernel(search_recipe, "list_peaks"),
+                 items(shape.pitch / LISTED_RUN, LISTED_STRIP, shape.height), shape, scores,
+                 tolerance, into);
     };
     const auto result =
         std::tuple(static_cast<uint>(block.first_score), static_cast<uint>(most), list);
@@ -281,28 +287,71 @@ class Searcher {
   const Level& level_;
 };
 
-/// The peaks' indices among the scores of all the blocks, block by block. One wait serves them all.
-std::vector<uint> find_peaks(Chain& chain, const SearchContext& context, const ScanBlock* blocks,
-                             std::size_t count) {
-  std::size_t most = 0;
-  for (std::size_t i = 0; i < count; ++i) most = std::max(most, blocks[i].most_peaks());
-  const std::size_t held = chain.scratch_count();
-  cl_mem list = empty_list(chain, most);
-  for (std::size_t i = 0; i < count; ++i)
-    Searcher(chain, context, blocks[i].search).enqueue(blocks[i], list, most);
-  std::vector<uint> peaks = chain.fetch<uint>(list, 1 + std::min(most, usual_peaks));
-  const std::size_t found = std::min<std::size_t>(peaks[0], most);
-  const bool is_whole = found == peaks[0] || count == 1;
-  if (is_whole && found > usual_peaks) peaks = chain.fetch<uint>(list, 1 + found);
-  chain.return_scratch(held);
-  peaks.erase(peaks.begin());
-  peaks.resize(is_whole ? found : 0);
-  for (std::size_t i = 0; !is_whole && i < count; ++i) {
-    const std::vector<uint> own = find_peaks(chain, context, blocks + i, 1);
-    peaks.insert(peaks.end(), own.begin(), own.end());
-  }
-  return peaks;
+/// The entries of a list that has room for `most`, unless it overflowed. Blocks.
+std::optional<std::vector<uint>> fetch_list(Chain& chain, cl_mem list, std::size_t most) {
+  std::vector<uint> entries = chain.fetch<uint>(list, 1 + std::min(most, usual_peaks));
+  const std::size_t length = entries[0];
+  if (length > most) return {};
+  if (length > usual_peaks) entries = chain.fetch<uint>(list, 1 + length);
+  entries.erase(entries.begin());
+  entries.resize(length);
+  return entries;
 }
+
+/// Blocks that share a list of peaks, and so a wait. The device starts on each while the host
+/// prepares the next.
+class BlockSeries {
+ public:
+  BlockSeries(Chain& chain, const SearchContext& context)
+      : chain_(chain),
+        context_(context),
+        held_(chain.scratch_count()),
+        room_(std::min(context.budget / 32, most_shared_peaks)) {}
+
+  const std::vector<ScanBlock>& blocks() const { return blocks_; }
+
+  /// A series has the work of one full launch at most.
+  bool can_take(const Searcher& searcher, const ScanBlock& block) const {
+    return blocks_.empty() ||
+           (products_ + block.scores() * searcher.work() <= most_products(chain_) &&
+            scores_ + block.scores() <= UINT32_MAX && trials_ <= mib);
+  }
+
+  void add(const Searcher& searcher, ScanBlock block) {
+    if (blocks_.empty()) list_ = empty_list(chain_, room_);
+    block.first_score = scores_;
+    searcher.enqueue(block, list_, room_);
+    products_ += block.scores() * searcher.work();
+    scores_ += block.scores();
+    trials_ += block.trials.size();
+    blocks_.push_back(std::move(block));
+  }
+
+  /// Their indices among the scores of all the blocks, block by block. Blocks.
+  std::vector<uint> peaks() const {
+    if (blocks_.empty()) return {};
+    std::optional<std::vector<uint>> shared = fetch_list(chain_, list_, room_);
+    chain_.return_scratch(held_);
+    if (shared) return std::move(*shared);
+    std::vector<uint> all;
+    for (const ScanBlock& block : blocks_) {
+      cl_mem list = empty_list(chain_, block.most_peaks());
+      Searcher(chain_, context_, block.search).enqueue(block, list, block.most_peaks());
+      const std::vector<uint> own = fetch_list(chain_, list, block.most_peaks()).value();
+      all.insert(all.end(), own.begin(), own.end());
+      chain_.return_scratch(held_);
+    }
+    return all;
+  }
+
+ private:
+  Chain& chain_;
+  const SearchContext& context_;
+  std::size_t held_, room_;
+  cl_mem list_ = nullptr;
+  std::vector<ScanBlock> blocks_;
+  std::size_t scores_ = 0, products_ = 0, trials_ = 0;
+};
 
 /// The pose of a peak of `search`, which lies in one of the `blocks`.
 PoseCandidate candidate_at(const OctaveSearch& search, const std::vector<ScanBlock>& blocks,
@@ -327,13 +376,11 @@ int search_reach(const Part& part, const OctavePlan& octave) {
 
 void search(Chain& chain, const SearchContext& context, Rect area,
             const std::function<void(std::vector<Candidates>, double)>& take) {
-  // Blocks gather until they have the work of one full launch.
-  std::vector<ScanBlock> blocks;
-  std::size_t scores = 0, products = 0, trials = 0;
+  std::optional<BlockSeries> series(std::in_place, chain, context);
   double reported = 0, done = 0;
-  const auto finish_blocks = [&] {
-    std::vector<uint> peaks;
-    if (!blocks.empty()) peaks = find_peaks(chain, context, blocks.data(), blocks.size());
+  const auto finish_series = [&] {
+    const std::vector<ScanBlock>& blocks = series->blocks();
+    const std::vector<uint> peaks = series->peaks();
     std::vector<Candidates> found;
     auto next = peaks.cbegin(), taken = next;
     for (const ScanBlock& block : blocks) {
@@ -357,28 +404,19 @@ void search(Chain& chain, const SearchContext& context, Rect area,
     }
     take(std::move(found), done);
     reported = done;
-    blocks.clear();
-    scores = products = trials = 0;
+    series.emplace(chain, context);
   };
   const std::size_t count = context.searches.size();
   for (std::size_t i = 0; i < count; ++i) {
     const Searcher searcher(chain, context, i);
     searcher.for_each_block(area, [&](ScanBlock block, double share) {
-      const std::size_t own = block.scores() * searcher.work();
-      if (!blocks.empty() && (products + own > most_products(chain) ||
-                              scores + block.scores() > UINT32_MAX || trials > mib)) {
-        finish_blocks();
-      }
-      products += own;
-      block.first_score = scores;
-      scores += block.scores();
-      trials += block.trials.size();
-      blocks.push_back(std::move(block));
+      if (!series->can_take(searcher, block)) finish_series();
+      series->add(searcher, std::move(block));
       done = (static_cast<double>(i) + share) / static_cast<double>(count);
     });
   }
   done = 1;
-  finish_blocks();
+  finish_series();
 }
 
 }  // namespace clpix::detail

@@ -15,6 +15,9 @@ namespace {
 /// and those that blur into it.
 constexpr int most_drift = 3, blur_reach = 4;
 
+/// Of a level's least margin. A search may be 4 pixels off, and reads whole strips of rows.
+constexpr int spare_margin = LEVEL_MARGIN - 4 - GPU_SIGN_ROWS;
+
 /// In units of the templates' largest value. A larger pixel is a mark for missing data, such as
 /// -3.4e38, and does not count. Sums of its square would overflow.
 constexpr float largest_pixel = 0x1p52F;
@@ -56,12 +59,11 @@ std::vector<int> margins_for(const PartSet& set, const std::vector<OctaveSearch>
   for (const OctaveSearch& search : searches) {
     const std::size_t level = search.octave.search.image_level;
     margins.resize(std::max(margins.size(), level + 1));
-    // Half of the least margin is to spare.
     const double blank =
         std::ldexp(search.part.core.margin * search.octave.scales.high, -static_cast<int>(level));
     margins[level] =
         std::max(margins[level], set.overhangs() ? 2 * search_reach(search.part, search.octave)
-                                                 : static_cast<int>(blank) - LEVEL_MARGIN / 2);
+                                                 : static_cast<int>(blank) - spare_margin);
   }
   return margins;
 }
