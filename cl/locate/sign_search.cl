@@ -75,7 +75,7 @@ make_taps(LEVEL(pattern), float2 centre, global const float* points, int first, 
     const intv channel = to_intv(FLOATS_AT(own + SIGN_CHANNEL * MOST_SIGN_PATCHES));
     const floatv column = floor(cosine * u + sine * v + 1), line = floor(cosine * v - sine * u + 1);
     uintv bright = 0, dark = 0;
-#pragma unroll 1
+#pragma unroll 4
     for (int j = 0; j < SIGN_PIXELS; ++j) {
       const floatv x = column + (float)sign_x(j), y = line + (float)sign_y(j);
       Place place = place_at(pattern_shape, 0, centre.x + (cosine * x - sine * y) * inverse,

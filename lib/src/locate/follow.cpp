@@ -18,6 +18,10 @@ constexpr std::size_t small_template = 2500;
 /// Of a level's least score. A candidate that is below it after a step will not reach it.
 constexpr double hopeless_by_edges = 0.7, hopeless_by_gray = 0.9;
 
+/// The host prepares a batch of candidates while the device follows the one before. It waits after
+/// a few, which bounds the pinned memory.
+constexpr std::size_t largest_batch = 32768, batches_per_wait = 8;
+
 /// On the image's `level`, for a template that has `ratio` of its pixels at scale 1.
 Candidate to_device(const PoseCandidate& candidate, int level, double ratio, int job) {
   const double unit = 1.0 / (1 << level), x = candidate.x * unit, y = candidate.y * unit;
@@ -79,10 +83,11 @@ struct CandidateBatch {
   std::vector<TaskRun> runs;
   std::size_t count = 0;
   ImageView on_device;
-  HostView on_host;  ///< Pinned.
+  std::shared_ptr<PinnedBlock> pinned;
+  HostView on_host;
 };
 
-/// Calls `work(batch)`, which must block, for as many candidates at a time as the budget and a
+/// Calls `work(batch)` for as many candidates at a time as the budget and a
 /// display's watchdog allow. `convert(task, pose)` gives each Candidate.
 template <class Convert, class Work>
 void in_batches(Chain& chain, const SearchContext& context, const std::vector<Task>& tasks,
@@ -92,12 +97,13 @@ void in_batches(Chain& chain, const SearchContext& context, const std::vector<Ta
   double filled = 0;
   const auto launch = [&] {
     const std::size_t held = chain.scratch_count(), bytes = batch.count * sizeof(Candidate);
-    const auto pinned = chain.pinned(bytes);
-    batch.on_host = {pinned->data(), {static_cast<int>(bytes), 1}, Format::gray8};
+    batch.pinned = chain.pinned(bytes);
+    batch.on_host = {batch.pinned->data(), {static_cast<int>(bytes), 1}, Format::gray8};
     auto* next = static_cast<Candidate*>(batch.on_host.data());
     for (const auto [task, first, count] : batch.runs) {
+      // An assignment, which copies fields that were just written, takes far longer.
       for (std::size_t i = first; i < first + count; ++i)
-        *next++ = convert(tasks[task], tasks[task].candidates[i]);
+        new (next++) Candidate(convert(tasks[task], tasks[task].candidates[i]));
     }
     batch.on_device = chain.scratch_image(batch.on_host.size(), Format::gray8);
     chain.write(batch.on_host, batch.on_device);
@@ -109,7 +115,7 @@ void in_batches(Chain& chain, const SearchContext& context, const std::vector<Ta
     const Task& task = tasks[i];
     const std::size_t all = task.candidates.size();
     const std::size_t most = std::clamp<std::size_t>(
-        std::min(most_samples / task.samples, context.budget / 2 / task.bytes), 1, 65535);
+        std::min(most_samples / task.samples, context.budget / 2 / task.bytes), 1, largest_batch);
     for (std::size_t first = 0; first < all; first += most) {
       const std::size_t count = std::min(most, all - first);
       const double share = static_cast<double>(count) / static_cast<double>(most);
@@ -175,11 +181,7 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
   const auto convert = [&](const Task& task, const PoseCandidate& pose) {
     return to_device(pose, level, task.ratio, task.job);
   };
-  const auto work = [&](const CandidateBatch& batch) {
-    chain.run(kernel, {batch.count * kernel.group_size}, context.image[level].arguments(),
-              tasks[0].candidates.search->part.points, jobs, batch.on_device.buffer());
-    chain.read(batch.on_device, batch.on_host);
-    chain.wait();
+  const auto keep_survivors = [&](const CandidateBatch& batch) {
     const auto* found = static_cast<const Candidate*>(batch.on_host.data());
     for (const TaskRun& run : batch.runs) {
       const LevelPlan& plan = tasks[run.task].plan;
@@ -196,7 +198,19 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
       }
     }
   };
-  in_batches(chain, context, tasks, convert, work);
+  std::vector<CandidateBatch> started;
+  const auto finish = [&] {
+    if (!started.empty()) chain.wait();
+    for (const CandidateBatch& batch : std::exchange(started, {})) keep_survivors(batch);
+  };
+  in_batches(chain, context, tasks, convert, [&](CandidateBatch batch) {
+    chain.run(kernel, {batch.count * kernel.group_size}, context.image[level].arguments(),
+              tasks[0].candidates.search->part.points, jobs, batch.on_device.buffer());
+    chain.read(batch.on_device, batch.on_host);
+    started.push_back(std::move(batch));
+    if (started.size() == batches_per_wait) finish();
+  });
+  finish();
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     merge(kept[i], tasks[i].candidates.search->part, level);
     tasks[i].candidates.peaks = 0;
