@@ -79,6 +79,17 @@ class GrayPlanner {
     }
   }
 
+  /// A search by edges leaves many false peaks, so a first gray step takes few points.
+  void add_first_steps(std::vector<OctavePlan>& plans) {
+    for (OctavePlan& plan : plans) {
+      const LevelPlan& first = plan.levels[0];
+      if (first.is_by_edges() || static_cast<std::size_t>(first.points.count) < 2 * to_search)
+        continue;
+      plan.levels.insert(plan.levels.begin(),
+                         plan_level(first.template_level, first.image_level, to_search));
+    }
+  }
+
   double kept(int level) const {
     return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
   }
@@ -159,7 +170,8 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
   // it.
   std::optional<GrayPlanner> whole;
   if (inner.kept(0) <= 0.97) whole.emplace(input, 0, true);
-  std::vector<OctavePlan> plans = (whole ? *whole : inner).plans();
+  GrayPlanner& outer = whole ? *whole : inner;
+  std::vector<OctavePlan> plans = outer.plans();
 
   // On coarse levels, a thin mask leaves no pixel that is free of the unknown surroundings. Those
   // may outshine the part, but they do less harm to the directions of its edges. But edges over
@@ -168,8 +180,9 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
   if (part.shape && input.options.levels == 0 && (cover == 0 || cover == 1) &&
       part.content.roughness < fine_texture && inner.is_slow()) {
     start_by_edges(input, std::max(inner.top(), 1), plans);
+    outer.add_first_steps(plans);
   }
-  (whole ? *whole : inner).add_shortcuts(plans);
+  outer.add_shortcuts(plans);
   if (!whole) return plans;
   std::vector<OctavePlan> without_rim = inner.plans();
   inner.add_shortcuts(without_rim);
