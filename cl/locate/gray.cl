@@ -42,25 +42,25 @@ INLINE floatv correlation(Spreads all) {
 // One channel's sums over the taps whose pixels count, and the weight of all the taps.
 enum { TAPS_N, TAPS_T, TAPS_TT, TAPS_G, TAPS_GG, TAPS_TG, TAPS_WHOLE, TAPS_SUMS };
 
-// Of every `step`th tap. The image counts from `level`, which is its first pixel if it was NaN.
-INLINE void sum_taps(floatv* sums, floatv* level, global const float* at, global const Tap* taps,
+// Of every `step`th tap, with the image less `level`.
+INLINE void sum_taps(floatv* sums, floatv level, global const float* at, global const Tap* taps,
                      int count, int step) {
+  float whole = 0;
 #pragma unroll
   for (int i = 0; i < TAPS_SUMS; ++i) sums[i] = 0;
   for (int i = 0; i < count; i += step) {
     const Tap tap = taps[i];
     const floatv value = FLOATS_AT(at + as_int(tap.w));
-    *level = *level == *level ? *level : value;
-    const floatv counted = value == value ? (floatv)1 : (floatv)0;
-    const floatv change = value == value ? value - *level : (floatv)0;
-    sums[TAPS_N] += tap.x * counted;
-    sums[TAPS_T] += tap.y * counted;
-    sums[TAPS_TT] += tap.z * counted;
-    sums[TAPS_G] += tap.x * change;
-    sums[TAPS_GG] += tap.x * change * change;
+    const floatv change = value == value ? value - level : (floatv)0, weighted = tap.x * change;
+    sums[TAPS_N] = value == value ? sums[TAPS_N] + tap.x : sums[TAPS_N];
+    sums[TAPS_T] = value == value ? sums[TAPS_T] + tap.y : sums[TAPS_T];
+    sums[TAPS_TT] = value == value ? sums[TAPS_TT] + tap.z : sums[TAPS_TT];
+    sums[TAPS_G] += weighted;
+    sums[TAPS_GG] += weighted * change;
     sums[TAPS_TG] += tap.y * change;
-    sums[TAPS_WHOLE] += tap.x;
+    whole += tap.x;
   }
+  sums[TAPS_WHOLE] = whole;
 }
 
 INLINE Spreads with_taps(Spreads all, const floatv* sums, floatv level) {
@@ -73,14 +73,31 @@ INLINE floatv score_if_covered(Spreads all, const floatv* sums, float least_cove
   return sums[TAPS_N] / sums[TAPS_WHOLE] >= least_cover ? correlation(all) : (floatv)0;
 }
 
-// For positions that meet pixels which do not count.
+// The cover of about 48 of the taps. `level` becomes one of their pixels, if any counts.
+INLINE floatv sampled_cover(global const float* at, global const Tap* taps, int count,
+                            floatv* level) {
+  floatv seen = 0;
+  float whole = 0;
+  for (int i = 0; i < count; i += count / 48 | 1) {
+    const Tap tap = taps[i];
+    const floatv value = FLOATS_AT(at + as_int(tap.w));
+    *level = value == value ? value : *level;
+    seen = value == value ? seen + tap.x : seen;
+    whole += tap.x;
+  }
+  return seen / whole;
+}
+
+// For positions that meet pixels which do not count. Most have far too little cover, which a sample
+// tells. A true part has 1.4 times `least_cover`, so its sample is four deviations above the limit.
 INLINE floatv score_over_holes(global const float* at, LevelShape shape, global const Tap* taps,
                                int count, float least_cover) {
   Spreads all = {0, 0, 0, 0};
   floatv sums[TAPS_SUMS];
-  for (int c = 0; c < shape.channels; ++c) {
-    floatv level = NAN;
-    sum_taps(sums, &level, at + c * shape.size, taps + c * count, count, 1);
+  for (int c = 0; c < shape.channels; ++c, at += shape.size, taps += count) {
+    floatv level = 0;
+    if (!ANY(sampled_cover(at, taps, count, &level) >= least_cover - 0.15f)) return 0;
+    sum_taps(sums, level, at, taps, count, 1);
     all = with_taps(all, sums, level);
   }
   return score_if_covered(all, sums, least_cover);
@@ -95,12 +112,14 @@ INLINE void score_rows(global const float* at, LevelShape shape, global const Ta
   for (int c = 0; c < shape.channels; ++c, at += shape.size, taps += count) {
     floatv level[SEARCH_ROWS], g[SEARCH_ROWS], gg[SEARCH_ROWS], tg[SEARCH_ROWS];
     float4 totals = 0;
+    bool is_wanted = GPU_SHAPES;  // A CPU skips the sums if all would be NaN.
 #pragma unroll
     for (int r = 0; r < SEARCH_ROWS; ++r) {
       level[r] = FLOATS_AT(at + as_int(taps[0].w) + r * shape.pitch);
       g[r] = gg[r] = tg[r] = 0;
+      is_wanted = is_wanted || ANY(level[r] == level[r]);
     }
-    for (int i = 0; i < count; ++i) {
+    for (int i = 0; i < (is_wanted ? count : 0); ++i) {
       const Tap tap = taps[i];
       totals += (float4)(tap.xyz, 0);
 #pragma unroll

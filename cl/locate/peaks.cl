@@ -101,7 +101,7 @@ INLINE float score_peak(global const float* at, LevelShape shape, global const T
   for (int c = 0; c < shape.channels; ++c, at += shape.size, taps += count) {
     float level = NAN;
     for (int i = 0; i < count && isnan(level); ++i) level = at[as_int(taps[i].w)];
-    sum_taps(sums, &level, at, taps + member, count - member, PEAK_TEAM);
+    sum_taps(sums, level, at, taps + member, count - member, PEAK_TEAM);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int i = 0; i < TAPS_SUMS; ++i) shared[i * (GROUP + 1) + member] = sums[i];

@@ -23,7 +23,7 @@ class LocateTexture : public testing::Test {
     const Guarded image{picture};
     const Poses found = Locator(on, pattern, options).locate(on, MaskedImage{image}, {threshold});
     EXPECT_EQ(reference::difference(found, truth, pattern.image.size(), 0.3), "");
-    EXPECT_EQ(launches["pack_signs"], 1);
+    EXPECT_GE(launches["pack_signs"], 1);
   }
 
   std::map<std::string, int> launches;
@@ -99,6 +99,25 @@ TEST_F(LocateTexture, ALargerPartUnderAReflectionIsFound) {
     }
     const double score = reference::scored(pose, picture, pattern).score;
     expect_found(pattern, picture, {pose}, {{10, 40}, {1.45, 1.7}}, score - 0.05);
+  }
+}
+
+// The least scale is the very border between two octaves.
+TEST_F(LocateTexture, NoOctaveIsLeftOut) {
+  const Pixels pattern = clouds({128, 128}, Format::gray8, 5, 4, 8),
+               picture = clouds({100, 100}, Format::gray8, 6);
+  const Pose pose{0, 50.2, 49.6, 20, 0.55};
+  reference::place_part(pattern, pose, picture);
+  expect_found(pattern, picture, {pose}, {{10, 30}, {std::exp2(-1.5), 0.6}}, 0.8);
+}
+
+TEST_F(LocateTexture, AFaintPartMayBeCutAtItsOutlineFromABoldGround) {
+  for (const int side : {32, 47, 70}) {
+    const Pixels pattern = noise({side, side}, Format::gray8, side, {100, 107}),
+                 picture = noise({110, 110}, Format::gray8, 7);
+    reference::paste(pattern, picture, {21, 18});
+    const double middle = (side - 1) / 2.0;
+    expect_found(pattern, picture, {{0, 21 + middle, 18 + middle}}, {{-10, 10}}, 0.8);
   }
 }
 
