@@ -1,4 +1,4 @@
-// The coarse searches of a tile: the host's side of cl/locate/scan.cl.
+// The coarse searches of a tile, from its pyramid to their peaks.
 #pragma once
 
 #include <map>
