@@ -1,20 +1,21 @@
 #include "input/film.hpp"
 
 #include <array>
+#include <future>
 
 #include "input/image_objects.hpp"
 #include "input/reader.hpp"
 #include "input/region.hpp"
+#include "runtime/basics.hpp"
+#include "runtime/checks.hpp"
 #include "runtime/quirks.hpp"
-#include "runtime/staging.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix::detail {
 namespace {
 
 /// Of a stack. On a CPU it should stay in the cache; elsewhere it must repay the threads.
 constexpr std::size_t cpu_stack_bytes = 2 * mib, stack_bytes = 48 * mib;
-/// Less than this is not worth a thread.
-constexpr std::size_t least_band_kib = 512;
 
 /// `frame`, so many bytes further on and with so many rows.
 Surface moved(const Surface& frame, std::size_t bytes, int rows) {
@@ -101,34 +102,6 @@ Surface joined(const std::vector<Surface>& frames) {
   return moved(first, 0, first.height() * static_cast<int>(frames.size()));
 }
 
-/// Takes the pinned memory and the queue now, and returns the work, as staged_upload() does.
-std::function<void()> gathered_upload(RuntimeState& runtime, std::vector<Surface> frames,
-                                      const ImageView& to) {
-  Settings settings = runtime.settings;
-  // Two bands for each thread let one be copied while another is on the bus.
-  const std::size_t share = span_bytes(to) / kib / 2 / settings.transfer_threads;
-  settings.transfer_band_kib = static_cast<int>(std::min<std::size_t>(
-      settings.transfer_band_kib, std::size_t{1} << log2_up(std::max(share, least_band_kib))));
-  const Bands bands(settings, to, false);
-  std::vector<std::shared_ptr<PinnedBlock>> blocks(bands.threads());
-  for (auto& block : blocks) block = runtime.borrow_pinned(settings.transfer_band_kib * kib);
-  return [&runtime, frames = std::move(frames), to, bands, blocks, queue = runtime.borrow_queue()] {
-    bands.run(runtime, [&](std::size_t thread, Rect band) {
-      const HostView pinned{blocks[thread]->data(), {band.width, band.height}, to.format()};
-      const int height = frames[0].height();
-      for (int done = 0, rows = 0; done < band.height; done += rows) {
-        const int y = (band.y + done) % height;
-        rows = std::min(height - y, band.height - done);
-        copy_rows(frames[(band.y + done) / height].region({band.x, y, band.width, rows}),
-                  pinned.region({0, done, band.width, rows}));
-      }
-      Chain chain(runtime, *queue);
-      chain.write(pinned, to.region(band));
-      chain.wait();
-    });
-  };
-}
-
 /// A stack on its way to the device. Its chain holds its memory.
 class Arrival {
  public:
@@ -200,11 +173,12 @@ class Arrival {
         chain_.scratch(frame_bytes * std::min(capacity_, std::size_t{1} << log2_up(frames.size()))),
         {first.width(), first.height() * stack_.count},
         first.format()};
-    if (is_on_host(first) && is_given(whole) &&
-        chain_.runtime().pinned_images.contains(whole.data())) {
-      uploads_.emplace_back(staged_upload(chain_.runtime(), whole, to));
-    } else if (is_on_host(first)) {
-      uploads_.emplace_back(gathered_upload(chain_.runtime(), frames, to));
+    if (is_on_host(first)) {
+      uploads_.push_back(
+          staged_upload(chain_.runtime(),
+                        is_given(whole) ? std::vector<ConstHostView>{whole}
+                                        : std::vector<ConstHostView>(frames.begin(), frames.end()),
+                        to));
     } else {
       for (int i = 0; i < stack_.count; ++i)
         chain_.copy(frames[i], to.region({0, i * first.height(), first.width(), first.height()}));

@@ -2,8 +2,9 @@
 
 #include <deque>
 
+#include "runtime/bands.hpp"
 #include "runtime/quirks.hpp"
-#include "runtime/staging.hpp"
+#include "runtime/transfer.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -99,6 +100,34 @@ void work_in_place(Chain& chain, const std::vector<ConstHostView>& views,
   chain.wait();
 }
 
+/// One thread's way to and from a host image: through pinned memory, unless it lies there already.
+class Stopover {
+ public:
+  Stopover(RuntimeState& runtime, const ConstHostView& image, Size band) {
+    if (is_given(image) && !runtime.pinned_images.contains(image.data())) {
+      pinned_ = runtime.borrow_pinned(area(band) * pixel_bytes(image.format()));
+    }
+  }
+
+  void send(Chain& chain, const ConstHostView& from, const ImageView& to) const {
+    if (pinned_) copy_rows(from, shaped_like(from));
+    chain.write(pinned_ ? shaped_like(from) : from, to);
+  }
+
+  void receive(Chain& chain, const ImageView& from, const HostView& to) const {
+    chain.read(from, pinned_ ? shaped_like(to) : to);
+    chain.wait();
+    if (pinned_) copy_rows(shaped_like(to), to);
+  }
+
+ private:
+  HostView shaped_like(const ViewShape& view) const {
+    return {pinned_->data(), view.size(), view.format()};
+  }
+
+  std::shared_ptr<PinnedBlock> pinned_;
+};
+
 /// What one thread needs to take bands through the device.
 struct Lane {
   Lane(RuntimeState& runtime, const std::vector<ConstHostView>& views, Size band,
@@ -135,7 +164,7 @@ void bands_from_host(Chain& chain, const std::vector<ConstHostView>& inputs, con
   const bool pinned = std::all_of(views.begin(), views.end(), [&](const ConstHostView& view) {
     return !is_given(view) || runtime.pinned_images.contains(view.data());
   });
-  const Bands bands(runtime.settings, views[0], pinned);
+  const Bands bands(runtime.settings, views[0], pinned ? BandsFor::pinned : BandsFor::ordinary);
   std::deque<Lane> lanes;
   while (lanes.size() < bands.threads()) {
     lanes.emplace_back(runtime, views, bands.largest(), workspace_bytes);
@@ -214,7 +243,7 @@ ImageView Reader::read_ahead(Stream& stream, std::size_t index) {
         stream.buffers.at(i % 2), {parts_[i].width, parts_[i].height}, stream.surface.format()};
   };
   const auto transfer = [&](std::size_t i) {
-    return staged_upload(chain_.runtime(), stream.surface.region(parts_[i]), on_device(i));
+    return staged_upload(chain_.runtime(), {stream.surface.region(parts_[i])}, on_device(i));
   };
   stream.arrival.valid() ? stream.arrival.get() : transfer(index)();
   if (index + 1 < parts_.size()) {

@@ -44,7 +44,7 @@ Event upload(const Queue& queue, const ConstHostView& source, const Target& dest
   RuntimeState& runtime = chain.runtime();
   if (stages_in_background(runtime, source)) {
     return in_background(chain, chain.enqueue_marker(), {destination.buffer()},
-                         staged_upload(runtime, source, destination));
+                         staged_upload(runtime, {source}, destination));
   }
   chain.write(source, destination);
   return chain.end();

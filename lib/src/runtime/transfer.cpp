@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "runtime/staging.hpp"
+#include "runtime/bands.hpp"
 
 namespace clpix::detail {
 namespace {
@@ -16,17 +16,39 @@ bool is_ordinary(const RuntimeState& runtime, const ConstHostView& view) {
   return runtime.settings.zero_copy == 0 && !runtime.pinned_images.contains(view.data());
 }
 
-/// Takes the pinned memory and the queue now, and returns the work. All threads share one queue,
-/// because several may not write to one buffer.
+/// Copies a band of frames that stand one below the other.
+void gather(const std::vector<ConstHostView>& frames, Rect band, const HostView& to) {
+  const int height = frames[0].height();
+  for (int done = 0, rows = 0; done < band.height; done += rows) {
+    const int y = (band.y + done) % height;
+    rows = std::min(height - y, band.height - done);
+    copy_rows(frames[(band.y + done) / height].region({band.x, y, band.width, rows}),
+              to.region({0, done, band.width, rows}));
+  }
+}
+
+/// All the frames. One core copies at a fifth of the speed of the bus.
+void gather_on_threads(RuntimeState& runtime, const std::vector<ConstHostView>& frames,
+                       const HostView& to) {
+  Bands(runtime.settings, to, BandsFor::copying).run(runtime, [&](std::size_t, Rect slice) {
+    gather(frames, slice, to.region(slice));
+  });
+}
+
+/// Takes the pinned memory and the queue now, and returns the work, which is `move(chain, band,
+/// its pinned memory)` for each band. All threads share one queue, because several may not write to
+/// one buffer. Each command costs as much as a megabyte, so a short transfer is one band.
 template <class Move>
-std::function<void()> staged(RuntimeState& runtime, const ConstHostView& host, const Move& move) {
-  const Bands bands(runtime.settings, host, false);
-  std::vector<Stopover> stages;
-  while (stages.size() < bands.threads()) stages.emplace_back(runtime, host, bands.largest());
-  return [&runtime, bands, stages, move, queue = runtime.borrow_queue()] {
+std::function<void()> staged(RuntimeState& runtime, const ViewShape& image, const Move& move) {
+  const bool is_long = runtime.settings.is_worth_threads(packed_bytes(image));
+  const Bands bands(runtime.settings, image, is_long ? BandsFor::ordinary : BandsFor::pinned);
+  std::vector<std::shared_ptr<PinnedBlock>> blocks(bands.threads());
+  for (auto& block : blocks)
+    block = runtime.borrow_pinned(area(bands.largest()) * pixel_bytes(image.format()));
+  return [&runtime, bands, blocks, move, format = image.format(), queue = runtime.borrow_queue()] {
     bands.run(runtime, [&](std::size_t thread, Rect band) {
       Chain chain(runtime, *queue);
-      move(chain, stages[thread], band);
+      move(chain, band, HostView{blocks[thread]->data(), {band.width, band.height}, format});
     });
   };
 }
@@ -46,32 +68,50 @@ bool needs_staging(const RuntimeState& runtime, const ConstHostView& view) {
   return is_ordinary(runtime, view) && runtime.settings.is_worth_threads(packed_bytes(view));
 }
 
-std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,
+std::function<void()> staged_upload(RuntimeState& runtime, std::vector<ConstHostView> frames,
                                     const ImageView& to) {
-  return staged(runtime, from, [=](Chain& chain, const Stopover& stage, Rect band) {
-    stage.send(chain, from.region(band), to.region(band));
-    chain.wait();
-  });
+  if (frames.size() == 1 && runtime.pinned_images.contains(frames[0].data())) {
+    return [&runtime, from = frames[0], to, queue = runtime.borrow_queue()] {
+      Chain chain(runtime, *queue);
+      chain.write(from, to);
+      chain.wait();
+    };
+  }
+  return staged(runtime, to,
+                [frames = std::move(frames), to](Chain& chain, Rect band, const HostView& pinned) {
+                  if (pinned.size() == to.size()) {
+                    gather_on_threads(chain.runtime(), frames, pinned);
+                  } else {
+                    gather(frames, band, pinned);
+                  }
+                  chain.write(pinned, to.region(band));
+                  chain.wait();
+                });
 }
 
 std::function<void()> staged_download(RuntimeState& runtime, const ImageView& from,
                                       const HostView& to) {
-  return staged(runtime, to, [=](Chain& chain, const Stopover& stage, Rect band) {
-    stage.receive(chain, from.region(band), to.region(band));
+  return staged(runtime, to, [=](Chain& chain, Rect band, const HostView& pinned) {
+    chain.read(from.region(band), pinned);
+    chain.wait();
+    if (pinned.size() == to.size()) return gather_on_threads(chain.runtime(), {pinned}, to);
+    copy_rows(pinned, to.region(band));
   });
 }
 
 void upload_on(Chain& chain, const ConstHostView& from, const ImageView& to) {
   if (!is_ordinary(chain.runtime(), from)) return chain.write(from, to);
   chain.wait_for_queue();
-  if (needs_staging(chain.runtime(), from)) return staged_upload(chain.runtime(), from, to)();
+  if (needs_staging(chain.runtime(), from)) return staged_upload(chain.runtime(), {from}, to)();
   const HostView pinned{chain.pinned(packed_bytes(from))->data(), from.size(), from.format()};
-  copy_rows(from, pinned);
+  gather_on_threads(chain.runtime(), {from}, pinned);
   chain.write(pinned, to);
 }
 
 void download_on(Chain& chain, const ImageView& from, const HostView& to) {
-  if (!needs_staging(chain.runtime(), to)) return chain.read(from, to);
+  // A driver's own staging is quicker for half a band.
+  if (!is_ordinary(chain.runtime(), to) || !chain.settings().is_worth_threads(4 * packed_bytes(to)))
+    return chain.read(from, to);
   chain.wait_for_queue();
   staged_download(chain.runtime(), from, to)();
 }

@@ -15,8 +15,8 @@ namespace clpix::detail {
 bool needs_staging(const RuntimeState& runtime, const ConstHostView& view);
 
 /// These take what they need, and return the transfer. That blocks, and uses a queue of its own:
-/// the device image must be ready and otherwise unused.
-std::function<void()> staged_upload(RuntimeState& runtime, const ConstHostView& from,
+/// the device image must be ready and otherwise unused. The frames go one below the other.
+std::function<void()> staged_upload(RuntimeState& runtime, std::vector<ConstHostView> frames,
                                     const ImageView& to);
 std::function<void()> staged_download(RuntimeState& runtime, const ImageView& from,
                                       const HostView& to);

@@ -1,4 +1,4 @@
-// What threads need to move an image together, each through pinned memory of its own.
+// Shares the rows of a transfer among threads.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 
 #include "runtime/basics.hpp"
 #include "runtime/checks.hpp"
-#include "runtime/transfer.hpp"
+#include "runtime/state.hpp"
 
 namespace clpix::detail {
 
@@ -16,20 +16,27 @@ namespace clpix::detail {
 /// are larger, because each one ends with a wait.
 constexpr int threads_for_pinned = 4;
 constexpr int pinned_band_factor = 2;
+/// Threads that only copy take slices of a band, and at least two each.
+constexpr int slices_per_band = 16;
+
+enum class BandsFor { ordinary, pinned, copying };
 
 /// An image cut into bands of whole rows, or of parts of a row where one row is too long.
 class Bands {
  public:
-  Bands(const Settings& settings, const ViewShape& image, bool pinned) : size_(image.size()) {
+  Bands(const Settings& settings, const ViewShape& image, BandsFor use) : size_(image.size()) {
     const Size size = size_;
+    const bool pinned = use == BandsFor::pinned, copying = use == BandsFor::copying;
     const std::size_t pixels = static_cast<std::size_t>(settings.transfer_band_kib) * kib *
-                               (pinned ? pinned_band_factor : 1) / pixel_bytes(image.format());
+                               (pinned ? pinned_band_factor : 1) / (copying ? slices_per_band : 1) /
+                               pixel_bytes(image.format());
     band_.width = static_cast<int>(std::min<std::size_t>(size.width, pixels));
     band_.height = static_cast<int>(std::min<std::size_t>(size.height, pixels / band_.width));
     across_ = divide_up(size.width, band_.width);
     const std::size_t cores = std::max(std::thread::hardware_concurrency(), 2U);
     const int wanted = pinned ? threads_for_pinned : settings.transfer_threads;
-    threads_ = std::min({count(), cores, static_cast<std::size_t>(wanted)});
+    const std::size_t busy = copying ? std::max<std::size_t>(count() / 2, 1) : count();
+    threads_ = std::min({busy, cores, static_cast<std::size_t>(wanted)});
   }
 
   Size largest() const { return band_; }
@@ -38,6 +45,10 @@ class Bands {
 
   /// Calls work(thread, band) for every band, and passes on the first exception.
   void run(RuntimeState& runtime, const std::function<void(std::size_t, Rect)>& work) const {
+    if (threads_ == 1) {
+      for (std::size_t i = 0; i < count(); ++i) work(0, band(i));
+      return;
+    }
     std::atomic<std::size_t> next{0};
     const auto drain = [&](std::size_t thread) {
       try {
@@ -72,34 +83,6 @@ class Bands {
   Size band_;
   std::size_t across_ = 1;
   std::size_t threads_ = 1;
-};
-
-/// One thread's way to and from a host image: through pinned memory, unless it lies there already.
-class Stopover {
- public:
-  Stopover(RuntimeState& runtime, const ConstHostView& image, Size band) {
-    if (is_given(image) && !runtime.pinned_images.contains(image.data())) {
-      pinned_ = runtime.borrow_pinned(area(band) * pixel_bytes(image.format()));
-    }
-  }
-
-  void send(Chain& chain, const ConstHostView& from, const ImageView& to) const {
-    if (pinned_) copy_rows(from, shaped_like(from));
-    chain.write(pinned_ ? shaped_like(from) : from, to);
-  }
-
-  void receive(Chain& chain, const ImageView& from, const HostView& to) const {
-    chain.read(from, pinned_ ? shaped_like(to) : to);
-    chain.wait();
-    if (pinned_) copy_rows(shaped_like(to), to);
-  }
-
- private:
-  HostView shaped_like(const ViewShape& view) const {
-    return {pinned_->data(), view.size(), view.format()};
-  }
-
-  std::shared_ptr<PinnedBlock> pinned_;
 };
 
 }  // namespace clpix::detail
