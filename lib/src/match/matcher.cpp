@@ -238,6 +238,13 @@ View pixels_to_measure(Chain& chain, const View& image, const FindOptions& optio
   return options.max_difference ? memory.fetch_now(chain, image) : View{};
 }
 
+/// Whether a search takes about as long as its launches, and ends before anyone would cancel it.
+bool is_brief(const Chain& chain, const Problem& problem, const TemplateSet& set) {
+  constexpr std::size_t most_windows = 1 << 23;
+  return chain.settings().gpu_shapes != 0 && problem.engine == Engine::automatic &&
+         area(problem.image) <= most_windows / set.jobs.size();
+}
+
 std::vector<Match> find_of_group(Chain& chain, const Group& group, const View& image,
                                  const View& measured, const FindOptions& options,
                                  const Progress& progress, HostMemory& memory) {
@@ -246,6 +253,7 @@ std::vector<Match> find_of_group(Chain& chain, const Group& group, const View& i
   const std::size_t blocks = memory.count();
   Call call(chain, group, image, goal_of(options), memory);
   const std::size_t held = chain.scratch_count();
+  if (is_brief(chain, call.problem, set)) chain.spare_events();
   choose_units(chain, faint_templates(set.jobs), call.problem, call.scene);
   std::vector<Match> hits = search(chain, call.problem, set, call.scene, options, progress,
                                    group.limit(measured, options));

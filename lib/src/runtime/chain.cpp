@@ -53,6 +53,7 @@ Chain::Chain(RuntimeState& runtime, cl::CommandQueue queue)
     : runtime_(runtime), queue_(std::move(queue)) {}
 
 Chain::~Chain() {
+  catch_up();
   if (cl_event last = last_.get(); last != nullptr && uses_host_memory_ && is_unwinding()) {
     quirks::wait_for(last);
   }
@@ -61,6 +62,7 @@ Chain::~Chain() {
 }
 
 void Chain::return_scratch(std::size_t count) noexcept {
+  if (count < blocks_.size()) catch_up();
   for (std::size_t i = count; i < blocks_.size(); ++i) {
     ScratchBlock& block = blocks_[i];
     try {
@@ -104,10 +106,13 @@ void Chain::bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::si
 void Chain::launch(Kernel& kernel, Grid grid) {
   const Triple global{round_up(grid.x, kernel.group_size), grid.y, grid.z};
   const Triple local{kernel.group_size, 1, 1};
-  enqueue(kernel.action.c_str(), [&](auto... events) {
-    return clEnqueueNDRangeKernel(queue(), kernel.handle(), 3, nullptr, global.data(), local.data(),
-                                  events...);
-  });
+  enqueue(
+      kernel.action.c_str(),
+      [&](auto... events) {
+        return clEnqueueNDRangeKernel(queue(), kernel.handle(), 3, nullptr, global.data(),
+                                      local.data(), events...);
+      },
+      needs_event());
 }
 
 cl_mem Chain::scratch(std::size_t bytes) {
@@ -177,9 +182,12 @@ void Chain::copy(const ImageView& source, const ImageView& to) {
 }
 
 void Chain::fill(cl_mem buffer, std::size_t bytes, cl_uint pattern) {
-  enqueue("filling a buffer", [&](auto... events) {
-    return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, 0, bytes, events...);
-  });
+  enqueue(
+      "filling a buffer",
+      [&](auto... events) {
+        return clEnqueueFillBuffer(queue(), buffer, &pattern, sizeof pattern, 0, bytes, events...);
+      },
+      needs_event());
 }
 
 cl_mem Chain::send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes, cl_mem to) {
@@ -246,7 +254,7 @@ void Chain::wait_for_queue() {
 }
 
 Event Chain::end() {
-  if (!waiting_.empty()) add_marker();
+  if (is_ahead_ || !waiting_.empty()) add_marker();
   return last_;
 }
 
@@ -264,8 +272,17 @@ Event Chain::enqueue_marker() {
 
 // Not through end(), whose copy of the event could fail and leave a transfer running.
 void Chain::await() {
-  if (!waiting_.empty()) add_marker();
+  if (is_ahead_ || !waiting_.empty()) add_marker();
   last_.wait();
+}
+
+void Chain::catch_up() noexcept {
+  try {
+    if (is_ahead_) add_marker();
+  } catch (const std::exception&) {
+    quirks::finish_queue(queue(), runtime_.device);
+    is_ahead_ = false;
+  }
 }
 
 void Chain::add_marker() {

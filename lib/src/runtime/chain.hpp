@@ -57,16 +57,25 @@ class Chain {
     if (runtime_.checkpoint && last_.get() != nullptr) runtime_.checkpoint(last_.get());
   }
 
+  /// For a call of many short commands. An event takes about a third of a launch's time on NVIDIA's
+  /// driver, so from here on launches and fills get none unless their order or a trace needs it.
+  /// A marker stands in where the end of such commands must be known.
+  void spare_events() {
+    spares_events_ = in_order_ && !runtime_.trace && runtime_.timeline == nullptr;
+  }
+
   /// Adds any command. `call` takes OpenCL's last three arguments and returns its status.
   template <class Call>
-  void enqueue(const char* action, const Call& call) {
+  void enqueue(const char* action, const Call& call, bool with_event = true) {
     const std::vector<cl_event> after = dependencies();
     cl_event event = nullptr;
     Timeline* const timeline = runtime_.timeline;
     const std::int64_t start = timeline != nullptr ? Timeline::now() : 0;
-    check(call(static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(), &event),
+    check(call(static_cast<cl_uint>(after.size()), after.empty() ? nullptr : after.data(),
+               with_event ? &event : nullptr),
           action);
-    last_ = Event::adopt(event);
+    if (with_event) last_ = Event::adopt(event);
+    is_ahead_ = !with_event;
     waiting_.clear();
     if (timeline != nullptr) timeline->command(action, event, runtime_.device, start);
   }
@@ -162,7 +171,11 @@ class Chain {
   static void bind(Kernel& kernel, cl_uint& index, const ImageView& view);
   static void bind_bytes(Kernel& kernel, cl_uint index, const void* value, std::size_t bytes);
   void launch(Kernel& kernel, Grid grid);
+  /// The first command has one, as it may be the only one.
+  bool needs_event() const { return !spares_events_ || last_.get() == nullptr; }
   void add_marker();
+  /// Makes `last_` cover every command. If that fails, it waits for the queue instead.
+  void catch_up() noexcept;
   void await();
   std::vector<cl_event> dependencies() const;
   cl_mem send_bytes(const std::shared_ptr<const void>& data, std::size_t bytes, cl_mem to);
@@ -177,6 +190,8 @@ class Chain {
   WaitList waiting_;
   WaitList handed_over_;
   Event last_;
+  bool spares_events_ = false;
+  bool is_ahead_ = false;  // Commands with no event follow `last_`.
   bool uses_host_memory_ = false;
   std::vector<ScratchBlock> blocks_;
   std::vector<std::shared_ptr<PinnedBlock>> pinned_;
