@@ -42,7 +42,8 @@ TEST(Suppression, KeepsWhatComparingEveryPairKeeps) {
     FindOptions options;
     options.top = 0;
     options.overlap = random.pick(std::array{0.0, 0.01, 0.25, 0.5, 0.9, random.unit()});
-    std::vector<Match> hits = scattered(200, sizes, random.pick(std::array{0, 60, 300}), random);
+    std::vector<Match> hits =
+        scattered(500, sizes, random.pick(std::array{0, 60, 300, 900}), random);
     std::vector<Match> expected;
     for (const Match& candidate : hits) {
       const auto hides = [&](const Match& hit) {

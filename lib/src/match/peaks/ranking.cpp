@@ -67,7 +67,9 @@ void move_hits(std::vector<Match>& hits, Point corner) {
 }
 
 Rankings::Rankings(Method method, std::size_t templates, bool per_template, std::size_t wanted)
-    : better_{method}, wanted_(wanted), rankings_(per_template ? templates : 1) {}
+    : better_{method}, wanted_(wanted), rankings_(per_template ? templates : 1) {
+  if (rankings_.size() == 1 && wanted <= 1024) rankings_[0].candidates.reserve(2 * wanted + 2);
+}
 
 void Rankings::add(const Match& candidate) {
   Ranking& ranking = ranking_of(candidate.template_index);

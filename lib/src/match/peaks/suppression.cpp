@@ -6,6 +6,9 @@
 namespace clpix::detail {
 namespace {
 
+/// So few boxes are quicker to go through than to file.
+constexpr std::size_t most_unfiled = 128;
+
 double intersection_over_union(Rect a, Rect b) {
   const auto common = [](std::int64_t a_start, int a_length, std::int64_t b_start, int b_length) {
     const auto end = std::min(a_start + a_length, b_start + b_length);
@@ -32,6 +35,21 @@ int power_from(int side) {
 
 }  // namespace
 
+bool KeptBoxes::hides(const std::vector<Entry>& entries, Rect box, const Confirm& confirm) {
+  pairs_compared_ += entries.size();
+  // Most pairs lie apart, and one test for each axis tells that.
+  const auto meet = [](std::int64_t a, std::int64_t a_length, std::int64_t b,
+                       std::int64_t b_length) {
+    return static_cast<std::uint64_t>(a - b + a_length) <
+           static_cast<std::uint64_t>(a_length + b_length);
+  };
+  return std::any_of(entries.begin(), entries.end(), [&](const Entry& kept) {
+    return meet(kept.box.x, kept.box.width, box.x, box.width) &&
+           meet(kept.box.y, kept.box.height, box.y, box.height) &&
+           intersection_over_union(kept.box, box) > overlap_ && confirm(kept.number);
+  });
+}
+
 bool KeptBoxes::hides(const Grid& grid, Rect box, const Confirm& confirm) {
   // On one axis, a rival must share more than the overlap of the longer of the two sides.
   const auto cells_near = [&](std::int64_t start, int side, int least, int largest,
@@ -45,12 +63,7 @@ bool KeptBoxes::hides(const Grid& grid, Rect box, const Confirm& confirm) {
   const auto [top, bottom] =
       cells_near(box.y, box.height, grid.least.height, grid.largest.height, grid.cell.height);
   if (left > right || top > bottom) return false;
-  const auto holds_rival = [&](const auto& cell) {
-    return std::any_of(cell.second.begin(), cell.second.end(), [&](const Entry& kept) {
-      ++pairs_compared_;
-      return intersection_over_union(kept.box, box) > overlap_ && confirm(kept.number);
-    });
-  };
+  const auto holds_rival = [&](const auto& cell) { return hides(cell.second, box, confirm); };
   if ((right - left + 1) * (bottom - top + 1) > static_cast<std::int64_t>(grid.cells.size())) {
     return std::any_of(grid.cells.begin(), grid.cells.end(), holds_rival);
   }
@@ -64,9 +77,19 @@ bool KeptBoxes::hides(const Grid& grid, Rect box, const Confirm& confirm) {
 }
 
 bool KeptBoxes::try_keep(Rect box, const Confirm& confirm) {
+  if (hides(unfiled_, box, confirm)) return false;
   for (const auto& [limit, grid] : grids_) {
     if (hides(grid, box, confirm)) return false;
   }
+  unfiled_.push_back({box, count_++});
+  if (count_ <= most_unfiled) return true;
+  for (const Entry& entry : unfiled_) file(entry);
+  unfiled_.clear();
+  return true;
+}
+
+void KeptBoxes::file(const Entry& entry) {
+  const Rect box = entry.box;
   const Size limit{power_from(box.width), power_from(box.height)};
   const auto [place, is_new] = grids_.try_emplace({limit.width, limit.height});
   Grid& grid = place->second;
@@ -81,8 +104,7 @@ bool KeptBoxes::try_keep(Rect box, const Confirm& confirm) {
   grid.largest = {std::max(grid.largest.width, box.width),
                   std::max(grid.largest.height, box.height)};
   grid.cells[cell_key(cell_of(box.x, grid.cell.width), cell_of(box.y, grid.cell.height))].push_back(
-      {box, count_++});
-  return true;
+      entry);
 }
 
 std::size_t suppress(std::vector<Match>& sorted, const std::vector<Size>& sizes,

@@ -12,7 +12,7 @@
 
 namespace clpix::detail {
 
-/// The boxes that were kept so far, filed by size and place.
+/// The boxes that were kept so far. If they are many, they are filed by size and place.
 class KeptBoxes {
  public:
   /// Tells whether the box that was kept as this number, from 0, really hides the candidate.
@@ -39,9 +39,12 @@ class KeptBoxes {
     std::unordered_map<std::uint64_t, std::vector<Entry>> cells;
   };
 
+  bool hides(const std::vector<Entry>& entries, Rect box, const Confirm& confirm);
   bool hides(const Grid& grid, Rect box, const Confirm& confirm);
+  void file(const Entry& entry);
 
   double overlap_;
+  std::vector<Entry> unfiled_;
   std::map<std::pair<int, int>, Grid, std::greater<>> grids_;  // The largest are soonest searched.
   std::size_t count_ = 0, pairs_compared_ = 0;
 };
