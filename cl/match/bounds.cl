@@ -430,6 +430,7 @@ pick_seeds(Bounding bounding, global const float* losses, int2 tile, uint room,
   floatv lanes = INFINITY;
   uintv starts = 0;
   for (uint y = top + id / columns; y < bottom; y += GROUP / columns) {
+#pragma unroll(GPU_SHAPES ? 4 : 1)
     for (uint x = id % columns; x < width; x += 16) {
       const uint at = y * bounding.pitch + left + x;
       const floatv loss = *(global const floatv*)(losses + at);
@@ -480,17 +481,17 @@ INLINE intv listed_lanes(Bounding bounding, global const float* losses, uint at,
   return ((place + LANE_INDEX) & (CENSUS_STEP / step - 1)) == 0 ? lanes : (intv)0;
 }
 
-// Lists the patches whose loss a hit can have, among LISTED_PATCHES for each group. The second axis
-// is the job.
+// Lists the patches whose loss a hit can have, among `run` for each group. The second axis is the
+// job.
 KERNEL(GROUP)
 list_patches(Bounding bounding, global const float* losses, global Tally* tallies, uint most_kept,
-             uint room, global uint* patches, global Census* census) {
+             uint room, uint run, global uint* patches, global Census* census) {
   local uint group_count, group_first;
   if (census != 0) census += get_group_id(1);
   global Tally* tally = tallies + get_group_id(1);
   const float most_loss = tally->most_loss;
-  const uint start = get_group_id(0) * LISTED_PATCHES + get_local_id(0) * LANES;
-  const uint end = min((uint)(get_group_id(0) + 1) * LISTED_PATCHES, bounding.size);
+  const uint start = get_group_id(0) * run + get_local_id(0) * LANES;
+  const uint end = min((uint)(get_group_id(0) + 1) * run, bounding.size);
   losses += get_group_id(1) * bounding.size;
   if (get_local_id(0) == 0) group_count = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -715,7 +716,7 @@ bound_finely(BOUND_ARGUMENTS, Refining refining, global const uint* patches, glo
   }
 }
 
-// Gives listed windows their scores. With no floors each goes to its own place in `out`. Otherwise
+// Gives listed windows their scores. With no floors `out` is the list itself. Otherwise
 // those that reach their job's floor follow a first window, whose slot counts them.
 KERNEL(GROUP)
 keep_scores(global const uint* list, Listing listing, global const uint* floors,
@@ -724,7 +725,6 @@ keep_scores(global const uint* list, Listing listing, global const uint* floors,
 #pragma unroll 1
   for (uint i = first; i < min(first + run, listing.count); ++i) {
     Window window = ((global const Window*)(list + listing.first_word))[i];
-    if (floors == 0 && window.job < 0) out[i].job = -1;
     if (!is_listed(listing, window)) continue;
     const uint bits =
         scores[(window.job - listing.first_job) * listing.slots + window.slot - listing.first_slot];

@@ -126,13 +126,14 @@ find_best(BATCH_OF_JOBS, IMAGE(scores), Search search, global uint* cells, globa
 #if GPU_SHAPES
   // Testing a window makes its neighbours wait, so the group first tests only the likeliest. That
   // fails where a ridge rises out of the cell. For many buckets each work-item tests its own, and
-  // the cell keeps a key that no candidate beats.
+  // the cell keeps a key that no candidate beats. One bucket needs no test: whatever beats a window
+  // leads up to a better candidate.
   const Best own = likeliest(map, search, cell);
   atomic_max(&most, own.key);
   barrier(CLK_LOCAL_MEM_FENCE);
   const bool is_many = has_many_buckets(search);
   if ((own.key == most || is_many) && own.key >= search.floor &&
-      is_candidate(map, search, job.index, own.x, own.y, own.key)) {
+      (search.buckets == 1 || is_candidate(map, search, job.index, own.x, own.y, own.key))) {
     if (is_many) deal(buckets, search, job, own.key, get_local_id(0), BEST_GROUP);
     atomic_max(&confirmed, own.key);
   }

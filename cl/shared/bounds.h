@@ -144,6 +144,6 @@ enum { PATCH_GROUP = 256, WINDOW_GROUP = 128 };  // With GPU shapes.
 enum { GPU_COARSE_JOBS = 25 };  // The most that a group takes at the coarsest level.
 // What a group takes.
 enum { HOLE_CELL = 32 };  // Pixels to a side.
-enum { GPU_SCAN_COLUMNS = 16, CPU_SCAN_COLUMNS = 256, LISTED_PATCHES = 4096, CPU_KEPT_RUN = 4096 };
+enum { GPU_SCAN_COLUMNS = 8, CPU_SCAN_COLUMNS = 256, CPU_KEPT_RUN = 4096 };
 
 SHARED_END

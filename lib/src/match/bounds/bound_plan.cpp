@@ -18,13 +18,12 @@ struct Rates {
   double scored;    ///< each of its bytes,
   double term;      ///< and each sample of a sum that takes a pass of its own.
   double launches;  ///< For each block.
-  double wait;      ///< See BoundPlan::wait_cost.
   /// The most that a level may take before a census, as a share of the exhaustive search's time.
   /// The census adds a wait, which matters more on a GPU.
   double level_share;
 };
-constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14, 4, 0.5};
-constexpr Rates cpu_rates{0.25, 10, 7, 1, 250, 0.12, 1.5, 14, 0.3, 0.015};
+constexpr Rates gpu_rates{0.2, 6, 4, 0.5, 400, 0.2, 0.6, 14, 0.5};
+constexpr Rates cpu_rates{0.25, 10, 7, 1, 250, 0.12, 1.5, 14, 0.015};
 /// On the host: for each window that is scored, and each sample of a template that is not prepared.
 constexpr double window_nanoseconds = 10, table_nanoseconds = 10;
 
@@ -206,7 +205,12 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
   if (!problem.prepared)
     before_survivors += static_cast<double>(template_samples) * table_nanoseconds;
   if (before_survivors > share * available) return {};
-  if (before_survivors > 0.12 * available) plan.loosest_limit = 0.55;
+  // Few jobs leave a GPU idle, so their levels are slow beside its exhaustive search.
+  const bool is_thin = settings.gpu_shapes != 0 && jobs <= most_teamed_jobs;
+  if (before_survivors > 0.12 * available) plan.loosest_limit = is_thin && !has_seeds ? 0.4 : 0.55;
+  // The less there is to gain, the closer a seed must be to a copy.
+  plan.loosest_seed =
+      std::min(plan.loosest_limit, is_thin ? 0.03 * available / before_survivors : 1);
   // A census costs a CPU little. The limit is that of a score of 0.8.
   if (settings.gpu_shapes == 0) plan.tried_limit = 0.36;
 
@@ -241,10 +245,10 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
     return static_cast<std::size_t>(std::min(wanted, static_cast<double>(room)));
   };
   plan.is_forced = settings.bound_cost_percent == 0;
-  plan.wait_cost = rates.wait;
   plan.job_nanoseconds = exhaustive.nanoseconds / count;
   if (settings.gpu_shapes != 0)
     plan.fewest_for_census = up_to(census_launches * costs.launch() / of_job, jobs) + 1;
+  const double level_share = is_thin ? 0.2 : rates.level_share;
   const auto allow = [&](std::size_t& most, double wanted, std::size_t room) {
     most = std::max(most, up_to(wanted, room));
   };
@@ -252,11 +256,11 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
     Prices& prices = plan.of_runs.emplace_back();
     for (int level = 1; level < BOUND_LEVELS; ++level) {
       const std::size_t of_patch = block_count(level, core_size(samples, run.shape.size)) + 32;
-      const double each = static_cast<double>(of_patch) * rates.block / costs.units();
+      const double each =
+          static_cast<double>(of_patch) * rates.block * (is_thin ? 2 : 1) / costs.units();
       prices.patch.at(level) = each / plan.job_nanoseconds;
       const double patches_in_time = leeway * of_job / each;
-      allow(plan.at_once.patches.at(level), rates.level_share * patches_in_time + 16,
-            plan.patch_room);
+      allow(plan.at_once.patches.at(level), level_share * patches_in_time + 16, plan.patch_room);
       allow(plan.most.patches.at(level), patches_in_time + 16, plan.patch_room);
     }
     const double window = window_time(samples, run.shape, rates) / costs.units();

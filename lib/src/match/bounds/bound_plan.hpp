@@ -24,6 +24,9 @@ struct Prices {
 /// Scoring a tile whole takes about this many times its share of the map.
 constexpr double tile_overhead = 1.5;
 
+/// On a GPU, the first level of so few jobs gives each patch a team of work-items.
+constexpr std::size_t most_teamed_jobs = 4;
+
 /// How the tables and the planes of losses lie, for a part of the image.
 Bounding lay_out_bounds(const SampleEncoding& samples, Size part, Size windows);
 
@@ -48,13 +51,15 @@ struct BoundPlan {
   bool is_forced = false;      ///< The tuning asks for bounds and areas whatever they cost.
   /// Of scoring one window of the largest template, over that of a launch.
   double window_cost = 0;
-  double wait_cost = 0;  ///< Of fetching a list and sending a shorter one, likewise.
   /// The search is given up if most jobs' limits are above this share of the loss of an unrelated
   /// window.
   double loosest_limit = 1;
+  /// Seeds are scored only if enough of them have least losses below this share.
+  double loosest_seed = 1;
   /// Limits below this share of the template's energy are tried all the same.
   double tried_limit = 0;
 
+  void expect_many() { std::tie(is_sparse, first_level) = std::pair(false, 1); }
   /// The levels that a list of patches goes through.
   int steps() const { return finest_level - first_level + 1; }
   const Prices& prices_of(const Problem& problem, int job) const {

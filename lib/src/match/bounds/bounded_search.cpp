@@ -40,7 +40,7 @@ std::size_t count_set(const Sieve::Limits& limits) {
 class BoundedSearch {
  public:
   BoundedSearch(Chain& chain, const Problem& problem, const TemplateSet& templates,
-                const Scene& scene, const FindOptions& options, const BoundPlan& plan,
+                const Scene& scene, const FindOptions& options, BoundPlan& plan,
                 const BoundTables& tables, const Areas& areas)
       : chain_(chain),
         problem_(problem),
@@ -57,6 +57,7 @@ class BoundedSearch {
         bars_(options.per_template ? templates.jobs.size() : 1, options.threshold),
         limits_(templates.jobs.size(), 0.0F),
         spent_(templates.jobs.size()),
+        unrelated_distances_(templates.jobs.size()),
         areas_(areas),
         has_areas_(templates.jobs.size(), !areas.list().empty()) {}
 
@@ -82,6 +83,7 @@ class BoundedSearch {
     }
     raise_bars();
     if (is_mostly_loose(plan_.tried_limit)) limits_.assign(limits_.size(), std::nullopt);
+    if (plan_.is_sparse && !is_tight()) plan_.expect_many();
     if (!has_seeds && !plan_.is_forced && has_limits() && is_mostly_loose(0)) try_a_census();
     // Backwards, since the last block is still there.
     for (std::size_t i = blocks_.size(); i-- > 0 && has_limits(); step()) {
@@ -105,16 +107,19 @@ class BoundedSearch {
     if (is_loose(job, 1, plan_.tried_limit)) limit.reset();
   }
 
-  /// Whether a loss reaches this share of that of an unrelated window of like texture, and the
-  /// share `of_energy` of the template's energy.
-  bool is_high(float loss, std::size_t job, double share, double of_energy) const {
+  /// This share of the loss of an unrelated window of like texture, if that is known. A residual is
+  /// at least the share `of_energy` of the template's energy.
+  double high_loss(std::size_t job, double share, double of_energy) const {
     const TemplateEnergies& energies = tables_.jobs[job].energies;
-    return loss_of(method_) == LOSS_RESIDUAL &&
-           loss >= std::max(share * energies.unrelated_loss, of_energy * energies.scored);
+    if (loss_of(method_) != LOSS_RESIDUAL) {
+      const double distance = unrelated_distances_[job];
+      return distance > 0 ? share * distance : HUGE_VAL;
+    }
+    return std::max(share * energies.unrelated_loss, of_energy * energies.scored);
   }
 
   bool is_loose(std::size_t job, double share, double of_energy) const {
-    return !limits_[job] || is_high(*limits_[job], job, share, of_energy);
+    return !limits_[job] || *limits_[job] >= high_loss(job, share, of_energy);
   }
 
   bool is_mostly_loose(double of_energy) const {
@@ -122,6 +127,12 @@ class BoundedSearch {
     for (std::size_t job = 0; job < limits_.size(); ++job)
       loose += is_loose(job, plan_.loosest_limit, of_energy) ? 1 : 0;
     return leaves_too_many(loose, limits_.size());
+  }
+
+  /// Whether the first job's limit is likely to leave only a few patches.
+  bool is_tight() const {
+    return loss_of(method_) != LOSS_PRODUCT && limits_[0] &&
+           *limits_[0] <= 0.1 * tables_.jobs[0].energies.unrelated_loss;
   }
 
   /// Loose limits pay only if little of the image is like the templates. A census can tell that
@@ -224,16 +235,31 @@ class BoundedSearch {
            static_cast<double>(list.count) * plan_.window_cost <= launches;
   }
 
-  void score_seeds(const WindowList& seeds) {
-    if (seeds.count <= plan_.few_windows && costs_at_most(seeds, plan_.wait_cost))
-      return add_scored(new_among(moved(sieve_.checked(scorer_.score_all(part_, seeds)))));
-    const std::vector<Window> windows = moved(sieve_.fetch(seeds));
-    const auto is_poor = [&](const Window& seed) {
-      return is_high(seed.value, seed.job, plan_.loosest_limit, plan_.tried_limit);
-    };
-    // Such seeds could only set a bar at which the search is given up.
-    if (!plan_.is_forced && std::all_of(windows.begin(), windows.end(), is_poor)) return;
-    score_likeliest(windows, options_.top == 1 ? 3 : 3 * options_.top);
+  /// An unrelated window's distance depends on the image, so it is taken from the better seeds.
+  void note_distances(const std::vector<Window>& seeds) {
+    std::vector<std::vector<float>> of_jobs(limits_.size());
+    for (const Window& seed : seeds) of_jobs[seed.job].push_back(seed.value);
+    for (std::size_t job = 0; job < of_jobs.size(); ++job) {
+      std::vector<float>& losses = of_jobs[job];
+      if (losses.empty()) continue;
+      const auto quartile = losses.begin() + static_cast<std::ptrdiff_t>(losses.size() / 4);
+      std::nth_element(losses.begin(), quartile, losses.end());
+      unrelated_distances_[job] = std::max({unrelated_distances_[job], double{*quartile},
+                                            tables_.jobs[job].energies.unrelated_loss});
+    }
+  }
+
+  void score_seeds(const std::vector<Window>& seeds) {
+    if (!plan_.is_forced) {
+      if (loss_of(method_) == LOSS_DISTANCE) note_distances(seeds);
+      // The others could only set a bar at which the search is given up.
+      const std::size_t promising =
+          std::count_if(seeds.begin(), seeds.end(), [&](const Window& seed) {
+            return seed.value < high_loss(seed.job, plan_.loosest_seed, plan_.tried_limit);
+          });
+      if (promising < (blocks_.size() == 1 ? std::size_t{options_.top} : 1)) return;
+    }
+    score_likeliest(moved(seeds), 3 * options_.top);
   }
 
   /// Counts survivors against their jobs' allowances, and takes those of lost jobs off the counts.
@@ -464,7 +490,7 @@ class BoundedSearch {
   const Problem& problem_;
   const TemplateSet& templates_;
   const FindOptions& options_;
-  const BoundPlan& plan_;
+  BoundPlan& plan_;
   const BoundTables& tables_;
   Method method_;
   int field_;
@@ -475,10 +501,11 @@ class BoundedSearch {
   std::optional<std::size_t> read_, loaded_;  // Blocks: the one in `part_`, and in the sieve.
   TermImage part_;
 
-  std::vector<std::optional<float>> bars_;  // Of each ranking.
-  Sieve::Limits limits_;                    // Of each job's losses.
-  std::vector<double> spent_;               // The share of each job's allowance of windows.
-  std::vector<Window> scored_;              // In order.
+  std::vector<std::optional<float>> bars_;   // Of each ranking.
+  Sieve::Limits limits_;                     // Of each job's losses.
+  std::vector<double> spent_;                // The share of each job's allowance of windows.
+  std::vector<double> unrelated_distances_;  // 0 where unknown.
+  std::vector<Window> scored_;               // In order.
   Areas areas_;
   std::vector<bool> has_areas_;  // Whether a job leaves those to the exhaustive search.
 };
@@ -523,7 +550,7 @@ std::optional<Sifted> sift(Chain& chain, const Problem& whole, const TemplateSet
                            const Scene& scene, const std::optional<CoverSplit>& split,
                            const FindOptions& options, const Progress& progress) {
   const Problem& problem = split ? split->problem : whole;
-  const std::optional<BoundPlan> plan = plan_for(chain, problem, templates, options, 0);
+  std::optional<BoundPlan> plan = plan_for(chain, problem, templates, options, 0);
   if (!plan) return {};
   const std::size_t held = chain.scratch_count();
   chain.limit_scratch(problem.budget, false);

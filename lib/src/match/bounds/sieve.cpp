@@ -59,11 +59,12 @@ void Sieve::bound(bool only_for_census) {
       static_cast<cl_int>(divide_up(jobs_, turns)), row_step_, losses_);
 }
 
-void Sieve::refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem census) {
+void Sieve::refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem tallies, cl_mem census) {
   const bool gpu = chain_.settings().gpu_shapes != 0;
   const Size widest{plan_.widest.width / PATCH + 2, plan_.widest.height / PATCH + 2};
   // On a GPU a team shares a patch, unless the level is small and many patches may come.
-  const bool is_crowded = refining.level == 1 && refining.keep != KEEP_SEEDS && jobs_ > 4;
+  const bool is_crowded =
+      refining.level == 1 && refining.keep != KEEP_SEEDS && jobs_ > most_teamed_jobs;
   refining.team = gpu && !is_crowded ? 1 << log_blocks(refining.level, widest.height - 3) : 1;
   refining.split = plan_.is_sparse ? std::clamp<int>(PATCH_GROUP / refining.team, 1, 4) : 1;
   refining.team *= refining.split;
@@ -79,7 +80,7 @@ void Sieve::refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem census
                                       gpu ? turns * of_turn / (4 * quirks::longest_loop) : 4);
   Kernel& kernel = chain_.kernel(bounds_recipe, "bound_finely");
   chain_.run(kernel, {std::min(groups, turns) * kernel.group_size, jobs_}, bounding_, tables_.rows,
-             tables_.row_count, sums_, refining, patches, kept, tallies_, census);
+             tables_.row_count, sums_, refining, patches, kept, tallies, census);
 }
 
 std::vector<Window> Sieve::checked(std::vector<Window> windows) const {
@@ -100,7 +101,7 @@ WindowList Sieve::list_of(std::size_t count, std::vector<std::size_t> of_jobs) c
   return {tallies_, static_cast<cl_uint>(head_bytes() / sizeof(uint)), count, std::move(of_jobs)};
 }
 
-WindowList Sieve::seeds() {
+std::vector<Window> Sieve::seeds() {
   const std::size_t tiles = plan_.tiles_in(bounding_);
   Kernel& pick = chain_.kernel(bounds_recipe, "pick_seeds");
   chain_.run(pick, {pick.group_size * tiles, jobs_}, bounding_, losses_,
@@ -110,9 +111,11 @@ WindowList Sieve::seeds() {
   refining.level = std::min(plan_.finest_level, 2);
   refining.keep = KEEP_SEEDS;
   refining.most_taken = static_cast<uint>(tiles);
-  refine(refining, patches_[0], nullptr);
-  fetched_.clear();
-  return list_of(tiles * jobs_, std::vector(jobs_, tiles));
+  const PinnedBlock* visible = visible_list(chain_, head_bytes(), tiles * jobs_);
+  cl_mem out = visible != nullptr ? visible->buffer() : tallies_;
+  refine(refining, patches_[0], nullptr, out, nullptr);
+  fetched_ = chain_.fetch<char>(out, head_bytes() + tiles * jobs_ * sizeof(Window));
+  return fetch(list_of(tiles * jobs_, {}));
 }
 
 std::vector<Tally> Sieve::run_levels(Limits& most_losses, const Allowance& allowance,
@@ -129,14 +132,18 @@ std::vector<Tally> Sieve::run_levels(Limits& most_losses, const Allowance& allow
     most_kept.push_back(static_cast<uint>(allowance.patches.at(level)));
   most_kept.push_back(static_cast<uint>(allowance.windows));
   Kernel& list = chain_.kernel(bounds_recipe, "list_patches");
-  chain_.run(list, {list.group_size * divide_up<uint>(bounding_.size, LISTED_PATCHES), jobs_},
-             bounding_, losses_, tallies_, most_kept[0], static_cast<cl_uint>(plan_.patch_room),
-             patches_[0], census);
+  // Few patches would leave a GPU idle, so each group then takes fewer.
+  const bool gpu = chain_.settings().gpu_shapes != 0;
+  const cl_uint run = gpu && bounding_.size * jobs_ < mib ? 512 : 4096;
+  chain_.run(list, {list.group_size * divide_up(bounding_.size, run), jobs_}, bounding_, losses_,
+             tallies_, most_kept[0], static_cast<cl_uint>(plan_.patch_room), run, patches_[0],
+             census);
   const int last = plan_.steps();
   for (int step = 1; step <= last; ++step) {
     refine({plan_.first_level + step - 1, step, 0, 0, step < last ? KEEP_PATCHES : KEEP_WINDOWS,
             most_kept[step - 1], most_kept[step], 0, 0},
-           patches_.at((step - 1) % 2), patches_.at(step % 2), is_sample ? census : nullptr);
+           patches_.at((step - 1) % 2), patches_.at(step % 2), tallies_,
+           is_sample ? census : nullptr);
   }
 
   fetched_ = chain_.fetch<char>(tallies_, head_bytes() + plan_.few_windows * sizeof(Window));

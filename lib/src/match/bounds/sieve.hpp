@@ -17,13 +17,14 @@ class Sieve {
   /// Bounds them at the coarsest level. A CPU can take only the rows that a census needs.
   void bound(bool only_for_census = false);
 
-  /// For each job and tile, a window that is likely to be the best there. A list lasts until the
-  /// next, and its values are least losses.
-  WindowList seeds();
+  /// For each job and tile, a window that is likely to be the best there. Its value is its least
+  /// loss. Blocks.
+  std::vector<Window> seeds();
 
   using Limits = std::vector<std::optional<float>>;
   /// The windows whose loss may be at most their job's limit. It empties the limit of a job that
-  /// has too many. The jobs that `skip` leave out the `skipped` tiles. Blocks.
+  /// has too many. The jobs that `skip` leave out the `skipped` tiles. The list lasts until the
+  /// next, and its values are least losses. Blocks.
   WindowList survivors(Limits& most_losses, const Allowance& allowance,
                        const std::vector<bool>& skip = {}, const std::vector<bool>& skipped = {});
 
@@ -40,7 +41,7 @@ class Sieve {
   std::vector<Window> checked(std::vector<Window> windows) const;
 
  private:
-  void refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem census = nullptr);
+  void refine(Refining refining, cl_mem patches, cl_mem kept, cl_mem tallies, cl_mem census);
   /// Runs all levels, and empties the limits of the jobs that exceed the allowance. Returns the
   /// tallies. `censuses` has one for each job, or none. Blocks.
   std::vector<Tally> run_levels(Limits& most_losses, const Allowance& allowance,

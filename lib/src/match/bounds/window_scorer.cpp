@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
 
 #include "match/programs.hpp"
 #include "runtime/basics.hpp"
@@ -33,6 +34,11 @@ cl_uint word_of(const Sum& sum) {
 
 }  // namespace
 
+const PinnedBlock* visible_list(Chain& chain, std::size_t head_bytes, std::size_t count) {
+  constexpr std::size_t bytes = 16 * kib;  // One size, so that one block serves every search.
+  return head_bytes + count * sizeof(Window) <= bytes ? chain.host_visible(bytes) : nullptr;
+}
+
 WindowScorer::WindowScorer(Chain& chain, const Problem& problem, const JobList& list,
                            const BoundPlan& plan)
     : SumScorer({chain, problem, {}}, ListPlan(problem, plan.scored_room)),
@@ -44,14 +50,6 @@ WindowScorer::WindowScorer(Chain& chain, const Problem& problem, const JobList& 
       scores_(chain.scratch(plan.scored_room * sizeof(float))),
       kept_(chain.scratch((plan.window_room + 1) * sizeof(Window))) {}
 
-std::vector<Window> WindowScorer::score_all(const TermImage& part, const WindowList& list) {
-  const PinnedBlock* visible =
-      list.count <= 512 ? chain_.host_visible(512 * sizeof(Window)) : nullptr;
-  cl_mem out = visible != nullptr ? visible->buffer() : kept_;
-  enqueue_list(part, list, nullptr, out);
-  return chain_.fetch<Window>(out, list.count);
-}
-
 std::vector<Window> WindowScorer::score_all(const TermImage& part,
                                             const std::vector<Window>& windows) {
   std::vector<Window> scored;
@@ -60,8 +58,23 @@ std::vector<Window> WindowScorer::score_all(const TermImage& part,
     list.of_jobs.resize(job_count(whole_));
     std::vector<Window> some(&windows[first], &windows[first] + list.count);
     for (Window& window : some) window.slot = static_cast<int>(list.of_jobs[window.job]++);
-    chain_.send(std::move(some), listed_);
-    some = score_all(part, list);
+    if (const PinnedBlock* visible = visible_list(chain_, 0, list.count)) {
+      list.buffer = visible->buffer();
+      std::memcpy(visible->data(), some.data(), list.count * sizeof(Window));
+    } else {
+      chain_.send(some, listed_);
+    }
+    if (list.of_jobs.size() == 1 && list.count <= plan_.scored_room) {
+      // A lone job's scores are in the list's order, which saves the launch that gathers them.
+      const PinnedBlock* visible = visible_list(chain_, 0, list.count);
+      cl_mem scores = visible != nullptr ? visible->buffer() : scores_;
+      enqueue_list(part, list, {scores});
+      const std::vector<float> values = chain_.fetch<float>(scores, list.count);
+      for (Window& window : some) window.value = values[window.slot];
+    } else {
+      enqueue_list(part, list, {scores_, list.buffer});
+      some = chain_.fetch<Window>(list.buffer, list.count);
+    }
     scored.insert(scored.end(), some.begin(), some.end());
   }
   return scored;
@@ -73,7 +86,7 @@ std::vector<Window> WindowScorer::score_above(const TermImage& part, const Windo
     if (list.of_jobs[job] == 0) floors[job] = 0;
   }
   chain_.clear(kept_, sizeof(Window));
-  enqueue_list(part, list, chain_.send(std::move(floors), floors_), kept_);
+  enqueue_list(part, list, {scores_, kept_, chain_.send(std::move(floors), floors_)});
   // The first window's slot counts the others.
   std::vector<Window> kept =
       chain_.fetch<Window>(kept_, 1 + std::min(list.count, plan_.few_windows));
@@ -83,10 +96,9 @@ std::vector<Window> WindowScorer::score_above(const TermImage& part, const Windo
 }
 
 // A batch is the jobs of one atlas, with masks or without, from one that has windows to another.
-void WindowScorer::enqueue_list(const TermImage& part, const WindowList& list, cl_mem floors,
-                                cl_mem out) {
+void WindowScorer::enqueue_list(const TermImage& part, const WindowList& list, Outputs outputs) {
   list_ = &list;
-  used_floors_ = floors;
+  outputs_ = outputs;
   const auto most_jobs = static_cast<int>(plan_.scored_room / scored_step);
   std::optional<JobRun> batch;
   for (const JobRun& run : *whole_.runs) {
@@ -94,17 +106,17 @@ void WindowScorer::enqueue_list(const TermImage& part, const WindowList& list, c
       if (list.of_jobs[job] == 0) continue;
       if (batch && (batch->atlas != run.atlas || batch->shape.masked != run.shape.masked ||
                     job - batch->first >= most_jobs)) {
-        enqueue_batch(part, *std::exchange(batch, std::nullopt), out);
+        enqueue_batch(part, *std::exchange(batch, std::nullopt));
       }
       if (!batch) batch.emplace(run).first = job;
       extend(*batch, run);
       batch->count = job + 1 - batch->first;
     }
   }
-  if (batch) enqueue_batch(part, *batch, out);
+  if (batch) enqueue_batch(part, *batch);
 }
 
-void WindowScorer::enqueue_batch(const TermImage& part, const JobRun& run, cl_mem out) {
+void WindowScorer::enqueue_batch(const TermImage& part, const JobRun& run) {
   const auto counts = list_->of_jobs.begin() + run.first;
   const std::size_t most = *std::max_element(counts, counts + run.count);
   const std::size_t slots = std::min(round_up(most, scored_step),
@@ -118,11 +130,13 @@ void WindowScorer::enqueue_batch(const TermImage& part, const JobRun& run, cl_me
     listing_ = {list_->first_word, static_cast<uint>(list_->count), run.first,
                 run.count,         static_cast<int>(first),         static_cast<int>(slots)};
     score({{0, 0, map.width, map.height}, part, {}, {}}, batch,
-          {{scores_, {map.width, map.height * run.count}, Format::gray32f}});
+          {{outputs_.scores, {map.width, map.height * run.count}, Format::gray32f}});
+    if (outputs_.kept == nullptr) continue;
     const bool gpu = chain_.settings().gpu_shapes != 0;
     chain_.run(chain_.kernel(bounds_recipe, "keep_scores"),
                {divide_up<std::size_t>(list_->count, gpu ? 1 : CPU_KEPT_RUN)}, list_->buffer,
-               listing_, used_floors_, scores_, cl_int{lower_is_better(samples_.method)}, out);
+               listing_, outputs_.floors, outputs_.scores, cl_int{lower_is_better(samples_.method)},
+               outputs_.kept);
   }
 }
 
@@ -157,8 +171,8 @@ void WindowScorer::enqueue_sums(const Block& block, const JobBatch& batch, const
                {kernel.group_size * pieces * list_->count,
                 static_cast<std::size_t>(std::min(alone + 1, count))},
                block.image.term(0, TERM_VALUE), batch.templates.pixels, batch.templates.mask,
-               std::get<TermParams>(templates), batch.jobs(), list_->buffer, listing_, used_floors_,
-               summing, words, to.buffer, to.planes);
+               std::get<TermParams>(templates), batch.jobs(), list_->buffer, listing_,
+               outputs_.floors, summing, words, to.buffer, to.planes);
   }
 }
 

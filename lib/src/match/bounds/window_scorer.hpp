@@ -16,6 +16,9 @@ struct WindowList {
   std::vector<std::size_t> of_jobs;  ///< The slots that are in use. A job with 0 is passed over.
 };
 
+/// Host memory that kernels can use, for a short list after a head. Null if there is none.
+const PinnedBlock* visible_list(Chain& chain, std::size_t head_bytes, std::size_t count);
+
 /// Windows count from the corner of the part of the image that is given. Every call blocks.
 class WindowScorer : SumScorer {
  public:
@@ -23,16 +26,19 @@ class WindowScorer : SumScorer {
   WindowScorer(Chain& chain, const Problem& problem, const JobList& list, const BoundPlan& plan);
 
   /// Returns the windows, with their scores as values. A faulty device may return anything.
-  std::vector<Window> score_all(const TermImage& part, const WindowList& list);
   std::vector<Window> score_all(const TermImage& part, const std::vector<Window>& windows);
   /// Returns only those whose keys reach their job's floor, which must be above 0.
   std::vector<Window> score_above(const TermImage& part, const WindowList& list,
                                   std::vector<uint> floors);
 
  private:
-  /// Has the kernel `keep_scores` write to `out`.
-  void enqueue_list(const TermImage& part, const WindowList& list, cl_mem floors, cl_mem out);
-  void enqueue_batch(const TermImage& part, const JobRun& run, cl_mem out);
+  /// Each batch writes `scores`. The kernel `keep_scores` takes those to `kept`, if that is given.
+  struct Outputs {
+    cl_mem scores = nullptr, kept = nullptr, floors = nullptr;
+  };
+
+  void enqueue_list(const TermImage& part, const WindowList& list, Outputs outputs);
+  void enqueue_batch(const TermImage& part, const JobRun& run);
   void enqueue_sums(const Block& block, const JobBatch& batch, const SumTarget& to) override;
 
   const Problem& whole_;
@@ -41,7 +47,7 @@ class WindowScorer : SumScorer {
   cl_mem listed_, floors_, scores_, kept_;
   // What the batch in hand takes.
   const WindowList* list_ = nullptr;
-  cl_mem used_floors_ = nullptr;
+  Outputs outputs_;
   Listing listing_{};
 };
 

@@ -17,7 +17,7 @@ struct Sweep {
     columns = static_cast<cl_int>(std::min(kernel.group_size, width));
     const std::size_t steps = divide_up<std::size_t>(size.width, 32) * size.height;
     const std::size_t busy = divide_up(2 * chain.runtime().reduction_groups(), batch.count());
-    const std::size_t wanted = std::min(busy, divide_up<std::size_t>(area(size), 1024));
+    const std::size_t wanted = std::min(busy, divide_up<std::size_t>(area(size), 4096));
     groups = std::min<std::size_t>(std::max(wanted, steps / quirks::longest_loop), size.height);
     grid = {groups * kernel.group_size, batch.count()};
   }
