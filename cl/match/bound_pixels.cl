@@ -254,7 +254,7 @@ ONE_COPY void add_pixels(Moments* sums, long* values, TermImage image, TermImage
     PatchSum own = 0;
     int left = 0, y = share.first.y;
     // A GPU starts the loads of several turns at once. Nothing is selected beyond the template.
-    enum { AT_ONCE = GPU_SHAPES ? 8 : 1 };
+    enum { AT_ONCE = GPU_SHAPES ? 4 : 1 };
 #pragma unroll 1
     for (int turn = 0; turn < turns; turn += AT_ONCE) {
       intv samples[AT_ONCE], weights[AT_ONCE], chosen[AT_ONCE];

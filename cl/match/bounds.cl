@@ -430,7 +430,6 @@ pick_seeds(Bounding bounding, global const float* losses, int2 tile, uint room,
   floatv lanes = INFINITY;
   uintv starts = 0;
   for (uint y = top + id / columns; y < bottom; y += GROUP / columns) {
-#pragma unroll(GPU_SHAPES ? 4 : 1)
     for (uint x = id % columns; x < width; x += 16) {
       const uint at = y * bounding.pitch + left + x;
       const floatv loss = *(global const floatv*)(losses + at);

@@ -462,6 +462,22 @@ TEST_F(BoundsByCost, AreTriedOnlyWhereTheyMayPay) {
   EXPECT_EQ(launches["patch_sums"], 4);
 }
 
+TEST_F(BoundsByCost, PoorSeedsEndTheTrialBeforeAnyPatchIsListed) {
+  const Guarded image{clean};
+  const Pixels other = photograph({200, 200}, Format::gray16, 25);
+  const auto expect_early_end = [&](const View& pattern, Method method, std::size_t top) {
+    const Matcher matcher{on, pattern, method};
+    launches.clear();
+    EXPECT_EQ(matcher.find(on, image, find_options(top)).size(), top);
+    EXPECT_EQ(launches["pick_seeds"], 1);
+    EXPECT_EQ(launches["list_patches"], 0);
+  };
+  expect_early_end(other.region({70, 90, 64, 64}), Method::sqdiff, 1);
+  // One copy sets no bar for a hundred hits.
+  expect_early_end(clean.region({900, 500, 64, 64}), Method::ccoeff_normed, 100);
+  EXPECT_EQ(launches["window_sums"], 0);
+}
+
 TEST_F(BoundsByCost, FineTextureInOnePatch) {
   const Pixels image = reference::copy_of(clean), fine = noise({300, 200}, Format::gray16, 24);
   reference::paste(fine, image, {1000, 600});

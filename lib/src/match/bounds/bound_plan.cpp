@@ -78,9 +78,11 @@ bool fit_block(BoundPlan& plan, const Problem& problem, std::size_t jobs, std::s
   }
 }
 
-/// Up to 64 tiles for each hit, and enough that several hits lie in tiles of their own.
-Size tile_for(const Bounding& bounding, Size pattern, std::size_t top, std::size_t jobs) {
-  const std::size_t for_each = std::clamp<std::size_t>(256 / jobs, 8, 64);
+/// Up to 64 tiles for each hit, and enough that several hits lie in tiles of their own. A GPU's
+/// group is slow on a large tile, so a large map has more there.
+Size tile_for(const Bounding& bounding, Size pattern, std::size_t top, std::size_t jobs, bool gpu) {
+  const std::size_t most = std::max<std::size_t>(gpu ? bounding.size / 4096 : 0, 64);
+  const std::size_t for_each = std::clamp<std::size_t>(256 / jobs, 8, most);
   const auto side = static_cast<int>(std::sqrt(bounding.size / for_each));
   Size tile{side, side};
   if (top > 1)
@@ -222,7 +224,8 @@ std::optional<BoundPlan> plan_bounds(const Problem& problem, const FindOptions& 
                    area({plan.widest.width + 2 * PATCH, plan.widest.height + 2 * PATCH}) <=
                        INT32_MAX / (samples.bound * samples.bound + 1) / samples.channels;
   if (plan.is_sparse) plan.first_level = std::min(plan.finest_level, 2);
-  if (has_seeds) plan.tile = tile_for(bounding, plan.widest, options.top, jobs);
+  if (has_seeds)
+    plan.tile = tile_for(bounding, plan.widest, options.top, jobs, settings.gpu_shapes != 0);
   plan.patch_room = std::min<std::size_t>(bounding.size, eighth / (2 * jobs * sizeof(uint)));
   plan.window_room = std::min<std::size_t>(eighth / 4 / sizeof(Window), 1 << 17);
   plan.few_windows = std::min(plan.window_room, 128 + 8 * jobs);

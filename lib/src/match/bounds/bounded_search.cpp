@@ -53,7 +53,6 @@ class BoundedSearch {
         blocks_(list_blocks(plan.map, plan.block, false)),
         reader_(chain, scene, parts_for(plan, blocks_, problem.image)),
         sieve_(chain, problem, plan, tables),
-        scorer_(chain, problem, templates.list, plan),
         bars_(options.per_template ? templates.jobs.size() : 1, options.threshold),
         limits_(templates.jobs.size(), 0.0F),
         spent_(templates.jobs.size()),
@@ -96,6 +95,11 @@ class BoundedSearch {
  private:
   std::size_t ranking_of(std::size_t job) const { return options_.per_template ? job : 0; }
   bool has_limits() const { return count_set(limits_) != 0; }
+
+  /// A search that fails early needs none.
+  WindowScorer& scorer() {
+    return scorer_ ? *scorer_ : scorer_.emplace(chain_, problem_, templates_.list, plan_);
+  }
 
   /// A job with no limit is left to the exhaustive search, for good.
   void set_limit(std::size_t job, std::optional<float> bar) {
@@ -191,7 +195,7 @@ class BoundedSearch {
   /// They lie in the block that was read last.
   void score(std::vector<Window> windows) {
     windows = new_among(std::move(windows));
-    const std::vector<Window> scored = scorer_.score_all(part_, moved(windows, -1));
+    const std::vector<Window> scored = scorer().score_all(part_, moved(windows, -1));
     for (std::size_t i = 0; i < windows.size(); ++i) windows[i].value = scored[i].value;
     add_scored(windows);
   }
@@ -282,7 +286,7 @@ class BoundedSearch {
         floors.push_back(limits_[job] ? key_of(*bars_[ranking_of(job)], method_) : 0);
       if (!has_limits()) return;
       return add_scored(
-          new_among(moved(sieve_.checked(scorer_.score_above(part_, list, std::move(floors))))));
+          new_among(moved(sieve_.checked(scorer().score_above(part_, list, std::move(floors))))));
     }
     std::vector<Window> windows = moved(sieve_.fetch(list));
     const auto drop_hopeless = [&] {
@@ -497,7 +501,7 @@ class BoundedSearch {
   std::vector<Rect> blocks_;
   SceneReader reader_;
   Sieve sieve_;
-  WindowScorer scorer_;
+  std::optional<WindowScorer> scorer_;
   std::optional<std::size_t> read_, loaded_;  // Blocks: the one in `part_`, and in the sieve.
   TermImage part_;
 
