@@ -98,7 +98,7 @@ class BoundedSearch {
 
   /// A search that fails early needs none.
   WindowScorer& scorer() {
-    return scorer_ ? *scorer_ : scorer_.emplace(chain_, problem_, templates_.list, plan_);
+    return scorer_ ? *scorer_ : scorer_.emplace(chain_, problem_, templates_.list, plan_, tables_);
   }
 
   /// A job with no limit is left to the exhaustive search, for good.

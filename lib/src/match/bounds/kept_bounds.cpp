@@ -32,10 +32,16 @@ std::vector<float> fill_tables(Chain& chain, const SampleEncoding& samples, cons
     }
   }
   tables.row_count = static_cast<cl_uint>(rows.size() / PHASES);
-  for (const TemplateTable& table : tables.jobs) {
-    rows.resize(rows.size() + sizeof(BoundJob) / sizeof(float));
-    std::memcpy(&rows.back() + 1 - sizeof(BoundJob) / sizeof(float), &table.job, sizeof(BoundJob));
-  }
+  const auto append = [&](const auto& value) {
+    const std::size_t end = rows.size();
+    rows.resize(end + sizeof value / sizeof(float));
+    std::memcpy(&rows[end], &value, sizeof value);
+  };
+  for (const TemplateTable& table : tables.jobs) append(table.job);
+  constexpr std::size_t of_totals = sizeof(TemplateTable::totals) / sizeof(float);
+  rows.resize(round_up(rows.size(), of_totals));
+  tables.first_total = static_cast<int>(rows.size() / of_totals);
+  for (const TemplateTable& table : tables.jobs) append(table.totals);
   return rows;
 }
 

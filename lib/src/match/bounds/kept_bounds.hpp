@@ -12,8 +12,9 @@ namespace clpix::detail {
 struct BoundTables {
   std::vector<TemplateTable> jobs;
   cl::Buffer owned;
-  cl_mem rows = nullptr;  ///< The rows of all tables, and then each BoundJob.
+  cl_mem rows = nullptr;  ///< The rows of all tables, each BoundJob, and each job's totals.
   cl_uint row_count = 0;
+  int first_total = 0;  ///< In `rows`, as an array of totals.
 };
 
 /// Every member may be called from several threads.

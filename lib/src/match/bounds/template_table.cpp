@@ -296,6 +296,10 @@ TemplateTable make_table(const SampleEncoding& samples, const Job& job, const Vi
   source.for_each([&](double value, double weight, std::size_t c) {
     means[c] += weight * value;
     weights[c] += weight;
+    if (samples.is_float) return;
+    const auto whole = static_cast<cl_long>(value);
+    table.totals[TOTAL_VALUES + c] += whole;
+    table.totals[TOTAL_SQUARES] += whole * whole;
   });
   Colour offset{}, scored_offset{};
   for (std::size_t c = 0; c < source.channels; ++c) {

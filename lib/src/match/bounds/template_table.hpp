@@ -1,6 +1,7 @@
 // A template's side of the bounds, made on the host: see cl/match/bounds.cl.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "clpix/view.hpp"
@@ -19,6 +20,8 @@ std::size_t block_count(int level, Size core);
 struct TemplateTable {
   BoundJob job;  ///< With no core if the template has no bound.
   TemplateEnergies energies;
+  /// What the kernel `template_totals` gives, for a template of integers that has a bound.
+  std::array<cl_long, TOTALS> totals{};
 };
 
 /// Appends the rows of all levels to `rows`. The template and any mask are on the host.

@@ -40,7 +40,7 @@ const PinnedBlock* visible_list(Chain& chain, std::size_t head_bytes, std::size_
 }
 
 WindowScorer::WindowScorer(Chain& chain, const Problem& problem, const JobList& list,
-                           const BoundPlan& plan)
+                           const BoundPlan& plan, const BoundTables& tables)
     : SumScorer({chain, problem, {}}, ListPlan(problem, plan.scored_room)),
       whole_(problem),
       jobs_(list),
@@ -48,7 +48,11 @@ WindowScorer::WindowScorer(Chain& chain, const Problem& problem, const JobList& 
       listed_(chain.scratch(plan.quick_windows * sizeof(Window))),
       floors_(chain.scratch(job_count(problem) * sizeof(uint))),
       scores_(chain.scratch(plan.scored_room * sizeof(float))),
-      kept_(chain.scratch((plan.window_room + 1) * sizeof(Window))) {}
+      kept_(chain.scratch((plan.window_room + 1) * sizeof(Window))) {
+  // The totals of floats depend on the image's unit, and weights have totals of another kind.
+  if (!samples_.is_float && !problem.runs->back().shape.weighted)
+    use_totals(tables.rows, tables.first_total);
+}
 
 std::vector<Window> WindowScorer::score_all(const TermImage& part,
                                             const std::vector<Window>& windows) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "match/bounds/bound_plan.hpp"
+#include "match/bounds/kept_bounds.hpp"
 #include "match/engines/sum_scorer.hpp"
 #include "match/run/job_list.hpp"
 
@@ -23,7 +24,8 @@ const PinnedBlock* visible_list(Chain& chain, std::size_t head_bytes, std::size_
 class WindowScorer : SumScorer {
  public:
   /// Takes its memory from the chain.
-  WindowScorer(Chain& chain, const Problem& problem, const JobList& list, const BoundPlan& plan);
+  WindowScorer(Chain& chain, const Problem& problem, const JobList& list, const BoundPlan& plan,
+               const BoundTables& tables);
 
   /// Returns the windows, with their scores as values. A faulty device may return anything.
   std::vector<Window> score_all(const TermImage& part, const std::vector<Window>& windows);

@@ -122,8 +122,9 @@ int SumScorer::rows_per_item(Variant variant, std::size_t windows) const {
 }
 
 // Small batches of one size are totalled ahead, in one launch.
-int SumScorer::make_totals(const Block& block, const JobBatch& batch) {
+std::pair<cl_mem, int> SumScorer::make_totals(const Block& block, const JobBatch& batch) {
   const int first = batch.run.first, unit = block.image.unit.field;
+  if (given_.first != nullptr) return {given_.first, given_.second + first};
   if (unit != totalled_unit_ || first < first_totalled_ ||
       first + batch.run.count > first_totalled_ + totalled_) {
     const JobRun& run = run_of(*problem_.runs, first);
@@ -133,13 +134,13 @@ int SumScorer::make_totals(const Block& block, const JobBatch& batch) {
     enqueue_totals(chain_, ahead, block.image, totals_);
     std::tie(first_totalled_, totalled_, totalled_unit_) = std::tuple(first, ahead.run.count, unit);
   }
-  return first - first_totalled_;
+  return {totals_, first - first_totalled_};
 }
 
 void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarget& target) {
   const SumTarget to{list_sums(samples_, batch.run.shape, engine_), planes_,
                      planes_for(block.size())};
-  const int first_total = make_totals(block, batch);
+  const std::pair<cl_mem, int> totals = make_totals(block, batch);
   enqueue_sums(block, batch, to);
 
   const Recipe& recipe = recipe_for(samples_, batch, to.sums.back());
@@ -149,7 +150,7 @@ void SumScorer::score(const Block& block, const JobBatch& batch, const ScoreTarg
     Scoring scoring = scoring_for(block, to.sums, skipped);
     scoring.fits_doubles = samples_.centred_sums_reach(51, batch.run.shape.pixels) ? 0 : 1;
     const ScoreArguments arguments(params, batch.table, planes_, to.planes, scoring,
-                                   garner_constants(), totals_, first_total + skipped, map,
+                                   garner_constants(), totals.first, totals.second + skipped, map,
                                    target.covers);
     if (enqueue_scores(to, arguments)) return;
     if (batch.run.shape.weighted) {

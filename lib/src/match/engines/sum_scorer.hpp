@@ -39,6 +39,9 @@ class SumScorer : public Scorer {
   /// May score the batch in a way of its own.
   virtual bool enqueue_scores(const SumTarget&, const ScoreArguments&) { return false; }
 
+  /// Takes the totals of all jobs from a buffer, where the first job's have this number.
+  void use_totals(cl_mem buffer, int first) { given_ = {buffer, first}; }
+
   Chain& chain_;
   const SampleEncoding& samples_;
 
@@ -49,14 +52,15 @@ class SumScorer : public Scorer {
   WeightedSums weighted_sums_for(const std::vector<Sum>& sums, int skipped) const;
 
   int rows_per_item(Variant variant, std::size_t windows) const;
-  /// Returns the number of the batch's first in `totals_`.
-  int make_totals(const Block& block, const JobBatch& batch);
+  /// Returns a buffer, and the number of the batch's first in it.
+  std::pair<cl_mem, int> make_totals(const Block& block, const JobBatch& batch);
 
   const Problem& problem_;
   Engine engine_;
   cl_mem planes_;
   cl_mem totals_;
   int totals_room_;
+  std::pair<cl_mem, int> given_{};
   // What `totals_` holds: these jobs, for this unit of the image.
   int first_totalled_ = 0, totalled_ = 0, totalled_unit_ = 0;
 };

@@ -129,6 +129,7 @@ void describe_bounds(Description& bounds) {
   bounds.pins.push_back({0xb1c61422a041103e, {bounds.tiny.begin(), bounds.tiny.end()}});
   bounds.tiny.push_back(with_templates(
       {"partial windows", in_photograph({{}, false, true, 0.9}), {14, 11}, Format::gray8}, 8));
+  bounds.tiny.push_back(with_templates({"the best of two", best, {22, 19}, Format::gray8}, 16, 2));
   // Every window reaches the threshold, and the budget has no room to list so many.
   Case& crowded = bounds.tiny.emplace_back(
       with_templates({"a census", in_photograph({1e9F}), {40, 26}, Format::gray8}, 16));
