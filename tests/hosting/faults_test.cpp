@@ -3,6 +3,7 @@
 #include <clFFT.h>
 #endif
 
+#include <algorithm>
 #include <future>
 #include <optional>
 #include <thread>
@@ -115,6 +116,18 @@ TEST_F(Faults, LostDevice) {
 
 TEST_F(Faults, LostDeviceWithStagedTransfers) {
   sweep_jobs(fresh_queue(staging_options()), lost_device());
+}
+
+// Only with a GPU's shapes does a short search launch kernels with no events.
+TEST_F(Faults, AmongLaunchesWithNoEvents) {
+  RuntimeOptions options = runtime_options();
+  options.tuning["gpu_shapes"] = 1;
+  const Queue on = fresh_queue(options);
+  const auto search = std::find_if(jobs().begin(), jobs().end(), [](const Job& job) {
+    return job.name.rfind("bounds: ", 0) == 0;
+  });
+  ASSERT_NE(search, jobs().end());
+  for (const FaultPlan& kind : {FaultPlan{}, lost_device()}) sweep_jobs(on, kind, {*search});
 }
 
 TEST_F(Faults, WhileARuntimeAndItsQueuesAreMade) {

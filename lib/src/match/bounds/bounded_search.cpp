@@ -256,11 +256,13 @@ class BoundedSearch {
   void score_seeds(const std::vector<Window>& seeds) {
     if (!plan_.is_forced) {
       if (loss_of(method_) == LOSS_DISTANCE) note_distances(seeds);
-      // The others could only set a bar at which the search is given up.
-      const std::size_t promising =
-          std::count_if(seeds.begin(), seeds.end(), [&](const Window& seed) {
-            return seed.value < high_loss(seed.job, plan_.loosest_seed, plan_.tried_limit);
-          });
+      // The others could only set a bar at which the search is given up. Those of a fine texture
+      // may yet score well, but many are too costly to try.
+      const double of_energy = options_.top <= 8 ? plan_.tried_limit : 0;
+      const auto is_promising = [&](const Window& seed) {
+        return seed.value < high_loss(seed.job, plan_.loosest_seed, of_energy);
+      };
+      const std::size_t promising = std::count_if(seeds.begin(), seeds.end(), is_promising);
       if (promising < (blocks_.size() == 1 ? std::size_t{options_.top} : 1)) return;
     }
     score_likeliest(moved(seeds), 3 * options_.top);
