@@ -59,7 +59,11 @@ struct BoundPlan {
   /// Limits below this share of the template's energy are tried all the same.
   double tried_limit = 0;
 
-  void expect_many() { std::tie(is_sparse, first_level) = std::pair(false, 1); }
+  /// For a limit that turns out too loose for `is_sparse`.
+  void expect_many() {
+    is_sparse = false;
+    first_level = 1;
+  }
   /// The levels that a list of patches goes through.
   int steps() const { return finest_level - first_level + 1; }
   const Prices& prices_of(const Problem& problem, int job) const {
