@@ -37,7 +37,7 @@ KERNEL(GROUP) find_directions(LEVEL(in), int polarity, global float* out) {
   }
 }
 
-// A point's direction times its weight, nothing, and its offset in the image.
+// A point's direction times its weight, EDGE_INNER, and its offset in the image.
 typedef float4 Tap;
 #define TAPS_OF_POINT(shape) 1
 
@@ -62,15 +62,14 @@ make_taps(int polarity, global const float* points, int first, int count,
     x *= FLOATS_AT(own + POINT_WEIGHT * count);
     y *= FLOATS_AT(own + POINT_WEIGHT * count);
     for (int lane = 0; lane < LANES; ++lane) {
-      taps[i + lane] =
-          (Tap)(LANE(float, x, lane), LANE(float, y, lane), 0, as_float(LANE(int, offset, lane)));
+      taps[i + lane] = (Tap)(LANE(float, x, lane), LANE(float, y, lane), own[EDGE_INNER * count],
+                             as_float(LANE(int, offset, lane)));
     }
   }
 }
 
-// SEARCH_ROWS rows of positions.
-INLINE void score_rows(global const float* at, LevelShape shape, global const Tap* taps, int count,
-                       floatv* scores) {
+INLINE void add_taps(global const float* at, int pitch, global const Tap* taps, int count,
+                     floatv* scores) {
   floatv sines[SEARCH_ROWS];
 #pragma unroll
   for (int r = 0; r < SEARCH_ROWS; ++r) sines[r] = 0;
@@ -79,13 +78,28 @@ INLINE void score_rows(global const float* at, LevelShape shape, global const Ta
 #pragma unroll
     for (int r = 0; r < SEARCH_ROWS; ++r) {
       // Left in the cosine's last bits, the sine changes it by under 1%.
-      const floatv both = FLOATS_AT(at + (as_int(tap.w) + r * shape.pitch));
+      const floatv both = FLOATS_AT(at + (as_int(tap.w) + r * pitch));
       scores[r] += tap.x * both;
       sines[r] += tap.y * as_floatv(as_uintv(both) << 16);
     }
   }
 #pragma unroll
   for (int r = 0; r < SEARCH_ROWS; ++r) scores[r] += sines[r];
+}
+
+// SEARCH_ROWS rows of positions. Another ground may reverse a part's outline. That then counts as
+// unseen, as it does in the final score, and not against the inner edges.
+INLINE void score_rows(global const float* at, LevelShape shape, global const Tap* taps, int count,
+                       floatv* scores) {
+  const int inner = taps[0].z;
+  add_taps(at, shape.pitch, taps, inner, scores);
+  floatv all[SEARCH_ROWS];
+#pragma unroll
+  for (int r = 0; r < SEARCH_ROWS; ++r) all[r] = scores[r];
+  add_taps(at, shape.pitch, taps + inner, count - inner, all);
+#pragma unroll
+  for (int r = 0; r < SEARCH_ROWS; ++r)
+    scores[r] = fabs(scores[r]) > fabs(all[r]) ? scores[r] : all[r];
 }
 
 // Holes have no direction, and score_rows() has already left them out.

@@ -33,6 +33,7 @@ enum { POINT_X, POINT_Y, POINT_WEIGHT, POINT_VALUE, POINT_GRADIENT_X, POINT_GRAD
 enum { PATCH_PIXELS = 7 };
 enum {
   EDGE_CHANNEL = POINT_WEIGHT + 1,
+  EDGE_INNER,  // How many of the list's points, which come first, lie clear of the part's outline.
   EDGE_NORMAL_X,  // The direction of the gradient.
   EDGE_NORMAL_Y,
   EDGE_STEP_X,  // The nearest to that of the eight neighbours.

@@ -369,6 +369,26 @@ TEST(Locate, MaxDifferenceDropsDimmedPartsBeforeTop) {
   EXPECT_NEAR(locator.locate(queue(), picture, options).at(0).x, 149.5, 0.01);
 }
 
+TEST(Locate, ABrightGroundHidesNoDimmedCopy) {
+  const Pixels button = flat({96, 32}, Format::gray8, 90),
+               dimmed = flat({96, 32}, Format::gray8, 27);
+  for (const Rect stroke : {Rect{20, 8, 4, 17}, {30, 12, 14, 4}, {38, 16, 4, 9}, {52, 8, 12, 7}}) {
+    reference::fill(button.region(stroke), 250);
+    reference::fill(dimmed.region(stroke), 75);
+  }
+  const Pixels screen = flat({240, 190}, Format::gray8, 240);
+  Poses truth;
+  for (int i = 0; i < 8; ++i) {
+    const Point corner{8 + i % 2 * 118 + i, 6 + i / 2 * 45};
+    reference::paste(dimmed, screen, corner);
+    truth.push_back({0, corner.x + 47.5, corner.y + 15.5});
+  }
+  for (const LocatorOptions& options : {LocatorOptions{}, within({0, 0}, {1, 2})}) {
+    const Poses found = Locator(queue(), button, options).locate(queue(), screen, {0.9});
+    EXPECT_EQ(reference::difference(found, truth, button.size(), 0.1), "");
+  }
+}
+
 TEST(Locate, EachTemplateAndCallHasItsOwnAnglesAndThreshold) {
   const Pixels picture = clouds({250, 70}, Format::gray8, 9);
   const std::vector patterns{clouds(part_size, Format::gray8, 1),

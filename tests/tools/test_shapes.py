@@ -3,9 +3,12 @@
 import os
 
 import belts
+import cv2
 import numpy as np
+import parts
 import pytest
-from test_locate import locate
+from skimage import data
+from test_locate import locate, near
 
 # Of each kind of part. The manual's figures come from 10.
 PARTS = int(os.environ.get("CLPIX_TEST_PARTS", "1"))
@@ -29,6 +32,22 @@ def error_of(pose, matrix):
     turn = np.arctan2(matrix[0, 1] - matrix[1, 0], matrix[0, 0] + matrix[1, 1])
     off = (pose["angle"] - np.degrees(turn) + 180) % 360 - 180
     return np.hypot(pose["x"] - x, pose["y"] - y), abs(off)
+
+
+@pytest.mark.parametrize("masked", [True, False])
+def test_a_ground_that_reverses_the_outline_hides_no_detailed_part(masked):
+    y, x = np.abs(np.indices((104, 104)) - 51.5)
+    body = (x + y < 58) & (x < 45) & (y < 40)
+    engine = cv2.cvtColor(data.stereo_motorcycle()[0], cv2.COLOR_RGB2GRAY)[250:354, 330:434]
+    picture = np.random.default_rng(1).normal(40, 2, (150, 600))
+    poses = [(75.3 + 150 * i, 74.6, 80.0 * i - 130, 1) for i in range(4)]
+    for pose in poses:
+        parts.place(picture, 1.0 * engine, pose, body)
+    mask = cv2.dilate(255 * body.astype("u1"), np.ones((5, 5))) if masked else None
+    options = "--method", "shape", "--threshold", 0.5
+    pattern = np.where(body, engine, 215).astype("u1")
+    found = locate(parts.as_bytes(picture), pattern, *options, mask=mask)
+    assert [len(near(found, *pose[:2], 1)) for pose in poses] == [1] * 4
 
 
 @pytest.mark.parametrize("trouble", OPTIONS)

@@ -23,6 +23,13 @@ constexpr float weakest_edge = 0.07F, sure_edge = 0.4F;
 /// Edges within this share of the template's side are one crowd.
 constexpr double crowd_radius = 0.15;
 
+/// In a level's pixels: how far the ground blurs into a part.
+constexpr double outline_blur = 1;
+/// In pixels of level 0: the ground that a mask may select around its part.
+constexpr double usual_rim = 4;
+/// By which inner edges may come to weigh more. Too few would decide the score otherwise.
+constexpr double most_inner_gain = 2.5;
+
 /// The pixels beside those that count take their mean, again and again.
 HostLevel continued(HostLevel level) {
   const LevelShape shape = level.shape;
@@ -173,6 +180,30 @@ void EdgeLevel::find_edges() {
   edges_.erase(std::remove_if(edges_.begin(), edges_.end(),
                               [&](const EdgePoint& edge) { return edge.steepness < least; }),
                edges_.end());
+  const int width = selected_.shape.width;
+  std::vector<bool> is_edge(area({width, selected_.shape.height}));
+  for (const EdgePoint& edge : edges_) is_edge[area({width, edge.y}) + edge.x] = true;
+  hull_ = outline_of(selected_, [&](int x, int y) { return is_edge[area({width, y}) + x]; });
+}
+
+bool EdgeLevel::is_outer(const EdgePoint& edge, double reach) const {
+  reach = std::ldexp(reach, -level_);
+  const Position at{edge.x - selected_.centre.x, edge.y - selected_.centre.y};
+  for (std::size_t i = 0; i < hull_.size(); ++i) {
+    const Position a = hull_[i], b = hull_[(i + 1) % hull_.size()];
+    const double cross = (b.x - a.x) * (at.y - a.y) - (b.y - a.y) * (at.x - a.x);
+    if (std::abs(cross) < (reach + 0.5) * std::hypot(b.x - a.x, b.y - a.y)) return true;
+  }
+  reach += std::ldexp(usual_rim, -level_);
+  for (int i = 0; i < 16; ++i) {
+    const double turn = i * 22.5 * radians_per_degree;
+    const auto x = static_cast<int>(std::lround(edge.x + reach * std::cos(turn)));
+    const auto y = static_cast<int>(std::lround(edge.y + reach * std::sin(turn)));
+    if (x < 0 || y < 0 || x >= selected_.shape.width || y >= selected_.shape.height ||
+        std::isnan(*selected_.at(x, y)))
+      return true;
+  }
+  return false;
 }
 
 bool EdgeLevel::describe_patch(const EdgePoint& edge,
@@ -265,9 +296,28 @@ double EdgeLevel::mean_steepness() const {
   return mean;
 }
 
-std::vector<float> EdgeLevel::choose_points(std::size_t most) const {
-  const std::vector<EdgePoint> edges = thinned(most);
-  const std::vector<double> weights = weights_of(edges);
+std::vector<float> EdgeLevel::choose_points(std::size_t most, const EdgeLevel& scored) const {
+  const double reach = std::ldexp(outline_blur, level_);
+  // A level's edges, the inner ones first, and their number.
+  const auto parted = [&](const EdgeLevel& level, std::size_t wanted) {
+    std::vector<EdgePoint> all = level.thinned(wanted);
+    const auto is_inner = [&](const EdgePoint& edge) { return !level.is_outer(edge, reach); };
+    const auto count = std::stable_partition(all.begin(), all.end(), is_inner) - all.begin();
+    return std::pair(std::move(all), count);
+  };
+  const auto [edges, inner] = parted(*this, most);
+  std::vector<double> weights = weights_of(edges);
+  if (level_ > scored.level_ && inner > 0) {
+    const auto [fine, fine_inner] = parted(scored, sampled_edges);
+    const std::vector<double> fine_weights = scored.weights_of(fine);
+    const double share = std::accumulate(weights.begin(), weights.begin() + inner, 0.0);
+    const double wanted =
+        std::min(std::accumulate(fine_weights.begin(), fine_weights.begin() + fine_inner, 0.0),
+                 most_inner_gain * share);
+    for (std::ptrdiff_t i = 0;
+         wanted > share + 0.01 && i < static_cast<std::ptrdiff_t>(weights.size()); ++i)
+      weights[i] *= i < inner ? wanted / share : (1 - wanted) / (1 - share);
+  }
   const std::size_t count = round_up<std::size_t>(edges.size(), LEVEL_MARGIN);
   std::vector<float> planes(count * EDGE_PLANES);
   for (std::size_t i = 0; i < count; ++i) {
@@ -276,6 +326,7 @@ std::vector<float> EdgeLevel::choose_points(std::size_t most) const {
                                           static_cast<float>(edge.y - selected_.centre.y),
                                           i < edges.size() ? static_cast<float>(weights[i]) : 0,
                                           static_cast<float>(edge.channel),
+                                          static_cast<float>(inner),
                                           edge.across / edge.steepness,
                                           edge.down / edge.steepness};
     describe_patch(edge, record);

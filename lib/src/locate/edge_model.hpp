@@ -1,7 +1,7 @@
 // A template's edges on each level of its pyramid, for the shape method.
 #pragma once
 
-#include "locate/content.hpp"
+#include "locate/shapes.hpp"
 
 namespace clpix::detail {
 
@@ -31,7 +31,9 @@ class EdgeLevel {
   double mean_steepness() const;
 
   /// The planes of a list of up to `most` edge points, evenly spread, as in cl/shared/locate.h.
-  std::vector<float> choose_points(std::size_t most) const;
+  /// Shrinking favours the outline, which depends on the ground. So the edges near it weigh no more
+  /// than they do on the level that is `scored`.
+  std::vector<float> choose_points(std::size_t most, const EdgeLevel& scored) const;
 
  private:
   EdgeLevel(HostLevel selected, const HostLevel& values, int level, float noise);
@@ -39,6 +41,9 @@ class EdgeLevel {
   std::vector<EdgePoint> thinned(std::size_t most) const;
   /// They add up to 1.
   std::vector<double> weights_of(const std::vector<EdgePoint>& edges) const;
+  /// Whether the edge lies within `reach` pixels of level 0 from the hull of all the edges, or
+  /// from a rim that the mask may have left around the part.
+  bool is_outer(const EdgePoint& edge, double reach) const;
   /// Fills in a point's record from EDGE_STEP_X on. False if its patch says nothing.
   bool describe_patch(const EdgePoint& edge, std::array<float, EDGE_PLANES>& record) const;
 
@@ -48,6 +53,7 @@ class EdgeLevel {
   float noise_;  ///< The standard deviation of the pixels' noise.
   std::vector<EdgePoint> edges_;
   float steepness_ = 0;
+  Outline hull_;  ///< Of the edges.
 };
 
 }  // namespace clpix::detail

@@ -188,7 +188,7 @@ void step_down(Chain& chain, const SearchContext& context, const std::vector<Tas
       const Candidates& own = tasks[run.task].candidates;
       const double least = least_on_level(context.set, plan, own.search->threshold);
       for (std::size_t i = run.first; i < run.first + run.count; ++i, ++found) {
-        if (found->score > 0 && found->score >= least &&
+        if (found->score > 0 && found->score >= least && !(found->gain > plan.most_gain) &&
             std::isfinite(found->warp[WARP_DX] + found->warp[WARP_DY])) {
           kept[run.task].push_back(from_device(*found, level, tasks[run.task].ratio));
           if (plan.only_refines) kept[run.task].back().score = own[i].score;

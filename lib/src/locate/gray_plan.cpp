@@ -18,12 +18,20 @@ constexpr double fine_texture = 0.5;
 /// In a level's pixels. A search of a template that is any larger takes ten times the usual time.
 constexpr double slow_radius = 18;
 
+/// In a part's standard deviations. Surroundings that differ by less cannot outshine it.
+constexpr double harmless_contrast = 10;
+
+/// By how many of its standard deviations a u8 template can differ from its surroundings.
+double greatest_contrast(Format format, const Content& content) {
+  return UINT8_MAX / std::sqrt(content.variance() / channels_of(format));
+}
+
 /// The pixels at the rim of each level to leave out. Blur and a coarse pose mix the surroundings
 /// into them, which matters where those can differ from the part by many times its own contrast.
 int rim_for(Format format, const Content& content) {
   if (element_of(format) != Element::u8) return 2;
-  const double deviations = UINT8_MAX / std::sqrt(content.variance() / channels_of(format));
-  return deviations < 10 ? 0 : deviations < 25 ? 1 : 2;
+  const double contrast = greatest_contrast(format, content);
+  return contrast < harmless_contrast ? 0 : contrast < 25 ? 1 : 2;
 }
 
 /// Plans the search of each octave for one template.
@@ -94,6 +102,8 @@ class GrayPlanner {
     return std::min(std::ldexp(contents_[level].energy, 2 * level) / whole_.energy, 1.0);
   }
 
+  bool is_peeled() const { return contents_[0].pixels < whole_.pixels; }
+
   int top() const {
     return input_.options.levels == 0 ? deepest(false)
                                       : std::min(input_.options.levels - 1, deepest(true));
@@ -160,6 +170,21 @@ class GrayPlanner {
   std::map<std::pair<int, std::size_t>, Points> lists_;
 };
 
+/// A bold template may yet meet a dimmed copy, which its surroundings outshine. Interpolation mixes
+/// those into the score of a turned one, so only upright copies need a search without the rim.
+/// Edges and signs ignore brightness.
+void add_upright_plans(const PlanInput& input, Format format, std::vector<OctavePlan>& plans) {
+  if (plans[0].search.is_by_edges() || !plans[0].shortcuts.empty()) return;
+  GrayPlanner inner(input, 1);
+  if (!inner.is_peeled()) return;
+  for (OctavePlan& plan : inner.plans()) {
+    plan.is_upright = true;
+    plan.levels[0].most_gain =
+        std::min(1.5 * greatest_contrast(format, input.part.content) / harmless_contrast, 0.9);
+    plans.push_back(std::move(plan));
+  }
+}
+
 }  // namespace
 
 std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
@@ -183,6 +208,7 @@ std::vector<OctavePlan> plan_gray(const PlanInput& input, Format format) {
     outer.add_first_steps(plans);
   }
   outer.add_shortcuts(plans);
+  if (rim == 0) add_upright_plans(input, format, plans);
   if (!whole) return plans;
   std::vector<OctavePlan> without_rim = inner.plans();
   inner.add_shortcuts(without_rim);

@@ -34,7 +34,8 @@ struct LevelPlan {
   Polarity polarity = Polarity::same;
   /// Nearly all its candidates are chance, and a true one rises at once.
   bool gives_up_early = false;
-  bool only_refines = false;  ///< A coarser level has given the final score.
+  double most_gain = HUGE_VAL;  ///< A candidate with more contrast is left to another plan.
+  bool only_refines = false;    ///< A coarser level has given the final score.
 
   bool is_by_edges() const { return measure == Measure::edges; }
   /// The image level's pixels for each of the template level's, at scale 1.
@@ -50,6 +51,7 @@ struct OctavePlan {
   std::optional<LevelPlan> confirmation = {};
   /// Plans that search by signs, the quickest first. One serves instead if the threshold allows.
   std::vector<OctavePlan> shortcuts = {};
+  bool is_upright = false;  ///< Its search tries only the angle 0.
 };
 
 /// The pixels of a template that must be seen: all, or those within the convex hull of its edges.

@@ -53,8 +53,7 @@ class ShapePlanner {
     const int sharpest = last_where([&](int level) { return is_steeper(level, steeper_to_end); });
     const int last = std::max(std::min(-octave.number, deepest()), std::min(sharpest, top()));
     const int first = std::max(top(), last);
-    const int scored =
-        std::clamp(last_where([&](int level) { return can_score(level); }), last, first);
+    const int scored = std::clamp(scored_level(), last, first);
     OctavePlan plan = plan_start(octave, first, scored);
     for (int level = scored; level >= last; --level) {
       LevelPlan& step = plan.levels.emplace_back(
@@ -111,10 +110,12 @@ class ShapePlanner {
            levels_[level].steepness() >= least_steepness * levels_[0].steepness();
   }
 
-  bool can_score(int level) const {
-    return (level <= clean_ &&
-            std::ldexp(input_.part.content.radius, 1 - level) > largest_scored_radius) ||
-           is_steeper(level, steeper_to_score);
+  int scored_level() const {
+    return last_where([&](int level) {
+      return (level <= clean_ &&
+              std::ldexp(input_.part.content.radius, 1 - level) > largest_scored_radius) ||
+             is_steeper(level, steeper_to_score);
+    });
   }
 
   bool is_steeper(int level, double factor) const {
@@ -125,7 +126,8 @@ class ShapePlanner {
   LevelPlan plan_level(int level, const Octave& octave, std::size_t most, double least_share) {
     Points& points = lists_[{level, std::min(most, levels_[level].edge_count())}];
     if (points.count == 0) {
-      const std::vector<float> planes = levels_[level].choose_points(most);
+      const int scored = input_.options.method == LocateMethod::shape ? scored_level() : level;
+      const std::vector<float> planes = levels_[level].choose_points(most, levels_[scored]);
       points = input_.add_points(planes, planes.size() / EDGE_PLANES);
     }
     LevelPlan plan{level, std::max(level + octave.number, 0),

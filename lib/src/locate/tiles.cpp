@@ -130,8 +130,10 @@ std::vector<Pose> find_poses(Chain& chain, const PartSet& set,
   std::vector<OctaveSearch> searches;
   for (std::size_t i = 0; i < set.parts.size(); ++i) {
     for (const Interval angles : queries[i].angles) {
-      for (const OctavePlan& octave : set.parts[i].octaves)
-        searches.push_back(search_for(set, set.parts[i], octave, angles, queries[i].threshold));
+      for (const OctavePlan& octave : set.parts[i].octaves) {
+        OctaveSearch search = search_for(set, set.parts[i], octave, angles, queries[i].threshold);
+        if (!search.trials.angles.empty()) searches.push_back(std::move(search));
+      }
     }
   }
   if (searches.empty()) return {};

@@ -21,6 +21,11 @@ std::vector<double> cell_middles(double low, double high, double step) {
 }  // namespace
 
 Trials plan_trials(const OctavePlan& octave, Interval angles, const LocatorOptions& options) {
+  if (octave.is_upright) {
+    const std::vector<Interval> upright = common_angles(angles, {0, 0});
+    if (upright.empty()) return {};
+    angles = upright[0];
+  }
   const double radius = octave.search.content.radius, step = trial_spacing / radius;
   const double angle_step = options.angle_step > 0 ? options.angle_step * radians_per_degree : step;
   angles = {angles.low * radians_per_degree, angles.high * radians_per_degree};
