@@ -85,6 +85,12 @@ class FieldFits {
            4 * tolerance * tolerance;
   }
 
+  bool agrees_with_a_neighbour(std::uint32_t window) const {
+    return around.any_near(window, [&](std::uint32_t other) {
+      return windows[other].holds && agree(windows[window], windows[other]);
+    });
+  }
+
   /// Whether the window's own search leads to this motion too.
   bool is_at_peak(std::uint32_t window, const Motion& motion) const {
     return are_within(motion, {peaks[window].dx, peaks[window].dy, 0, 0, 0, 0}, 1.5F);

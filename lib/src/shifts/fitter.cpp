@@ -1,6 +1,7 @@
 #include "shifts/fitter.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "match/arguments.hpp"
@@ -31,7 +32,6 @@ FitStart start_of(Rect window, const FitRequest& request) {
     window = {window.x + rim.x, window.y + rim.y, window.width - 2 * rim.x,
               window.height - 2 * rim.y};
   }
-  Motion motion = request.start;
   const int across = divide_up<int>(window.width, FIT_RUN);
   auto stride = static_cast<int>(divide_up<std::size_t>(area({across, window.height}), FIT_RUNS));
   while (stride > 1 && std::gcd(stride, across) != 1)
@@ -39,8 +39,8 @@ FitStart start_of(Rect window, const FitRequest& request) {
   const auto width = static_cast<float>(window.width), height = static_cast<float>(window.height);
   // No image is this large, and the kernel's integers hold it.
   constexpr float furthest = 1 << 29;
-  for (float* shift : {&motion.dx, &motion.dy})
-    *shift = std::abs(*shift) < furthest ? *shift : furthest;
+  const auto bounded = [](float shift) { return std::abs(shift) < furthest ? shift : furthest; };
+  const Motion& m = request.start;
   const float radius = std::sqrt(width * width + height * height) / 2;
   const float give = (request.is_stiff ? stiff_gradient : free_gradient) * radius;
   return {window.x,
@@ -52,7 +52,7 @@ FitStart start_of(Rect window, const FitRequest& request) {
           1 / (give * give),
           static_cast<float>(request.side.x),
           static_cast<float>(request.side.y),
-          motion};
+          {bounded(m.dx), bounded(m.dy), m.dudx, m.dudy, m.dvdx, m.dvdy}};
 }
 
 }  // namespace
@@ -108,6 +108,11 @@ void Fitter::release() {
 }
 
 void Fitter::load(const Parts& parts) {
+  if (bytes_of(parts) > room_) {
+    throw Error(ErrorKind::out_of_memory,
+                "the scratch budget is too small: refining one window needs " +
+                    std::to_string(bytes_of(parts) / 2 * 3) + " bytes");
+  }
   release();
   chain_.limit_scratch(input_.budget, true);
   PyramidOptions options{{0}};
@@ -127,11 +132,16 @@ std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
   const cl_int4 corners{{parts_[0].x, parts_[0].y, parts_[1].x, parts_[1].y}};
   // Blocks of a few sizes serve every round.
   const std::size_t room = std::size_t{1} << log2_up(std::max<std::size_t>(count, 16));
-  cl_mem fits = chain_.scratch(room * sizeof(Fit));
+  const PinnedBlock* in = chain_.host_visible(room * sizeof(FitStart));
+  const PinnedBlock* out = chain_.host_visible(room * sizeof(Fit));
+  if (in != nullptr) std::memcpy(in->data(), starts.data(), count * sizeof(FitStart));
+  cl_mem fits = out != nullptr ? out->buffer() : chain_.scratch(room * sizeof(Fit));
+  cl_mem sent = in != nullptr
+                    ? in->buffer()
+                    : chain_.send(std::move(starts), chain_.scratch(room * sizeof(FitStart)));
   // A window may leave the image as it moves, and half of what the search needed will do.
   chain_.run(kernel, {kernel.group_size * count}, levels_[0].arguments(), levels_[1].arguments(),
-             corners, static_cast<float>(input_.options.min_cover / 2),
-             chain_.send(std::move(starts), chain_.scratch(room * sizeof(FitStart))), fits);
+             corners, static_cast<float>(input_.options.min_cover / 2), sent, fits);
   std::vector<Fit> found = chain_.fetch<Fit>(fits, count);
   chain_.return_scratch(held);
   return found;
@@ -139,53 +149,60 @@ std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
 
 std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   if (requests.empty()) return {};
-  std::vector<FitStart> starts;
-  starts.reserve(requests.size());
-  for (const FitRequest& request : requests)
-    starts.push_back(start_of(input_.windows.window(request.window), request));
+  const Windows& windows = input_.windows;
   const Size image = input_.first.image.size();
   const Rect all{0, 0, image.width, image.height};
   // A few windows of large images are not worth converting those whole.
-  const bool takes_whole =
-      bytes_of({all, all}) <= room_ &&
-      area(image) / 256 < input_.windows.count() * area(input_.windows.size(0));
-  std::vector<std::size_t> order(starts.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (!takes_whole) {
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-      return std::pair(starts[a].y, starts[a].x) < std::pair(starts[b].y, starts[b].x);
-    });
+  if (bytes_of({all, all}) <= room_ &&
+      area(image) / 256 < windows.count() * area(windows.size(0))) {
+    if (parts_[0].width == 0) load({all, all});
+    return fit_in_batches(requests, false);
   }
+  std::vector<std::size_t> order(requests.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto place_of = [&](std::size_t i) {
+    const Rect window = windows.window(requests[i].window);
+    return std::pair(window.y, window.x);
+  };
+  std::sort(order.begin(), order.end(),
+            [&](std::size_t a, std::size_t b) { return place_of(a) < place_of(b); });
+  std::vector<FitRequest> sorted;
+  sorted.reserve(order.size());
+  for (const std::size_t i : order) sorted.push_back(requests[i]);
+  const std::vector<Fit> found = fit_in_batches(sorted, true);
+  std::vector<Fit> fits(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) fits[order[i]] = found[i];
+  return fits;
+}
 
+std::vector<Fit> Fitter::fit_in_batches(const std::vector<FitRequest>& requests, bool loads_parts) {
   constexpr std::size_t products_per_run = std::size_t{FIT_RUN} * FIT_STEPS * 64;
   const std::size_t most_runs = Costs(chain_.runtime().device, true).most_products() /
                                 products_per_run / channels_of(input_.first.image.format());
   const std::size_t most_starts = input_.budget / 8 / (sizeof(FitStart) + sizeof(Fit));
-  std::vector<Fit> fits(starts.size());
-  for (std::size_t done = 0; done < order.size();) {
-    Parts parts = takes_whole ? Parts{all, all} : reach_of(starts[order[done]]);
-    if (bytes_of(parts) > room_) {
-      throw Error(ErrorKind::out_of_memory,
-                  "the scratch budget is too small: refining one window needs " +
-                      std::to_string(bytes_of(parts) / 2 * 3) + " bytes");
-    }
+  std::vector<Fit> fits;
+  for (auto next = requests.begin(); next != requests.end();) {
     std::vector<FitStart> batch;
-    batch.reserve(std::min(order.size() - done, most_starts));
+    batch.reserve(std::min(requests.size() - fits.size(), most_starts));
+    Parts parts{};
     std::size_t runs = 0, needed = 0;
     do {
-      const FitStart& start = starts[order[done + batch.size()]];
-      if (!takes_whole) {
+      const FitStart start = start_of(input_.windows.window(next->window), *next);
+      if (loads_parts) {
         const Parts own = reach_of(start);
         const Parts joined{bounds_of(parts[0], own[0]), bounds_of(parts[1], own[1])};
         needed += 16 * bytes_of(own);
-        if (bytes_of(joined) > std::min(room_, std::max(needed, 4 * mib))) break;
-        parts = joined;
+        if (!batch.empty() && bytes_of(joined) > std::min(room_, std::max(needed, 4 * mib))) break;
+        parts = batch.empty() ? own : joined;
       }
-      runs += area({divide_up<int>(start.width, FIT_RUN), start.height}) / start.stride;
+      runs += std::min<std::size_t>(area({divide_up<int>(start.width, FIT_RUN), start.height}),
+                                    FIT_RUNS);
       batch.push_back(start);
-    } while (done + batch.size() < order.size() && runs < most_runs && batch.size() < most_starts);
-    if (!takes_whole || parts_[0].width == 0) load(parts);
-    for (const Fit& found : launch(std::move(batch))) fits[order[done++]] = found;
+    } while (++next != requests.end() && runs < most_runs && batch.size() < most_starts);
+    if (loads_parts) load(parts);
+    std::vector<Fit> found = launch(std::move(batch));
+    if (found.size() == requests.size()) return found;
+    fits.insert(fits.end(), found.begin(), found.end());
   }
   return fits;
 }

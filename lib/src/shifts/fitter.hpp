@@ -48,6 +48,8 @@ class Fitter {
   Parts reach_of(const FitStart& start) const;
   void load(const Parts& parts);
   std::vector<Fit> launch(std::vector<FitStart> starts);
+  /// Unless it `loads_parts` for each batch, the whole images must be on the device.
+  std::vector<Fit> fit_in_batches(const std::vector<FitRequest>& requests, bool loads_parts);
 
   Chain& chain_;
   const FieldInput& input_;

@@ -11,6 +11,9 @@ namespace {
 /// The lead over its rival with which a peak is fitted at once, and with which a middling fit of
 /// it needs no neighbours.
 constexpr float clear_lead = 0.1F, wide_lead = 0.33F;
+constexpr float poor_by = 0.25F;
+/// A correlation that no lesser peak reaches.
+constexpr float near_perfect = 0.99F;
 /// For each window, from one beside it.
 constexpr int most_restarts = 3;
 
@@ -79,12 +82,25 @@ class Growth {
     fresh_.push_back(i);
   }
 
-  // A peak that hardly beats its rival is often false, so its window first waits for a neighbour.
+  /// The score that one peak in ten exceeds, going by a sample of them.
+  float good_score() const {
+    std::vector<float> scores;
+    for (std::size_t n = 0; n < field_.with_peaks.size(); n += field_.with_peaks.size() / 101 + 1)
+      scores.push_back(field_.peaks[field_.with_peaks[n]].score);
+    if (scores.empty()) return 0;
+    const auto good = scores.end() - 1 - static_cast<std::ptrdiff_t>(scores.size() / 10);
+    std::nth_element(scores.begin(), good, scores.end());
+    return *good;
+  }
+
+  // A peak that hardly beats its rival is often false, and more so if others score far better. A
+  // false fit takes many steps, so such a window first waits for a neighbour.
   void start_from_clear_peaks() {
+    const float poor_score = is_comparable() ? good_score() - poor_by : -HUGE_VALF;
     std::vector<FitRequest> requests;
     requests.reserve(field_.with_peaks.size());
     for (const std::uint32_t i : field_.with_peaks) {
-      if (lead(i) >= clear_lead)
+      if (lead(i) >= (field_.peaks[i].score < poor_score ? wide_lead : clear_lead))
         requests.push_back(request(i, field_.peaks[i].dx, field_.peaks[i].dy));
     }
     start_from(requests, true);
@@ -171,19 +187,15 @@ class Growth {
   }
 
   bool joins_a_neighbour(std::uint32_t i) const {
-    if (!can_join(i)) return false;
-    bool agrees = false;
-    field_.around.for_each_near(i, [&](std::uint32_t other) {
-      agrees = agrees || (windows_[other].holds && field_.agree(windows_[i], windows_[other]));
-    });
-    return agrees;
+    return can_join(i) && field_.agrees_with_a_neighbour(i);
   }
 
   /// Whether a fit may have stopped at a lesser peak, since its neighbour's is better and unlike
   /// it.
   bool may_gain(std::uint32_t i, const WindowFit& neighbour) const {
     const WindowFit& own = windows_[i];
-    if (misfit_of(own.fit) < 1.2F * misfit_of(neighbour.fit)) return false;
+    if (own.fit.correlation >= near_perfect || misfit_of(own.fit) < 1.2F * misfit_of(neighbour.fit))
+      return false;
     const Motion &a = own.fit.motion, b = neighbour.at(own);
     const Size size = field_.input.windows.size(i);
     const float at_rim = squared(a.dudx - b.dudx, a.dvdx - b.dvdx) *
@@ -197,19 +209,27 @@ class Growth {
   /// The windows to fit again, up to `reach` steps from those that have just come to hold. Those
   /// that simply agree are held on the way.
   std::vector<Visit> plan_round(int reach) {
+    const auto is_open = [&](std::uint32_t i) {
+      return !windows_[i].holds || windows_[i].fit.correlation < near_perfect;
+    };
+    std::vector<std::uint32_t> sources;
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (std::size_t next = 0; next < fresh_.size(); ++next) {
-      const WindowFit& from = windows_[fresh_[next]];
-      field_.around.for_each_near(fresh_[next], [&](std::uint32_t i) {
+      const std::uint32_t source = fresh_[next];
+      if (!is_open(source) && !field_.around.any_near(source, is_open)) continue;
+      sources.push_back(source);
+      const WindowFit& from = windows_[source];
+      field_.around.for_each_near(source, [&](std::uint32_t i) {
         if (!windows_[i].holds && can_join(i) && field_.agree(windows_[i], from)) hold(i);
       });
     }
+    fresh_.clear();
     ++round_;
     std::vector<Visit> visits;
     const auto visit_once = [&](const Visit& visit) {
       if (std::exchange(histories_[visit.window].round, round_) != round_) visits.push_back(visit);
     };
-    for (const std::uint32_t source : std::exchange(fresh_, {})) {
+    for (const std::uint32_t source : sources) {
       field_.around.for_each_near(source, [&](std::uint32_t i) {
         if (!windows_[i].holds || may_gain(i, windows_[source])) {
           visit_once({i, source, 1});
@@ -247,9 +267,10 @@ class Growth {
   // While distant windows bear out their starts, rounds reach further, so a smooth field takes few.
   void grow() {
     for (int reach = 6; !fresh_.empty();) {
-      std::vector<Visit> visits;
+      std::vector<Visit> visits = plan_round(reach);
       std::vector<FitRequest> requests;
-      for (const Visit& visit : plan_round(reach)) {
+      requests.reserve(visits.size());
+      for (const Visit visit : visits) {
         History& history = histories_[visit.window];
         const Motion start = windows_[visit.source].at(windows_[visit.window]);
         const bool is_new = squared(start.dx - history.last_dx, start.dy - history.last_dy) > 0.1F;
@@ -258,7 +279,7 @@ class Growth {
         history.restarts += visit.steps == 1 ? 1 : 0;
         history.last_dx = start.dx;
         history.last_dy = start.dy;
-        visits.push_back(visit);
+        visits[requests.size()] = visit;
         requests.push_back({visit.window, start});
       }
       const std::vector<Fit> fits = field_.fitter.fit(requests);

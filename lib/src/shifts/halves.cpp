@@ -24,13 +24,15 @@ using FitList = std::vector<const WindowFit*>;
 bool is_uneven(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
   if (own.holds && own.fit.error < flawless) return false;
-  const WindowFit* model = own.holds ? &own : nullptr;
+  std::optional<Motion> model;
+  if (own.holds) model = own.fit.motion;
   bool differs = false;
   field.around.for_each_around(i, [&](std::uint32_t number) {
     const WindowFit& other = field.windows[number];
-    if (!other.holds || (own.holds && misfit_of(other.fit) > misfit_of(own.fit))) return;
-    if (model == nullptr) model = &other;
-    differs |= !are_within(other.at(own), model->at(own), 0.7F + 2.5F * other.fit.error);
+    if (!other.holds || differs) return;
+    if (!model) model = other.at(own);
+    if (are_within(other.at(own), *model, 0.7F + 2.5F * other.fit.error)) return;
+    differs = !own.holds || misfit_of(other.fit) <= misfit_of(own.fit);
   });
   return differs;
 }

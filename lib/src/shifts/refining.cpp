@@ -15,20 +15,21 @@ Motion steadied(const FieldFits& field, std::uint32_t i) {
   const Size size = field.input.windows.size(i);
   const float limit = 10 * fit.error / static_cast<float>(std::min(size.width, size.height));
   const Motion& own = fit.motion;
-  Motion sum = own;
+  using Gradient = std::array<float, 4>;  // Compilers keep it in one register.
+  const auto gradient_of = [](const Motion& m) { return Gradient{m.dudx, m.dudy, m.dvdx, m.dvdy}; };
+  const Gradient mine = gradient_of(own);
+  Gradient sum{};
   float count = 1;
   field.around.for_each_near(i, [&](std::uint32_t number) {
-    const Motion& other = field.windows[number].fit.motion;
-    const float apart = squared(other.dudx - own.dudx, other.dudy - own.dudy) +
-                        squared(other.dvdx - own.dvdx, other.dvdy - own.dvdy);
+    Gradient way = gradient_of(field.windows[number].fit.motion);
+    for (std::size_t k = 0; k < way.size(); ++k) way[k] -= mine[k];
+    const float apart = squared(way[0], way[1]) + squared(way[2], way[3]);
     if (!field.windows[number].holds || apart > limit * limit) return;
-    sum.dudx += other.dudx;
-    sum.dudy += other.dudy;
-    sum.dvdx += other.dvdx;
-    sum.dvdy += other.dvdy;
+    for (std::size_t k = 0; k < way.size(); ++k) sum[k] += way[k];
     ++count;
   });
-  return {own.dx, own.dy, sum.dudx / count, sum.dudy / count, sum.dvdx / count, sum.dvdy / count};
+  for (std::size_t k = 0; k < sum.size(); ++k) sum[k] = mine[k] + sum[k] / count;
+  return {own.dx, own.dy, sum[0], sum[1], sum[2], sum[3]};
 }
 
 void set_motion(Shift& shift, const Motion& motion, bool has_gradient) {

@@ -12,17 +12,16 @@ constexpr float most_from_blur = 0.16F;
 
 bool is_contradicted(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
-  const int enough = is_strong(own.fit) ? 1 : 4;
+  if (is_strong(own.fit) && field.agrees_with_a_neighbour(i)) return false;
   int holding = 0, agreeing = 0, better = 0;
   field.around.for_each_near(i, [&](std::uint32_t number) {
     const WindowFit& other = field.windows[number];
-    if (agreeing >= enough || !other.holds) return;
+    if (agreeing >= 4 || !other.holds) return;
     ++holding;
     agreeing += field.agree(own, other) ? 1 : 0;
     better += is_far_better(other.fit, own.fit) ? 1 : 0;
   });
-  return is_strong(own.fit) ? agreeing == 0 && better >= 2
-                            : agreeing == 0 || 2 * agreeing < holding;
+  return is_strong(own.fit) ? better >= 2 : agreeing == 0 || 2 * agreeing < holding;
 }
 
 void drop_the_contradicted(FieldFits& field) {

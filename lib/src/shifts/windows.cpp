@@ -118,13 +118,6 @@ Windows::Windows(const ViewShape& image, const ShiftOptions& options)
   }
 }
 
-Rect Windows::window(std::size_t index) const {
-  if (!options_.windows.empty()) return options_.windows[index];
-  const auto number = static_cast<int>(index);
-  return {search_.width + number % grid_.width * step_.width,
-          search_.height + number / grid_.width * step_.height, window_.width, window_.height};
-}
-
 Rect Windows::guessed(std::size_t index) const {
   const Rect own = window(index);
   Point guess;

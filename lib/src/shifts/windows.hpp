@@ -48,7 +48,12 @@ class Windows {
   Size grid() const { return grid_; }
   Size search() const { return search_; }
   Size step() const { return step_; }
-  Rect window(std::size_t index) const;
+  Rect window(std::size_t index) const {
+    if (!options_.windows.empty()) return options_.windows[index];
+    const auto number = static_cast<int>(index);
+    return {search_.width + number % grid_.width * step_.width,
+            search_.height + number / grid_.width * step_.height, window_.width, window_.height};
+  }
   Size size(std::size_t index) const {
     if (options_.windows.empty()) return window_;
     return {options_.windows[index].width, options_.windows[index].height};
