@@ -16,9 +16,9 @@ FieldFits::FieldFits(Chain& chain, const FieldInput& its_input, const std::vecto
 }
 
 bool FieldFits::may_have_slid(std::uint32_t window, const Fit& fit) const {
-  // With no noise, an outline shows only in the normal equations. Any strain slides a rigid window.
+  // With no noise, an outline shows only in the normal equations.
   const float freedom = input.options.shape == WindowShape::quadratic ? 2.0F : 1.0F;
-  if (fit.looseness > (deforms() ? 100 * freedom : 12)) return true;
+  if (fit.looseness > 100 * freedom) return true;
   // Noise stiffens those equations, but does not correlate between the images.
   const float spread = fit.error * std::sqrt(static_cast<float>(area(input.windows.size(window))));
   if (spread * (fit.coherence / fit.loose_coherence - 1) > 6.5F * freedom * freedom) return true;
@@ -38,6 +38,26 @@ float FieldFits::noise_at(std::uint32_t window, const Fit& fit) const {
   return noise;
 }
 
+std::vector<std::vector<std::uint32_t>> FieldFits::islands(bool must_agree) const {
+  std::vector<std::uint8_t> is_left(windows.size());
+  for (const std::uint32_t i : with_peaks) is_left[i] = windows[i].holds ? 1 : 0;
+  std::vector<std::vector<std::uint32_t>> all;
+  for (const std::uint32_t first : with_peaks) {
+    if (std::exchange(is_left[first], 0) == 0) continue;
+    std::vector<std::uint32_t>& island = all.emplace_back(1, first);
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+    for (std::size_t next = 0; next < island.size(); ++next) {
+      const WindowFit& from = windows[island[next]];
+      around.for_each_near(island[next], [&](std::uint32_t i) {
+        if (is_left[i] == 0 || (must_agree && !agree(from, windows[i]))) return;
+        is_left[i] = 0;
+        island.push_back(i);
+      });
+    }
+  }
+  return all;
+}
+
 std::vector<BestFit> FieldFits::best_fits(const std::vector<FitRequest>& requests) {
   const std::vector<Fit> fits = fitter.fit(requests);
   const auto merit = [](const Fit& fit) { return fit.evidence > 0 ? fit.correlation : 0; };
@@ -50,9 +70,7 @@ std::vector<BestFit> FieldFits::best_fits(const std::vector<FitRequest>& request
     }
     for (std::size_t i = first; i < end; ++i) {
       // A fit that did not settle counts too: on a ridge, none does.
-      const bool is_beaten =
-          is_far_better(best.fit, fits[i]) || best.fit.correlation > fits[i].correlation + 0.25F;
-      best.is_ambiguous |= !is_beaten && !are_within(fits[i].motion, best.fit.motion, 1);
+      best.is_ambiguous |= !beats(best.fit, fits[i]) && !are_within(fits[i].motion, best.fit.motion, 1);
     }
     all.push_back(best);
   }

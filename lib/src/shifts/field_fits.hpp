@@ -19,10 +19,17 @@ inline bool are_within(const Motion& a, const Motion& b, float pixels) {
   return squared(a.dx - b.dx, a.dy - b.dy) <= pixels * pixels;
 }
 
+inline bool has_settled(const Fit& fit) {
+  return fit.error > 0;
+}
+
 /// Better than most fits to unrelated pixels, so that neighbours can bear it out.
 inline bool is_plausible(const Fit& fit) {
   return fit.evidence >= 3.5F && fit.least_evidence >= 1.5F && fit.error <= 0.6F;
 }
+
+/// A correlation that a lesser peak, or a window across a crack, hardly ever reaches.
+constexpr float near_perfect = 0.99F;
 
 /// The evidence that unrelated pixels hardly ever reach.
 constexpr float certain_evidence = 12;
@@ -41,6 +48,11 @@ inline float misfit_of(const Fit& fit) {
 
 inline bool is_far_better(const Fit& fit, const Fit& other) {
   return 2 * misfit_of(fit) < misfit_of(other);
+}
+
+/// Whether of two fits at different places, the first must be the true one.
+inline bool beats(const Fit& fit, const Fit& other) {
+  return is_far_better(fit, other) || fit.correlation > other.correlation + 0.25F;
 }
 
 struct WindowFit {
@@ -65,8 +77,6 @@ class FieldFits {
   /// `its_peaks` are the shifts in whole pixels, with their rivals marked.
   FieldFits(Chain& chain, const FieldInput& its_input, const std::vector<Shift>& its_peaks);
 
-  bool deforms() const { return input.options.shape != WindowShape::translation; }
-
   std::size_t count_holding() const {
     const auto holds = [](const WindowFit& window) { return window.holds; };
     return static_cast<std::size_t>(std::count_if(windows.begin(), windows.end(), holds));
@@ -80,7 +90,7 @@ class FieldFits {
     const float bx = a.fit.motion.dx - back.dx, by = a.fit.motion.dy - back.dy;
     const float tolerance =
         0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
-        (deforms() || is_strict ? 0.03F : 0.1F) * std::sqrt(squared(b.x - a.x, b.y - a.y));
+        0.03F * std::sqrt(squared(b.x - a.x, b.y - a.y));
     return squared(ax + bx, ay + by) + (is_strict ? 2.25F : 0.25F) * squared(ax - bx, ay - by) <=
            4 * tolerance * tolerance;
   }
@@ -104,6 +114,9 @@ class FieldFits {
   /// Noise may be a share of the contrast or a fixed level, so the larger of the two counts.
   float noise_at(std::uint32_t window, const Fit& fit) const;
 
+  /// The groups of adjacent windows that hold. If they `must_agree`, a jump in the shift parts them.
+  std::vector<std::vector<std::uint32_t>> islands(bool must_agree) const;
+
   /// The requests for one window must be consecutive. Blocks.
   std::vector<BestFit> best_fits(const std::vector<FitRequest>& requests);
 
@@ -117,6 +130,16 @@ class FieldFits {
 
 /// Finds seeds, and grows the field from them. `queue` is the fitter's. Blocks.
 void grow_field(FieldFits& field, const Queue& queue);
+
+struct Repeats {
+  /// Those of the islands that would fit as well, or better, some way beyond their search.
+  std::vector<std::uint32_t> windows;
+  /// For some of those that would fit better, the places to compare.
+  std::vector<FitRequest> starts;
+};
+
+/// `queue` is the fitter's. Blocks.
+Repeats find_repeats(FieldFits& field, const Queue& queue);
 
 /// Drops the fits that their neighbours contradict, admits faint ones that they predict, drops
 /// chance matches and blurred regions, and ends with check_halves(). Blocks.

@@ -107,6 +107,11 @@ void Fitter::release() {
   parts_ = {};
 }
 
+std::size_t Fitter::share_budget() {
+  if (input_.budget < 64 * mib || bytes_of(parts_) > input_.budget / 2) release();
+  return parts_[0].width == 0 ? input_.budget : input_.budget / 2;
+}
+
 void Fitter::load(const Parts& parts) {
   if (bytes_of(parts) > room_) {
     throw Error(ErrorKind::out_of_memory,
@@ -125,10 +130,9 @@ void Fitter::load(const Parts& parts) {
   parts_ = parts;
 }
 
-std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
+std::vector<Fit> Fitter::launch(std::vector<FitStart> starts, WindowShape shape) {
   const std::size_t count = starts.size(), held = chain_.scratch_count();
-  Kernel& kernel =
-      chain_.kernel(fit_recipes.at(static_cast<std::size_t>(input_.options.shape)), "fit_windows");
+  Kernel& kernel = chain_.kernel(fit_recipes.at(static_cast<std::size_t>(shape)), "fit_windows");
   const cl_int4 corners{{parts_[0].x, parts_[0].y, parts_[1].x, parts_[1].y}};
   // Blocks of a few sizes serve every round.
   const std::size_t room = std::size_t{1} << log2_up(std::max<std::size_t>(count, 16));
@@ -147,7 +151,7 @@ std::vector<Fit> Fitter::launch(std::vector<FitStart> starts) {
   return found;
 }
 
-std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
+std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests, WindowShape shape) {
   if (requests.empty()) return {};
   const Windows& windows = input_.windows;
   const Size image = input_.first.image.size();
@@ -156,7 +160,7 @@ std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   if (bytes_of({all, all}) <= room_ &&
       area(image) / 256 < windows.count() * area(windows.size(0))) {
     if (parts_[0].width == 0) load({all, all});
-    return fit_in_batches(requests, false);
+    return fit_in_batches(requests, shape, false);
   }
   std::vector<std::size_t> order(requests.size());
   std::iota(order.begin(), order.end(), 0);
@@ -169,13 +173,14 @@ std::vector<Fit> Fitter::fit(const std::vector<FitRequest>& requests) {
   std::vector<FitRequest> sorted;
   sorted.reserve(order.size());
   for (const std::size_t i : order) sorted.push_back(requests[i]);
-  const std::vector<Fit> found = fit_in_batches(sorted, true);
+  const std::vector<Fit> found = fit_in_batches(sorted, shape, true);
   std::vector<Fit> fits(found.size());
   for (std::size_t i = 0; i < found.size(); ++i) fits[order[i]] = found[i];
   return fits;
 }
 
-std::vector<Fit> Fitter::fit_in_batches(const std::vector<FitRequest>& requests, bool loads_parts) {
+std::vector<Fit> Fitter::fit_in_batches(const std::vector<FitRequest>& requests, WindowShape shape,
+                                        bool loads_parts) {
   constexpr std::size_t products_per_run = std::size_t{FIT_RUN} * FIT_STEPS * 64;
   const std::size_t most_runs = Costs(chain_.runtime().device, true).most_products() /
                                 products_per_run / channels_of(input_.first.image.format());
@@ -200,7 +205,7 @@ std::vector<Fit> Fitter::fit_in_batches(const std::vector<FitRequest>& requests,
       batch.push_back(start);
     } while (++next != requests.end() && runs < most_runs && batch.size() < most_starts);
     if (loads_parts) load(parts);
-    std::vector<Fit> found = launch(std::move(batch));
+    std::vector<Fit> found = launch(std::move(batch), shape);
     if (found.size() == requests.size()) return found;
     fits.insert(fits.end(), found.begin(), found.end());
   }

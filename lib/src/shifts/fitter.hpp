@@ -1,6 +1,7 @@
 // Fitting warps to batches of windows: the host's side of cl/shifts/fit.cl.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "locate/pyramid.hpp"
@@ -11,6 +12,11 @@ namespace clpix::detail {
 
 /// By WindowShape.
 extern const std::array<Recipe, 3> fit_recipes;
+
+/// The shape with which a field is found. Only its last fits are rigid.
+inline WindowShape deforming(WindowShape shape) {
+  return std::max(shape, WindowShape::affine);
+}
 
 /// The checked arguments of a call of `shifts`.
 struct FieldInput {
@@ -36,9 +42,15 @@ class Fitter {
   Fitter(Chain& chain, const FieldInput& input);
 
   /// A Fit for each request, which does not depend on the others or on the budget. Blocks.
-  std::vector<Fit> fit(const std::vector<FitRequest>& requests);
+  std::vector<Fit> fit(const std::vector<FitRequest>& requests, WindowShape shape);
+  /// The same with windows that deform.
+  std::vector<Fit> fit(const std::vector<FitRequest>& requests) {
+    return fit(requests, deforming(input_.options.shape));
+  }
   /// Gives back the scratch memory that it keeps between batches.
   void release();
+  /// The scratch budget that it leaves to another call. It releases its own memory if that is needed.
+  std::size_t share_budget();
 
  private:
   /// The parts of both images that are on the device as floats.
@@ -47,9 +59,9 @@ class Fitter {
   std::size_t bytes_of(const Parts& parts) const;
   Parts reach_of(const FitStart& start) const;
   void load(const Parts& parts);
-  std::vector<Fit> launch(std::vector<FitStart> starts);
+  std::vector<Fit> launch(std::vector<FitStart> starts, WindowShape shape);
   /// Unless it `loads_parts` for each batch, the whole images must be on the device.
-  std::vector<Fit> fit_in_batches(const std::vector<FitRequest>& requests, bool loads_parts);
+  std::vector<Fit> fit_in_batches(const std::vector<FitRequest>& requests, WindowShape shape, bool loads_parts);
 
   Chain& chain_;
   const FieldInput& input_;

@@ -12,8 +12,6 @@ namespace {
 /// it needs no neighbours.
 constexpr float clear_lead = 0.1F, wide_lead = 0.33F;
 constexpr float poor_by = 0.25F;
-/// A correlation that no lesser peak reaches.
-constexpr float near_perfect = 0.99F;
 /// For each window, from one beside it.
 constexpr int most_restarts = 3;
 
@@ -34,6 +32,10 @@ class Growth {
   void run(const Queue& queue) {
     start_from_clear_peaks();
     start_from_other_peaks();
+    // A guess says which repeat of a pattern is meant.
+    const ShiftOptions& options = field_.input.options;
+    if (options.guesses.empty() && options.earlier.empty())
+      start_again(find_repeats(field_, queue));
     // The few that hold may have matched like parts, such as the next bay of a lattice.
     const auto is_flawless = [](const WindowFit& window) {
       return window.holds && is_strong(window.fit) && window.fit.correlation >= 0.995F;
@@ -71,7 +73,7 @@ class Growth {
 
   FitRequest request(std::uint32_t i, float dx, float dy) const {
     const std::vector<Motion>& expected = field_.input.windows.expected();
-    Motion motion = expected.empty() || !field_.deforms() ? Motion{} : expected[i];
+    Motion motion = expected.empty() ? Motion{} : expected[i];
     motion.dx = dx;
     motion.dy = dy;
     return {i, motion};
@@ -117,6 +119,19 @@ class Growth {
       if (!expected.empty()) requests.push_back(request(i, expected[i].dx, expected[i].dy));
     }
     start_from(requests, true);
+  }
+
+  // The windows of a repeating pattern may still be led from those around it that hold.
+  void start_again(const Repeats& repeats) {
+    if (repeats.windows.empty()) return;
+    for (const std::uint32_t i : repeats.windows) {
+      windows_[i].holds = false;
+      histories_[i] = {true, false, true};
+    }
+    for (const std::uint32_t i : field_.with_peaks) {
+      if (windows_[i].holds) fresh_.push_back(i);
+    }
+    start_from(repeats.starts, false);
   }
 
   void start_from_poses(const Queue& queue) {
@@ -202,8 +217,7 @@ class Growth {
                              static_cast<float>(size.width) * static_cast<float>(size.width) +
                          squared(a.dudy - b.dudy, a.dvdy - b.dvdy) *
                              static_cast<float>(size.height) * static_cast<float>(size.height);
-    return field_.deforms() ? at_rim / 4 + squared(a.dx - b.dx, a.dy - b.dy) > 1
-                            : !field_.agree(own, neighbour);
+    return at_rim / 4 + squared(a.dx - b.dx, a.dy - b.dy) > 1;
   }
 
   /// The windows to fit again, up to `reach` steps from those that have just come to hold. Those

@@ -15,6 +15,8 @@ constexpr float most_between_halves = 1.9F;
 /// Errors in pixels: of a fit that no crack can lie in, of a half that may stand for its window,
 /// and of one that has no say.
 constexpr float flawless = 0.02F, precise = 0.2F, vague = 0.6F;
+/// Beyond it, about one window in seven is over a pixel wrong.
+constexpr float most_doubt = 2.4F;
 constexpr std::size_t most_neighbours_starts = 2;
 
 using FitList = std::vector<const WindowFit*>;
@@ -23,7 +25,8 @@ using FitList = std::vector<const WindowFit*>;
 /// fit better are heard, and compared with it.
 bool is_uneven(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
-  if (own.holds && own.fit.error < flawless) return false;
+  if (own.holds && own.fit.error < flawless * (own.fit.correlation < near_perfect ? 1 : 2.5F))
+    return false;
   std::optional<Motion> model;
   if (own.holds) model = own.fit.motion;
   bool differs = false;
@@ -90,10 +93,6 @@ void request_half(const FieldFits& field, std::uint32_t i, const FitList& others
   for (const Motion& start : starts) requests.push_back({i, start, false, side});
 }
 
-bool has_settled(const Fit& fit) {
-  return fit.error > 0;
-}
-
 /// The variance that a fit leaves, in the first image's units.
 double residual_of(const Fit& fit) {
   return double{fit.contrast} * fit.contrast * misfit_of(fit);
@@ -117,10 +116,6 @@ Fit mean_of(Fit a, const Fit& b) {
 
 void judge(FieldFits& field, std::uint32_t i, const Fit& a, const Fit& b) {
   WindowFit& own = field.windows[i];
-  if (own.holds && !field.deforms() && own.fit.looseness > 3) {
-    own.holds = false;  // The unevenness slides it along its outlines, and its halves too.
-    return;
-  }
   // The misfit of a small window scatters more, since it has few features.
   const float scatter = 2 + 48 / std::sqrt(static_cast<float>(area(field.input.windows.size(i))));
   const auto is_torn = [&](const Fit& fit) {
@@ -139,8 +134,7 @@ void judge(FieldFits& field, std::uint32_t i, const Fit& a, const Fit& b) {
   const bool gain_nothing =
       is_intact && have_settled && residual_of(a) + residual_of(b) > 1.9 * residual_of(own.fit);
   const auto confirms_whole = [&](const Fit& half, const Fit& other) {
-    return field.deforms() && is_intact && have_settled &&
-           1.2F * misfit_of(half) < misfit_of(other) &&
+    return is_intact && have_settled && 1.2F * misfit_of(half) < misfit_of(other) &&
            are_within(half.motion, own.fit.motion, 0.25F);
   };
   if (confirms_whole(a, b) || confirms_whole(b, a)) return;
@@ -157,6 +151,32 @@ void judge(FieldFits& field, std::uint32_t i, const Fit& a, const Fit& b) {
     own.holds = half.error < precise && (held || is_sound(half, 4));
     own.fit = half;
   }
+}
+
+/// How much speaks against a window whose halves have been judged.
+float doubt_of(const Fit& own, const Fit& a, const Fit& b) {
+  const auto between = [](const Fit& one, const Fit& other, float most) {
+    return std::fmin(std::hypot(one.motion.dx - other.motion.dx, one.motion.dy - other.motion.dy),
+                     most);
+  };
+  return 1 - own.loose_coherence + 0.3F * between(a, b, 2) +
+         0.7F * between(own, a.correlation > b.correlation ? a : b, 1.5F);
+}
+
+/// No one sign tells a window that is a pixel off from one that is nearly so. Together they do:
+/// noisy detail, halves that differ from it, and neighbours that fail or imply another shift.
+bool is_too_doubtful(const FieldFits& field, std::uint32_t i, float doubt) {
+  const WindowFit& own = field.windows[i];
+  float near = 0, holding = 0, squares = 0;
+  field.around.for_each_near(i, [&](std::uint32_t number) {
+    ++near;
+    if (!field.windows[number].holds) return;
+    ++holding;
+    const Motion implied = field.windows[number].at(own);
+    squares += squared(implied.dx - own.fit.motion.dx, implied.dy - own.fit.motion.dy);
+  });
+  const float scatter = std::fmin(std::sqrt(squares / holding), 1.5F);
+  return (doubt + 1 - holding / near) * scatter > most_doubt;
 }
 
 }  // namespace
@@ -182,11 +202,19 @@ void check_halves(FieldFits& field) {
     }
     return best;
   };
+  std::vector<std::pair<std::uint32_t, float>> doubts;
   for (std::size_t half = 0; half < ends.size(); half += 2) {
     const std::uint32_t i = requests[next].window;
     const Fit first = best_until(ends[half]);
-    judge(field, i, first, best_until(ends[half + 1]));
+    const Fit second = best_until(ends[half + 1]);
+    judge(field, i, first, second);
+    doubts.emplace_back(i, doubt_of(field.windows[i].fit, first, second));
   }
+  std::vector<std::uint32_t> dropped;
+  for (const auto& [i, doubt] : doubts) {
+    if (field.windows[i].holds && is_too_doubtful(field, i, doubt)) dropped.push_back(i);
+  }
+  for (const std::uint32_t i : dropped) field.windows[i].holds = false;
 }
 
 }  // namespace clpix::detail

@@ -13,21 +13,21 @@ constexpr std::array<Point, 8> directions{
 
 }  // namespace
 
-Neighbourhood::Ring::Ring(Size grid, Size steps) : inside(area(grid)) {
-  std::vector<std::uint8_t> of_columns(grid.width), of_rows(grid.height);
-  for (std::size_t i = 0; i < directions.size(); ++i) {
-    const Point way{directions[i].x * steps.width, directions[i].y * steps.height};
-    offsets[i] = static_cast<std::uint32_t>(std::int64_t{way.y} * grid.width + way.x);
-    const auto mark = [&](std::vector<std::uint8_t>& line, int length, int step) {
-      for (int at = std::max(-step, 0); at < length - std::max(step, 0); ++at) line[at] |= 1U << i;
-    };
-    mark(of_columns, grid.width, way.x);
-    mark(of_rows, grid.height, way.y);
+Neighbourhood::Ring::Ring(Size grid, Size steps) : open_sides(area(grid)) {
+  const auto sides_of = [](bool before, bool after) { return (before ? 1U : 0) | (after ? 2U : 0); };
+  std::uint8_t* to = open_sides.data();
+  for (int y = 0; y < grid.height; ++y) {
+    const unsigned of_row = 4 * sides_of(y >= steps.height, y < grid.height - steps.height);
+    for (int x = 0; x < grid.width; ++x)
+      *to++ = of_row | sides_of(x >= steps.width, x < grid.width - steps.width);
   }
-  auto to = inside.begin();
-  for (const std::uint8_t of_row : of_rows) {
-    to = std::transform(of_columns.begin(), of_columns.end(), to,
-                        [=](std::uint8_t of_column) { return of_column & of_row; });
+  for (const Point way : directions) {
+    const unsigned needed = sides_of(way.x < 0, way.x > 0) | 4 * sides_of(way.y < 0, way.y > 0);
+    const std::int64_t rows = std::int64_t{way.y} * steps.height;
+    const auto offset = static_cast<std::uint32_t>(rows * grid.width + std::int64_t{way.x} * steps.width);
+    for (unsigned open = 0; open < offsets.size(); ++open) {
+      if ((open & needed) == needed) offsets[open].add(offset);
+    }
   }
 }
 
@@ -45,10 +45,10 @@ Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
   listed_.resize(centres.size());
   for (std::uint32_t i = 0; i < centres.size(); ++i) {
     for (const std::uint32_t other : tree.nearest(centres[i], Neighbours::most)) {
-      if (other == i || std::find(listed_[i].begin(), listed_[i].end(), other) != listed_[i].end())
+      if (other == i || std::find(listed_[i].begin(), listed_[i].end(), other - i) != listed_[i].end())
         continue;
-      listed_[i].push_back(other);
-      listed_[other].push_back(i);
+      listed_[i].push_back(other - i);
+      listed_[other].push_back(i - other);
     }
   }
 }
@@ -56,7 +56,7 @@ Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
 Neighbours Neighbourhood::apart(std::uint32_t window) const {
   Neighbours found;
   if (!tree_) {
-    any_on_grid(window, apart_, [&](std::uint32_t other) { return found.add(other), false; });
+    for (const std::uint32_t offset : apart_.of(window)) found.add(window + offset);
     return found;
   }
   const Rect own = windows_.window(window);

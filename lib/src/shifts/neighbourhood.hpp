@@ -1,7 +1,6 @@
 // Which windows of a field are neighbours, on a grid or in a list.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "shifts/nearest.hpp"
@@ -16,8 +15,13 @@ class Neighbourhood {
   /// Whether `test` is true of any of the windows beside this one. The relation is mutual.
   template <class Test>
   bool any_near(std::uint32_t window, const Test& test) const {
-    if (tree_) return std::any_of(listed_[window].begin(), listed_[window].end(), test);
-    return any_on_grid(window, near_, test);
+    // One loop serves both kinds, so that compilers inline the test.
+    const std::uint32_t* const first = tree_ ? listed_[window].data() : near_.of(window).begin();
+    const std::size_t count = tree_ ? listed_[window].size() : near_.of(window).size();
+    for (std::size_t i = 0; i < count; ++i) {
+      if (test(window + first[i])) return true;
+    }
+    return false;
   }
 
   template <class Visit>
@@ -33,11 +37,7 @@ class Neighbourhood {
   template <class Visit>
   void for_each_around(std::uint32_t window, const Visit& visit) const {
     for_each_near(window, visit);
-    if (tree_) {
-      for (const std::uint32_t other : apart(window)) visit(other);
-    } else {
-      any_on_grid(window, apart_, [&](std::uint32_t other) { return visit(other), false; });
-    }
+    for (const std::uint32_t other : apart(window)) visit(other);
   }
 
  private:
@@ -46,27 +46,18 @@ class Neighbourhood {
     Ring() = default;
     Ring(Size grid, Size steps);
 
-    std::array<std::uint32_t, Neighbours::most> offsets{};  ///< Modulo 2^32.
-    std::vector<std::uint8_t> inside;  ///< For each window, a bit for each that is on the grid.
+    const Neighbours& of(std::uint32_t window) const { return offsets[open_sides[window]]; }
+
+    /// For each window, a bit for each side on which the grid goes on that far.
+    std::vector<std::uint8_t> open_sides;
+    std::array<Neighbours, 16> offsets;  ///< For each set of those bits.
   };
 
-  template <class Test>
-  static bool any_on_grid(std::uint32_t window, const Ring& ring, const Test& test) {
-    const unsigned inside = ring.inside[window];
-    if (inside == UINT8_MAX) {
-      return std::any_of(ring.offsets.begin(), ring.offsets.end(),
-                         [&](std::uint32_t offset) { return test(window + offset); });
-    }
-    for (std::size_t i = 0; i < ring.offsets.size(); ++i) {
-      if ((inside >> i & 1U) != 0 && test(window + ring.offsets[i])) return true;
-    }
-    return false;
-  }
-
+  // An offset is what to add to a window's number, modulo 2^32.
   const Windows& windows_;
   Ring near_, apart_;              // Of a grid.
   std::optional<PointTree> tree_;  // Of a list.
-  std::vector<std::vector<std::uint32_t>> listed_;
+  std::vector<std::vector<std::uint32_t>> listed_;  // Its offsets.
 };
 
 }  // namespace clpix::detail

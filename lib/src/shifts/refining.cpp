@@ -32,6 +32,22 @@ Motion steadied(const FieldFits& field, std::uint32_t i) {
   return {own.dx, own.dy, sum[0], sum[1], sum[2], sum[3]};
 }
 
+/// Under strain, a rigid window follows its strongest detail or slides along an outline, and
+/// nothing in its fit shows that. So the field is found with windows that deform, and a rigid fit,
+/// which noise moves less, replaces each that it confirms.
+void make_rigid(FieldFits& field) {
+  std::vector<FitRequest> requests;
+  for (const std::uint32_t i : field.with_peaks) {
+    const Motion& own = field.windows[i].fit.motion;
+    if (field.windows[i].holds) requests.push_back({i, {own.dx, own.dy, 0, 0, 0, 0}});
+  }
+  const std::vector<Fit> fits = field.fitter.fit(requests, WindowShape::translation);
+  for (std::size_t n = 0; n < fits.size(); ++n) {
+    if (has_settled(fits[n]) && are_within(fits[n].motion, requests[n].start, 0.5F))
+      field.windows[requests[n].window].fit = fits[n];
+  }
+}
+
 void set_motion(Shift& shift, const Motion& motion, bool has_gradient) {
   shift.dx = motion.dx;
   shift.dy = motion.dy;
@@ -58,10 +74,12 @@ void refine_field(Chain& chain, const Queue& queue, const FieldInput& input,
   FieldFits field(chain, input, shifts);
   grow_field(field, queue);
   review_field(field);
+  const bool deforms = input.options.shape != WindowShape::translation;
+  if (!deforms) make_rigid(field);
   for (const std::uint32_t i : field.with_peaks) {
     Shift& shift = shifts[i];
     if (field.windows[i].holds) {
-      set_motion(shift, steadied(field, i), field.deforms());
+      set_motion(shift, steadied(field, i), deforms);
       shift.fit = field.windows[i].fit.correlation;
       shift.status = ShiftStatus::ok;
     } else {
@@ -69,7 +87,7 @@ void refine_field(Chain& chain, const Queue& queue, const FieldInput& input,
       if (shift.status != ShiftStatus::edge) shift.status = ShiftStatus::outlier;
     }
   }
-  if (input.options.fill) fill_outliers(shifts, field.deforms());
+  if (input.options.fill) fill_outliers(shifts, deforms);
 }
 
 }  // namespace clpix::detail

@@ -1,4 +1,7 @@
 // The last tests of a field that has stopped growing. What they admit leads on to nothing else.
+#include <complex>
+
+#include "runtime/basics.hpp"
 #include "shifts/field_fits.hpp"
 
 namespace clpix::detail {
@@ -95,31 +98,44 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
 
 /// Where most windows fail, a few match by chance: a word matches another, and a coin the next.
 /// Such a match cannot grow beyond its object. So a group of adjacent windows must then fit
-/// almost perfectly somewhere, or be three windows thick, which a row of like objects is not.
+/// almost perfectly for a good part, or be three windows thick, which a row of like objects is not.
 void drop_islands(FieldFits& field) {
-  std::vector<bool> is_seen(field.windows.size());
-  for (const std::uint32_t first : field.with_peaks) {
-    if (!field.windows[first].holds || is_seen[first]) continue;
-    is_seen[first] = true;
-    std::vector<std::uint32_t> island{first};
-    bool is_trusted = false;
-    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
-    for (std::size_t next = 0; next < island.size(); ++next) {
-      const Fit& fit = field.windows[island[next]].fit;
-      const Neighbours apart = field.around.apart(island[next]);
-      const auto holds = [&](std::uint32_t i) { return field.windows[i].holds; };
-      is_trusted |=
-          (is_strong(fit) && fit.correlation >= 0.95F) ||
-          (apart.size() == Neighbours::most && std::all_of(apart.begin(), apart.end(), holds));
-      field.around.for_each_near(island[next], [&](std::uint32_t i) {
-        if (!field.windows[i].holds || is_seen[i]) return;
-        is_seen[i] = true;
-        island.push_back(i);
-      });
+  const auto holds = [&](std::uint32_t i) { return field.windows[i].holds; };
+  const auto is_inner = [&](std::uint32_t i) {
+    const Neighbours apart = field.around.apart(i);
+    return apart.size() == Neighbours::most && std::all_of(apart.begin(), apart.end(), holds);
+  };
+  const auto is_close = [&](std::uint32_t i) { return field.windows[i].fit.correlation >= 0.95F; };
+  const auto is_sure = [&](std::uint32_t i) {
+    return is_close(i) && is_strong(field.windows[i].fit);
+  };
+  for (const std::vector<std::uint32_t>& island : field.islands(false)) {
+    const auto close =
+        static_cast<std::size_t>(std::count_if(island.begin(), island.end(), is_close));
+    if (std::any_of(island.begin(), island.end(), is_inner) ||
+        (3 * close > island.size() && std::any_of(island.begin(), island.end(), is_sure))) {
+      continue;
     }
-    if (is_trusted) continue;
     for (const std::uint32_t i : island) field.windows[i].holds = false;
   }
+}
+
+/// Whether most windows that hold overlap one straight line.
+bool lie_along_a_line(const FieldFits& field) {
+  using Vector = std::complex<double>;
+  Vector sum, skew;
+  double count = 0, spread = 0, areas = 0;
+  for (const std::uint32_t i : field.with_peaks) {
+    if (!field.windows[i].holds) continue;
+    const Vector place(field.windows[i].x, field.windows[i].y);
+    ++count;
+    sum += place;
+    skew += place * place;
+    spread += std::norm(place);
+    areas += static_cast<double>(area(field.input.windows.size(i)));
+  }
+  const double across = (spread - std::norm(sum) / count - std::abs(skew - sum * sum / count)) / 2;
+  return across < areas / 4;
 }
 
 /// What noise adds to a fit's error in a smooth picture, whose gradients correlate less than its
@@ -158,10 +174,13 @@ void admit_in_layers(FieldFits& field) {
 void review_field(FieldFits& field) {
   drop_the_contradicted(field);
   std::vector<WindowFit> few;
-  if (4 * field.count_holding() < field.with_peaks.size()) few = field.windows;
+  const std::size_t all = field.with_peaks.size(), holding = field.count_holding();
+  // A line of text matches another, and then predicts the lines beside it.
+  if (2 * holding < all && lie_along_a_line(field)) drop_islands(field);
+  if (4 * holding < all) few = field.windows;
   admit_in_layers(field);
   // Few fits are trusted if they predict most others. Otherwise what they admitted is no support.
-  if (!few.empty() && 2 * field.count_holding() < field.with_peaks.size()) {
+  if (!few.empty() && 2 * field.count_holding() < all) {
     field.windows = std::move(few);
     drop_islands(field);
     admit_in_layers(field);

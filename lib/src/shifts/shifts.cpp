@@ -306,7 +306,8 @@ Event shifts_into(const Queue& queue, const View& first, const View& second, cl_
   }
   if (options.refine) {
     // A build that fails on the thread could not give its log to the caller.
-    chain.kernel(fit_recipes.at(static_cast<std::size_t>(options.shape)), "fit_windows");
+    for (const WindowShape shape : {options.shape, deforming(options.shape)})
+      chain.kernel(fit_recipes.at(static_cast<std::size_t>(shape)), "fit_windows");
     return in_background(chain, chain.enqueue_marker(),
                          {result, first.image.buffer(), first.mask.buffer(), second.image.buffer(),
                           second.mask.buffer()},
