@@ -37,4 +37,10 @@ typedef struct {
   int words;
 } FusedLayout;
 
+// With holes, bitmaps of the pixels and of the template follow the totals. Their rows have a word
+// to spare.
+SHARED_FUNCTION int hole_pitch(int pixel_words) {
+  return (pixel_words + 7) / 8 + 1;
+}
+
 SHARED_END

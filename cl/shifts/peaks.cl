@@ -182,19 +182,26 @@ shift_peaks(TERM_IMAGE, BATCH_OF_JOBS, IMAGE(scores), IMAGE(covers), int lower_i
 }
 
 // Writes a byte for each square of `side` pixels, in rows of `across`: how many of its pixels do
-// not count, up to 255.
-KERNEL(GROUP) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks) {
+// not count, up to 255. A group takes a square.
+KERNEL(READERS) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks, ulong first) {
+  local int total;
   const TermImage image = {VIEW(pixels), VIEW(mask), params};
-  const int cell = get_global_id(0), left = cell % across * side, top = cell / across * side;
-  if (top >= params.height) return;
+  const int cell = get_group_id(0), left = cell % across * side, top = cell / across * side;
   intv missing = 0;
-  for (int y = top; y < min(top + side, params.height); ++y) {
-    for (int x = left; x < left + side; x += LANES)
-      missing -= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
+  for (int i = get_local_id(0) * LANES; i < side * side; i += READERS * LANES) {
+    const int x = left + i % side, y = top + i / side;
+    if (y < params.height) missing -= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
   }
   int count = 0;
   for (int i = 0; i < LANES; ++i) count += LANE(int, missing, i);
-  marks[cell] = min(count, 255);
+#if GPU_SHAPES
+  if (get_local_id(0) == 0) total = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (count != 0) atomic_add(&total, count);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  count = total;
+#endif
+  if (get_local_id(0) == 0) marks[first + cell] = min(count, 255);
 }
 
 // Writes a grid's jobs out, so that each has room for what a survey finds.

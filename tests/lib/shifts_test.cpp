@@ -130,6 +130,7 @@ TEST(Shifts, WindowsFarFromAHoleScoreAsIfThereWereNone) {
 }
 
 // On a CPU, shifts() corrects its sums for a few holes, and shifts_into() correlates the masks.
+// On a GPU, the fused engine corrects them.
 TEST(Shifts, ScatteredHolesGiveTheSameBitsInEveryForm) {
   for (std::uint64_t seed = 0; seed < 14; ++seed) {
     Random random{seed};
@@ -152,7 +153,11 @@ TEST(Shifts, ScatteredHolesGiveTheSameBitsInEveryForm) {
     options.min_cover = 0.5;
     options.engine = Engine::fft;
     SCOPED_TRACE(seed);
-    in_every_form({first, second, seed % 5 == 0 ? Pixels{} : a_mask, b_mask}, options);
+    const Pixels mask = seed % 5 == 0 ? Pixels{} : a_mask;
+    const Shifts found = in_every_form({first, second, mask, b_mask}, options);
+    if (is_largest) continue;
+    options.engine = Engine::fused;
+    EXPECT_TRUE(same(in_every_form({first, second, mask, b_mask}, options), found));
   }
 }
 

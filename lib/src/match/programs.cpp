@@ -31,7 +31,8 @@ template <Products products>
 constexpr FusedRecipes fused_with{
     {"match-fused", "match", "match/fused.cl", Elements::none, 1, fused_options<products, false>},
     {"match-fused-usual", "match", "match/fused.cl", Elements::none, 1, fused_options<products, true>},
-    {"match-fused-batch", "match", "match/fused_batch.cl", Elements::none, 1, fused_options<products, false>}};
+    {"match-fused-batch", "match", "match/fused_batch.cl", Elements::none, 1, fused_options<products, false>},
+    {"match-fused-holes", "match", "match/fused_holes.cl", Elements::none, 1, fused_options<products, false>}};
 // clang-format on
 
 std::string of_bytes(const Settings&) {
@@ -135,7 +136,7 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
                                         &fused.general};
   if (settings.gpu_shapes != 0) {
     recipes.insert(recipes.end(),
-                   {&box_rows_recipe, &box_rows_holes_recipe, &box_scores_recipe, &fused.usual});
+                   {&box_rows_recipe, &box_rows_holes_recipe, &box_scores_recipe, &fused.usual, &fused.holes});
   } else {
     recipes.push_back(&few_holes_recipe);
   }

@@ -19,6 +19,7 @@ struct FusedRecipes {
   Recipe general;
   Recipe usual;  ///< With GPU shapes, for ccoeff_normed on one channel with no mask.
   Recipe batch;  ///< The kernels that only many jobs or tiles need.
+  Recipe holes;  ///< With GPU shapes, for windows that their holes may cover in part.
 };
 
 const FusedRecipes& fused_recipes(Products products);

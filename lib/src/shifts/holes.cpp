@@ -14,19 +14,26 @@ constexpr int cell_side = 16;
 /// The holes in a part of an image, cell by cell.
 class HoleMap {
  public:
-  HoleMap(Chain& chain, const TermImage& image, Rect wanted)
-      : part_(widened(wanted, 0, image.pixels.size())) {
+  HoleMap(const TermImage& image, Rect wanted)
+      : image_(image), part_(widened(wanted, 0, image.pixels.size())) {
     if (image.mask.buffer() == nullptr && !image.screens) return;
-    const Size cells{divide_up(part_.width, cell_side), divide_up(part_.height, cell_side)};
-    const std::size_t held = chain.scratch_count();
-    cl_mem buffer = chain.scratch(area(cells));
-    chain.run(chain.kernel({shifts_recipe, image.element()}, "mark_holes"), {area(cells)},
-              image.part(part_).term(0, TERM_VALUE), cell_side, cells.width, buffer);
-    const std::vector<cl_uchar> marks = chain.fetch<cl_uchar>(buffer, area(cells));
-    chain.return_scratch(held);
-    pitch_ = cells.width + 1;
-    totals_.resize(pitch_ * (cells.height + 1));
-    const cl_uchar* mark = marks.data();
+    cells_ = {divide_up(part_.width, cell_side), divide_up(part_.height, cell_side)};
+  }
+
+  /// The bytes that enqueue_marks() writes, and add_up() then reads.
+  std::size_t marks() const { return area(cells_); }
+
+  void enqueue_marks(Chain& chain, cl_mem buffer, cl_ulong first) const {
+    if (marks() == 0) return;
+    Kernel& kernel = chain.kernel({shifts_recipe, image_.element()}, "mark_holes");
+    chain.run(kernel, {marks() * kernel.group_size}, image_.part(part_).term(0, TERM_VALUE),
+              cell_side, cells_.width, buffer, first);
+  }
+
+  void add_up(const cl_uchar* mark) {
+    if (marks() == 0) return;
+    pitch_ = cells_.width + 1;
+    totals_.resize(pitch_ * (cells_.height + 1));
     for (std::size_t row = pitch_; row < totals_.size(); row += pitch_) {
       std::uint32_t in_row = 0;
       for (std::size_t at = row + 1; at < row + pitch_; ++at)
@@ -50,7 +57,9 @@ class HoleMap {
   }
 
  private:
+  const TermImage& image_;
   Rect part_;
+  Size cells_;
   std::size_t pitch_ = 0;
   std::vector<std::uint32_t> totals_;  // Of the cells above and to the left. Empty: no holes.
 };
@@ -66,7 +75,17 @@ NearHoles jobs_near_holes(Chain& chain, const WindowJobs& jobs, Size search, con
     const Job last = jobs.job(jobs.count() - 1);
     windows = bounds_of(windows, {0, last.y, first.pixels.width(), last.height});
   }
-  const HoleMap of_first(chain, first, windows), of_second(chain, second, jobs.reach);
+  HoleMap of_first(first, windows), of_second(second, jobs.reach);
+  if (const std::size_t bytes = of_first.marks() + of_second.marks(); bytes != 0) {
+    const std::size_t held = chain.scratch_count();
+    cl_mem buffer = chain.scratch(bytes);
+    of_first.enqueue_marks(chain, buffer, 0);
+    of_second.enqueue_marks(chain, buffer, of_first.marks());
+    const std::vector<cl_uchar> marks = chain.fetch<cl_uchar>(buffer, bytes);
+    chain.return_scratch(held);
+    of_first.add_up(marks.data());
+    of_second.add_up(marks.data() + of_first.marks());
+  }
   std::vector<int> numbers;
   double shares = 0;
   for (int i = 0; i < jobs.count() && numbers.size() <= most; ++i) {

@@ -19,9 +19,10 @@ bool is_usual(const Problem& problem, const Settings& settings) {
 class FusedScorer : public Scorer {
  public:
   FusedScorer(Chain& chain, const SampleEncoding& samples, const FusedEnginePlan& engine_plan,
-              bool usual)
+              bool usual, double min_cover = 1)
       : chain_(chain),
         usual_(usual),
+        min_cover_(min_cover),
         kind_{samples, chain.settings().gpu_shapes != 0, engine_plan.products},
         engine_plan_(engine_plan),
         slots_(engine_plan.slots_bytes != 0 ? chain.scratch(engine_plan.slots_bytes) : nullptr),
@@ -38,6 +39,13 @@ class FusedScorer : public Scorer {
     image.bias = 0;  // Sums of unsigned bytes are as small, and give the same scores.
 
     const FusedRecipes& recipes = fused_recipes(engine_plan_.products);
+    if (kind_.samples.partial) {
+      Kernel& kernel = chain_.kernel(recipes.holes, "fused_holes");
+      chain_.run(kernel, {groups * kernel.group_size}, image.term(0, TERM_VALUE),
+                 batch.templates.pixels, batch.templates.mask, batch.jobs(), layout,
+                 fixed_share(min_cover_), target.scores, target.covers);
+      return;
+    }
     Kernel& kernel = chain_.kernel(usual_ ? recipes.usual : recipes.general, "fused");
     layout.is_packed =
         kind_.gpu_shapes && slots_ != nullptr && is_one_piece(layout, batch.run.shape.size);
@@ -60,6 +68,7 @@ class FusedScorer : public Scorer {
  private:
   Chain& chain_;
   bool usual_;
+  double min_cover_;
   FusedKind kind_;
   const FusedEnginePlan& engine_plan_;
   cl_mem slots_;
@@ -118,7 +127,7 @@ bool gives_known_answer(RuntimeState& runtime, Products products, bool usual) {
 
 std::unique_ptr<Scorer> FusedEnginePlan::start(const ScorerSetup& setup) const {
   return std::make_unique<FusedScorer>(setup.chain, setup.problem.samples, *this,
-                                       is_usual(setup.problem, setup.chain.settings()));
+                                       is_usual(setup.problem, setup.chain.settings()), setup.problem.min_cover);
 }
 
 bool products_are_sound(RuntimeState& runtime, const Problem& problem, Products products) {

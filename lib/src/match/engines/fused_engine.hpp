@@ -22,7 +22,7 @@ struct FusedKind {
   const SampleEncoding& samples;
   bool gpu_shapes;
   Products products;
-  int squares_plane, products_plane;  ///< As in FusedLayout.
+  int squares_plane = 1, products_plane = 2;  ///< As in FusedLayout.
 };
 
 /// With the largest pieces of these templates that fit, if any do. It has no jobs or tiles yet.

@@ -24,7 +24,7 @@ FusedLayout layout_for(const FusedKind& kind, bool masked, Size tile, Size piece
   FusedLayout l{};
   l.method = static_cast<int>(kind.samples.method);
   l.channels = channels;
-  l.masked = masked;
+  l.masked = masked || kind.samples.partial;
   l.columns = tile.width;
   l.rows = tile.height;
   l.piece_width = piece.width;
@@ -45,13 +45,17 @@ FusedLayout layout_for(const FusedKind& kind, bool masked, Size tile, Size piece
   }
   l.weights = (l.pixel_rows + (kind.gpu_shapes ? 0 : 1)) * l.pixel_pitch;
   l.planes = round_up(l.weights + (channels + l.masked) * l.weight_columns * l.weight_rows, 16);
+  // The last column of a mask with holes ends with a margin too.
+  if (kind.samples.partial) l.planes += 16;
   l.squares = kind.squares_plane;
   l.products = kind.products_plane;
   l.plane_size = l.plane_pitch * tile.height;
   l.totals = l.planes + (l.products + 1) * l.plane_size;
   // The matrix instruction reads whole squares of windows, beyond what was loaded.
   const int rows_read = matrix ? round_up<int>(tile.height, MATRIX_TILE) + l.weight_rows : 0;
-  l.words = round_up(std::max(l.totals + FUSED_TOTALS, rows_read * l.pixel_pitch), 16);
+  const int bitmaps =
+      kind.samples.partial ? (l.pixel_rows + piece.height) * hole_pitch(l.pixel_words) : 0;
+  l.words = round_up(std::max(l.totals + FUSED_TOTALS + bitmaps, rows_read * l.pixel_pitch), 16);
   return l;
 }
 
@@ -72,8 +76,9 @@ struct TileTime {
     const auto padded = static_cast<double>(
         area({round_up(windows.width, unit.width), round_up(windows.height, unit.height)}));
     const auto outputs = static_cast<double>(area(windows));
-    const int loads = l.masked != 0 && l.squares < l.products ? 3 : 1;
-    const int correlations = loads + (l.masked != 0 && l.squares > 0 ? 1 : 0);
+    const bool has_boxes = l.masked == 0 || kind.samples.partial;
+    const int loads = !has_boxes && l.squares < l.products ? 3 : 1;
+    const int correlations = loads + (!has_boxes && l.squares > 0 ? 1 : 0);
     const double pixels =
         1.0 * l.channels * (l.columns + piece.width) * l.pixel_rows * loads * pieces;
     const bool keeps_pixels = loads * pieces == 1;
@@ -82,7 +87,12 @@ struct TileTime {
               (4.0 * l.weight_columns * l.weight_rows * rates.pixel +
                correlations * padded * static_cast<double>(area(taps)) * rates.product);
     shared = (keeps_pixels ? pixels * rates.pixel : 0) +
-             (l.masked != 0 ? 0 : pieces * outputs * l.channels * rates.box);
+             (has_boxes ? pieces * outputs * l.channels * rates.box : 0);
+    // Both bitmaps are read in words of 32, and each hole in them costs about as much as a word.
+    if (kind.samples.partial) {
+      own += outputs * static_cast<double>(area(pattern)) * (1 / 32.0 + planner.problem.hole_share) *
+             rates.pixel;
+    }
   }
 
   double own;
@@ -108,7 +118,7 @@ double estimate(const Planner& planner, const FusedKind& kind, const FusedEngine
 
 void consider(Planner& planner, const FusedKind& kind, const TemplateShape& widest, Size tile) {
   const std::optional<FusedLayout> layout = lay_out(kind, widest, tile);
-  if (!layout) return;
+  if (!layout || (kind.samples.partial && !is_one_piece(*layout, widest.size))) return;
   FusedEnginePlan engine_plan;
   engine_plan.engine = Engine::fused;
   engine_plan.mixes_sizes = true;
@@ -139,7 +149,7 @@ void consider(Planner& planner, const FusedKind& kind, const TemplateShape& wide
     engine_plan.slots_bytes = engine_plan.memory.add(engine_plan.slots * words * sizeof(uint));
   };
   const std::size_t samples = area(widest.size) * kind.samples.channels * (widest.masked ? 4 : 1);
-  const std::size_t speed = kind.products == PRODUCTS_MATRIX   ? 32
+  const std::size_t speed = kind.samples.partial ? 1 : kind.products == PRODUCTS_MATRIX   ? 32
                             : kind.products == PRODUCTS_PACKED ? 4
                                                                : 1;
   std::size_t most_points =
@@ -182,6 +192,7 @@ std::vector<int> tile_sides(int map, int longest) {
 
 FusedKind::FusedKind(const SampleEncoding& its_samples, bool has_gpu_shapes, Products its_products)
     : samples(its_samples), gpu_shapes(has_gpu_shapes), products(its_products) {
+  if (samples.partial) return;
   // Each sum has one plane, whatever the template.
   const std::vector<Sum> sums = list_sums(samples, {}, Engine::fused);
   const auto after_values = std::find_if(sums.begin(), sums.end(), [](const Sum& sum) {
@@ -213,7 +224,8 @@ void plan_fused(Planner& planner) {
     extend(all, run);
     all.shape.masked = all.shape.masked || run.shape.masked;
   }
-  if (element_of(samples.format) != Element::u8 || samples.has_holes ||
+  const bool mends_holes = planner.gpu_shapes() && samples.partial && samples.own_windows && samples.channels == 1;
+  if (element_of(samples.format) != Element::u8 || (samples.has_holes && !mends_holes) ||
       area(all.shape.size) * samples.channels > most_samples) {
     return;
   }
