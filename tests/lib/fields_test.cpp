@@ -142,6 +142,46 @@ TEST(Fields, UnrelatedOrRepeatingPicturesHaveNoVectors) {
   EXPECT_EQ(count_of(ShiftStatus::ok, shifts(queue(), dots(0), dots(3.3))), 0);
 }
 
+TEST(Fields, ALatticeNeedsAMarkOrAGuess) {
+  // Each search holds one repeat. The mark is a spot.
+  const auto lattice = [](Position way, double mark) {
+    Pixels picture{size, Format::gray8};
+    for (const Point at : reference::sample_positions(size, reference::area(size))) {
+      const double x = at.x - way.x, y = at.y - way.y;
+      const double outside = std::hypot(std::remainder(x, 27.0), std::remainder(y, 27.0)) - 7;
+      const double spot = mark * std::exp(-(std::pow(x - 95, 2) + std::pow(y - 120, 2)) / 40);
+      reference::set_pixel(picture, at, std::round(40 + 140 / (1 + std::exp(outside)) + spot));
+    }
+    return picture;
+  };
+  const Flow flow = translation(29.3, -1.4);
+  const Pixels first = lattice({}, 0), second = lattice(flow({}), 0);
+  EXPECT_EQ(count_of(ShiftStatus::ok, shifts(queue(), first, second)), 0);
+  EXPECT_EQ(count_of(ShiftStatus::ok, shifts(queue(), first, second, {16, 10})), 0);
+  ShiftOptions guessed;
+  guessed.guesses = {{27, 0}};
+  EXPECT_TRUE(is_within(0.02, shifts(queue(), first, second, guessed), flow));
+  EXPECT_TRUE(is_within(0.02, shifts(queue(), lattice({}, 150), lattice(flow({}), 150)), flow));
+}
+
+TEST(Fields, OneLineOfTextDoesNotBearOutAPage) {
+  // Lines of blots, of which only the middle one is much alike on both pages.
+  constexpr Size page{224, 128};
+  const auto blots = [&](std::uint64_t seed) {
+    return flow_pair(page, Format::gray8, {1.2, 0.08, 55, true, 1, 0.2}, translation(0, 0), seed);
+  };
+  const auto [first, alike] = blots(1);
+  const Pixels second = blots(2).first;
+  reference::paste(alike.region({0, 46, 224, 20}), second, {0, 46});
+  for (const Pixels& picture : {first, second}) {
+    for (const Point at : reference::sample_positions(page, reference::area(page))) {
+      const double ink = std::pow(std::cos((at.y - 56) * 0.157), 4);
+      reference::set_pixel(picture, at, std::round(ink * reference::sample(picture, at)));
+    }
+  }
+  EXPECT_EQ(count_of(ShiftStatus::ok, shifts(queue(), first, second)), 0);
+}
+
 TEST(Fields, ASmallMatchAmidFailuresMustBeAlmostPerfect) {
   const Flow still = translation(0, 0);
   const auto count_with = [&](const Texture& object, Size extent, int window = 32) {
@@ -209,6 +249,9 @@ TEST(Fields, WindowsDoNotSlideAlongOutlines) {
   const Tally tally(shifts(queue(), first, second, {64, 12, 12}), flow);
   EXPECT_LE(tally.wrong, 0.01);
   EXPECT_LE(tally.lost, 0.75);  // Much of the picture is blank.
+  ShiftOptions rigid{32, 12, 8};
+  rigid.shape = WindowShape::translation;
+  EXPECT_LE(Tally(shifts(queue(), first, second, rigid), flow).wrong, 0.01);
 }
 
 TEST(Fields, KeepBothSidesOfACrackOrAShearLayer) {

@@ -28,6 +28,17 @@ bool FieldFits::may_have_slid(std::uint32_t window, const Fit& fit) const {
          spread * spread > freedom * std::max(5 + 150 * (1 - fit.coherence), 18.0F);
 }
 
+bool FieldFits::would_leave(std::uint32_t window, const Motion& motion) const {
+  const auto share_inside = [](float centre, int side, int whole) {
+    const float from_rim = std::min(centre + 0.5F, static_cast<float>(whole) - 0.5F - centre);
+    return std::clamp(0.5F + from_rim / static_cast<float>(side), 0.0F, 1.0F);
+  };
+  const Size size = input.windows.size(window), image = input.second.image.size();
+  const float inside = share_inside(windows[window].x + motion.dx, size.width, image.width) *
+                       share_inside(windows[window].y + motion.dy, size.height, image.height);
+  return inside < 0.8F * fitter.least_cover();
+}
+
 float FieldFits::noise_at(std::uint32_t window, const Fit& fit) const {
   float noise = misfit_of(fit);
   around.for_each_around(window, [&](std::uint32_t number) {

@@ -63,6 +63,7 @@ struct WindowFit {
   float x = 0, y = 0;
   bool has_peak = false;  ///< It is neither flat nor invalid.
   bool holds = false;
+  bool has_left = false;  ///< The picture, by what the windows that hold last implied.
 };
 
 /// The best of one window's fits from several starts.
@@ -88,11 +89,13 @@ class FieldFits {
     const Motion forth = a.at(b), back = b.at(a);
     const float ax = forth.dx - b.fit.motion.dx, ay = forth.dy - b.fit.motion.dy;
     const float bx = a.fit.motion.dx - back.dx, by = a.fit.motion.dy - back.dy;
+    const float off =
+        squared(ax + bx, ay + by) + (is_strict ? 2.25F : 0.25F) * squared(ax - bx, ay - by);
+    if (off <= 1) return true;
     const float tolerance =
         0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
         0.03F * std::sqrt(squared(b.x - a.x, b.y - a.y));
-    return squared(ax + bx, ay + by) + (is_strict ? 2.25F : 0.25F) * squared(ax - bx, ay - by) <=
-           4 * tolerance * tolerance;
+    return off <=           4 * tolerance * tolerance;
   }
 
   bool agrees_with_a_neighbour(std::uint32_t window) const {
@@ -109,6 +112,9 @@ class FieldFits {
   /// Whether a fit may have slid along an outline or into a corner, held there only by noise or by
   /// the steps of the pixels.
   bool may_have_slid(std::uint32_t window, const Fit& fit) const;
+
+  /// Whether too little of the window would lie in the second image for a fit.
+  bool would_leave(std::uint32_t window, const Motion& motion) const;
 
   /// The misfit that noise alone would leave in a window, going by the best of its neighbours.
   /// Noise may be a share of the contrast or a fixed level, so the larger of the two counts.

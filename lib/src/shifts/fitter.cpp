@@ -143,9 +143,8 @@ std::vector<Fit> Fitter::launch(std::vector<FitStart> starts, WindowShape shape)
   cl_mem sent = in != nullptr
                     ? in->buffer()
                     : chain_.send(std::move(starts), chain_.scratch(room * sizeof(FitStart)));
-  // A window may leave the image as it moves, and half of what the search needed will do.
   chain_.run(kernel, {kernel.group_size * count}, levels_[0].arguments(), levels_[1].arguments(),
-             corners, static_cast<float>(input_.options.min_cover / 2), sent, fits);
+             corners, least_cover(), sent, fits);
   std::vector<Fit> found = chain_.fetch<Fit>(fits, count);
   chain_.return_scratch(held);
   return found;

@@ -47,6 +47,8 @@ class Fitter {
   std::vector<Fit> fit(const std::vector<FitRequest>& requests) {
     return fit(requests, deforming(input_.options.shape));
   }
+  /// A window may leave the image as it moves, and half of what the search needed will do.
+  float least_cover() const { return static_cast<float>(input_.options.min_cover / 2); }
   /// Gives back the scratch memory that it keeps between batches.
   void release();
   /// The scratch budget that it leaves to another call. It releases its own memory if that is needed.

@@ -32,10 +32,7 @@ class Growth {
   void run(const Queue& queue) {
     start_from_clear_peaks();
     start_from_other_peaks();
-    // A guess says which repeat of a pattern is meant.
-    const ShiftOptions& options = field_.input.options;
-    if (options.guesses.empty() && options.earlier.empty())
-      start_again(find_repeats(field_, queue));
+    start_again(find_repeats(field_, queue));
     // The few that hold may have matched like parts, such as the next bay of a lattice.
     const auto is_flawless = [](const WindowFit& window) {
       return window.holds && is_strong(window.fit) && window.fit.correlation >= 0.995F;
@@ -113,7 +110,9 @@ class Growth {
     std::vector<FitRequest> requests;
     for (const std::uint32_t i : field_.with_peaks) {
       const Shift& peak = field_.peaks[i];
-      if (windows_[i].holds || (histories_[i].is_started && expected.empty())) continue;
+      if (windows_[i].holds || windows_[i].has_left ||
+          (histories_[i].is_started && expected.empty()))
+        continue;
       requests.push_back(request(i, peak.dx, peak.dy));
       if (lead(i) < clear_lead) requests.push_back(request(i, peak.dudx, peak.dudy));
       if (!expected.empty()) requests.push_back(request(i, expected[i].dx, expected[i].dy));
@@ -129,6 +128,7 @@ class Growth {
       histories_[i] = {true, false, true};
     }
     for (const std::uint32_t i : field_.with_peaks) {
+      windows_[i].has_left = false;
       if (windows_[i].holds) fresh_.push_back(i);
     }
     start_from(repeats.starts, false);
@@ -287,6 +287,8 @@ class Growth {
       for (const Visit visit : visits) {
         History& history = histories_[visit.window];
         const Motion start = windows_[visit.source].at(windows_[visit.window]);
+        windows_[visit.window].has_left = field_.would_leave(visit.window, start);
+        if (windows_[visit.window].has_left) continue;
         const bool is_new = squared(start.dx - history.last_dx, start.dy - history.last_dy) > 0.1F;
         if (!windows_[visit.window].has_peak || history.restarts >= most_restarts || !is_new)
           continue;

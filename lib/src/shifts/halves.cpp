@@ -16,7 +16,7 @@ constexpr float most_between_halves = 1.9F;
 /// and of one that has no say.
 constexpr float flawless = 0.02F, precise = 0.2F, vague = 0.6F;
 /// Beyond it, about one window in seven is over a pixel wrong.
-constexpr float most_doubt = 2.4F;
+constexpr float most_doubt = 1.7F;
 constexpr std::size_t most_neighbours_starts = 2;
 
 using FitList = std::vector<const WindowFit*>;
@@ -27,6 +27,7 @@ bool is_uneven(const FieldFits& field, std::uint32_t i) {
   const WindowFit& own = field.windows[i];
   if (own.holds && own.fit.error < flawless * (own.fit.correlation < near_perfect ? 1 : 2.5F))
     return false;
+  if (!own.holds && own.has_left) return false;
   std::optional<Motion> model;
   if (own.holds) model = own.fit.motion;
   bool differs = false;
@@ -153,18 +154,18 @@ void judge(FieldFits& field, std::uint32_t i, const Fit& a, const Fit& b) {
   }
 }
 
-/// How much speaks against a window whose halves have been judged.
+/// Mostly how far a window that has been judged is from its better half, in pixels.
 float doubt_of(const Fit& own, const Fit& a, const Fit& b) {
   const auto between = [](const Fit& one, const Fit& other, float most) {
+    if (!has_settled(one) || !has_settled(other)) return most;
     return std::fmin(std::hypot(one.motion.dx - other.motion.dx, one.motion.dy - other.motion.dy),
                      most);
   };
-  return 1 - own.loose_coherence + 0.3F * between(a, b, 2) +
-         0.7F * between(own, a.correlation > b.correlation ? a : b, 1.5F);
+  return 0.1F * between(a, b, 2) + between(own, a.correlation > b.correlation ? a : b, 1.5F);
 }
 
 /// No one sign tells a window that is a pixel off from one that is nearly so. Together they do:
-/// noisy detail, halves that differ from it, and neighbours that fail or imply another shift.
+/// halves that differ from it, and neighbours that fail or imply another shift.
 bool is_too_doubtful(const FieldFits& field, std::uint32_t i, float doubt) {
   const WindowFit& own = field.windows[i];
   float near = 0, holding = 0, squares = 0;

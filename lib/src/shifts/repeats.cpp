@@ -1,6 +1,6 @@
 // A pattern whose period exceeds the search shows each window only one repeat, so a whole island of
 // fits can agree and still be a period off. A few windows of each island, the probes, are therefore
-// sought again in the searches that surround their own.
+// sought again in the 24 searches that surround their own.
 #include "runtime/basics.hpp"
 #include "shifts/field_fits.hpp"
 
@@ -11,8 +11,7 @@ namespace {
 constexpr std::size_t few_probes = 3, many_probes = 32;
 /// Islands with a smaller share of the fits than one in this many are not probed.
 constexpr std::size_t most_islands = 200;
-constexpr int searches_each_way = 2;
-constexpr std::size_t rivals_per_probe = 3;
+constexpr std::ptrdiff_t rivals_per_probe = 3;
 /// A peak that scores this much less than the probe's own needs no fit.
 constexpr float hopeless_gap = 0.2F;
 
@@ -25,57 +24,64 @@ struct Probe {
   std::vector<Fit> rivals = {};
 };
 
-/// For each probe, the peak of each search around its own, in whole pixels. Blocks.
-std::vector<Shift> search_around(FieldFits& field, const Queue& queue,
-                                 const std::vector<Probe>& probes) {
-  const FieldInput& input = field.input;
-  // Searches overlap, so that each peak is off the rim of one.
-  const Size search = input.windows.search();
-  const Size step{2 * search.width - 1, 2 * search.height - 1};
-  ShiftOptions options;
-  options.search = search.width;
-  options.search_y = search.height;
-  options.refine = false;
-  options.min_cover = input.options.min_cover;
-  options.nodata = input.options.nodata;
-  options.engine = input.options.engine;
-  options.scratch_budget = field.fitter.share_budget();
-  for (const Probe& probe : probes) {
-    const Motion& own = field.windows[probe.window].fit.motion;
-    for (int y = -searches_each_way; y <= searches_each_way; ++y) {
-      for (int x = -searches_each_way; x <= searches_each_way; ++x) {
-        options.windows.push_back(input.windows.window(probe.window));
-        options.guesses.push_back({static_cast<int>(std::lround(own.dx)) + x * step.width,
-                                   static_cast<int>(std::lround(own.dy)) + y * step.height});
-      }
+/// Adds a probe's own search, and those around it that the image has room for.
+void add_searches(const FieldFits& field, std::uint32_t probe, ShiftOptions& options) {
+  const Size search = field.input.windows.search(), image = field.input.second.image.size();
+  const Rect window = field.input.windows.window(probe);
+  const Motion& own = field.windows[probe].fit.motion;
+  const auto guesses_along = [&](float shift, int start, int side, int margin, int whole) {
+    std::vector<int> guesses{static_cast<int>(std::lround(shift))};
+    for (const int steps : {-2, -1, 1, 2}) {
+      // Searches overlap, so that each peak is off the rim of one.
+      const int guess = guesses[0] + steps * (2 * margin - 1), first = start + guess - margin;
+      if (std::min(first + side + 2 * margin, whole - first) >= options.min_cover * side)
+        guesses.push_back(guess);
     }
+    return guesses;
+  };
+  const auto across = guesses_along(own.dx, window.x, window.width, search.width, image.width);
+  for (const int y : guesses_along(own.dy, window.y, window.height, search.height, image.height)) {
+    for (const int x : across) options.guesses.push_back({x, y});
   }
-  return shifts(queue, input.first, input.second, options);
+  options.windows.resize(options.guesses.size(), window);
 }
 
 /// Blocks.
 void fit_rivals(FieldFits& field, const Queue& queue, std::vector<Probe>& probes) {
   if (probes.empty()) return;
-  std::vector<Shift> peaks = search_around(field, queue, probes);
-  const auto each = static_cast<std::ptrdiff_t>(peaks.size() / probes.size());
+  const FieldInput& input = field.input;
+  ShiftOptions options;
+  options.search = input.windows.search().width;
+  options.search_y = input.windows.search().height;
+  options.refine = false;
+  options.min_cover = input.options.min_cover;
+  options.nodata = input.options.nodata;
+  options.engine = input.options.engine;
+  options.scratch_budget = field.fitter.share_budget();
+  std::vector<std::ptrdiff_t> ends;  // Of each probe's searches.
+  for (const Probe& probe : probes) {
+    add_searches(field, probe.window, options);
+    ends.push_back(static_cast<std::ptrdiff_t>(options.windows.size()));
+  }
+  std::vector<Shift> peaks = shifts(queue, input.first, input.second, options);
+
   std::vector<FitRequest> requests;
   std::vector<Probe*> owners;
-  auto first = peaks.begin();
-  for (Probe& probe : probes) {
-    const Motion& own = field.windows[probe.window].fit.motion;
-    const float least = first[each / 2].score - hopeless_gap;
+  for (std::size_t i = 0; i < probes.size(); ++i) {
+    const auto first = peaks.begin() + (i == 0 ? 0 : ends[i - 1]);
+    const Motion& own = field.windows[probes[i].window].fit.motion;
+    const float least = first->score - hopeless_gap;
     const auto is_no_rival = [&](const Shift& peak) {
       return peak.status != ShiftStatus::ok || peak.score < least ||
              squared(peak.dx - own.dx, peak.dy - own.dy) < 9;
     };
-    const auto end = std::remove_if(first, first + each, is_no_rival);
+    const auto end = std::remove_if(first, peaks.begin() + ends[i], is_no_rival);
     std::stable_sort(first, end, [](const Shift& a, const Shift& b) { return a.score > b.score; });
-    for (auto peak = first; peak != end && peak != first + rivals_per_probe; ++peak) {
+    for (auto peak = first; peak != end && peak - first < rivals_per_probe; ++peak) {
       requests.push_back(
-          {probe.window, {peak->dx, peak->dy, own.dudx, own.dudy, own.dvdx, own.dvdy}});
-      owners.push_back(&probe);
+          {probes[i].window, {peak->dx, peak->dy, own.dudx, own.dudy, own.dvdx, own.dvdy}});
+      owners.push_back(&probes[i]);
     }
-    first += each;
   }
   const std::vector<Fit> fits = field.fitter.fit(requests);
   for (std::size_t i = 0; i < fits.size(); ++i) {
@@ -110,6 +116,18 @@ std::vector<Votes> count_votes(const FieldFits& field, const std::vector<Probe>&
     votes.beaten += is_beaten ? 1 : 0;
   }
   return all;
+}
+
+/// A guess says which repeat is meant, unless the image's rim may have cut that from the search.
+bool is_guessed(const FieldFits& field, const Island& island) {
+  const FieldInput& input = field.input;
+  if (input.options.guesses.empty() && input.options.earlier.empty()) return false;
+  const Size search = input.windows.search(), image = input.second.image.size();
+  return std::any_of(island.begin(), island.end(), [&](std::uint32_t i) {
+    const Rect place = input.windows.guessed(i);
+    return place.x >= search.width && place.x + place.width + search.width <= image.width &&
+           place.y >= search.height && place.y + place.height + search.height <= image.height;
+  });
 }
 
 /// The window with the most evidence in each of a few parts of the island.
@@ -147,7 +165,8 @@ Repeats find_repeats(FieldFits& field, const Queue& queue) {
   const std::size_t holding = field.count_holding();
   std::vector<Probe> probes;
   for (std::size_t i = 0; i < islands.size(); ++i) {
-    if (most_islands * islands[i].size() > holding) add_few_probes(field, islands[i], i, probes);
+    if (most_islands * islands[i].size() > holding && !is_guessed(field, islands[i]))
+      add_few_probes(field, islands[i], i, probes);
   }
   fit_rivals(field, queue, probes);
   std::vector<Votes> votes = count_votes(field, probes, islands.size());

@@ -41,7 +41,7 @@ Interpolator rim_of(const FieldFits& field) {
   std::vector<Position> places;
   std::vector<Motion> motions;
   for (std::uint32_t i = 0; i < field.windows.size(); ++i) {
-    if (field.windows[i].holds) continue;
+    if (field.windows[i].holds || field.windows[i].has_left) continue;
     field.around.for_each_near(i, [&](std::uint32_t number) {
       const WindowFit& other = field.windows[number];
       if (!other.holds || is_taken[number]) return;
@@ -69,7 +69,7 @@ bool admit_the_predicted(FieldFits& field, int least_holding) {
   std::vector<FitRequest> requests;
   for (const std::uint32_t i : field.with_peaks) {
     const WindowFit& own = field.windows[i];
-    if (own.holds) continue;
+    if (own.holds || own.has_left) continue;
     const Motion start = rim.at({own.x, own.y});
     if (count_holding_near(field, i) >= least_holding || field.is_at_peak(i, start))
       requests.push_back({i, start, true});
