@@ -164,24 +164,6 @@ TEST(Fields, ALatticeNeedsAMarkOrAGuess) {
   EXPECT_TRUE(is_within(0.02, shifts(queue(), lattice({}, 150), lattice(flow({}), 150)), flow));
 }
 
-TEST(Fields, OneLineOfTextDoesNotBearOutAPage) {
-  // Lines of blots, of which only the middle one is much alike on both pages.
-  constexpr Size page{224, 128};
-  const auto blots = [&](std::uint64_t seed) {
-    return flow_pair(page, Format::gray8, {1.2, 0.08, 55, true, 1, 0.2}, translation(0, 0), seed);
-  };
-  const auto [first, alike] = blots(1);
-  const Pixels second = blots(2).first;
-  reference::paste(alike.region({0, 46, 224, 20}), second, {0, 46});
-  for (const Pixels& picture : {first, second}) {
-    for (const Point at : reference::sample_positions(page, reference::area(page))) {
-      const double ink = std::pow(std::cos((at.y - 56) * 0.157), 4);
-      reference::set_pixel(picture, at, std::round(ink * reference::sample(picture, at)));
-    }
-  }
-  EXPECT_EQ(count_of(ShiftStatus::ok, shifts(queue(), first, second)), 0);
-}
-
 TEST(Fields, ASmallMatchAmidFailuresMustBeAlmostPerfect) {
   const Flow still = translation(0, 0);
   const auto count_with = [&](const Texture& object, Size extent, int window = 32) {

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 from scipy import ndimage
+from skimage import data
 from support import clpix, clpix_json, noise, opened, saved, write_tagged
 
 GRID = ["--window", 24, "--search", 6, "--step", 20]
@@ -37,6 +38,14 @@ def test_a_known_shift(pair):
         assert window["status"] == "ok" and window["score"] > window["rival"]
     lines = clpix(*pair, "--whole-pixels").stdout.splitlines()
     assert len(lines) == 20 and lines[0].startswith("x=17.5 y=17.5 dx=2 dy=-2 score=")
+
+
+@pytest.mark.parametrize("rows, window", [(151, 32), (190, 16)])
+def test_a_page_does_not_match_itself_upside_down(rows, window):
+    page = data.page()[:rows]
+    files = [saved("a.png", page), saved("b.png", page[::-1])]
+    windows = clpix_json("shifts", *files, "--window", window)["windows"]
+    assert np.mean([w["status"] == "ok" for w in windows]) <= 0.01
 
 
 def test_windows_with_no_shift(pair):
