@@ -61,10 +61,10 @@ INLINE void load_template(local uint* work, FusedLayout layout, TermImage patter
 }
 
 // Runs a statement for each hole of a rectangle, at (x, y) from its corner.
-#define FOR_EACH_HOLE(holes, corner, size, x, y)                                              \
-  for (int first = 0; first < size.x; first += 32)                                            \
-    for (int y = 0; y < size.y; ++y)                                                          \
-      for (uint bits = bits_from(holes, corner + (int2)(first, y), size.x - first), x;        \
+#define FOR_EACH_HOLE(holes, corner, size, x, y)                                       \
+  for (int first = 0; first < size.x; first += 32)                                     \
+    for (int y = 0; y < size.y; ++y)                                                   \
+      for (uint bits = bits_from(holes, corner + (int2)(first, y), size.x - first), x; \
            x = first + 31 - clz(bits), bits != 0; bits ^= 1u << (x - first))
 
 INLINE uint bits_from(Bitmap holes, int2 at, int count) {

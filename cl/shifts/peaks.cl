@@ -190,7 +190,8 @@ KERNEL(READERS) mark_holes(TERM_IMAGE, int side, int across, global uchar* marks
   intv missing = 0;
   for (int i = get_local_id(0) * LANES; i < side * side; i += READERS * LANES) {
     const int x = left + i % side, y = top + i / side;
-    if (y < params.height) missing -= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
+    if (y < params.height)
+      missing -= x + LANE_INDEX < params.width ? ~counts(image, x, y) : (intv)0;
   }
   int count = 0;
   for (int i = 0; i < LANES; ++i) count += LANE(int, missing, i);

@@ -135,8 +135,8 @@ std::vector<const Recipe*> match_recipes(const Settings& settings) {
                                         &fused.batch,
                                         &fused.general};
   if (settings.gpu_shapes != 0) {
-    recipes.insert(recipes.end(),
-                   {&box_rows_recipe, &box_rows_holes_recipe, &box_scores_recipe, &fused.usual, &fused.holes});
+    recipes.insert(recipes.end(), {&box_rows_recipe, &box_rows_holes_recipe, &box_scores_recipe,
+                                   &fused.usual, &fused.holes});
   } else {
     recipes.push_back(&few_holes_recipe);
   }

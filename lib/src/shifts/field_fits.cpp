@@ -81,7 +81,8 @@ std::vector<BestFit> FieldFits::best_fits(const std::vector<FitRequest>& request
     }
     for (std::size_t i = first; i < end; ++i) {
       // A fit that did not settle counts too: on a ridge, none does.
-      best.is_ambiguous |= !beats(best.fit, fits[i]) && !are_within(fits[i].motion, best.fit.motion, 1);
+      best.is_ambiguous |=
+          !beats(best.fit, fits[i]) && !are_within(fits[i].motion, best.fit.motion, 1);
     }
     all.push_back(best);
   }

@@ -92,10 +92,9 @@ class FieldFits {
     const float off =
         squared(ax + bx, ay + by) + (is_strict ? 2.25F : 0.25F) * squared(ax - bx, ay - by);
     if (off <= 1) return true;
-    const float tolerance =
-        0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
-        0.03F * std::sqrt(squared(b.x - a.x, b.y - a.y));
-    return off <=           4 * tolerance * tolerance;
+    const float tolerance = 0.5F + 1.1F * std::max(a.fit.error, b.fit.error) +
+                            0.03F * std::sqrt(squared(b.x - a.x, b.y - a.y));
+    return off <= 4 * tolerance * tolerance;
   }
 
   bool agrees_with_a_neighbour(std::uint32_t window) const {
@@ -120,7 +119,8 @@ class FieldFits {
   /// Noise may be a share of the contrast or a fixed level, so the larger of the two counts.
   float noise_at(std::uint32_t window, const Fit& fit) const;
 
-  /// The groups of adjacent windows that hold. If they `must_agree`, a jump in the shift parts them.
+  /// The groups of adjacent windows that hold. If they `must_agree`, a jump in the shift parts
+  /// them.
   std::vector<std::vector<std::uint32_t>> islands(bool must_agree) const;
 
   /// The requests for one window must be consecutive. Blocks.

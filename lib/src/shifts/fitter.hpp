@@ -51,7 +51,8 @@ class Fitter {
   float least_cover() const { return static_cast<float>(input_.options.min_cover / 2); }
   /// Gives back the scratch memory that it keeps between batches.
   void release();
-  /// The scratch budget that it leaves to another call. It releases its own memory if that is needed.
+  /// The scratch budget that it leaves to another call. It releases its own memory if that is
+  /// needed.
   std::size_t share_budget();
 
  private:
@@ -63,7 +64,8 @@ class Fitter {
   void load(const Parts& parts);
   std::vector<Fit> launch(std::vector<FitStart> starts, WindowShape shape);
   /// Unless it `loads_parts` for each batch, the whole images must be on the device.
-  std::vector<Fit> fit_in_batches(const std::vector<FitRequest>& requests, WindowShape shape, bool loads_parts);
+  std::vector<Fit> fit_in_batches(const std::vector<FitRequest>& requests, WindowShape shape,
+                                  bool loads_parts);
 
   Chain& chain_;
   const FieldInput& input_;

@@ -11,6 +11,7 @@ namespace {
 /// The lead over its rival with which a peak is fitted at once, and with which a middling fit of
 /// it needs no neighbours.
 constexpr float clear_lead = 0.1F, wide_lead = 0.33F;
+/// A peak that scores this much less than the field's good ones needs the wide lead.
 constexpr float poor_by = 0.25F;
 /// For each window, from one beside it.
 constexpr int most_restarts = 3;

@@ -14,7 +14,9 @@ constexpr std::array<Point, 8> directions{
 }  // namespace
 
 Neighbourhood::Ring::Ring(Size grid, Size steps) : open_sides(area(grid)) {
-  const auto sides_of = [](bool before, bool after) { return (before ? 1U : 0) | (after ? 2U : 0); };
+  const auto sides_of = [](bool before, bool after) {
+    return (before ? 1U : 0) | (after ? 2U : 0);
+  };
   std::uint8_t* to = open_sides.data();
   for (int y = 0; y < grid.height; ++y) {
     const unsigned of_row = 4 * sides_of(y >= steps.height, y < grid.height - steps.height);
@@ -22,9 +24,11 @@ Neighbourhood::Ring::Ring(Size grid, Size steps) : open_sides(area(grid)) {
       *to++ = of_row | sides_of(x >= steps.width, x < grid.width - steps.width);
   }
   for (const Point way : directions) {
-    const unsigned needed = sides_of(way.x < 0, way.x > 0) | 4 * sides_of(way.y < 0, way.y > 0);
+    const unsigned needed =
+        sides_of(way.x == -1, way.x == 1) | 4 * sides_of(way.y == -1, way.y == 1);
     const std::int64_t rows = std::int64_t{way.y} * steps.height;
-    const auto offset = static_cast<std::uint32_t>(rows * grid.width + std::int64_t{way.x} * steps.width);
+    const auto offset =
+        static_cast<std::uint32_t>(rows * grid.width + std::int64_t{way.x} * steps.width);
     for (unsigned open = 0; open < offsets.size(); ++open) {
       if ((open & needed) == needed) offsets[open].add(offset);
     }
@@ -35,8 +39,9 @@ Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
   if (const Size grid = windows.grid(); grid != Size{}) {
     const Size size = windows.size(0), step = windows.step();
     near_ = {grid, {1, 1}};
-    apart_ = {grid, {divide_up(size.width - size.width / 8, step.width),
-                     divide_up(size.height - size.height / 8, step.height)}};
+    apart_ = {grid,
+              {divide_up(size.width - size.width / 8, step.width),
+               divide_up(size.height - size.height / 8, step.height)}};
     return;
   }
   std::vector<Position> centres(windows.count());
@@ -45,7 +50,8 @@ Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
   listed_.resize(centres.size());
   for (std::uint32_t i = 0; i < centres.size(); ++i) {
     for (const std::uint32_t other : tree.nearest(centres[i], Neighbours::most)) {
-      if (other == i || std::find(listed_[i].begin(), listed_[i].end(), other - i) != listed_[i].end())
+      if (other == i ||
+          std::find(listed_[i].begin(), listed_[i].end(), other - i) != listed_[i].end())
         continue;
       listed_[i].push_back(other - i);
       listed_[other].push_back(i - other);

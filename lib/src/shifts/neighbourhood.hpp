@@ -55,8 +55,8 @@ class Neighbourhood {
 
   // An offset is what to add to a window's number, modulo 2^32.
   const Windows& windows_;
-  Ring near_, apart_;              // Of a grid.
-  std::optional<PointTree> tree_;  // Of a list.
+  Ring near_, apart_;                               // Of a grid.
+  std::optional<PointTree> tree_;                   // Of a list.
   std::vector<std::vector<std::uint32_t>> listed_;  // Its offsets.
 };
 

@@ -120,13 +120,13 @@ void drop_islands(FieldFits& field) {
   }
 }
 
-/// Whether most windows that hold overlap one straight line.
-bool lie_along_a_line(const FieldFits& field) {
+/// Whether most windows, or most of those that hold, overlap one straight line.
+bool lie_along_a_line(const FieldFits& field, bool must_hold) {
   using Vector = std::complex<double>;
   Vector sum, skew;
   double count = 0, spread = 0, areas = 0;
   for (const std::uint32_t i : field.with_peaks) {
-    if (!field.windows[i].holds) continue;
+    if (must_hold && !field.windows[i].holds) continue;
     const Vector place(field.windows[i].x, field.windows[i].y);
     ++count;
     sum += place;
@@ -176,7 +176,8 @@ void review_field(FieldFits& field) {
   std::vector<WindowFit> few;
   const std::size_t all = field.with_peaks.size(), holding = field.count_holding();
   // A line of text matches another, and then predicts the lines beside it.
-  if (2 * holding < all && lie_along_a_line(field)) drop_islands(field);
+  if (2 * holding < all && lie_along_a_line(field, true) && !lie_along_a_line(field, false))
+    drop_islands(field);
   if (4 * holding < all) few = field.windows;
   admit_in_layers(field);
   // Few fits are trusted if they predict most others. Otherwise what they admitted is no support.

@@ -127,7 +127,8 @@ bool gives_known_answer(RuntimeState& runtime, Products products, bool usual) {
 
 std::unique_ptr<Scorer> FusedEnginePlan::start(const ScorerSetup& setup) const {
   return std::make_unique<FusedScorer>(setup.chain, setup.problem.samples, *this,
-                                       is_usual(setup.problem, setup.chain.settings()), setup.problem.min_cover);
+                                       is_usual(setup.problem, setup.chain.settings()),
+                                       setup.problem.min_cover);
 }
 
 bool products_are_sound(RuntimeState& runtime, const Problem& problem, Products products) {

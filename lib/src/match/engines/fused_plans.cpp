@@ -90,8 +90,8 @@ struct TileTime {
              (has_boxes ? pieces * outputs * l.channels * rates.box : 0);
     // Both bitmaps are read in words of 32, and each hole in them costs about as much as a word.
     if (kind.samples.partial) {
-      own += outputs * static_cast<double>(area(pattern)) * (1 / 32.0 + planner.problem.hole_share) *
-             rates.pixel;
+      own += outputs * static_cast<double>(area(pattern)) *
+             (1 / 32.0 + planner.problem.hole_share) * rates.pixel;
     }
   }
 
@@ -149,7 +149,8 @@ void consider(Planner& planner, const FusedKind& kind, const TemplateShape& wide
     engine_plan.slots_bytes = engine_plan.memory.add(engine_plan.slots * words * sizeof(uint));
   };
   const std::size_t samples = area(widest.size) * kind.samples.channels * (widest.masked ? 4 : 1);
-  const std::size_t speed = kind.samples.partial ? 1 : kind.products == PRODUCTS_MATRIX   ? 32
+  const std::size_t speed = kind.samples.partial               ? 1
+                            : kind.products == PRODUCTS_MATRIX ? 32
                             : kind.products == PRODUCTS_PACKED ? 4
                                                                : 1;
   std::size_t most_points =
@@ -192,7 +193,7 @@ std::vector<int> tile_sides(int map, int longest) {
 
 FusedKind::FusedKind(const SampleEncoding& its_samples, bool has_gpu_shapes, Products its_products)
     : samples(its_samples), gpu_shapes(has_gpu_shapes), products(its_products) {
-  if (samples.partial) return;
+  if (samples.partial) return;  // fused_holes.cl makes all three sums for every method.
   // Each sum has one plane, whatever the template.
   const std::vector<Sum> sums = list_sums(samples, {}, Engine::fused);
   const auto after_values = std::find_if(sums.begin(), sums.end(), [](const Sum& sum) {
@@ -224,7 +225,8 @@ void plan_fused(Planner& planner) {
     extend(all, run);
     all.shape.masked = all.shape.masked || run.shape.masked;
   }
-  const bool mends_holes = planner.gpu_shapes() && samples.partial && samples.own_windows && samples.channels == 1;
+  const bool mends_holes =
+      planner.gpu_shapes() && samples.partial && samples.own_windows && samples.channels == 1;
   if (element_of(samples.format) != Element::u8 || (samples.has_holes && !mends_holes) ||
       area(all.shape.size) * samples.channels > most_samples) {
     return;
