@@ -175,8 +175,10 @@ void review_field(FieldFits& field) {
   drop_the_contradicted(field);
   std::vector<WindowFit> few;
   const std::size_t all = field.with_peaks.size(), holding = field.count_holding();
-  // A line of text matches another, and then predicts the lines beside it.
-  if (2 * holding < all && lie_along_a_line(field, true) && !lie_along_a_line(field, false))
+  // A line of text matches another, and then predicts the lines beside it. On a small page, those
+  // are most.
+  if (6 * holding > all && 2 * holding < all && lie_along_a_line(field, true) &&
+      !lie_along_a_line(field, false))
     drop_islands(field);
   if (4 * holding < all) few = field.windows;
   admit_in_layers(field);

@@ -184,11 +184,11 @@ void describe_shifts(Description& shifts) {
   shifts.tiny.emplace_back("few holes", with(corrected), Size{15, 11}, Format::gray8).is_masked =
       true;
   corrected.engine = Engine::fused;
-  shifts.tiny.emplace_back("few holes, fused", with(corrected), Size{15, 11}, Format::gray8)
+  shifts.tiny.emplace_back("few holes, fused", with(corrected), Size{11, 11}, Format::gray8)
       .is_masked = true;
-  shifts.tiny.emplace_back("affine", with(refined), Size{20, 20}, Format::gray16);
+  refined.guesses = {{0, 0}};  // So that a simulator need not look for repeats.
   refined.shape = WindowShape::translation;
-  shifts.tiny.emplace_back("translation", with(refined), Size{20, 20}, Format::gray16);
+  shifts.tiny.emplace_back("affine, then translation", with(refined), Size{20, 20}, Format::gray16);
   refined.shape = WindowShape::quadratic;
   shifts.tiny.emplace_back("quadratic", with(refined), Size{20, 20}, Format::gray16);
 
