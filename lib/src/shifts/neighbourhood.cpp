@@ -13,50 +13,60 @@ constexpr std::array<Point, 8> directions{
 
 }  // namespace
 
+Neighbourhood::Ring::Ring(Size grid, Size steps) : open_sides(area(grid)) {
+  const auto sides_of = [](bool before, bool after) {
+    return (before ? 1U : 0) | (after ? 2U : 0);
+  };
+  std::uint8_t* to = open_sides.data();
+  for (int y = 0; y < grid.height; ++y) {
+    const unsigned of_row = 4 * sides_of(y >= steps.height, y < grid.height - steps.height);
+    for (int x = 0; x < grid.width; ++x)
+      *to++ = of_row | sides_of(x >= steps.width, x < grid.width - steps.width);
+  }
+  for (const Point way : directions) {
+    const unsigned needed =
+        sides_of(way.x == -1, way.x == 1) | 4 * sides_of(way.y == -1, way.y == 1);
+    const std::int64_t rows = std::int64_t{way.y} * steps.height;
+    const auto offset =
+        static_cast<std::uint32_t>(rows * grid.width + std::int64_t{way.x} * steps.width);
+    for (unsigned open = 0; open < offsets.size(); ++open) {
+      if ((open & needed) == needed) offsets[open].add(offset);
+    }
+  }
+}
+
 Neighbourhood::Neighbourhood(const Windows& windows) : windows_(windows) {
   if (const Size grid = windows.grid(); grid != Size{}) {
-    is_inner_.resize(windows.count());
-    for (int y = 1; y < grid.height - 1; ++y)
-      std::fill_n(is_inner_.data() + area({grid.width, y}) + 1, std::max(grid.width - 2, 0), 1);
-    for (const Point way : directions)
-      offsets_.add(static_cast<std::uint32_t>(way.y * grid.width + way.x));
+    const Size size = windows.size(0), step = windows.step();
+    near_ = {grid, {1, 1}};
+    apart_ = {grid,
+              {divide_up(size.width - size.width / 8, step.width),
+               divide_up(size.height - size.height / 8, step.height)}};
     return;
   }
   std::vector<Position> centres(windows.count());
   for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = centre_of(windows.window(i));
   const PointTree& tree = tree_.emplace(centres);
-  near_.resize(centres.size());
+  listed_.resize(centres.size());
   for (std::uint32_t i = 0; i < centres.size(); ++i) {
     for (const std::uint32_t other : tree.nearest(centres[i], Neighbours::most)) {
-      if (other == i || std::find(near_[i].begin(), near_[i].end(), other) != near_[i].end())
+      if (other == i ||
+          std::find(listed_[i].begin(), listed_[i].end(), other - i) != listed_[i].end())
         continue;
-      near_[i].push_back(other);
-      near_[other].push_back(i);
+      listed_[i].push_back(other - i);
+      listed_[other].push_back(i - other);
     }
   }
 }
 
-Neighbours Neighbourhood::on_grid(std::uint32_t window, Size steps) const {
-  const Size grid = windows_.grid();
-  const auto number = static_cast<int>(window);
-  const Point own{number % grid.width, number / grid.width};
-  Neighbours found;
-  for (const Point way : directions) {
-    const Point at{own.x + way.x * steps.width, own.y + way.y * steps.height};
-    if (at.x >= 0 && at.y >= 0 && at.x < grid.width && at.y < grid.height)
-      found.add(static_cast<std::uint32_t>(at.y * grid.width + at.x));
-  }
-  return found;
-}
-
 Neighbours Neighbourhood::apart(std::uint32_t window) const {
-  const Rect own = windows_.window(window);
-  if (!tree_) {
-    return on_grid(window, {divide_up(own.width - own.width / 8, windows_.step().width),
-                            divide_up(own.height - own.height / 8, windows_.step().height)});
-  }
-  const Position centre = centre_of(own);
   Neighbours found;
+  if (!tree_) {
+    for (const std::uint32_t offset : apart_.of(window)) found.add(window + offset);
+    return found;
+  }
+  const Rect own = windows_.window(window);
+  const Position centre = centre_of(own);
   for (const Point way : directions) {
     const Position aim{centre.x + way.x * own.width, centre.y + way.y * own.height};
     for (const std::uint32_t number : tree_->nearest(aim, 3)) {

@@ -12,16 +12,21 @@ class Neighbourhood {
  public:
   explicit Neighbourhood(const Windows& windows);
 
-  /// Calls `visit` with each of the windows around this one. The relation is mutual.
+  /// Whether `test` is true of any of the windows beside this one. The relation is mutual.
+  template <class Test>
+  bool any_near(std::uint32_t window, const Test& test) const {
+    // One loop serves both kinds, so that compilers inline the test.
+    const std::uint32_t* const first = tree_ ? listed_[window].data() : near_.of(window).begin();
+    const std::size_t count = tree_ ? listed_[window].size() : near_.of(window).size();
+    for (std::size_t i = 0; i < count; ++i) {
+      if (test(window + first[i])) return true;
+    }
+    return false;
+  }
+
   template <class Visit>
   void for_each_near(std::uint32_t window, const Visit& visit) const {
-    if (tree_) {
-      for (const std::uint32_t other : near_[window]) visit(other);
-    } else if (is_inner_[window] != 0) {
-      for (const std::uint32_t offset : offsets_) visit(window + offset);
-    } else {
-      for (const std::uint32_t other : on_grid(window, {1, 1})) visit(other);
-    }
+    any_near(window, [&](std::uint32_t other) { return visit(other), false; });
   }
 
   /// The nearest in each direction that share few pixels with this window, and so cannot share its
@@ -36,14 +41,23 @@ class Neighbourhood {
   }
 
  private:
-  Neighbours on_grid(std::uint32_t window, Size steps) const;
+  /// The windows of a grid that lie some steps away in each of eight directions.
+  struct Ring {
+    Ring() = default;
+    Ring(Size grid, Size steps);
 
+    const Neighbours& of(std::uint32_t window) const { return offsets[open_sides[window]]; }
+
+    /// For each window, a bit for each side on which the grid goes on that far.
+    std::vector<std::uint8_t> open_sides;
+    std::array<Neighbours, 16> offsets;  ///< For each set of those bits.
+  };
+
+  // An offset is what to add to a window's number, modulo 2^32.
   const Windows& windows_;
-  // Of a grid: which windows have all eight neighbours, and the way to those, modulo 2^32.
-  std::vector<std::uint8_t> is_inner_;
-  Neighbours offsets_;
-  std::optional<PointTree> tree_;  // Of a list.
-  std::vector<std::vector<std::uint32_t>> near_;
+  Ring near_, apart_;                               // Of a grid.
+  std::optional<PointTree> tree_;                   // Of a list.
+  std::vector<std::vector<std::uint32_t>> listed_;  // Its offsets.
 };
 
 }  // namespace clpix::detail

@@ -15,20 +15,37 @@ Motion steadied(const FieldFits& field, std::uint32_t i) {
   const Size size = field.input.windows.size(i);
   const float limit = 10 * fit.error / static_cast<float>(std::min(size.width, size.height));
   const Motion& own = fit.motion;
-  Motion sum = own;
+  using Gradient = std::array<float, 4>;  // Compilers keep it in one register.
+  const auto gradient_of = [](const Motion& m) { return Gradient{m.dudx, m.dudy, m.dvdx, m.dvdy}; };
+  const Gradient mine = gradient_of(own);
+  Gradient sum{};
   float count = 1;
   field.around.for_each_near(i, [&](std::uint32_t number) {
-    const Motion& other = field.windows[number].fit.motion;
-    const float apart = squared(other.dudx - own.dudx, other.dudy - own.dudy) +
-                        squared(other.dvdx - own.dvdx, other.dvdy - own.dvdy);
+    Gradient way = gradient_of(field.windows[number].fit.motion);
+    for (std::size_t k = 0; k < way.size(); ++k) way[k] -= mine[k];
+    const float apart = squared(way[0], way[1]) + squared(way[2], way[3]);
     if (!field.windows[number].holds || apart > limit * limit) return;
-    sum.dudx += other.dudx;
-    sum.dudy += other.dudy;
-    sum.dvdx += other.dvdx;
-    sum.dvdy += other.dvdy;
+    for (std::size_t k = 0; k < way.size(); ++k) sum[k] += way[k];
     ++count;
   });
-  return {own.dx, own.dy, sum.dudx / count, sum.dudy / count, sum.dvdx / count, sum.dvdy / count};
+  for (std::size_t k = 0; k < sum.size(); ++k) sum[k] = mine[k] + sum[k] / count;
+  return {own.dx, own.dy, sum[0], sum[1], sum[2], sum[3]};
+}
+
+/// Under strain, a rigid window follows its strongest detail or slides along an outline, and
+/// nothing in its fit shows that. So the field is found with windows that deform, and a rigid fit,
+/// which noise moves less, replaces each that it confirms.
+void make_rigid(FieldFits& field) {
+  std::vector<FitRequest> requests;
+  for (const std::uint32_t i : field.with_peaks) {
+    const Motion& own = field.windows[i].fit.motion;
+    if (field.windows[i].holds) requests.push_back({i, {own.dx, own.dy, 0, 0, 0, 0}});
+  }
+  const std::vector<Fit> fits = field.fitter.fit(requests, WindowShape::translation);
+  for (std::size_t n = 0; n < fits.size(); ++n) {
+    if (has_settled(fits[n]) && are_within(fits[n].motion, requests[n].start, 0.5F))
+      field.windows[requests[n].window].fit = fits[n];
+  }
 }
 
 void set_motion(Shift& shift, const Motion& motion, bool has_gradient) {
@@ -57,10 +74,12 @@ void refine_field(Chain& chain, const Queue& queue, const FieldInput& input,
   FieldFits field(chain, input, shifts);
   grow_field(field, queue);
   review_field(field);
+  const bool deforms = input.options.shape != WindowShape::translation;
+  if (!deforms) make_rigid(field);
   for (const std::uint32_t i : field.with_peaks) {
     Shift& shift = shifts[i];
     if (field.windows[i].holds) {
-      set_motion(shift, steadied(field, i), field.deforms());
+      set_motion(shift, steadied(field, i), deforms);
       shift.fit = field.windows[i].fit.correlation;
       shift.status = ShiftStatus::ok;
     } else {
@@ -68,7 +87,7 @@ void refine_field(Chain& chain, const Queue& queue, const FieldInput& input,
       if (shift.status != ShiftStatus::edge) shift.status = ShiftStatus::outlier;
     }
   }
-  if (input.options.fill) fill_outliers(shifts, field.deforms());
+  if (input.options.fill) fill_outliers(shifts, deforms);
 }
 
 }  // namespace clpix::detail
