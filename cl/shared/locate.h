@@ -90,7 +90,7 @@ typedef struct {
 typedef struct {
   int job;  // The index of its RefineParams.
   int x, y;
-  float warp[WARP_AFFINE];  // A kernel reads and writes only the parameters of its own WARP.
+  float warp[WARP_QUADRATIC];  // A kernel reads and writes only the parameters of its own WARP.
   float score;
   float mean_0, mean_1, mean_2, mean_3;  // Of the image under it, roughly, by channel.
   float gain;  // The image's contrast there over the template's, or 0 if that is not known yet.
