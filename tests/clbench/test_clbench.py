@@ -204,6 +204,14 @@ def test_check_takes_each_path():
     assert "minmax" in run("--check --case copy", status=2).stderr
 
 
+def test_check_passes_every_operation_and_reaches_the_bounds():
+    assert "PASSED" in run("--check --set gpu_shapes=0").stdout
+    preload = f"{os.environ.get('LD_PRELOAD', '')} {os.environ['LOSE_KERNELS']}"
+    faulty = {"LD_PRELOAD": preload, "LOSE_ONLY": "bound_finely"}
+    verdict = run("--check --case bounds --set gpu_shapes=0", status=1, **faulty).stdout
+    assert "bound_finely" in verdict
+
+
 def test_check_names_the_kernel_and_keeps_the_setting_that_avoids_it(tmp_path):
     preload = f"{os.environ.get('LD_PRELOAD', '')} {os.environ['LOSE_KERNELS']}"
     faulty = {"LD_PRELOAD": preload, "LOSE_ONLY": "add_scalar"}

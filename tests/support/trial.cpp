@@ -16,10 +16,7 @@ std::string label(const cases::Case& job) {
 }
 
 Trial::Trial(const Queue& on, const cases::Case& job, std::optional<Placement> placement)
-    : Fixture(on, job,
-              job.picture.data() != nullptr ? job.picture : noise(job.size, job.format, 1)),
-      placement_(placement),
-      work_(job.prepare(*this)) {}
+    : Fixture(on, job, cases::pinned_noise), placement_(placement), work_(job.prepare(*this)) {}
 
 Trial::Holdings::~Holdings() {
   static std::vector<Pixels> kept;

@@ -70,12 +70,11 @@ Outcome run_item(Rig& rig, const Item& item) {
   Outcome outcome;
   Kernels of_all;
   std::uint64_t hash = Pin::empty_hash;
-  for (Case job : item.cases) {
+  for (const Case& job : item.cases) {
     outcome.label = job.name + ", " + describe_data(job);
-    if (job.picture.data() == nullptr) job.picture = reference::noise(job.size, job.format, 1);
     rig.note_launches(&outcome.kernels);
     try {
-      TimedFixture fixture{rig, job};
+      TimedFixture fixture{rig, job, pinned_noise};
       const Job work = job.prepare(fixture);
       work.run(fixture.queue(), {}).wait();
       outcome.fault = work.check().fault;
@@ -124,7 +123,9 @@ std::vector<CheckedPath> check_device(const Session& session,
   for (const Tuning& change : list_paths(session)) {
     paths.push_back({change.empty() ? session.options.tuning : change, items.size(), {}});
     outcomes.emplace_back();
-    const std::unique_ptr<Rig> rig = session.rig(change);
+    Tuning settings = change.empty() ? session.options.tuning : change;
+    settings.emplace("bound_cost_percent", 0);  // Bounds would not pay on such small pictures.
+    const std::unique_ptr<Rig> rig = session.rig(settings);
     for (const Item& item : items) {
       session.progress.set_label("checking " + item.operation + " with " + paths.back().name());
       outcomes.back().push_back(run_item(*rig, item));

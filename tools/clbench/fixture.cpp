@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "clbench/pictures.hpp"
 #include "plumbing/query.hpp"
 
 namespace clpix::bench {
@@ -59,10 +58,8 @@ std::vector<KernelTime> Rig::profile(const Job& job) {
   return kernels;
 }
 
-TimedFixture::TimedFixture(const Rig& rig, const Case& job)
-    : Fixture(rig.queue(), job,
-              job.picture.data() != nullptr ? job.picture : noise_picture(job.size, job.format)),
-      memory_limit_(rig.memory_limit()) {}
+TimedFixture::TimedFixture(const Rig& rig, const Case& job, MakePicture make_picture)
+    : Fixture(rig.queue(), job, make_picture), memory_limit_(rig.memory_limit()) {}
 
 TimedFixture::~TimedFixture() {
   clFinish(queue().get());  // After an error, transfers may still be using the host's images.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clbench/cases.hpp"
+#include "clbench/pictures.hpp"
 #include "clbench/results.hpp"
 
 namespace clpix::bench {
@@ -46,7 +47,7 @@ class Rig {
 /// Owns the images of one case. It throws an out_of_memory Error for those beyond the rig's limit.
 class TimedFixture : public Fixture {
  public:
-  TimedFixture(const Rig& rig, const Case& job);
+  TimedFixture(const Rig& rig, const Case& job, MakePicture make_picture = noise_picture);
   ~TimedFixture() override;
 
   ImageView device_copy(const ConstHostView& pixels) override;

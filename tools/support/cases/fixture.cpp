@@ -10,10 +10,15 @@ std::uint64_t bytes_of(const ViewShape& shape) {
   return std::uint64_t{shape.row_bytes()} * static_cast<std::uint64_t>(shape.height());
 }
 
-Fixture::Fixture(const Queue& queue, Case job, Pixels picture)
+Pixels pinned_noise(Size size, Format format) {
+  return reference::noise(size, format, 1);
+}
+
+Fixture::Fixture(const Queue& queue, Case job, MakePicture make_picture)
     : job_(std::move(job)),
       queue_(queue),
-      whole_picture_(std::move(picture)),
+      whole_picture_(job_.picture.data() != nullptr ? job_.picture
+                                                    : make_picture(job_.size, job_.format)),
       picture_(whole_picture_.region({0, 0, job_.size.width, job_.size.height})) {}
 
 Operand Fixture::input(const ConstHostView& pixels) {

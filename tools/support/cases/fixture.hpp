@@ -21,6 +21,12 @@ struct Operand {
 
 std::uint64_t bytes_of(const ViewShape& shape);
 
+/// For a case that brings no picture. The result is at least that large.
+using MakePicture = Pixels (*)(Size, Format);
+
+/// What the pinned hashes were taken on.
+Pixels pinned_noise(Size size, Format format);
+
 class Fixture {
  public:
   Fixture(const Fixture&) = delete;
@@ -55,8 +61,7 @@ class Fixture {
   const std::vector<Operand>& outputs() const { return outputs_; }
 
  protected:
-  /// `picture` is at least as large as the case.
-  Fixture(const Queue& queue, Case job, Pixels picture);
+  Fixture(const Queue& queue, Case job, MakePicture make_picture);
 
   virtual Operand make_input(const ConstHostView& pixels, bool is_written) = 0;
   virtual Operand make_output(Size size, Format format) = 0;
