@@ -38,7 +38,9 @@ def error_of(pose, matrix):
 def test_a_ground_that_reverses_the_outline_hides_no_detailed_part(masked):
     y, x = np.abs(np.indices((104, 104)) - 51.5)
     body = (x + y < 58) & (x < 45) & (y < 40)
-    engine = cv2.cvtColor(data.stereo_motorcycle()[0], cv2.COLOR_RGB2GRAY)[250:354, 330:434]
+    engine = cv2.cvtColor(data.stereo_motorcycle()[0], cv2.COLOR_RGB2GRAY)[
+        250:354, 330:434
+    ]
     picture = np.random.default_rng(1).normal(40, 2, (150, 600))
     poses = [(75.3 + 150 * i, 74.6, 80.0 * i - 130, 1) for i in range(4)]
     for pose in poses:
