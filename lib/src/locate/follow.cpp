@@ -87,8 +87,8 @@ struct CandidateBatch {
   HostView on_host;
 };
 
-/// Calls `work(batch)` for as many candidates at a time as the budget and a
-/// display's watchdog allow. `convert(task, pose)` gives each Candidate.
+/// Calls `work(batch)` for as many candidates at a time as the budget and a display's watchdog
+/// allow. `convert(task, pose)` gives each Candidate.
 template <class Convert, class Work>
 void in_batches(Chain& chain, const SearchContext& context, const std::vector<Task>& tasks,
                 const Convert& convert, const Work& work) {

@@ -66,8 +66,9 @@ class BlockSeries {
     for (const ScanBlock& block : blocks_) {
       cl_mem list = empty_list(chain_, block.most_peaks());
       Searcher(chain_, context_, block.search).enqueue(block, list, block.most_peaks());
-      const std::vector<uint> own = fetch_list(chain_, list, block.most_peaks()).value();
-      all.insert(all.end(), own.begin(), own.end());
+      const auto own = fetch_list(chain_, list, block.most_peaks());
+      if (!own) throw Error(ErrorKind::opencl, "the device found more peaks than there can be");
+      all.insert(all.end(), own->begin(), own->end());
       chain_.return_scratch(held_);
     }
     return all;
@@ -82,13 +83,14 @@ class BlockSeries {
   std::size_t scores_ = 0, products_ = 0, trials_ = 0;
 };
 
-/// The pose of a peak of `search`, which lies in one of the `blocks`.
-PoseCandidate candidate_at(const OctaveSearch& search, const std::vector<ScanBlock>& blocks,
+/// The pose of a peak in one of the `blocks`. A faulty device may list any number.
+PoseCandidate candidate_at(const SearchContext& context, const std::vector<ScanBlock>& blocks,
                            uint peak) {
   const auto starts_by_peak = [&](const ScanBlock& one) { return one.first_score <= peak; };
   const auto block = std::partition_point(blocks.begin(), blocks.end(), starts_by_peak) - 1;
   const SearchBlock& shape = block->shape;
-  const int index = static_cast<int>(peak - block->first_score);
+  const OctaveSearch& search = context.searches[block->search];
+  const int index = static_cast<int>(std::min(peak - block->first_score, block->scores() - 1));
   const int row = index / shape.pitch, trial = row / shape.height;
   const double unit = 1 << search.octave.search.image_level;
   return {(shape.x + index % shape.pitch) * unit, (shape.y + row % shape.height) * unit,
@@ -119,8 +121,8 @@ void search(Chain& chain, const SearchContext& context, Rect area,
       if (end == next) continue;
       const OctaveSearch& own = context.searches[block.search];
       if (found.empty() || found.back().search != &own) {
-        found.push_back({&own, 0, [&own, &blocks, next](std::size_t i) {
-                           return candidate_at(own, blocks, next[i]);
+        found.push_back({&own, 0, [&context, &blocks, next](std::size_t i) {
+                           return candidate_at(context, blocks, next[i]);
                          }});
       }
       found.back().peaks += end - next;
